@@ -1,0 +1,69 @@
+package dev.millrace.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.rows.DataException;
+import dev.millrace.streams.SourceException;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The entry point. */
+@Command(
+        name = "millrace",
+        description = "Turns stored or still-arriving data into training batches.",
+        subcommands = {DemoCommand.class, BrokerCommand.class, BenchCommand.class})
+public final class Millrace {
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = CommandLine.ScopeType.INHERIT,
+            description = "Show this help.")
+    boolean help;
+
+    public static void main(String[] args) {
+        PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
+        System.setOut(System.err); // Whatever a library prints must not end up among the JSON.
+        System.getProperties().putIfAbsent("ai.djl.pytorch.num_threads", "1"); // Faster for small batches.
+        System.exit(run(out, new PrintWriter(System.err, true, UTF_8), args));
+    }
+
+    /** Runs a command and returns its exit code: 0, 1 if it failed, or 2 if it was called wrongly. */
+    public static int run(PrintWriter out, PrintWriter err, String... args) {
+        return new CommandLine(new Millrace())
+                .setOut(out)
+                .setErr(err)
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setParameterExceptionHandler(Millrace::misuse)
+                .setExecutionExceptionHandler(Millrace::failure)
+                .execute(args);
+    }
+
+    private static int misuse(CommandLine.ParameterException e, String[] args) {
+        CommandLine command = e.getCommandLine();
+        if (args.length == 0) {
+            command.usage(command.getErr());
+        } else {
+            command.getErr().println("millrace: " + e.getMessage());
+            command.getErr().println("Try '" + command.getCommandSpec().qualifiedName() + " --help'.");
+        }
+        return 2;
+    }
+
+    private static int failure(Exception e, CommandLine command, CommandLine.ParseResult parsed) throws Exception {
+        if (e instanceof DataException
+                || e instanceof SourceException
+                || e instanceof UncheckedIOException
+                || e instanceof IllegalArgumentException
+                || e instanceof IllegalStateException) {
+            command.getErr().println("millrace: " + e.getMessage());
+            return 1;
+        }
+        throw e;
+    }
+}

@@ -1,0 +1,75 @@
+package dev.millrace.gpu;
+
+import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDManager;
+import dev.millrace.loaders.Batch;
+import dev.millrace.rows.Column;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
+import java.util.HashMap;
+import java.util.Map;
+
+/** One batch on a device. It is valid until the loop comes back for the next. */
+public final class DeviceBatch {
+    private final Batch host;
+    private final NDManager manager;
+    private final Map<String, ElementType> typesAskedFor;
+    private final Map<String, NDArray> arrays = new HashMap<>();
+
+    DeviceBatch(Batch host, NDManager manager, Map<String, ElementType> typesAskedFor) {
+        this.host = host;
+        this.manager = manager;
+        this.typesAskedFor = typesAskedFor;
+        for (String name : host.schema().names()) {
+            Column column = host.column(name);
+            if (column.type().layout() != null && column.missingCount() == 0) {
+                arrays.put(name, upload(name, column));
+            }
+        }
+    }
+
+    /**
+     * Returns a column as an array whose first dimension is the rows. It has the element type that it had the first time
+     * that it was asked for in this run.
+     *
+     * @throws DataException naming the row, if a value is missing or has no exact form of that type
+     */
+    public NDArray get(String name) {
+        if (!manager.isOpen()) {
+            throw new IllegalStateException(
+                    "This batch was freed when the loop came back for the next one or was closed");
+        }
+        NDArray array = arrays.get(name);
+        ElementType asked = typesAskedFor.get(name);
+        if (array == null || (asked != null && array.getDataType() != Uploads.dataType(asked))) {
+            array = upload(name, host.column(name));
+            arrays.put(name, array);
+        }
+        if (asked == null) {
+            typesAskedFor.put(name, Uploads.element(array.getDataType()));
+        }
+        return array;
+    }
+
+    public int size() {
+        return host.size();
+    }
+
+    /** Returns the same rows on the host, with their origins and the columns that are not numbers. It stays valid. */
+    public Batch host() {
+        return host;
+    }
+
+    /** Returns the manager that frees this batch, for temporary arrays that should go with it. */
+    public NDManager manager() {
+        return manager;
+    }
+
+    void release() {
+        manager.close();
+    }
+
+    private NDArray upload(String name, Column column) {
+        return Uploads.upload(manager, name, column, typesAskedFor.get(name));
+    }
+}

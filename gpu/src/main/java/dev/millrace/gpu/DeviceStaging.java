@@ -1,0 +1,67 @@
+package dev.millrace.gpu;
+
+import ai.djl.ndarray.NDManager;
+import dev.millrace.loaders.Batch;
+import dev.millrace.loaders.Run;
+import dev.millrace.loaders.Staging;
+import dev.millrace.rows.ElementType;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Puts batches on a manager's device, and frees them.
+ *
+ * <p>Each batch has a manager of its own that is not a child of the user's. A parent closes its children in any order and
+ * without locking, which would free a tensor while a worker writes to it. The user's manager gets one hook instead, which
+ * stops the workers first.
+ */
+final class DeviceStaging implements Staging<DeviceBatch> {
+    private final NDManager manager;
+    private final String hookId = NDManager.nextUid();
+    private final Set<DeviceBatch> live = ConcurrentHashMap.newKeySet();
+    private final Map<String, ElementType> typesAskedFor = new ConcurrentHashMap<>();
+    private volatile boolean closing;
+
+    DeviceStaging(NDManager manager, Run run) {
+        this.manager = manager;
+        manager.attachUncappedInternal(hookId, () -> {
+            try (run) {
+                closing = true;
+            } finally {
+                live.forEach(this::release);
+            }
+        });
+    }
+
+    @Override
+    public DeviceBatch stage(Batch batch) {
+        NDManager own = manager.getEngine().newBaseManager(manager.getDevice());
+        try {
+            DeviceBatch staged = new DeviceBatch(batch, own, typesAskedFor);
+            live.add(staged);
+            return staged;
+        } catch (RuntimeException | Error e) {
+            own.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public void release(DeviceBatch batch) {
+        if (live.remove(batch)) {
+            batch.release();
+        }
+        if (closing) {
+            detachWhenIdle();
+        }
+    }
+
+    /** Takes the hook off the user's manager, unless a batch is left for it to free. */
+    void detachWhenIdle() {
+        closing = true;
+        if (live.isEmpty()) {
+            manager.detachInternal(hookId);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package dev.millrace.loaders;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origin;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Split;
+import dev.millrace.streams.RowFunction;
+import dev.millrace.streams.Step;
+import java.util.List;
+
+/** The built-in datasets, and the step that loads a batch from any. */
+final class Datasets {
+    private Datasets() {}
+
+    static long checkSize(long size) {
+        if (size < 0) {
+            throw new IllegalArgumentException("size must not be negative, got " + size);
+        }
+        return size;
+    }
+
+    static <T> Step<Long, T> load(Dataset<T> dataset) {
+        long size = dataset.size();
+        return chunk -> {
+            long[] indices = chunk.origins().offsets();
+            for (long index : indices) {
+                if (index < 0 || index >= size) {
+                    throw new DataException(
+                            "The sampler gave index " + index + ", and the dataset has " + size + " rows");
+                }
+            }
+            List<T> rows = indices.length == 0 ? List.of() : fetch(dataset, indices, chunk.origins());
+            if (rows.size() != indices.length) {
+                throw new DataException("The dataset returned " + rows.size() + " rows for " + indices.length
+                        + " indices; use filter to leave rows out");
+            }
+            return chunk.withValues(rows);
+        };
+    }
+
+    private static <T> List<T> fetch(Dataset<T> dataset, long[] indices, Origins origins) {
+        try {
+            return requireNonNull(dataset.get(indices), "the dataset returned null");
+        } catch (RowFailure e) {
+            throw new DataException(
+                    new Origin(Split.INDEXED, e.index), "the dataset threw " + e.getCause(), e.getCause());
+        } catch (Throwable e) {
+            throw new DataException(
+                    origins.get(0), "the dataset threw " + e + " on the batch that starts with this row", e);
+        }
+    }
+
+    /** Says which row of a bulk request failed. */
+    static final class RowFailure extends Exception {
+        final long index;
+
+        RowFailure(long index, Throwable cause) {
+            super("row " + index + ": " + cause, cause);
+            this.index = index;
+        }
+    }
+
+    record InMemory<T>(List<T> rows) implements Dataset<T> {
+        @Override
+        public long size() {
+            return rows.size();
+        }
+
+        @Override
+        public T get(long index) {
+            return rows.get(Math.toIntExact(index));
+        }
+
+        @Override
+        @SuppressWarnings("unchecked") // T is Row.
+        public List<T> get(long[] indices) throws Exception {
+            if (!(rows instanceof Rows table)) {
+                return Dataset.super.get(indices);
+            }
+            int[] picks = new int[indices.length];
+            for (int i = 0; i < picks.length; i++) {
+                picks[i] = Math.toIntExact(indices[i]);
+            }
+            return (List<T>) table.select(picks);
+        }
+    }
+
+    record ByRow<T>(long size, RowFunction<Long, ? extends T> row) implements Dataset<T> {
+        @Override
+        public T get(long index) throws Exception {
+            return row.apply(index);
+        }
+    }
+
+    record InBulk<T>(long size, RowFunction<long[], ? extends List<T>> rows) implements Dataset<T> {
+        @Override
+        public T get(long index) throws Exception {
+            return rows.apply(new long[] {index}).get(0);
+        }
+
+        @Override
+        public List<T> get(long[] indices) throws Exception {
+            return rows.apply(indices);
+        }
+    }
+}

@@ -1,0 +1,255 @@
+package dev.millrace.loaders;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Row;
+import dev.millrace.streams.Chunk;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The prefetch queue between an epoch's graph and its consumer. It stages batches as they come in, hands them out in
+ * order, and owns each staged batch until it is released.
+ */
+final class Handoff<T> {
+    static final Staging<Batch> ON_HOST = new Staging<>() {
+        @Override
+        public Batch stage(Batch batch) {
+            return batch;
+        }
+
+        @Override
+        public void release(Batch batch) {}
+    };
+
+    /** The graph's end of the queue. Its methods may be called from any thread. */
+    interface Upstream {
+        void resume();
+
+        void cancel();
+    }
+
+    private final Epoch epoch;
+    private final Staging<T> staging;
+    private final Executor executor;
+    private final int maxBatches;
+    private final long maxBytes;
+
+    private final Deque<Slot> slots = new ArrayDeque<>();
+    private long bytes;
+    private long received;
+    private @Nullable Upstream upstream;
+    private boolean paused;
+    private boolean ended;
+    private boolean closed;
+    private @Nullable Throwable failure;
+    private @Nullable Runnable onReady;
+
+    /** The batch that the consumer has now, and the thread that may be using its memory. */
+    private @Nullable Slot lent;
+
+    private @Nullable Thread borrower;
+
+    Handoff(Epoch epoch, Staging<T> staging, Executor executor, int maxBatches, long maxBytes) {
+        this.epoch = epoch;
+        this.staging = staging;
+        this.executor = executor;
+        this.maxBatches = maxBatches;
+        this.maxBytes = maxBytes;
+    }
+
+    synchronized void connect(Upstream graph) {
+        upstream = graph;
+        if (closed) {
+            graph.cancel();
+        }
+    }
+
+    /** Takes a chunk from the graph, and returns whether there is room for another. */
+    boolean offer(Chunk<Row> chunk) {
+        Slot slot = new Slot(new Batch(chunk, epoch, ++received), chunk.bytes());
+        boolean room;
+        synchronized (this) {
+            if (closed) {
+                return false;
+            }
+            slots.add(slot);
+            bytes += slot.bytes;
+            room = slots.size() < maxBatches && bytes < maxBytes;
+            paused = !room;
+        }
+        executor.execute(slot);
+        return room;
+    }
+
+    /** Notes that the graph has stopped. The consumer learns it after the batches that are queued. */
+    synchronized void end(@Nullable Throwable cause) {
+        if (!ended) {
+            ended = true;
+            failure = cause;
+            signal();
+        }
+    }
+
+    /** Blocks for the next batch. Returns null at the end of the epoch. */
+    synchronized @Nullable T take() throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        T next;
+        while ((next = poll(this::notifyAll)) == null && !hasEnded(this::notifyAll)) {
+            wait();
+        }
+        return next;
+    }
+
+    /** Returns the next batch, or null and calls {@code whenReady} once it is worth asking again. */
+    synchronized @Nullable T poll(Runnable whenReady) {
+        while (!slots.isEmpty() && slots.element().done) {
+            Slot slot = remove();
+            if (slot.failure != null) {
+                stop(slot.failure);
+            } else if (slot.batch.size() == 0) {
+                epoch.acknowledge(slot.batch); // It only settles dropped rows, which need no training.
+            } else {
+                epoch.delivered(slot.batch);
+                lent = slot;
+                borrower = Thread.currentThread();
+                return slot.staged;
+            }
+        }
+        onReady = whenReady;
+        return null;
+    }
+
+    /** Returns whether all batches are out, or throws what ended them. If not, calls {@code whenReady} on any change. */
+    synchronized boolean hasEnded(Runnable whenReady) {
+        if (isDrained() && failure != null) {
+            throw unchecked(failure);
+        }
+        onReady = whenReady;
+        return isDrained();
+    }
+
+    private boolean isDrained() {
+        return ended && slots.isEmpty();
+    }
+
+    /** Acknowledges and releases the batch that the consumer has finished with. */
+    void finishLent() {
+        Slot slot;
+        synchronized (this) {
+            slot = lent;
+            lent = null;
+            if (slot != null && !closed) {
+                epoch.acknowledge(slot.batch);
+            }
+        }
+        if (slot != null) {
+            slot.release();
+        }
+    }
+
+    /** Ends the epoch because another has begun. A loop that still uses it gets an error. */
+    synchronized void supersede() {
+        boolean finished = isDrained() && failure == null;
+        stop(finished ? null : new IllegalStateException("This epoch was ended by a later loop over the same run"));
+        finishLent();
+    }
+
+    /** Ends the epoch. A batch that another thread may be reading is released when that thread comes back. */
+    synchronized void close() {
+        stop(null);
+        if (borrower == null || borrower.equals(Thread.currentThread()) || !borrower.isAlive()) {
+            finishLent();
+        }
+    }
+
+    private void stop(@Nullable Throwable cause) {
+        closed = true;
+        ended = true;
+        failure = cause;
+        slots.stream().filter(slot -> slot.done).forEach(Slot::release);
+        slots.clear();
+        if (upstream != null) {
+            upstream.cancel();
+        }
+        signal();
+    }
+
+    private Slot remove() {
+        Slot slot = slots.remove();
+        bytes -= slot.bytes;
+        // Refilling by halves wakes the graph once for many small batches.
+        if (paused && slots.size() <= maxBatches / 2 && bytes < maxBytes) {
+            paused = false;
+            requireNonNull(upstream).resume();
+        }
+        return slot;
+    }
+
+    private void signal() {
+        Runnable waiting = onReady;
+        onReady = null;
+        if (waiting != null) {
+            waiting.run();
+        }
+    }
+
+    private static RuntimeException unchecked(Throwable failure) {
+        if (failure instanceof Error error) {
+            throw error;
+        }
+        return failure instanceof RuntimeException e ? e : new DataException("The loader failed: " + failure, failure);
+    }
+
+    private final class Slot implements Runnable {
+        final Batch batch;
+        final long bytes;
+
+        @Nullable
+        T staged;
+
+        @Nullable
+        Throwable failure;
+
+        boolean done;
+
+        Slot(Batch batch, long bytes) {
+            this.batch = batch;
+            this.bytes = bytes;
+        }
+
+        @Override
+        public void run() {
+            try {
+                staged = batch.size() == 0 || isClosed() ? null : staging.stage(batch);
+            } catch (Throwable e) {
+                failure = e;
+            }
+            synchronized (Handoff.this) {
+                done = true;
+                if (closed) {
+                    release();
+                } else if (equals(slots.peek())) {
+                    signal();
+                }
+            }
+        }
+
+        void release() {
+            if (staged != null) {
+                staging.release(staged);
+            }
+        }
+
+        private boolean isClosed() {
+            synchronized (Handoff.this) {
+                return closed;
+            }
+        }
+    }
+}

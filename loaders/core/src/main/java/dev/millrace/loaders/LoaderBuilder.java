@@ -1,0 +1,248 @@
+package dev.millrace.loaders;
+
+import static java.util.Objects.requireNonNull;
+
+import akka.actor.ActorSystem;
+import dev.millrace.rows.Collation;
+import dev.millrace.rows.Rows;
+import dev.millrace.sampling.BatchSampler;
+import dev.millrace.sampling.LastBatch;
+import dev.millrace.sampling.Sampler;
+import dev.millrace.sampling.Topology;
+import dev.millrace.streams.RowFunction;
+import dev.millrace.streams.Stages;
+import dev.millrace.streams.Step;
+import dev.millrace.streams.StreamSource;
+import dev.millrace.streams.Window;
+import dev.millrace.streams.Workers;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings of a {@link DataLoader}. Every method changes this builder and returns it.
+ *
+ * <p>Row steps run in the order that they are added, and batch maps after them. On a stream, row steps come before
+ * shuffling and batching, so batches stay full. On a dataset they come after, so a filter can shrink a batch. Functions
+ * are called from several threads at once unless they are declared serial.
+ *
+ * @param <T> the type of the rows after the steps so far
+ */
+public final class LoaderBuilder<T> {
+    private static final int DEFAULT_BATCH_SIZE = 32;
+    private static final int DEFAULT_PREFETCH = 32;
+    private static final long DEFAULT_PREFETCH_BYTES = 64L << 20;
+    private static final int MAX_PREFETCH = 65_536;
+    private static final Duration LIVE_MAX_WAIT = Duration.ofSeconds(1);
+
+    private final @Nullable Dataset<?> dataset;
+    private final @Nullable StreamSource<?> source;
+    private final List<Transforms.RowStep> rowSteps = new ArrayList<>();
+    private final List<RowFunction<Rows, ? extends Map<String, ?>>> batchMaps = new ArrayList<>();
+
+    private @Nullable Long seed;
+    private @Nullable Window window;
+    private @Nullable Sampler sampler;
+    private @Nullable BatchSampler batchSampler;
+    private @Nullable Integer batchSize;
+    private @Nullable LastBatch lastBatch;
+    private @Nullable Duration maxWait;
+    private Topology topology = Topology.SINGLE;
+    private Collation collation = Collation.INFERRED;
+    private @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> collate;
+    private int parallelism = Math.min(Runtime.getRuntime().availableProcessors(), 16);
+    private int prefetch = DEFAULT_PREFETCH;
+    private long prefetchBytes = DEFAULT_PREFETCH_BYTES;
+    private @Nullable ActorSystem system;
+
+    LoaderBuilder(@Nullable Dataset<T> dataset, @Nullable StreamSource<T> source) {
+        this.dataset = dataset;
+        this.source = source;
+    }
+
+    /** Shuffles anew in each epoch: a dataset as a whole, a stream one {@link Window#DEFAULT window} at a time. */
+    public LoaderBuilder<T> shuffle(long seed) {
+        this.seed = seed;
+        return this;
+    }
+
+    /** Shuffles a stream in windows of this size. A larger one mixes better and takes more memory. */
+    public LoaderBuilder<T> shuffle(long seed, Window window) {
+        requireStream("A shuffle window");
+        this.window = window;
+        return shuffle(seed);
+    }
+
+    /** Takes a dataset's indices from this sampler. */
+    public LoaderBuilder<T> sampler(Sampler sampler) {
+        requireDataset("A sampler");
+        this.sampler = sampler;
+        return this;
+    }
+
+    /** Takes a dataset's batches from this batch sampler, which replaces every other setting of order and size. */
+    public LoaderBuilder<T> batchSampler(BatchSampler batchSampler) {
+        requireDataset("A batch sampler");
+        this.batchSampler = batchSampler;
+        return this;
+    }
+
+    /** Sets the rows in a batch. The default is 32. */
+    public LoaderBuilder<T> batchSize(int rows) {
+        batchSize = BatchSampler.checkBatchSize(rows);
+        return this;
+    }
+
+    /** Says whether an epoch's last rows make a short batch, as they do by default. */
+    public LoaderBuilder<T> lastBatch(LastBatch lastBatch) {
+        this.lastBatch = lastBatch;
+        return this;
+    }
+
+    /**
+     * Sets how long a stream's row may wait for its shuffle window and batch to fill, in all, before it is offered in a
+     * short batch. The default is a second for a live source, and no limit for others. With {@link LastBatch#DROP} it
+     * closes only the window, and batches stay full.
+     */
+    public LoaderBuilder<T> maxWait(Duration maxWait) {
+        requireStream("maxWait");
+        this.maxWait = Stages.checkMaxWait(maxWait);
+        return this;
+    }
+
+    /** Reads only this rank's share of a stream. */
+    public LoaderBuilder<T> topology(Topology topology) {
+        requireStream("A topology");
+        this.topology = topology;
+        return this;
+    }
+
+    /** Replaces each row. */
+    public <R> LoaderBuilder<R> map(RowFunction<? super T, ? extends R> function) {
+        return add("map", Step.<T, R>map(function), false);
+    }
+
+    /** Like {@link #map}, for a function with state: it gets one row at a time, in order, ahead of the trainer. */
+    public <R> LoaderBuilder<R> mapSerially(RowFunction<? super T, ? extends R> function) {
+        return add("mapSerially", Step.<T, R>map(function), true);
+    }
+
+    /** Keeps the rows that pass. The others count as done, so they do not hold back a commit. */
+    public LoaderBuilder<T> filter(Predicate<? super T> test) {
+        return add("filter", Step.<T>filter(test), false);
+    }
+
+    /** Replaces each row by any number of rows. */
+    public <R> LoaderBuilder<R> flatMap(RowFunction<? super T, ? extends Iterable<? extends R>> function) {
+        return add("flatMap", Step.<T, R>flatMap(function), false);
+    }
+
+    /** Replaces each collated batch by the columns that the function returns, as {@link Rows#of} takes them. */
+    public LoaderBuilder<T> mapBatches(RowFunction<Rows, ? extends Map<String, ?>> function) {
+        batchMaps.add(requireNonNull(function));
+        return this;
+    }
+
+    /** Sets the number of worker threads, which changes only speed. The default is one for each core, up to 16. */
+    public LoaderBuilder<T> parallelism(int threads) {
+        parallelism = Workers.checkParallelism(threads);
+        return this;
+    }
+
+    /** Sets how many finished batches may wait for the trainer, up to 64 MiB of them. The default is 32. */
+    public LoaderBuilder<T> prefetch(int batches) {
+        return prefetch(batches, DEFAULT_PREFETCH_BYTES);
+    }
+
+    /** Stops prefetching at whichever bound is reached first. */
+    public LoaderBuilder<T> prefetch(int batches, long bytes) {
+        if (batches < 1 || batches > MAX_PREFETCH) {
+            throw new IllegalArgumentException(
+                    "prefetch must be from 1 to " + MAX_PREFETCH + " batches, got " + batches);
+        }
+        if (bytes < 1) {
+            throw new IllegalArgumentException("prefetch must be at least 1 byte, got " + bytes);
+        }
+        prefetch = batches;
+        prefetchBytes = bytes;
+        return this;
+    }
+
+    /** Runs on this system's dispatcher for blocking work, and leaves it running. By default a run has its own. */
+    public LoaderBuilder<T> actorSystem(ActorSystem system) {
+        this.system = system;
+        return this;
+    }
+
+    public DataLoader build() {
+        return new DataLoader(this);
+    }
+
+    Settings settings() {
+        Transforms transforms = new Transforms(List.copyOf(rowSteps), collation, collate, List.copyOf(batchMaps));
+        Input input = dataset != null ? indexed(dataset) : streamed(requireNonNull(source));
+        return new Settings(input, transforms, parallelism, prefetch, prefetchBytes, system);
+    }
+
+    private Input indexed(Dataset<?> rows) {
+        refuse(sampler != null && seed != null, "shuffle and sampler both set the order; keep one");
+        if (batchSampler != null) {
+            refuse(
+                    sampler != null || seed != null || batchSize != null || lastBatch != null,
+                    "batchSampler sets order and size itself; leave out shuffle, sampler, batchSize and lastBatch");
+            return new Input.Indexed(rows, batchSampler);
+        }
+        Sampler order = sampler != null
+                ? sampler
+                : seed != null ? Sampler.shuffled(rows.size(), seed) : Sampler.sequential(rows.size());
+        return new Input.Indexed(rows, BatchSampler.of(order, batchSize(), lastBatch()));
+    }
+
+    private Input streamed(StreamSource<?> rows) {
+        refuse(
+                topology.worldSize() > 1 && !rows.isShardable(),
+                "This source cannot be shared between ranks, so each would get all of its rows");
+        return new Input.Streamed(
+                rows,
+                topology,
+                seed,
+                window != null ? window : Window.DEFAULT,
+                batchSize(),
+                lastBatch(),
+                maxWait == null && rows.isLive() ? LIVE_MAX_WAIT : maxWait);
+    }
+
+    private int batchSize() {
+        return batchSize != null ? batchSize : DEFAULT_BATCH_SIZE;
+    }
+
+    private LastBatch lastBatch() {
+        return lastBatch != null ? lastBatch : LastBatch.KEEP;
+    }
+
+    @SuppressWarnings("unchecked") // The type parameter only checks the caller's chain of steps.
+    private <R> LoaderBuilder<R> add(String name, Step<T, R> step, boolean serial) {
+        refuse(
+                collate != null || !batchMaps.isEmpty(),
+                name + " works on rows, so it must come before the steps that work on batches");
+        rowSteps.add(new Transforms.RowStep(name, (Step<Object, Object>) step, serial));
+        return (LoaderBuilder<R>) this;
+    }
+
+    private void requireDataset(String setting) {
+        refuse(dataset == null, setting + " needs a dataset, since a stream has no indices; use shuffle and batchSize");
+    }
+
+    private void requireStream(String setting) {
+        refuse(source == null, setting + " is for streams, and this loader reads a dataset");
+    }
+
+    private static void refuse(boolean conflict, String message) {
+        if (conflict) {
+            throw new IllegalStateException(message);
+        }
+    }
+}

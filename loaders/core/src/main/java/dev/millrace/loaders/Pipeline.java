@@ -1,0 +1,142 @@
+package dev.millrace.loaders;
+
+import static java.util.Objects.requireNonNull;
+
+import akka.NotUsed;
+import akka.stream.javadsl.Source;
+import dev.millrace.rows.Collator;
+import dev.millrace.rows.Row;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.Stages;
+import dev.millrace.streams.Step;
+import dev.millrace.streams.Workers;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Builds each epoch's Akka graph from a loader's settings, and owns the workers and the open source that it uses. */
+final class Pipeline implements AutoCloseable {
+    private static final int LARGEST_CHUNK = 1024;
+
+    private final Settings settings;
+    private final Workers workers;
+    private final Workers serial = Workers.start(1);
+    private final Collator collator;
+    private final @Nullable SourceReader<?> reader;
+
+    Pipeline(Settings settings) {
+        this.settings = settings;
+        workers = Workers.start(settings.parallelism());
+        collator = new Collator(settings.transforms().collation());
+        reader = settings.input() instanceof Input.Streamed stream
+                ? stream.source()
+                        .open(new SourceContext(
+                                stream.topology(), workers, Math.min(stream.batchSize(), LARGEST_CHUNK)))
+                : null;
+    }
+
+    Source<Chunk<Row>, NotUsed> epoch(Epoch epoch) {
+        Tasks batches = settings.input() instanceof Input.Streamed stream
+                ? streamed(stream, epoch)
+                : indexed((Input.Indexed) settings.input(), epoch);
+        Transforms transforms = settings.transforms();
+        var collate = transforms.collate();
+        Source<Chunk<Row>, NotUsed> collated = batches.source.via(
+                collate == null
+                        ? Stages.collate(workers, batches.pendingStep(), collator, epoch.schema(0))
+                        : Stages.collateWith(
+                                workers,
+                                "collate",
+                                batches.pendingStep(),
+                                chunk -> collate.apply(chunk.values()),
+                                collator,
+                                epoch.schema(0)));
+        for (int i = 0; i < transforms.batchMaps().size(); i++) {
+            var map = transforms.batchMaps().get(i);
+            collated = collated.via(Stages.<Row, Row>collateWith(
+                    workers,
+                    "mapBatches",
+                    chunk -> chunk,
+                    chunk -> map.apply(chunk.rows()),
+                    Collator.standard(),
+                    epoch.schema(i + 1)));
+        }
+        return collated;
+    }
+
+    private Tasks indexed(Input.Indexed input, Epoch epoch) {
+        Tasks tasks = new Tasks(erased(Stages.sampleBatches(input.batchSampler(), epoch.number)));
+        tasks.add(new Transforms.RowStep("load", erased(Datasets.load(input.dataset())), false));
+        settings.transforms().rowSteps().forEach(tasks::add);
+        return tasks;
+    }
+
+    private Tasks streamed(Input.Streamed input, Epoch epoch) {
+        Tasks tasks = new Tasks(erased(requireNonNull(reader).read(epoch.number, epoch.ledger)));
+        settings.transforms().rowSteps().forEach(tasks::add);
+        epoch.ledger.withoutSettledParts().ifPresent(step -> tasks.add(new Transforms.RowStep("resume", step, false)));
+        Source<Chunk<Object>, NotUsed> rows = tasks.flush();
+        Long seed = input.seed();
+        if (seed != null) {
+            rows = rows.via(Stages.shuffle(input.window(), seed, epoch.number, input.maxWait()));
+        }
+        return new Tasks(rows.via(Stages.batch(input.batchSize(), input.lastBatch(), input.maxWait())));
+    }
+
+    @Override
+    public void close() {
+        try (workers;
+                serial) {
+            if (reader != null) {
+                reader.close();
+            }
+        }
+    }
+
+    @SuppressWarnings("unchecked") // The builder has checked the types.
+    private static <T> Source<Chunk<Object>, NotUsed> erased(Source<Chunk<T>, NotUsed> source) {
+        return (Source<Chunk<Object>, NotUsed>) (Source<?, NotUsed>) source;
+    }
+
+    @SuppressWarnings("unchecked") // The builder has checked the types.
+    private static Step<Object, Object> erased(Step<?, ?> step) {
+        return (Step<Object, Object>) step;
+    }
+
+    /** Joins neighbouring steps into one task, since handing a chunk between threads costs more than most steps. */
+    private final class Tasks {
+        Source<Chunk<Object>, NotUsed> source;
+        private final List<Transforms.RowStep> pending = new ArrayList<>();
+
+        Tasks(Source<Chunk<Object>, NotUsed> source) {
+            this.source = source;
+        }
+
+        void add(Transforms.RowStep step) {
+            if (step.serial()) {
+                source = flush().via(Stages.parallel(serial, step.name(), step.step()::apply));
+            } else {
+                pending.add(step);
+            }
+        }
+
+        Step<Object, Object> pendingStep() {
+            return pending.stream()
+                    .map(Transforms.RowStep::step)
+                    .reduce(Step::andThen)
+                    .orElse(chunk -> chunk);
+        }
+
+        Source<Chunk<Object>, NotUsed> flush() {
+            if (!pending.isEmpty()) {
+                String name = pending.stream().map(Transforms.RowStep::name).collect(Collectors.joining(", "));
+                source = source.via(Stages.parallel(workers, name, pendingStep()::apply));
+                pending.clear();
+            }
+            return source;
+        }
+    }
+}

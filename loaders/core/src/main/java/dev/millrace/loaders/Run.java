@@ -1,0 +1,133 @@
+package dev.millrace.loaders;
+
+import static java.util.Objects.requireNonNull;
+
+import akka.NotUsed;
+import akka.stream.javadsl.Source;
+import dev.millrace.streams.SourceException;
+import dev.millrace.streams.Workers;
+import java.util.Iterator;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An open {@link DataLoader}: its threads, its connections, and the epoch that it has reached.
+ *
+ * <p>Each loop, materialization or subscription is the next epoch, and ends the one before. An endless Kafka source goes
+ * on from the first row that was not acknowledged.
+ *
+ * <p>A batch is <em>acknowledged</em> once training has finished with it, and only then can it be committed. A loop
+ * acknowledges a batch when it comes back for the next one, so leaving by {@code break} or an exception does not. Users
+ * of {@link #source()} and {@link #publisher()} call {@link #acknowledge}.
+ */
+public final class Run implements Iterable<Batch>, AutoCloseable {
+    private final Settings settings;
+    private final Pipeline pipeline;
+    private final StreamRuntime runtime;
+    private final Workers stagers;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    private long nextEpoch;
+    private @Nullable Epoch epoch;
+    private @Nullable Handoff<?> handoff;
+
+    Run(Settings settings, long firstEpoch) {
+        this.settings = settings;
+        nextEpoch = firstEpoch;
+        pipeline = new Pipeline(settings);
+        try {
+            runtime = new StreamRuntime(settings.system());
+        } catch (RuntimeException e) {
+            pipeline.close();
+            throw e;
+        }
+        stagers = Workers.start(settings.parallelism());
+    }
+
+    /**
+     * Starts the next epoch. {@code hasNext()} acknowledges the batch before and blocks for the next. It returns false
+     * once the run is closed, and throws {@link CancellationException} if the thread is interrupted.
+     */
+    @Override
+    public Iterator<Batch> iterator() {
+        return new Loop<>(startEpoch(Handoff.ON_HOST, Runnable::run));
+    }
+
+    /** Like {@link #iterator()}, with each batch staged ahead of demand, within the loader's prefetch bounds. */
+    public <T> Iterator<T> iterator(Staging<T> staging) {
+        return new Loop<>(startEpoch(staging, stagers));
+    }
+
+    /** Returns the batches as an Akka source. Cancelling it ends its epoch, and the run stays open. */
+    public Source<Batch, NotUsed> source() {
+        return HandoffSource.of(() -> startEpoch(Handoff.ON_HOST, Runnable::run));
+    }
+
+    /** Returns the batches as a publisher. Subscribers are called on threads that they may block. */
+    public java.util.concurrent.Flow.Publisher<Batch> publisher() {
+        return subscriber -> {
+            requireNonNull(subscriber, "subscriber");
+            runtime.publish(source(), subscriber);
+        };
+    }
+
+    /**
+     * Records that training has finished with a batch of this run. Any thread may call it, in any order, until the run is
+     * closed. Acknowledging twice does nothing.
+     */
+    public void acknowledge(Batch batch) {
+        if (!equals(batch.epoch.run)) {
+            throw new IllegalArgumentException("This batch is from another run");
+        }
+        checkOpen();
+        batch.epoch.acknowledge(batch);
+    }
+
+    /**
+     * Commits what was acknowledged, and frees threads, connections and staged batches. Any thread may call it, at any
+     * time and more than once.
+     *
+     * @throws SourceException if the last commit failed; everything is freed all the same
+     */
+    @Override
+    public void close() {
+        Handoff<?> last;
+        synchronized (this) {
+            last = handoff;
+            closed.set(true);
+        }
+        // An interrupted trainer still needs its last commit.
+        boolean interrupted = Thread.interrupted();
+        try (runtime;
+                stagers;
+                pipeline) {
+            if (last != null) {
+                last.close();
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private synchronized <T> Handoff<T> startEpoch(Staging<T> staging, Executor executor) {
+        checkOpen();
+        if (handoff != null) {
+            handoff.supersede();
+        }
+        epoch = new Epoch(this, nextEpoch++, epoch, settings.input());
+        Handoff<T> next = new Handoff<>(epoch, staging, executor, settings.prefetch(), settings.prefetchBytes());
+        handoff = next;
+        runtime.run(pipeline.epoch(epoch).to(HandoffSink.of(next)));
+        return next;
+    }
+
+    private void checkOpen() {
+        if (closed.get()) {
+            throw new IllegalStateException("This run is closed; open the loader again for another");
+        }
+    }
+}

@@ -1,0 +1,13 @@
+package dev.millrace.loaders;
+
+import akka.actor.ActorSystem;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that a builder collected, with defaults filled in. */
+record Settings(
+        Input input,
+        Transforms transforms,
+        int parallelism,
+        int prefetch,
+        long prefetchBytes,
+        @Nullable ActorSystem system) {}

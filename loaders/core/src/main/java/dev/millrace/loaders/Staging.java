@@ -1,0 +1,13 @@
+package dev.millrace.loaders;
+
+/**
+ * Gives batches another form ahead of demand, such as tensors on a device. The run owns each result, and releases it when
+ * the loop comes back for more or the epoch ends.
+ */
+public interface Staging<T> {
+    /** Called on worker threads, for several batches at once. If it throws, it must leave nothing to release. */
+    T stage(Batch batch);
+
+    /** Called once for each result of {@link #stage}, on any thread. */
+    void release(T staged);
+}

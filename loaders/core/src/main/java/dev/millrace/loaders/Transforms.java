@@ -1,0 +1,25 @@
+package dev.millrace.loaders;
+
+import dev.millrace.rows.Collation;
+import dev.millrace.rows.Rows;
+import dev.millrace.streams.RowFunction;
+import dev.millrace.streams.Step;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What happens to rows between the source and the trainer. The builder's type parameter has checked that each step takes
+ * what the one before gives, so types are erased here.
+ *
+ * @param collate a user's own collate function
+ */
+record Transforms(
+        List<RowStep> rowSteps,
+        Collation collation,
+        @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> collate,
+        List<RowFunction<Rows, ? extends Map<String, ?>>> batchMaps) {
+
+    /** A serial step sees the rows one at a time and in order. */
+    record RowStep(String name, Step<Object, Object> step, boolean serial) {}
+}

@@ -1,0 +1,82 @@
+package dev.millrace.sampling;
+
+import java.util.Objects;
+import java.util.function.LongUnaryOperator;
+
+/** Random orders of the numbers from 0 to {@code size - 1}, each fixed by a key. */
+public final class Permutation {
+    /** The most rows that can be shuffled: 2^40. */
+    public static final long MAX_SIZE = 1L << 40;
+
+    /** A Feistel network over a few bits favours some orders, so sizes up to this one get a table. */
+    private static final int TABLE_SIZE = 4096;
+
+    private static final int ROUNDS = 6;
+
+    private Permutation() {}
+
+    /** Returns a function from position to index that takes constant time and memory. */
+    public static LongUnaryOperator of(long size, long key) {
+        checkSize(size);
+        if (size <= TABLE_SIZE) {
+            int[] table = table((int) size, key);
+            return position -> table[(int) Objects.checkIndex(position, size)];
+        }
+        return new Feistel(size, key);
+    }
+
+    /** Returns a whole order at once, by the Fisher-Yates method. */
+    public static int[] table(int size, long key) {
+        int[] order = new int[size];
+        for (int i = 0; i < size; i++) {
+            int other = (int) Seeds.below(Seeds.mix(key, i), i + 1L);
+            order[i] = order[other];
+            order[other] = i;
+        }
+        return order;
+    }
+
+    static void checkSize(long size) {
+        if (size < 0 || size > MAX_SIZE) {
+            throw new IllegalArgumentException("size must be from 0 to 2^40 rows, got " + size);
+        }
+    }
+
+    /** Permutes the next power of two, and walks on from any result past the size: under two steps on average. */
+    private static final class Feistel implements LongUnaryOperator {
+        private final long size;
+        private final int lowBits;
+        private final int highBits;
+        private final long[] keys = new long[ROUNDS];
+
+        Feistel(long size, long key) {
+            this.size = size;
+            int bits = Long.SIZE - Long.numberOfLeadingZeros(size - 1);
+            lowBits = bits / 2;
+            highBits = bits - lowBits;
+            for (int round = 0; round < ROUNDS; round++) {
+                keys[round] = Seeds.mix(key, round);
+            }
+        }
+
+        @Override
+        public long applyAsLong(long position) {
+            long index = Objects.checkIndex(position, size);
+            do {
+                long high = index >>> lowBits;
+                long low = index & ((1L << lowBits) - 1);
+                for (int round = 0; round < ROUNDS; round += 2) {
+                    high ^= hash(low ^ keys[round], highBits);
+                    low ^= hash(high ^ keys[round + 1], lowBits);
+                }
+                index = high << lowBits | low;
+            } while (index >= size);
+            return index;
+        }
+
+        private static long hash(long value, int bits) {
+            value *= 0xBF58476D1CE4E5B9L;
+            return ((value ^ (value >>> 32)) * 0x94D049BB133111EBL) >>> (Long.SIZE - bits);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.millrace.internal;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.UUID;
+
+/** The envelope of every stored JSON document: what it is, its format version, and an atomic write. */
+public final class StoredJson {
+    private static final ObjectMapper MAPPER =
+            new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
+    private StoredJson() {}
+
+    public static ObjectNode document(String kind, int format) {
+        return MAPPER.createObjectNode().put("millrace", kind).put("format", format);
+    }
+
+    /** Parses a document, and checks that it is of this kind and no newer than {@code format}. */
+    public static JsonNode parse(String text, String kind, int format) {
+        JsonNode json;
+        try {
+            json = MAPPER.readTree(text);
+        } catch (JsonProcessingException e) {
+            throw new IllegalArgumentException("This is not a Millrace " + kind + ": " + e.getOriginalMessage(), e);
+        }
+        if (!json.path("millrace").asText().equals(kind) || !json.path("format").isInt()) {
+            throw new IllegalArgumentException("This is JSON, but not a Millrace " + kind);
+        }
+        if (json.path("format").intValue() > format) {
+            throw new IllegalArgumentException(
+                    "This %s has format %s, and this release reads up to %d; upgrade Millrace"
+                            .formatted(kind, json.path("format"), format));
+        }
+        return json;
+    }
+
+    public static JsonNode read(Path file, String kind, int format) {
+        try {
+            return parse(Files.readString(file), kind, format);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot read the " + kind + " " + file + ": " + e, e);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(file + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** Leaves either the old file or the whole new one, whenever the process stops. */
+    public static void write(Path file, JsonNode json) {
+        Path temporary = file.resolveSibling("." + file.getFileName() + "." + UUID.randomUUID());
+        try {
+            try {
+                Files.writeString(temporary, json + "\n", StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC);
+                Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                Files.deleteIfExists(temporary);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot write " + file + ": " + e, e);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package dev.millrace.rows;
+
+import org.jspecify.annotations.Nullable;
+
+/** A value that does not fit. It learns its row and column on the way out of the nested columns that hold it. */
+final class BadValue extends DataException {
+    private static final int SHOWN_CHARACTERS = 60;
+
+    private int row;
+    private String path = "";
+
+    BadValue(String problem) {
+        super(problem);
+    }
+
+    BadValue(String problem, Throwable cause) {
+        super(problem, cause);
+    }
+
+    static BadValue inexact(Object value, Object type) {
+        return new BadValue(
+                value + " has no exact " + type + " value; convert it yourself or declare a type that holds it");
+    }
+
+    static BadValue notA(Object type, @Nullable Object value) {
+        return new BadValue("expected " + type + ", got " + describe(value));
+    }
+
+    static String describe(@Nullable Object value) {
+        if (value instanceof CharSequence text) {
+            return '"'
+                    + (text.length() <= SHOWN_CHARACTERS
+                            ? text.toString()
+                            : text.subSequence(0, SHOWN_CHARACTERS) + "...")
+                    + '"';
+        }
+        return value == null
+                ? "a missing value"
+                : value instanceof Number || value instanceof Boolean
+                        ? value.toString()
+                        : "a " + value.getClass().getTypeName();
+    }
+
+    int row() {
+        return row;
+    }
+
+    BadValue atRow(int row) {
+        this.row = row;
+        return this;
+    }
+
+    BadValue inField(String name) {
+        path = path.isEmpty() ? name : name + "." + path;
+        return this;
+    }
+
+    DataException locate(Origins origins) {
+        String problem = (path.isEmpty() ? "" : "column \"" + path + "\": ") + getMessage();
+        return row < origins.size()
+                ? new DataException(origins.get(row), problem, getCause())
+                : new DataException(problem, getCause());
+    }
+}

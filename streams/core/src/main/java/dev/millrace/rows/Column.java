@@ -1,0 +1,239 @@
+package dev.millrace.rows;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.ColumnType.Dense;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The values of one column of {@link Rows}. Immutable. */
+public final class Column {
+    private final String name;
+    private final ColumnType type;
+    private final Selection selection;
+    private final int position;
+    private final Origins origins;
+
+    Column(String name, ColumnType type, Selection selection, int position, Origins origins) {
+        this.name = name;
+        this.type = type;
+        this.selection = selection;
+        this.position = position;
+        this.origins = origins;
+    }
+
+    static Column of(String name, Vector vector, Origins origins) {
+        StructVector chunk = StructVector.of(Map.of(name, vector), vector.size(), new BitSet(0));
+        return new Column(name, vector.type(), new Selection(chunk), 0, origins);
+    }
+
+    /**
+     * Makes a column of numbers, timestamps or codes, with a row for each leading element of the tensor.
+     *
+     * @param missing the rows whose numbers are to be ignored
+     */
+    public static Column of(ColumnType type, Tensor values, BitSet missing) {
+        Dense layout = type.layout();
+        int size = values.shape.length == 0 ? 0 : values.shape[0];
+        if (layout == null
+                || layout.element() != values.element()
+                || !Arrays.equals(layout.stacked(size), values.shape)) {
+            throw new IllegalArgumentException("A tensor of " + values.type() + " does not hold rows of " + type);
+        }
+        Vector vector = new DenseVector(type, size, values.array, (BitSet) missing.clone());
+        return of(Collator.VALUE, vector, Origins.range(Split.INDEXED, 0, size));
+    }
+
+    public ColumnType type() {
+        return type;
+    }
+
+    public int size() {
+        return selection.size;
+    }
+
+    public boolean isMissing(int row) {
+        return vector(row).isMissing(selection.row(row));
+    }
+
+    public int missingCount() {
+        int count = 0;
+        if (!isCompleteChunk()) {
+            for (int row = 0; row < size(); row++) {
+                count += isMissing(row) ? 1 : 0;
+            }
+        }
+        return count;
+    }
+
+    /**
+     * Returns a row's value, or null if it is missing. A number is boxed ({@code Short} for uint8) and an array is a
+     * {@link Tensor}. A list or multi-hot set is a {@code List}, a struct a {@code Map}, and a category its value. A
+     * timestamp is a {@code LocalDateTime}, an {@code Instant} in UTC, or a {@code ZonedDateTime} in any other zone.
+     */
+    public @Nullable Object get(int row) {
+        return vector(row).get(selection.row(row));
+    }
+
+    /** Returns every row's value, as {@link #get} gives it. */
+    public List<@Nullable Object> toList() {
+        return Collections.unmodifiableList(Arrays.asList(toArray()));
+    }
+
+    /** Returns one field of a struct column. */
+    public Column field(String field) {
+        if (!(stored() instanceof StructVector struct)) {
+            throw new DataException("Column \"" + name + "\" holds " + type + ", which has no fields");
+        }
+        return of(name + "." + field, struct.fields[struct.schema.positionOf(field)], origins);
+    }
+
+    /**
+     * Returns this column as another type. Going to float32 from a wider float takes the nearest value.
+     *
+     * @throws DataException naming the row, if any other value would change
+     */
+    public Column as(ColumnType target) {
+        return target.equals(type) ? this : of(name, convert(target), origins);
+    }
+
+    /**
+     * Stacks the rows into one tensor whose first dimension is the number of rows. This works for dense columns,
+     * timestamps (as counts), categories (as codes), multi-hot sets, and lists or ragged rows that have one shape.
+     *
+     * @throws DataException naming the row, if one is missing or has another shape
+     */
+    public Tensor toTensor() {
+        requirePresent();
+        DenseVector dense = (DenseVector) (type.layout() != null ? stored() : convert(commonShape()));
+        return new Tensor(dense.layout.element(), dense.layout.stacked(size()), dense.array);
+    }
+
+    /** Returns the values of {@link #toTensor()} in one flat array. */
+    public float[] toFloatArray() {
+        return (float[]) flat(ElementType.FLOAT32);
+    }
+
+    /** Returns the values of {@link #toTensor()} in one flat array. */
+    public double[] toDoubleArray() {
+        return (double[]) flat(ElementType.FLOAT64);
+    }
+
+    /** Returns the values of {@link #toTensor()} in one flat array. */
+    public long[] toLongArray() {
+        return (long[]) flat(ElementType.INT64);
+    }
+
+    /** Returns a sparse column as one matrix. No row may be missing. */
+    public Csr toCsr() {
+        if (!(type instanceof ColumnType.Sparse sparse)) {
+            throw new DataException("Column \"" + name + "\" holds " + type + ", not sparse vectors");
+        }
+        requirePresent();
+        return Csr.of(sparse, toList().stream().map(SparseVector.class::cast).toList());
+    }
+
+    /** Pads arrays or lists of numbers to one shape. A missing row has length 0. */
+    public Padding.Padded pad(Padding padding) {
+        try {
+            return padding.apply(type, toArray());
+        } catch (BadValue e) {
+            throw e.inField(name).locate(origins);
+        }
+    }
+
+    /**
+     * Writes the values of {@link #toTensor()} at the buffer's position, in its byte order, and moves the position past
+     * them. A column that has a {@linkplain ColumnType#layout() layout} goes straight from its chunks to the buffer.
+     */
+    public void writeTo(ByteBuffer buffer) {
+        Dense layout = type.layout();
+        if (layout == null || selection.isWholeChunk()) {
+            toTensor().writeTo(buffer);
+            return;
+        }
+        requirePresent();
+        int end = Buffers.endOf(buffer, layout.element(), (long) size() * layout.width());
+        Gather.into(buffer, layout, selection, position);
+        buffer.position(end);
+    }
+
+    /** Returns the values in storage of their own, which retains no other rows. */
+    Vector stored() {
+        if (selection.isWholeChunk()) {
+            return vector(0);
+        }
+        return type.layout() != null ? Gather.copy(type, selection, position) : convert(type);
+    }
+
+    private Vector vector(int row) {
+        return selection.chunk(row).fields[position];
+    }
+
+    private @Nullable Object[] toArray() {
+        @Nullable Object[] values = new Object[size()];
+        for (int row = 0; row < values.length; row++) {
+            values[row] = get(row);
+        }
+        return values;
+    }
+
+    private Vector convert(ColumnType target) {
+        try {
+            if (type.layout() != null && target instanceof Dense dense && canConvertInBulk(dense)) {
+                return DenseValues.convert((DenseVector) stored(), dense);
+            }
+            return ColumnBuilder.convert(toArray(), target);
+        } catch (BadValue e) {
+            throw e.inField(name).locate(origins);
+        }
+    }
+
+    private boolean canConvertInBulk(Dense target) {
+        return requireNonNull(type.layout()).shape().equals(target.shape());
+    }
+
+    private Object flat(ElementType element) {
+        Tensor tensor = toTensor();
+        Dense layout = ColumnType.dense(element, Arrays.copyOfRange(tensor.shape, 1, tensor.shape.length));
+        return ((DenseVector) convert(layout)).array;
+    }
+
+    /** Returns the dense type of the first row, which conversion then holds the others to. */
+    private Dense commonShape() {
+        ElementType element = DenseValues.elementOf(type);
+        if (element == null) {
+            throw new DataException("Column \"" + name + "\" holds " + type + ", which has no form as a tensor");
+        }
+        return ColumnType.dense(element, size() == 0 ? new int[1] : DenseValues.shapeOf(get(0)));
+    }
+
+    private boolean isCompleteChunk() {
+        return selection.isOfOneChunk() && vector(0) instanceof DenseVector dense && dense.missing.isEmpty();
+    }
+
+    private void requirePresent() {
+        if (isCompleteChunk()) {
+            return;
+        }
+        for (int row = 0; row < size(); row++) {
+            if (isMissing(row)) {
+                throw new BadValue(
+                                "the value is missing, and a tensor has no place for that; fill or filter such rows first")
+                        .atRow(row)
+                        .inField(name)
+                        .locate(origins);
+            }
+        }
+    }
+
+    @Override
+    public String toString() {
+        return name + ": " + type + ", " + size() + " rows";
+    }
+}

@@ -1,0 +1,179 @@
+package dev.millrace.rows;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.ColumnType.ListOf;
+import dev.millrace.rows.ColumnType.Ragged;
+import dev.millrace.rows.ColumnType.Sparse;
+import dev.millrace.rows.ColumnType.Struct;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.ObjIntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds the vector for one column of Java values. It works a level at a time: the items of all lists, and each field
+ * of all structs, are again one column.
+ */
+final class ColumnBuilder {
+    /** Flattening multiplies a list that contains itself, so values that go on below this level are measured first. */
+    private static final int MEASURED_DEPTH = 3;
+
+    private static final ColumnBuilder CONVERTER = new ColumnBuilder(new Plans(0), true);
+
+    final Plans plans;
+    private final boolean objectsAllowed;
+
+    ColumnBuilder(Plans plans, boolean objectsAllowed) {
+        this.plans = plans;
+        this.objectsAllowed = objectsAllowed;
+    }
+
+    /** Builds a vector of exactly this type. */
+    static Vector convert(@Nullable Object[] values, ColumnType type) {
+        return CONVERTER.build(values, new Target(type, true), null, 2);
+    }
+
+    /**
+     * Builds a vector, keeping {@code values}.
+     *
+     * @param kind the kind that plans have checked every present value to be, if any
+     * @param depth 1 for rows, 2 for their columns, and so on
+     */
+    Vector build(@Nullable Object[] values, Target target, @Nullable Kind kind, int depth) {
+        Inference inference = new Inference(values);
+        ColumnType type = target.isSettled() ? target.type() : inference.typeFrom(target.type(), kind);
+        if (type instanceof ListOf list) {
+            checkNesting(values, depth);
+            return lists(values, target.inner(list.item()), depth);
+        }
+        if (type instanceof Struct struct) {
+            checkNesting(values, depth);
+            StructBuilder structs = new StructBuilder(this, values, depth);
+            return structs.build(target.inner(struct), Schema.empty());
+        }
+        if (type.layout() != null) {
+            return DenseValues.build(type, inference.converted());
+        }
+        if (type.equals(ColumnType.OBJECT)) {
+            return target.pinned() ? new ObjectVector(type, values) : objects(values, inference.firstMisfit());
+        }
+        @Nullable Object[] converted = inference.converted();
+        forEachPresent(converted, (value, row) -> converted[row] = reference(type, value));
+        return new ObjectVector(type, converted);
+    }
+
+    /** Falls back on a column of the values as they are, because of the one in row {@code misfit}. */
+    Vector objects(@Nullable Object[] values, int misfit) {
+        if (!objectsAllowed) {
+            throw new BadValue("a " + requireNonNull(values[misfit]).getClass().getTypeName()
+                            + " fits no typed column here, and object columns are turned off; convert it in a map")
+                    .atRow(misfit);
+        }
+        return new ObjectVector(ColumnType.OBJECT, values);
+    }
+
+    /** Runs the action on each value that is not missing, and tells a failure its row. */
+    static void forEachPresent(@Nullable Object[] values, ObjIntConsumer<Object> action) {
+        for (int row = 0; row < values.length; row++) {
+            Object value = values[row];
+            if (value == null) {
+                continue;
+            }
+            try {
+                action.accept(value, row);
+            } catch (BadValue e) {
+                throw e.atRow(row);
+            } catch (RuntimeException e) {
+                // Users' own collections and adapters run here.
+                throw new BadValue("reading " + BadValue.describe(value) + " threw " + e, e).atRow(row);
+            }
+        }
+    }
+
+    static BitSet missing(@Nullable Object[] values) {
+        BitSet missing = new BitSet(0);
+        for (int row = 0; row < values.length; row++) {
+            if (values[row] == null) {
+                missing.set(row);
+            }
+        }
+        return missing;
+    }
+
+    /** Returns the items of a list, an array of references or a set, or null for any other value. */
+    static @Nullable List<?> itemsOf(@Nullable Object value) {
+        if (value instanceof List<?> list) {
+            return list;
+        }
+        if (value instanceof Object[] array) {
+            return Arrays.asList(array);
+        }
+        return value instanceof Set<?> set ? SetOrder.sorted(set) : null;
+    }
+
+    private static void checkNesting(@Nullable Object[] values, int depth) {
+        forEachPresent(values, (value, row) -> {
+            if (depth > Limits.MAX_DEPTH) {
+                throw Limits.tooDeep();
+            }
+            if (depth == MEASURED_DEPTH) {
+                Limits.bytesOf(value);
+            }
+        });
+    }
+
+    private Vector lists(@Nullable Object[] values, Target itemTarget, int depth) {
+        int[] offsets = new int[values.length + 1];
+        List<@Nullable Object> items = new ArrayList<>();
+        forEachPresent(values, (value, row) -> {
+            List<?> list = itemsOf(value);
+            if (list == null && Tensors.from(value) != null) {
+                list = itemsOf(Tensor.of(value).toNested());
+            }
+            if (list == null) {
+                throw BadValue.notA("a list", value);
+            }
+            Limits.checkItems(list.size());
+            for (Object item : list) {
+                items.add(item);
+            }
+            offsets[row + 1] = items.size();
+        });
+        for (int row = 0; row < values.length; row++) {
+            offsets[row + 1] = Math.max(offsets[row + 1], offsets[row]);
+        }
+        try {
+            return new ListVector(offsets, build(items.toArray(), itemTarget, null, depth + 1), missing(values));
+        } catch (BadValue e) {
+            int row = 0;
+            while (row < values.length - 1 && offsets[row + 1] <= e.row()) {
+                row++;
+            }
+            throw e.atRow(row);
+        }
+    }
+
+    private static Object reference(ColumnType type, Object value) {
+        Kind.Form form = Kind.of(value).form();
+        if (type.equals(ColumnType.STRING) && (form == Kind.Form.TEXT || form == Kind.Form.ENUM)) {
+            return value instanceof Enum<?> constant ? constant.name() : value.toString();
+        }
+        if (type.equals(ColumnType.BYTES) && form == Kind.Form.BYTES) {
+            return value;
+        }
+        if (type instanceof Ragged ragged) {
+            return DenseValues.tensorOf(value, ragged.element());
+        }
+        if (type instanceof Sparse sparse && value instanceof SparseVector vector) {
+            if (vector.width() != sparse.width()) {
+                throw new BadValue("expected " + type + ", got a sparse vector of width " + vector.width());
+            }
+            return vector.as(sparse.element());
+        }
+        throw BadValue.notA(type, value);
+    }
+}

@@ -1,0 +1,77 @@
+package dev.millrace.rows;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.ColumnType.Category;
+import dev.millrace.rows.ColumnType.Dense;
+import dev.millrace.rows.ColumnType.MultiHot;
+import dev.millrace.rows.ColumnType.Timestamp;
+import java.util.BitSet;
+import java.util.stream.IntStream;
+
+/** Rows of a type that has a {@linkplain ColumnType#layout() layout}, one after another in a primitive array. */
+final class DenseVector implements Vector {
+    private final ColumnType type;
+    private final int size;
+    final Dense layout;
+    final int width;
+    final Object array;
+    final BitSet missing;
+
+    DenseVector(ColumnType type, int size, Object array, BitSet missing) {
+        this.type = type;
+        this.size = size;
+        this.layout = requireNonNull(type.layout());
+        this.width = layout.width();
+        this.array = array;
+        this.missing = missing;
+    }
+
+    static DenseVector allocate(ColumnType type, int size) {
+        Dense layout = requireNonNull(type.layout());
+        return new DenseVector(
+                type, size, Elements.allocate(layout.element(), (long) size * layout.width()), new BitSet(0));
+    }
+
+    @Override
+    public ColumnType type() {
+        return type;
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public boolean isMissing(int row) {
+        return missing.get(row);
+    }
+
+    @Override
+    public Object value(int row) {
+        if (type instanceof Timestamp timestamp) {
+            return Timestamps.value(timestamp, ((long[]) array)[row]);
+        }
+        if (type instanceof Category category) {
+            return category.vocabulary().values().get(((int[]) array)[row]);
+        }
+        if (type instanceof MultiHot multiHot) {
+            return IntStream.range(0, width)
+                    .filter(code -> ((byte[]) array)[row * width + code] != 0)
+                    .mapToObj(multiHot.vocabulary().values()::get)
+                    .toList();
+        }
+        if (layout.shape().isEmpty()) {
+            return Elements.get(layout.element(), array, row);
+        }
+        Object copy = Elements.allocate(layout.element(), width);
+        System.arraycopy(array, row * width, copy, 0, width);
+        return new Tensor(layout.element(), Dense.dimensions(layout.shape()), copy);
+    }
+
+    @Override
+    public long bytes(int row) {
+        return (long) width * layout.element().bytes();
+    }
+}

@@ -1,0 +1,103 @@
+package dev.millrace.rows;
+
+import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One row of {@link Rows}, read by column name. Its values are those that {@link Column#get} returns. */
+public final class Row {
+    private final StructVector chunk;
+    private final int row;
+
+    Row(StructVector chunk, int row) {
+        this.chunk = chunk;
+        this.row = row;
+    }
+
+    public Schema schema() {
+        return chunk.schema;
+    }
+
+    public boolean isMissing(String name) {
+        return field(name).isMissing(row);
+    }
+
+    /** Returns the value, or null if it is missing. */
+    public @Nullable Object get(String name) {
+        return field(name).get(row);
+    }
+
+    /** Returns the value, which must be present and of this class. */
+    public <T> T get(String name, Class<T> type) {
+        Object value = get(name);
+        if (!type.isInstance(value)) {
+            throw mismatch(name, "a " + type.getSimpleName());
+        }
+        return type.cast(value);
+    }
+
+    /** Returns a number that must be present and whole. */
+    public long getLong(String name) {
+        DenseVector vector = scalar(name);
+        return Elements.getLong(vector.layout.element(), vector.array, row);
+    }
+
+    /** Returns a number that must be present. */
+    public double getDouble(String name) {
+        DenseVector vector = scalar(name);
+        return Elements.getDouble(vector.layout.element(), vector.array, row);
+    }
+
+    public String getString(String name) {
+        return get(name, String.class);
+    }
+
+    public Tensor getTensor(String name) {
+        return get(name, Tensor.class);
+    }
+
+    /** Returns a modifiable copy, with null for each missing value. */
+    public Map<String, @Nullable Object> toMap() {
+        return chunk.value(row);
+    }
+
+    long bytes() {
+        return chunk.bytes(row);
+    }
+
+    private Vector field(String name) {
+        return chunk.fields[chunk.schema.positionOf(name)];
+    }
+
+    private DenseVector scalar(String name) {
+        if (field(name) instanceof DenseVector vector && vector.layout.shape().isEmpty() && !vector.isMissing(row)) {
+            return vector;
+        }
+        throw mismatch(name, "one number");
+    }
+
+    private DataException mismatch(String name, String wanted) {
+        return new DataException(
+                isMissing(name)
+                        ? "Column \"" + name + "\" is missing in this row; check isMissing first"
+                        : "Column \"" + name + "\" holds " + field(name).type() + ", not " + wanted);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Row that
+                && schema().names().equals(that.schema().names())
+                && Arrays.deepEquals(
+                        toMap().values().toArray(), that.toMap().values().toArray());
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.deepHashCode(toMap().values().toArray());
+    }
+
+    @Override
+    public String toString() {
+        return toMap().toString();
+    }
+}

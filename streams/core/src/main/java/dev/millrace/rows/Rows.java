@@ -1,0 +1,140 @@
+package dev.millrace.rows;
+
+import java.util.AbstractList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.RandomAccess;
+
+/**
+ * An immutable table: named, typed columns on primitive storage, and the origin of each row. It is also a list of
+ * {@link Row} views.
+ *
+ * <p>Selecting, slicing and concatenating copy no values: the result points into the chunks that it came from.
+ */
+public final class Rows extends AbstractList<Row> implements RandomAccess {
+    private final Schema schema;
+    private final Selection selection;
+    private final Origins origins;
+
+    private Rows(Schema schema, Selection selection, Origins origins) {
+        if (origins.size() != selection.size) {
+            throw new IllegalArgumentException(selection.size + " rows need as many origins, got " + origins.size());
+        }
+        this.schema = schema;
+        this.selection = selection;
+        this.origins = origins;
+    }
+
+    Rows(StructVector chunk, Origins origins) {
+        this(chunk.schema, new Selection(chunk), origins);
+    }
+
+    /**
+     * Makes a table of columns. Each is a {@link Column}, or a list, array or tensor that gives one row for each leading
+     * element. Flat arrays and tensors are not copied, so they must not change afterwards.
+     *
+     * <p>Columns keep the order of a {@code LinkedHashMap} or sorted map, and are otherwise in order of name.
+     *
+     * @throws DataException naming the columns, if their lengths differ
+     */
+    public static Rows of(Map<String, ?> columns) {
+        return Collator.standard().columns(columns);
+    }
+
+    /** Joins tables, widening their columns to common types. */
+    public static Rows concat(List<Rows> pieces) {
+        if (pieces.size() == 1) {
+            return pieces.get(0);
+        }
+        Schema schema = pieces.stream().map(Rows::schema).reduce(Schema::widen).orElse(Schema.empty());
+        return new Rows(
+                schema,
+                Selection.concat(
+                        pieces.stream().map(piece -> piece.as(schema).selection).toList()),
+                Origins.concat(pieces.stream().map(Rows::origins).toList()));
+    }
+
+    @Override
+    public int size() {
+        return selection.size;
+    }
+
+    @Override
+    public Row get(int row) {
+        return new Row(selection.chunk(row), selection.row(row));
+    }
+
+    public Schema schema() {
+        return schema;
+    }
+
+    /** Returns where each row came from. A table made from columns counts its rows from 0. */
+    public Origins origins() {
+        return origins;
+    }
+
+    /** Returns a column, or throws an {@link IllegalArgumentException} that lists the names. */
+    public Column column(String name) {
+        int position = schema.positionOf(name);
+        return new Column(name, schema.types().get(position), selection, position, origins);
+    }
+
+    /** Returns the columns in a modifiable map that keeps their order: a start for the result of a batch map. */
+    public Map<String, Object> columns() {
+        Map<String, Object> columns = new LinkedHashMap<>();
+        schema.names().forEach(name -> columns.put(name, column(name)));
+        return columns;
+    }
+
+    /** Returns about how much memory a row's values take. */
+    public long bytes(int row) {
+        return selection.chunk(row).bytes(selection.row(row));
+    }
+
+    public Rows withOrigins(Origins origins) {
+        return new Rows(schema, selection, origins);
+    }
+
+    /** Returns these rows, in this order. */
+    public Rows select(int... rows) {
+        return new Rows(schema, selection.select(rows), origins.select(rows));
+    }
+
+    @Override
+    public Rows subList(int from, int to) {
+        Objects.checkFromToIndex(from, to, size());
+        return to - from == size() ? this : new Rows(schema, selection.slice(from, to), origins.subList(from, to));
+    }
+
+    /** Returns the same rows in storage of their own, so that the chunks they were selected from can be freed. */
+    public Rows compact() {
+        return selection.isWholeChunk() ? this : rebuild(schema);
+    }
+
+    /**
+     * Returns exactly the columns of {@code target}, each converted by {@link Column#as}. One that this table lacks is
+     * missing in every row.
+     */
+    public Rows as(Schema target) {
+        return target.equals(schema) ? this : rebuild(target);
+    }
+
+    private Rows rebuild(Schema target) {
+        Vector[] fields = new Vector[target.size()];
+        for (int i = 0; i < fields.length; i++) {
+            String name = target.names().get(i);
+            ColumnType type = target.types().get(i);
+            fields[i] =
+                    schema.has(name) ? column(name).as(type).stored() : ColumnBuilder.convert(new Object[size()], type);
+        }
+        return new Rows(new StructVector(target, fields, size(), new BitSet(0)), origins);
+    }
+
+    @Override
+    public String toString() {
+        return size() + " rows of " + schema;
+    }
+}

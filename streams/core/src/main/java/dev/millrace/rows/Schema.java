@@ -1,0 +1,130 @@
+package dev.millrace.rows;
+
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The names and types of columns, in order. Immutable. */
+public final class Schema {
+    /** The most columns in a table, or fields in a struct. */
+    public static final int MAX_COLUMNS = 65_536;
+
+    private static final int SHOWN_NAMES = 40;
+    private static final Schema EMPTY = new Schema(Map.of());
+
+    private final List<String> names;
+    private final List<ColumnType> types;
+    private final Map<String, Integer> positions = new HashMap<>();
+
+    private Schema(Map<String, ? extends ColumnType> columns) {
+        checkColumnCount(columns.size());
+        names = List.copyOf(columns.keySet());
+        types = List.copyOf(columns.values());
+        names.forEach(name -> positions.put(name, positions.size()));
+    }
+
+    public static Schema empty() {
+        return EMPTY;
+    }
+
+    /** Starts a schema with one column; add more by {@link #with}. */
+    public static Schema of(String name, ColumnType type) {
+        return new Schema(Map.of(name, type));
+    }
+
+    /** Returns these columns in the map's order. */
+    public static Schema of(Map<String, ? extends ColumnType> columns) {
+        return new Schema(columns);
+    }
+
+    static void checkColumnCount(int count) {
+        if (count > MAX_COLUMNS) {
+            throw new BadValue("there are more than " + MAX_COLUMNS
+                    + " columns or keys; hold values with open-ended keys in a list or a SparseVector");
+        }
+    }
+
+    /** Returns this schema with a column added at the end, or with a new type for one that it has. */
+    public Schema with(String name, ColumnType type) {
+        Map<String, ColumnType> columns = toMap();
+        columns.put(name, type);
+        return new Schema(columns);
+    }
+
+    /** Returns every column of both schemas, each with the narrowest type that holds the values of both. */
+    public Schema widen(Schema other) {
+        if (equals(other)) {
+            return this;
+        }
+        Map<String, ColumnType> columns = toMap();
+        other.toMap().forEach((name, type) -> columns.merge(name, type, Widening::of));
+        return new Schema(columns);
+    }
+
+    public int size() {
+        return names.size();
+    }
+
+    public List<String> names() {
+        return names;
+    }
+
+    public List<ColumnType> types() {
+        return types;
+    }
+
+    public boolean has(String name) {
+        return positions.containsKey(name);
+    }
+
+    /** Returns a column's type, or throws an {@link IllegalArgumentException} that lists the names. */
+    public ColumnType type(String name) {
+        return types.get(positionOf(name));
+    }
+
+    /** Returns a modifiable copy that keeps the order. */
+    public Map<String, ColumnType> toMap() {
+        Map<String, ColumnType> columns = new LinkedHashMap<>();
+        for (int i = 0; i < size(); i++) {
+            columns.put(names.get(i), types.get(i));
+        }
+        return columns;
+    }
+
+    ColumnType typeOrNull(String name) {
+        return has(name) ? type(name) : ColumnType.NULL;
+    }
+
+    int positionOf(String name) {
+        Integer position = positions.get(name);
+        if (position == null) {
+            throw new IllegalArgumentException("There is no column \"" + name + "\"; the columns are "
+                    + String.join(", ", names.subList(0, Math.min(size(), SHOWN_NAMES)))
+                    + (size() > SHOWN_NAMES ? ", ..." : ""));
+        }
+        return position;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other
+                || (other instanceof Schema schema && names.equals(schema.names) && types.equals(schema.types));
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(names, types);
+    }
+
+    @Override
+    public String toString() {
+        return IntStream.range(0, size())
+                .mapToObj(i -> names.get(i) + ": " + types.get(i))
+                .collect(Collectors.joining(", "));
+    }
+}

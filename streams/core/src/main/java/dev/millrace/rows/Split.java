@@ -1,0 +1,91 @@
+package dev.millrace.rows;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A named run of rows with increasing offsets, such as a Kafka partition or a file. Splits with one name are equal.
+ *
+ * <p>It also fixes how ranks share its rows, which is what lets the positions of several ranks be merged.
+ */
+public final class Split {
+    /** The one split of an indexed dataset, where the offset is the row's index. */
+    public static final Split INDEXED = whole("rows", "row ", 0);
+
+    private final String name;
+    private final String prefix;
+    private final int number;
+    private final boolean dealt;
+
+    private Split(String name, String prefix, int number, boolean dealt) {
+        this.name = name;
+        this.prefix = prefix;
+        this.number = number;
+        this.dealt = dealt;
+    }
+
+    /**
+     * Returns a split that one rank reads whole.
+     *
+     * @param name identifies the split within its source, also in saved state
+     * @param prefix the words before an offset in a message, such as {@code "topic clicks, partition 2, offset "}
+     * @param number splits go to ranks in turn, by this number
+     */
+    public static Split whole(String name, String prefix, int number) {
+        return new Split(name, prefix, number, false);
+    }
+
+    /** Returns a split whose rows go to all ranks in turn, starting with rank {@code number}. */
+    public static Split dealt(String name, String prefix, int number) {
+        return new Split(name, prefix, number, true);
+    }
+
+    /** Returns the split of rows that were computed from a whole batch, and are no position in any source. */
+    public static Split derived(String prefix) {
+        return whole("", prefix, 0);
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public int number() {
+        return number;
+    }
+
+    public boolean isDealt() {
+        return dealt;
+    }
+
+    public boolean isDerived() {
+        return name.isEmpty();
+    }
+
+    /** Returns the rank that gets this offset. */
+    public int owner(long offset, int worldSize) {
+        return (int) ((number + (dealt ? offset : 0)) % worldSize);
+    }
+
+    /** Returns the same split under another name. */
+    public Split named(String newName) {
+        return new Split(newName, prefix, number, dealt);
+    }
+
+    String describe(long offset) {
+        return prefix + offset;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Split split && name.equals(split.name);
+    }
+
+    @Override
+    public int hashCode() {
+        return name.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,0 +1,76 @@
+package dev.millrace.rows;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Named vectors of one size: a struct column, or all the columns of a chunk. */
+final class StructVector implements Vector {
+    final Schema schema;
+    final Vector[] fields;
+    private final int size;
+    private final BitSet missing;
+    private final long denseBytes;
+    private final Vector[] varying;
+
+    StructVector(Schema schema, Vector[] fields, int size, BitSet missing) {
+        this.schema = schema;
+        this.fields = fields;
+        this.size = size;
+        this.missing = missing;
+        long bytes = 0;
+        List<Vector> others = new ArrayList<>();
+        for (Vector field : fields) {
+            if (field instanceof DenseVector) {
+                bytes += field.bytes(0);
+            } else {
+                others.add(field);
+            }
+        }
+        denseBytes = bytes;
+        varying = others.toArray(Vector[]::new);
+    }
+
+    /** Takes the fields in the map's order. */
+    static StructVector of(Map<String, Vector> fields, int size, BitSet missing) {
+        Map<String, ColumnType> types = new LinkedHashMap<>();
+        fields.forEach((name, field) -> types.put(name, field.type()));
+        return new StructVector(Schema.of(types), fields.values().toArray(Vector[]::new), size, missing);
+    }
+
+    @Override
+    public ColumnType type() {
+        return new ColumnType.Struct(schema);
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public boolean isMissing(int row) {
+        return missing.get(row);
+    }
+
+    @Override
+    public Map<String, @Nullable Object> value(int row) {
+        Map<String, @Nullable Object> values = new LinkedHashMap<>();
+        for (int i = 0; i < fields.length; i++) {
+            values.put(schema.names().get(i), fields[i].get(row));
+        }
+        return values;
+    }
+
+    @Override
+    public long bytes(int row) {
+        long bytes = denseBytes;
+        for (Vector field : varying) {
+            bytes += field.bytes(row);
+        }
+        return bytes;
+    }
+}

@@ -1,0 +1,68 @@
+package dev.millrace.rows;
+
+import dev.millrace.rows.ColumnType.Category;
+import dev.millrace.rows.ColumnType.Dense;
+import dev.millrace.rows.ColumnType.ListOf;
+import dev.millrace.rows.ColumnType.Ragged;
+import dev.millrace.rows.ColumnType.Sparse;
+import dev.millrace.rows.ColumnType.Struct;
+import dev.millrace.rows.ColumnType.Timestamp;
+import java.time.ZoneOffset;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the narrowest type that holds the values of two others. */
+final class Widening {
+    private Widening() {}
+
+    static ColumnType of(ColumnType a, ColumnType b) {
+        if (a.equals(b) || b.equals(ColumnType.NULL)) {
+            return a;
+        }
+        if (a.equals(ColumnType.NULL)) {
+            return b;
+        }
+        if (a instanceof Dense x && b instanceof Dense y && x.shape().equals(y.shape())) {
+            ElementType element = x.element().widen(y.element());
+            return element == null ? ColumnType.OBJECT : new Dense(element, x.shape());
+        }
+        ElementType ofArrays = elementOfArrays(a);
+        if (ofArrays != null && ofArrays == elementOfArrays(b)) {
+            return new Ragged(ofArrays);
+        }
+        if (a instanceof ListOf x && b instanceof ListOf y) {
+            return new ListOf(of(x.item(), y.item()));
+        }
+        if (a instanceof Struct x && b instanceof Struct y) {
+            return new Struct(x.fields().widen(y.fields()));
+        }
+        if (a instanceof Timestamp x && b instanceof Timestamp y && (x.zone() == null) == (y.zone() == null)) {
+            TimeUnit finer = x.unit().compareTo(y.unit()) < 0 ? x.unit() : y.unit();
+            return new Timestamp(finer, Objects.equals(x.zone(), y.zone()) ? x.zone() : ZoneOffset.UTC);
+        }
+        if (a instanceof Sparse x && b instanceof Sparse y && x.width() == y.width()) {
+            return new Sparse(ElementType.FLOAT64, x.width());
+        }
+        if (a instanceof Category x && b instanceof Category y) {
+            return new Category(x.vocabulary().union(y.vocabulary()));
+        }
+        return ColumnType.OBJECT;
+    }
+
+    /** Whether the type, or any type nested in it, passes the test. */
+    static boolean contains(ColumnType type, Predicate<ColumnType> test) {
+        return test.test(type)
+                || (type instanceof ListOf list && contains(list.item(), test))
+                || (type instanceof Struct struct
+                        && struct.fields().types().stream().anyMatch(field -> contains(field, test)));
+    }
+
+    private static @Nullable ElementType elementOfArrays(ColumnType type) {
+        if (type instanceof Dense dense && !dense.shape().isEmpty()) {
+            return dense.element();
+        }
+        return type instanceof Ragged ragged ? ragged.element() : null;
+    }
+}

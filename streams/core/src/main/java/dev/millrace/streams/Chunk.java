@@ -1,0 +1,203 @@
+package dev.millrace.streams;
+
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Limits;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
+import dev.millrace.rows.Split;
+import java.util.AbstractList;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.RandomAccess;
+import java.util.stream.IntStream;
+
+/**
+ * Some rows on their way through a stream, each with its origin. Immutable.
+ *
+ * <p>A chunk also carries the origins that it settles without holding a row for them: rows that a filter dropped, and
+ * offsets that had no record. So a chunk with no rows can still mean progress.
+ *
+ * @param <T> a user's own row type, or {@link Row} once the values are in columns
+ */
+public final class Chunk<T> {
+    private final List<T> values;
+    private final Origins origins;
+    final Trail trail;
+
+    Chunk(List<T> values, Origins origins, Trail trail) {
+        if (values.size() != origins.size()) {
+            throw new IllegalArgumentException(values.size() + " rows need as many origins, got " + origins.size());
+        }
+        this.values = values;
+        this.origins = origins;
+        this.trail = trail;
+    }
+
+    /** Makes a chunk of Java values or of {@link Rows}. The list is not copied. */
+    public static <T> Chunk<T> of(List<T> values, Origins origins) {
+        return new Chunk<>(
+                values instanceof Rows rows ? typed(rows.withOrigins(origins)) : values, origins, Trail.NONE);
+    }
+
+    public static <T> Chunk<T> empty() {
+        return of(List.of(), Origins.of(Split.INDEXED));
+    }
+
+    /** Returns other values, one for each of this chunk's origins: the rows that were loaded for its indices, say. */
+    public <R> Chunk<R> withValues(List<R> others) {
+        return Chunk.of(others, origins).with(trail);
+    }
+
+    /** Makes a chunk of dataset indices, which are their own origins. */
+    static Chunk<Long> ofIndices(long[] indices) {
+        Origins origins = Origins.of(Split.INDEXED, indices);
+        return of(new Indices(origins), origins);
+    }
+
+    /** Returns this chunk as the last of its stream, which fails once these rows have gone on. */
+    public Chunk<T> thenFail(RuntimeException failure) {
+        return with(trail.failing(failure));
+    }
+
+    public int size() {
+        return values.size();
+    }
+
+    public boolean isEmpty() {
+        return values.isEmpty();
+    }
+
+    public List<T> values() {
+        return values;
+    }
+
+    public Origins origins() {
+        return origins;
+    }
+
+    /**
+     * Returns the values as columns.
+     *
+     * @throws IllegalStateException if they have not been collated
+     */
+    public Rows rows() {
+        if (values instanceof Rows rows) {
+            return rows;
+        }
+        if (isEmpty()) {
+            return Rows.of(Map.of());
+        }
+        throw new IllegalStateException("This chunk holds Java values; pass it through Stages.collate first");
+    }
+
+    /** Returns the schema that each collating stage had reached with this chunk, in the order of the stages. */
+    public List<Schema> schemas() {
+        return trail.schemas();
+    }
+
+    /** Returns how many rows of the shuffle window come after this chunk's last row. */
+    public int windowLeft() {
+        return trail.windowLeft();
+    }
+
+    /** Returns about how much memory the rows take. */
+    public long bytes() {
+        long bytes = 0;
+        for (int row = 0; row < size(); row++) {
+            bytes += bytes(row);
+        }
+        return bytes;
+    }
+
+    long bytes(int row) {
+        if (values instanceof Rows rows) {
+            return rows.bytes(row);
+        }
+        try {
+            return values instanceof Indices ? Long.BYTES : Limits.bytesOf(values.get(row));
+        } catch (RuntimeException e) {
+            throw new DataException(origins.get(row), String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    Chunk<T> with(Trail trail) {
+        return new Chunk<>(values, origins, trail);
+    }
+
+    Chunk<T> select(int[] picks) {
+        if (values instanceof Rows rows) {
+            return ofRows(rows.select(picks), trail);
+        }
+        Origins picked = origins.select(picks);
+        if (values instanceof Indices) {
+            return new Chunk<>(typed(new Indices(picked)), picked, trail);
+        }
+        List<T> list = new ArrayList<>(picks.length);
+        for (int pick : picks) {
+            list.add(values.get(pick));
+        }
+        return new Chunk<>(list, picked, trail);
+    }
+
+    Chunk<T> slice(int from, int to) {
+        Trail sliced = trail.withWindowLeft(trail.windowLeft() + size() - to);
+        if (values instanceof Rows rows) {
+            return ofRows(rows.subList(from, to), sliced);
+        }
+        return select(IntStream.range(from, to).toArray()).with(sliced);
+    }
+
+    /** Joins chunks that have rows and have given up their skipped origins. */
+    static <T> Chunk<T> concat(List<Chunk<T>> pieces) {
+        if (pieces.size() == 1) {
+            return pieces.get(0);
+        }
+        Trail trail =
+                pieces.get(0).trail.withWindowLeft(pieces.get(pieces.size() - 1).windowLeft());
+        if (pieces.stream().allMatch(piece -> piece.values instanceof Rows)) {
+            return ofRows(Rows.concat(pieces.stream().map(Chunk::rows).toList()), trail);
+        }
+        Origins origins = Origins.concat(pieces.stream().map(Chunk::origins).toList());
+        if (pieces.stream().allMatch(piece -> piece.values instanceof Indices)) {
+            return new Chunk<>(typed(new Indices(origins)), origins, trail);
+        }
+        List<T> values = new ArrayList<>(origins.size());
+        pieces.forEach(piece -> values.addAll(piece.values));
+        return new Chunk<>(values, origins, trail);
+    }
+
+    private static <T> Chunk<T> ofRows(Rows rows, Trail trail) {
+        return new Chunk<>(typed(rows), rows.origins(), trail);
+    }
+
+    @SuppressWarnings("unchecked") // Only used for a list of the same class as the List<T> that it was made from.
+    private static <T> List<T> typed(List<?> values) {
+        return (List<T>) values;
+    }
+
+    @Override
+    public String toString() {
+        return "Chunk of " + size() + " rows" + (isEmpty() ? "" : " from " + origins.get(0));
+    }
+
+    private static final class Indices extends AbstractList<Long> implements RandomAccess {
+        private final Origins origins;
+
+        Indices(Origins origins) {
+            this.origins = origins;
+        }
+
+        @Override
+        public Long get(int row) {
+            return origins.offset(row);
+        }
+
+        @Override
+        public int size() {
+            return origins.size();
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package dev.millrace.streams;
+
+import static java.util.Objects.requireNonNull;
+
+import akka.NotUsed;
+import akka.japi.Pair;
+import akka.stream.javadsl.Flow;
+import dev.millrace.rows.Collator;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
+import dev.millrace.rows.Split;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+/** The stages that end in columns. Each has a parallel half, and an ordered half for what depends on earlier batches. */
+final class Collating {
+    private Collating() {}
+
+    /** A batch between the two halves. */
+    private record Collated(Chunk<?> input, Rows rows) {}
+
+    static <A, T> Flow<A, Chunk<Row>, NotUsed> collate(
+            Workers workers, Function<A, Chunk<T>> prepare, Collator collator, Schema earlier) {
+        Function<A, Collated> parallel = element -> {
+            Chunk<T> chunk = whole(prepare.apply(element));
+            return new Collated(
+                    chunk, chunk.isEmpty() ? chunk.rows() : collator.collate(chunk.values(), chunk.origins()));
+        };
+        return OrderedParallel.on(workers, "collate", parallel)
+                .via(ordered(earlier, (batch, schema) -> collator.conform(batch.input.values(), batch.rows, schema)));
+    }
+
+    static <A, T> Flow<A, Chunk<Row>, NotUsed> apply(
+            Workers workers,
+            String name,
+            Function<A, Chunk<T>> prepare,
+            RowFunction<Chunk<T>, ? extends Map<String, ?>> function,
+            Collator collator,
+            Schema earlier) {
+        Function<A, Collated> parallel = element -> {
+            Chunk<T> chunk = whole(prepare.apply(element));
+            return chunk.isEmpty() ? new Collated(chunk, chunk.rows()) : call(name, function, chunk, collator);
+        };
+        return OrderedParallel.on(workers, name, parallel)
+                .via(ordered(
+                        earlier,
+                        (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema))));
+    }
+
+    /** Half a batch is never delivered. */
+    private static <T> Chunk<T> whole(Chunk<T> chunk) {
+        RuntimeException failure = chunk.trail.failure();
+        if (failure != null) {
+            throw failure;
+        }
+        return chunk;
+    }
+
+    private static <T> Collated call(
+            String name, RowFunction<Chunk<T>, ? extends Map<String, ?>> function, Chunk<T> chunk, Collator collator) {
+        Rows rows;
+        try {
+            rows = collator.columns(requireNonNull(function.apply(chunk), "the function returned null"));
+        } catch (Throwable e) {
+            throw new DataException(
+                    chunk.origins().get(0), name + " failed on the batch that starts with this row: " + e, e);
+        }
+        if (rows.size() == chunk.size()) {
+            return new Collated(chunk, collator.collate(rows, chunk.origins()));
+        }
+        // The results cannot be traced to single rows, so the batch settles its inputs as a whole.
+        Split derived = Split.derived("the batch from " + chunk.origins().get(0) + ", result row ");
+        Chunk<T> settled = chunk.with(chunk.trail.skipping(Skipped.of(chunk.origins())));
+        return new Collated(settled, collator.collate(rows, Origins.range(derived, 0, rows.size())));
+    }
+
+    /** A batch function chooses each batch's shapes, as when it pads to the longest row. Only elements widen. */
+    private static Schema withShapesOf(Rows rows, Schema earlier) {
+        if (rows.schema().equals(earlier)) {
+            return earlier;
+        }
+        Map<String, ColumnType> types = earlier.toMap();
+        rows.schema().toMap().forEach((name, type) -> {
+            if (type instanceof ColumnType.Dense now && types.get(name) instanceof ColumnType.Dense before) {
+                types.put(name, new ColumnType.Dense(before.element(), now.shape()));
+            }
+        });
+        return Schema.of(types);
+    }
+
+    private static Flow<Collated, Chunk<Row>, NotUsed> ordered(
+            Schema earlier, BiFunction<Collated, Schema, Rows> conform) {
+        return Flow.<Collated>create()
+                .statefulMap(
+                        () -> earlier,
+                        (schema, batch) -> {
+                            Rows rows = batch.rows.isEmpty() ? batch.rows : conform.apply(batch, schema);
+                            Schema next = rows.isEmpty() ? schema : rows.schema();
+                            return Pair.create(
+                                    next, new Chunk<>(rows, rows.origins(), batch.input.trail.withSchema(next)));
+                        },
+                        schema -> Optional.empty());
+    }
+}

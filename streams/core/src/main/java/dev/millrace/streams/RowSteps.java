@@ -1,0 +1,168 @@
+package dev.millrace.streams;
+
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origin;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Rows;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a function over a chunk's rows and keeps the books: which origin each result has, and which origins gave none.
+ * When the function throws, the rows before that one go on, and the failure follows them.
+ */
+final class RowSteps {
+    private static final int MAX_PARTS = 1 << 20;
+
+    private RowSteps() {}
+
+    @FunctionalInterface
+    interface Expansion<T, R> {
+        void expand(T value, List<R> out) throws Exception;
+    }
+
+    static <R> void addAll(Iterable<? extends R> values, List<R> out) {
+        int start = out.size();
+        for (R value : values) {
+            if (out.size() - start == MAX_PARTS) {
+                throw new DataException("one row may give at most " + MAX_PARTS + " rows");
+            }
+            out.add(value);
+        }
+    }
+
+    static <T, R> Chunk<R> expand(Chunk<T> chunk, String name, Expansion<T, R> expansion) {
+        List<R> out = new ArrayList<>(chunk.size());
+        Tally tally = new Tally(chunk);
+        for (int row = 0; row < chunk.size(); row++) {
+            int before = out.size();
+            try {
+                expansion.expand(chunk.values().get(row), out);
+                tally.gave(row, out.size() - before);
+            } catch (Throwable e) {
+                tally.failed(row, name, e);
+                break;
+            }
+        }
+        Origins origins = tally.origins();
+        return new Chunk<>(out.subList(0, origins.size()), origins, tally.trail());
+    }
+
+    static <T> Chunk<T> filter(Chunk<T> chunk, String name, IntPredicate keep) {
+        Tally tally = new Tally(chunk);
+        for (int row = 0; row < chunk.size(); row++) {
+            try {
+                tally.gave(row, keep.test(row) ? 1 : 0);
+            } catch (Throwable e) {
+                tally.failed(row, name, e);
+                break;
+            }
+        }
+        Origins origins = tally.origins();
+        return origins.size() == chunk.size() ? chunk : keep(chunk, tally.sources(), origins, tally.trail());
+    }
+
+    /** Keeps some rows as they are, and forgets the others without settling them. */
+    static <T> Chunk<T> keep(Chunk<T> chunk, int[] rows) {
+        return rows.length == chunk.size()
+                ? chunk
+                : keep(chunk, rows, chunk.origins().select(rows), chunk.trail);
+    }
+
+    @SuppressWarnings("unchecked") // Rows stay Rows.
+    private static <T> Chunk<T> keep(Chunk<T> chunk, int[] rows, Origins origins, Trail trail) {
+        List<T> kept = chunk.select(rows).values();
+        // Copied, so that a few survivors do not keep whole chunks alive in a window.
+        return Chunk.of(kept instanceof Rows table ? (List<T>) table.compact() : kept, origins)
+                .with(trail);
+    }
+
+    /** How many rows each row of a chunk gave. */
+    private static final class Tally {
+        private final Origins input;
+        private final Trail trail;
+        private final int[] counts;
+        private int end;
+        private boolean oneEach = true;
+        private @Nullable RuntimeException failure;
+        private final List<Origin> dropped = new ArrayList<>();
+
+        Tally(Chunk<?> chunk) {
+            input = chunk.origins();
+            trail = chunk.trail;
+            counts = new int[chunk.size()];
+            end = chunk.size();
+            failure = trail.failure();
+        }
+
+        void gave(int row, int count) {
+            counts[row] = count;
+            oneEach &= count == 1;
+        }
+
+        void failed(int row, String step, Throwable cause) {
+            failure = new DataException(input.get(row), step + " threw " + cause, cause);
+            // The earlier parts of the same origin stay behind too, so that none of it can look settled.
+            end = Math.max(0, row - input.part(row));
+        }
+
+        int[] sources() {
+            return IntStream.range(0, end).filter(row -> counts[row] > 0).toArray();
+        }
+
+        Origins origins() {
+            if (oneEach) {
+                return end == input.size() ? input : input.subList(0, end);
+            }
+            List<Origin> origins = new ArrayList<>();
+            for (int row = 0; row < end; ) {
+                row += hasAllParts(row) ? renumber(row, origins) : keepPart(row, origins);
+            }
+            return Origins.copyOf(origins);
+        }
+
+        Trail trail() {
+            return trail.skipping(dropped.isEmpty() ? Skipped.NONE : Skipped.of(Origins.copyOf(dropped)))
+                    .failing(failure);
+        }
+
+        private boolean hasAllParts(int first) {
+            int parts = input.parts(first);
+            boolean all = first + parts <= end;
+            for (int part = 0; all && part < parts; part++) {
+                all = input.part(first + part) == part
+                        && input.offset(first + part) == input.offset(first)
+                        && input.split(first + part).equals(input.split(first));
+            }
+            return all;
+        }
+
+        private int renumber(int first, List<Origin> origins) {
+            int rows = input.parts(first);
+            int parts = 0;
+            for (int row = first; row < first + rows; row++) {
+                parts += counts[row];
+            }
+            if (parts == 0) {
+                dropped.add(new Origin(input.split(first), input.offset(first)));
+            }
+            for (int part = 0; part < parts; part++) {
+                origins.add(new Origin(input.split(first), input.offset(first), part, parts));
+            }
+            return rows;
+        }
+
+        /** For a part whose siblings a shuffle or a batch sampler has put in other chunks. */
+        private int keepPart(int row, List<Origin> origins) {
+            if (counts[row] > 1) {
+                throw new DataException(
+                        input.get(row), "a second flatMap must come before shuffling and batching", null);
+            }
+            (counts[row] == 0 ? dropped : origins).add(input.get(row));
+            return 1;
+        }
+    }
+}

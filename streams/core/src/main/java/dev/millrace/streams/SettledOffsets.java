@@ -1,0 +1,123 @@
+package dev.millrace.streams;
+
+import java.util.BitSet;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/**
+ * The settled offsets of one split: all those below a watermark, and a scattering above it that is no wider than what
+ * the pipeline holds. Gaps stay ranges, since compaction can leave billions of offsets between two records.
+ */
+final class SettledOffsets {
+    private static final int PAGE_BITS = 16;
+    private static final int PAGE = 1 << PAGE_BITS;
+
+    private long safe;
+    private final NavigableMap<Long, BitSet> pages = new TreeMap<>();
+    /** Disjoint ranges, from key up to value. */
+    private final NavigableMap<Long, Long> gaps = new TreeMap<>();
+
+    private final NavigableMap<Long, Parts> partial = new TreeMap<>();
+
+    private long lastPageNumber = -1;
+    private BitSet lastPage = new BitSet(0);
+
+    /** The settled ones among the {@code count} rows that one offset gave. */
+    record Parts(int count, BitSet settled) {}
+
+    void add(long offset, int part, int parts) {
+        if (offset < safe || (parts > 1 && (contains(offset) || !addPart(offset, part, parts)))) {
+            return;
+        }
+        if (offset >>> PAGE_BITS != lastPageNumber) {
+            lastPageNumber = offset >>> PAGE_BITS;
+            lastPage = pages.computeIfAbsent(lastPageNumber, unused -> new BitSet());
+            advance(); // Frees old pages even if nobody asks for the watermark.
+        }
+        lastPage.set((int) offset & (PAGE - 1));
+    }
+
+    /** Returns whether the offset is now complete. */
+    private boolean addPart(long offset, int part, int count) {
+        // A flatMap that is random may give another count when an offset is read again; then only the new parts count.
+        Parts parts = partial.compute(
+                offset, (unused, old) -> old != null && old.count == count ? old : new Parts(count, new BitSet()));
+        parts.settled.set(part);
+        return parts.settled.nextClearBit(0) == count && partial.remove(offset) != null;
+    }
+
+    void addRange(long from, long to) {
+        if (to - from <= Long.SIZE) {
+            for (long offset = from; offset < to; offset++) {
+                add(offset, 0, 1);
+            }
+            return;
+        }
+        Map.Entry<Long, Long> before = gaps.floorEntry(from);
+        long start = before != null && before.getValue() >= from ? before.getKey() : from;
+        NavigableMap<Long, Long> merged = gaps.subMap(start, true, to, true);
+        long end = merged.isEmpty() ? to : Math.max(to, merged.lastEntry().getValue());
+        merged.clear();
+        gaps.put(start, end);
+        advance();
+    }
+
+    long safe() {
+        advance();
+        return safe;
+    }
+
+    /** Returns an offset from which nothing is settled. */
+    long end() {
+        long end = Math.max(safe, gaps.isEmpty() ? 0 : gaps.lastEntry().getValue());
+        Map.Entry<Long, BitSet> last = pages.lastEntry();
+        return last == null
+                ? end
+                : Math.max(end, (last.getKey() << PAGE_BITS) + last.getValue().length());
+    }
+
+    boolean contains(long offset) {
+        Map.Entry<Long, Long> gap = gaps.floorEntry(offset);
+        BitSet page = pages.get(offset >>> PAGE_BITS);
+        return offset < safe
+                || (gap != null && offset < gap.getValue())
+                || (page != null && page.get((int) offset & (PAGE - 1)));
+    }
+
+    boolean hasParts() {
+        advance();
+        return !partial.isEmpty();
+    }
+
+    boolean containsPart(long offset, int part, int count) {
+        Parts parts = partial.get(offset);
+        return parts != null && parts.count == count && parts.settled.get(part);
+    }
+
+    SettledOffsets copy() {
+        SettledOffsets copy = new SettledOffsets();
+        copy.safe = safe();
+        pages.forEach((number, page) -> copy.pages.put(number, (BitSet) page.clone()));
+        copy.gaps.putAll(gaps);
+        partial.forEach(
+                (offset, parts) -> copy.partial.put(offset, new Parts(parts.count, (BitSet) parts.settled.clone())));
+        return copy;
+    }
+
+    private void advance() {
+        long before;
+        do {
+            before = safe;
+            while (!gaps.isEmpty() && gaps.firstKey() <= safe) {
+                safe = Math.max(safe, gaps.pollFirstEntry().getValue());
+            }
+            BitSet page = pages.get(safe >>> PAGE_BITS);
+            if (page != null) {
+                safe = (safe & -PAGE) + page.nextClearBit((int) safe & (PAGE - 1));
+            }
+        } while (safe != before);
+        pages.headMap(safe >>> PAGE_BITS).clear();
+        partial.headMap(safe).clear();
+    }
+}

@@ -1,0 +1,41 @@
+package dev.millrace.streams;
+
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Split;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Origins that need no training: dropped rows, and ranges of offsets that gave none. */
+record Skipped(List<Origins> rows, List<Gap> gaps) {
+    static final Skipped NONE = new Skipped(List.of(), List.of());
+
+    record Gap(Split split, long from, long to) {}
+
+    static Skipped of(Origins rows) {
+        return rows.isEmpty() ? NONE : new Skipped(List.of(rows), List.of());
+    }
+
+    boolean isEmpty() {
+        return rows.isEmpty() && gaps.isEmpty();
+    }
+
+    /** Whether this is enough to be worth sending on without waiting for a row to ride with. */
+    boolean isLarge() {
+        return rows.size() >= 256
+                || (!isEmpty()
+                        && gaps.size() + rows.stream().mapToLong(Origins::size).sum() >= 32_768);
+    }
+
+    Skipped plus(Skipped other) {
+        if (isEmpty() || other.isEmpty()) {
+            return isEmpty() ? other : this;
+        }
+        return new Skipped(join(rows, other.rows), join(gaps, other.gaps));
+    }
+
+    private static <E> List<E> join(List<E> first, List<E> second) {
+        List<E> all = new ArrayList<>(first);
+        all.addAll(second);
+        return all;
+    }
+}

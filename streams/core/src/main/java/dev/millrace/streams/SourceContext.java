@@ -1,0 +1,16 @@
+package dev.millrace.streams;
+
+import dev.millrace.sampling.Topology;
+
+/**
+ * What a source is opened with.
+ *
+ * @param workers where decoding runs
+ * @param chunkRows how many rows a chunk should have when the source is free to choose and cannot tell their size
+ */
+public record SourceContext(Topology topology, Workers workers, int chunkRows) {
+    /** Returns the context of a single process. */
+    public static SourceContext of(Workers workers) {
+        return new SourceContext(Topology.SINGLE, workers, 256);
+    }
+}

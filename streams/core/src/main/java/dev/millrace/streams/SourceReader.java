@@ -1,0 +1,19 @@
+package dev.millrace.streams;
+
+import akka.NotUsed;
+import akka.stream.javadsl.Source;
+
+/** An open {@link StreamSource}. It outlives the streams that it starts, so that late acknowledgements still count. */
+public interface SourceReader<T> extends AutoCloseable {
+    /**
+     * Starts an epoch, and ends the one before. Materialize the result once.
+     *
+     * <p>A seekable source accounts for every offset of each split from 0, in order, as a row or by
+     * a gap of its {@link ChunkBuilder}. It leaves out what the ledger has settled, and may watch the ledger to commit.
+     */
+    Source<Chunk<T>, NotUsed> read(long epoch, Ledger ledger);
+
+    /** Commits what is settled, if the source commits, and frees its threads and connections. */
+    @Override
+    void close();
+}

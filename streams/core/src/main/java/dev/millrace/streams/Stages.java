@@ -1,0 +1,225 @@
+package dev.millrace.streams;
+
+import akka.NotUsed;
+import akka.stream.Attributes;
+import akka.stream.javadsl.Flow;
+import akka.stream.javadsl.Source;
+import dev.millrace.rows.Collator;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Limits;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
+import dev.millrace.sampling.BatchSampler;
+import dev.millrace.sampling.LastBatch;
+import dev.millrace.sampling.Sampler;
+import dev.millrace.sampling.Seeds;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stages of a loader, for use in any Akka graph.
+ *
+ * <p>All of them keep order, hold a bounded amount, and cancel when downstream does. When upstream fails, or a function
+ * throws, they first deliver the rows that came before. Chunks with no rows pass through, because they can carry
+ * settled origins: give them to the {@link Ledger}, and not to the model.
+ */
+public final class Stages {
+    private static final int INDICES_IN_CHUNK = 1024;
+    private static final Duration LONGEST_WAIT = Duration.ofDays(1);
+
+    private Stages() {}
+
+    /**
+     * Emits a sampler's indices for one epoch, 1,024 to a chunk.
+     *
+     * <p><b>Emits when</b> downstream asks. <b>Backpressures</b> by not calling the sampler. <b>Completes when</b> the
+     * epoch ends. <b>Cancels when</b> downstream does. <b>Fails when</b> the sampler throws.
+     */
+    public static Source<Chunk<Long>, NotUsed> sample(Sampler sampler, long epoch) {
+        return sampleBatches(BatchSampler.of(sampler, INDICES_IN_CHUNK), epoch);
+    }
+
+    /**
+     * Emits a batch sampler's indices for one epoch, one chunk to a batch. Place it on a dispatcher for blocking work if
+     * the sampler may block.
+     *
+     * <p><b>Emits when</b> downstream asks. <b>Backpressures</b> by not calling the sampler. <b>Completes when</b> the
+     * epoch ends. <b>Cancels when</b> downstream does. <b>Fails when</b> the sampler throws.
+     */
+    public static Source<Chunk<Long>, NotUsed> sampleBatches(BatchSampler sampler, long epoch) {
+        return Source.unfoldResource(
+                        () -> guard(() -> sampler.batches(epoch)),
+                        // Copied, because a user's sampler may fill the same array again.
+                        batches -> guard(() -> batches.hasNext()
+                                ? Optional.of(Chunk.ofIndices(batches.next().clone()))
+                                : Optional.<Chunk<Long>>empty()),
+                        batches -> {})
+                .withAttributes(Attributes.name("sample"));
+    }
+
+    /**
+     * Shuffles a stream one window at a time, holding one window while downstream has the one before.
+     *
+     * <p><b>Emits when</b> the window is full, or its oldest row has waited {@code maxWait}. <b>Backpressures when</b> a
+     * full window awaits demand. <b>Completes when</b> upstream has and the last window is out. <b>Cancels when</b>
+     * downstream does. <b>Fails when</b> upstream does, or a row is past the {@link Limits}.
+     *
+     * @param maxWait null to wait however long a window takes, which keeps the order repeatable
+     */
+    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> shuffle(
+            Window window, long seed, long epoch, @Nullable Duration maxWait) {
+        return shuffle(window, seed, epoch, maxWait, 0);
+    }
+
+    /** Like {@link #shuffle(Window, long, long, Duration)}, going on from a chunk with this {@link Chunk#windowLeft}. */
+    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> shuffle(
+            Window window, long seed, long epoch, @Nullable Duration maxWait, int windowLeft) {
+        long key = Seeds.mix(seed, epoch);
+        return Flow.fromGraph(new Regroup<T>(window, windowLeft, LastBatch.KEEP, maxWait, group -> {
+                    Chunk<T> shuffled = group.select(WindowOrder.of(group.origins(), key));
+                    return List.of(shuffled.with(shuffled.trail.withWindowLeft(0)));
+                }))
+                .named("shuffle");
+    }
+
+    /** Like {@link #batch(int, LastBatch, Duration)}, keeping the last batch and with no deadline. */
+    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> batch(int batchSize) {
+        return batch(batchSize, LastBatch.KEEP, null);
+    }
+
+    /**
+     * Cuts a stream into batches, holding one open batch and the rest of one chunk.
+     *
+     * <p><b>Emits when</b> the batch is full, or its oldest row has waited {@code maxWait}, counting its time in a
+     * shuffle window; {@link LastBatch#DROP} never emits a short batch, nor settles its rows. <b>Backpressures when</b>
+     * a full batch awaits demand. <b>Completes when</b> upstream has and the last batch is out. <b>Cancels when</b>
+     * downstream does. <b>Fails when</b> upstream does.
+     *
+     * @param maxWait null to wait however long a batch takes
+     */
+    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> batch(
+            int batchSize, LastBatch lastBatch, @Nullable Duration maxWait) {
+        Window size = new Window(BatchSampler.checkBatchSize(batchSize), Long.MAX_VALUE);
+        return Flow.fromGraph(new Regroup<T>(size, 0, lastBatch, maxWait, List::of))
+                .named("batch");
+    }
+
+    /** Replaces each row. Its contract is that of {@link #parallel}. */
+    public static <T, R> Flow<Chunk<T>, Chunk<R>, NotUsed> map(
+            Workers workers, RowFunction<? super T, ? extends R> function) {
+        return parallel(workers, "map", Step.<T, R>map(function)::apply);
+    }
+
+    /** Keeps the rows that pass, and settles the others. Its contract is that of {@link #parallel}. */
+    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> filter(Workers workers, Predicate<? super T> test) {
+        return parallel(workers, "filter", Step.<T>filter(test)::apply);
+    }
+
+    /** Replaces each row by any number of rows. Its contract is that of {@link #parallel}. */
+    public static <T, R> Flow<Chunk<T>, Chunk<R>, NotUsed> flatMap(
+            Workers workers, RowFunction<? super T, ? extends Iterable<? extends R>> function) {
+        return parallel(workers, "flatMap", Step.<T, R>flatMap(function)::apply);
+    }
+
+    /**
+     * Makes a chunk of each element on the workers, holding {@link Workers#chunksInFlight()} elements. This is the stage
+     * for loading rows by index, for decoding, and for running several {@link Step}s as one task.
+     *
+     * <p><b>Emits when</b> the oldest task has finished. <b>Backpressures when</b> all its places are taken.
+     * <b>Completes when</b> upstream has and every result is out. <b>Cancels when</b> downstream does, and starts no
+     * further task. <b>Fails when</b> upstream does, or at the place in the order where the function threw.
+     */
+    public static <A, T> Flow<A, Chunk<T>, NotUsed> parallel(
+            Workers workers, String name, Function<A, Chunk<T>> function) {
+        return OrderedParallel.on(workers, name, function);
+    }
+
+    /** Like {@link #collate(Workers, Step, Collator, Schema)}, inferring every type. */
+    public static <T> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(Workers workers) {
+        return collate(workers, chunk -> chunk, Collator.standard(), Schema.empty());
+    }
+
+    /**
+     * Turns each batch into columns on the workers, and then, in order, widens it to the types of the batches before it.
+     *
+     * <p><b>Emits</b>, <b>backpressures</b>, <b>completes</b> and <b>cancels</b> as {@link #parallel} does. <b>Fails
+     * when</b> upstream does, or a value does not fit its column.
+     *
+     * @param before runs first, in the same task
+     * @param earlier the schema to go on from, or an empty one
+     */
+    public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(
+            Workers workers, Step<T, R> before, Collator collator, Schema earlier) {
+        return Collating.collate(workers, before::apply, collator, earlier);
+    }
+
+    /** Like {@link #collateWith}, for batches that are columns already. */
+    public static Flow<Chunk<Row>, Chunk<Row>, NotUsed> mapBatches(
+            Workers workers, RowFunction<Rows, ? extends Map<String, ?>> function) {
+        return collateWith(
+                workers,
+                "mapBatches",
+                (Chunk<Row> chunk) -> chunk,
+                chunk -> function.apply(chunk.rows()),
+                Collator.standard(),
+                Schema.empty());
+    }
+
+    /**
+     * Replaces each batch by the columns that a function returns, as {@link Rows#of} takes them. If the number of rows
+     * stays the same, row i keeps the origin of row i.
+     *
+     * <p><b>Emits</b>, <b>backpressures</b>, <b>completes</b> and <b>cancels</b> as {@link #parallel} does. <b>Fails
+     * when</b> upstream does, the function throws, or its columns differ in length.
+     */
+    public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collateWith(
+            Workers workers,
+            String name,
+            Step<T, R> before,
+            RowFunction<Chunk<R>, ? extends Map<String, ?>> function,
+            Collator collator,
+            Schema earlier) {
+        return Collating.apply(workers, name, before::apply, function, collator, earlier);
+    }
+
+    /**
+     * Reads ahead of demand. Put {@code .async()} after it to have upstream work while downstream does.
+     *
+     * <p><b>Emits when</b> it holds a chunk. <b>Backpressures when</b> it holds {@code chunks} chunks or {@code bytes}
+     * bytes. <b>Completes when</b> upstream has and it is empty. <b>Cancels when</b> downstream does. <b>Fails when</b>
+     * upstream has and it is empty.
+     */
+    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> prefetch(int chunks, long bytes) {
+        if (chunks < 1 || bytes < 1) {
+            throw new IllegalArgumentException(
+                    "prefetch must be at least 1 chunk and 1 byte, got " + chunks + " and " + bytes);
+        }
+        return Flow.fromGraph(new OrderedParallel<Chunk<T>, Chunk<T>>(
+                        Runnable::run, chunk -> chunk, chunks, bytes, Chunk::bytes))
+                .named("prefetch");
+    }
+
+    /** Returns {@code maxWait} if it is more than zero and at most a day, and throws otherwise. */
+    public static Duration checkMaxWait(Duration maxWait) {
+        if (maxWait.isNegative() || maxWait.isZero() || maxWait.compareTo(LONGEST_WAIT) > 0) {
+            throw new IllegalArgumentException("maxWait must be more than zero and at most a day, got " + maxWait);
+        }
+        return maxWait;
+    }
+
+    /** Akka would shut the whole system down for some of the errors that a sampler can throw. */
+    private static <V> V guard(Supplier<V> sampler) {
+        try {
+            return sampler.get();
+        } catch (Throwable e) {
+            throw new DataException("The sampler threw " + e, e);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.millrace.streams;
+
+import akka.stream.javadsl.Source;
+import dev.millrace.sampling.Length;
+import org.reactivestreams.FlowAdapters;
+import org.reactivestreams.Publisher;
+
+/**
+ * Rows that come in order and cannot be fetched by index. A source is an immutable description; {@link #open} connects.
+ *
+ * <p>The rows that a factory here is given are kept until they are batched, so they must not change afterwards. Each
+ * epoch iterates, runs or subscribes anew.
+ */
+public interface StreamSource<T> {
+    /** Connects, or throws if the data is not there. */
+    SourceReader<T> open(SourceContext context);
+
+    /** Returns the number of rows in an epoch, over all ranks. */
+    default Length length() {
+        return Length.UNKNOWN;
+    }
+
+    /** Whether rows arrive in their own time, so that batches need a deadline. */
+    default boolean isLive() {
+        return length().isUnbounded();
+    }
+
+    /** Whether a reader can leave out what a {@link Ledger} has settled. */
+    default boolean isSeekable() {
+        return false;
+    }
+
+    /** Whether a reader can give each rank its own share. */
+    default boolean isShardable() {
+        return false;
+    }
+
+    /** Streams an iterable, which may block or never end. It is read on a thread of its own. */
+    static <T> StreamSource<T> of(Iterable<? extends T> rows) {
+        return Feeders.iterable(rows);
+    }
+
+    /** Streams an Akka source. It counts as live. */
+    static <T> StreamSource<T> of(Source<? extends T, ?> rows) {
+        return Feeders.akka(rows);
+    }
+
+    /** Streams a Reactive Streams publisher, such as a Reactor {@code Flux}. It counts as live. */
+    static <T> StreamSource<T> of(Publisher<? extends T> rows) {
+        return Feeders.publisher(materializer -> rows);
+    }
+
+    /** Streams a {@code Flow} publisher. It counts as live. */
+    static <T> StreamSource<T> of(java.util.concurrent.Flow.Publisher<? extends T> rows) {
+        return of(FlowAdapters.toPublisher(rows));
+    }
+}

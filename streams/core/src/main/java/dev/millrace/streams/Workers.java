@@ -1,0 +1,52 @@
+package dev.millrace.streams;
+
+import dev.millrace.internal.Threads;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+
+/** The threads on which stages run users' code, so that it never blocks a stream's own. Close them after the graph. */
+public final class Workers implements Executor, AutoCloseable {
+    /** The most threads in one pool. */
+    public static final int MAX_PARALLELISM = 1024;
+
+    private final int parallelism;
+    private final Threads threads = new Threads("worker");
+    private final ExecutorService pool;
+
+    private Workers(int parallelism) {
+        this.parallelism = parallelism;
+        pool = Executors.newFixedThreadPool(parallelism, threads);
+    }
+
+    /** Starts a pool. With one thread, functions are called one at a time, and each on its rows in order. */
+    public static Workers start(int parallelism) {
+        return new Workers(checkParallelism(parallelism));
+    }
+
+    /** Returns {@code parallelism} if it is from 1 to {@link #MAX_PARALLELISM}, and throws otherwise. */
+    public static int checkParallelism(int parallelism) {
+        if (parallelism < 1 || parallelism > MAX_PARALLELISM) {
+            throw new IllegalArgumentException(
+                    "parallelism must be from 1 to " + MAX_PARALLELISM + " threads, got " + parallelism);
+        }
+        return parallelism;
+    }
+
+    /** Returns how many chunks one stage holds at most: twice the parallelism, so that no thread waits for work. */
+    public int chunksInFlight() {
+        return 2 * parallelism;
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        pool.execute(task);
+    }
+
+    /** Interrupts running tasks and waits up to a second for the threads to end. */
+    @Override
+    public void close() {
+        pool.shutdownNow();
+        threads.close();
+    }
+}
