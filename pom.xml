@@ -277,7 +277,6 @@
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 120 s
-                jqwik.seeds.whenfixed = allow
                 jqwik.reporting.onlyfailures = true
                 jqwik.database = target/jqwik-database
               </configurationParameters>
@@ -298,6 +297,7 @@
         </property>
       </activation>
       <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <!-- A record with array components is the usual form of a training row. -->
         <errorprone>-Xplugin:ErrorProne -Xep:ArrayRecordComponent:OFF</errorprone>
       </properties>
@@ -331,7 +331,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <annotationProcessorPaths>
                 <path>
                   <groupId>com.google.errorprone</groupId>

@@ -56,7 +56,7 @@ public final class KafkaBench {
     }
 
     private static long poll(LocalBroker broker, int rows) {
-        // The same tuning that Millrace gives its own consumer.
+        // The poll and fetch sizes that Millrace gives its own consumer, which also make this loop faster.
         Map<String, Object> config = Map.of(
                 ConsumerConfig.BOOTSTRAP_SERVERS_CONFIG, broker.bootstrap(),
                 ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 4096,

@@ -1,5 +1,9 @@
 package dev.millrace.bench;
 
+import static java.util.Objects.requireNonNull;
+
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -7,7 +11,7 @@ import java.util.function.LongSupplier;
 
 /** Times contestants in turn, so that a busy moment on the machine costs them all alike. */
 public final class Race {
-    private static final int WARM_UPS = 2;
+    private static final int MAX_WARM_UPS = 20;
 
     private final long rows;
     private final int passes;
@@ -28,24 +32,39 @@ public final class Race {
     }
 
     Map<String, Rate> run() {
+        warmUp();
         Map<String, long[]> rates = new LinkedHashMap<>();
-        for (int pass = -WARM_UPS; pass < passes; pass++) {
-            for (Map.Entry<String, LongSupplier> contestant : contestants.entrySet()) {
-                long start = System.nanoTime();
-                long seen = contestant.getValue().getAsLong();
-                long nanos = System.nanoTime() - start;
-                if (seen != rows) {
-                    throw new IllegalStateException(contestant.getKey() + " saw " + seen + " rows of " + rows);
-                }
-                rates.computeIfAbsent(contestant.getKey(), name -> new long[passes])[Math.max(pass, 0)] =
-                        Math.round(rows * 1e9 / nanos);
+        for (int pass = 0; pass < passes; pass++) {
+            for (String name : contestants.keySet()) {
+                rates.computeIfAbsent(name, unused -> new long[passes])[pass] = Math.round(rows * 1e9 / time(name));
             }
         }
+
         Map<String, Rate> results = new LinkedHashMap<>();
         rates.forEach((name, all) -> {
             Arrays.sort(all);
             results.put(name, new Rate(all[passes / 2], all[0], all[passes - 1]));
         });
         return results;
+    }
+
+    /** Runs rounds until the JIT compiler takes under 3% of one: with few cores it would compete with the contestants. */
+    private void warmUp() {
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        for (int round = 0, quiet = 0; round < MAX_WARM_UPS && quiet < 2; round++) {
+            long compiling = compiler.getTotalCompilationTime();
+            long nanos = contestants.keySet().stream().mapToLong(this::time).sum();
+            quiet = (compiler.getTotalCompilationTime() - compiling) * 1e6 < 0.03 * nanos ? quiet + 1 : 0;
+        }
+    }
+
+    private long time(String name) {
+        long start = System.nanoTime();
+        long seen = requireNonNull(contestants.get(name)).getAsLong();
+        long nanos = System.nanoTime() - start;
+        if (seen != rows) {
+            throw new IllegalStateException(name + " saw " + seen + " rows of " + rows);
+        }
+        return nanos;
     }
 }

@@ -47,7 +47,7 @@ final class BenchCommand implements Runnable {
     @Option(
             names = "--passes",
             paramLabel = "N",
-            description = "Timed passes, after two to warm up. Default: ${DEFAULT-VALUE}.")
+            description = "Timed passes, after warming up. Default: ${DEFAULT-VALUE}.")
     int passes = 5;
 
     @Override

@@ -21,7 +21,7 @@ import java.util.Iterator;
  */
 public final class DeviceBatches implements Iterable<DeviceBatch>, AutoCloseable {
     private final Run run;
-    private final DeviceStaging staging;
+    final DeviceStaging staging;
 
     private DeviceBatches(Run run, NDManager manager) {
         this.run = run;

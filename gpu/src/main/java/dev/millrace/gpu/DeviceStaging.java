@@ -19,7 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class DeviceStaging implements Staging<DeviceBatch> {
     private final NDManager manager;
     private final String hookId = NDManager.nextUid();
-    private final Set<DeviceBatch> live = ConcurrentHashMap.newKeySet();
+    final Set<DeviceBatch> live = ConcurrentHashMap.newKeySet();
     private final Map<String, ElementType> typesAskedFor = new ConcurrentHashMap<>();
     private volatile boolean closing;
 

@@ -6,6 +6,7 @@ import akka.NotUsed;
 import akka.stream.javadsl.Source;
 import dev.millrace.rows.Collator;
 import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceReader;
@@ -59,7 +60,7 @@ final class Pipeline implements AutoCloseable {
             collated = collated.via(Stages.<Row, Row>collateWith(
                     workers,
                     "mapBatches",
-                    chunk -> chunk,
+                    Step.identity(),
                     chunk -> map.apply(chunk.rows()),
                     Collator.standard(),
                     epoch.schema(i + 1)));
@@ -69,7 +70,13 @@ final class Pipeline implements AutoCloseable {
 
     private Tasks indexed(Input.Indexed input, Epoch epoch) {
         Tasks tasks = new Tasks(erased(Stages.sampleBatches(input.batchSampler(), epoch.number)));
-        tasks.add(new Transforms.RowStep("load", erased(Datasets.load(input.dataset())), false));
+        Step<Object, Object> load = erased(Datasets.load(input.dataset()));
+        if (input.dataset() instanceof Datasets.InMemory<?> memory && memory.rows() instanceof Rows) {
+            tasks.source =
+                    tasks.source.map(load::apply); // Only picks row numbers; the values are copied when they are used.
+        } else {
+            tasks.add(new Transforms.RowStep("load", load, false));
+        }
         settings.transforms().rowSteps().forEach(tasks::add);
         return tasks;
     }
@@ -127,7 +134,7 @@ final class Pipeline implements AutoCloseable {
             return pending.stream()
                     .map(Transforms.RowStep::step)
                     .reduce(Step::andThen)
-                    .orElse(chunk -> chunk);
+                    .orElse(Step.identity());
         }
 
         Source<Chunk<Object>, NotUsed> flush() {

@@ -22,6 +22,7 @@ import dev.millrace.rows.DataException;
 import dev.millrace.rows.Limits;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -64,8 +65,9 @@ public final class ExactJson<T> {
     }
 
     /** Throws a {@link DataException} that names the field, if the bytes are not exactly one value of the type. */
-    public T read(byte[] json) {
-        try (JsonParser parser = new ExactNumbers(reader.createParser(json))) {
+    public T read(ByteBuffer json) {
+        try (JsonParser parser = new ExactNumbers(
+                reader.createParser(json.array(), json.arrayOffset() + json.position(), json.remaining()))) {
             T value = reader.readValue(parser);
             if (value == null) {
                 throw new DataException("the JSON value is null");

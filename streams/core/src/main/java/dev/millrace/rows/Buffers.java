@@ -51,23 +51,21 @@ final class Buffers {
         };
     }
 
-    /** Copies {@code count} elements from the buffer's position, which does not move. */
-    static Object read(ElementType type, ByteBuffer buffer, int count) {
-        Object array = Elements.allocate(type, count);
+    /** Copies {@code count} elements from the buffer's position, which does not move, into an array at an index. */
+    static void read(ElementType type, ByteBuffer buffer, Object array, int at, int count) {
         switch (type) {
             case BOOL -> {
                 for (int i = 0; i < count; i++) {
-                    ((boolean[]) array)[i] = buffer.get(buffer.position() + i) != 0;
+                    ((boolean[]) array)[at + i] = buffer.get(buffer.position() + i) != 0;
                 }
             }
-            case INT8, UINT8 -> buffer.get(buffer.position(), (byte[]) array);
-            case INT16 -> buffer.asShortBuffer().get((short[]) array);
-            case INT32 -> buffer.asIntBuffer().get((int[]) array);
-            case INT64 -> buffer.asLongBuffer().get((long[]) array);
-            case FLOAT32 -> buffer.asFloatBuffer().get((float[]) array);
-            case FLOAT64 -> buffer.asDoubleBuffer().get((double[]) array);
+            case INT8, UINT8 -> buffer.get(buffer.position(), (byte[]) array, at, count);
+            case INT16 -> buffer.asShortBuffer().get((short[]) array, at, count);
+            case INT32 -> buffer.asIntBuffer().get((int[]) array, at, count);
+            case INT64 -> buffer.asLongBuffer().get((long[]) array, at, count);
+            case FLOAT32 -> buffer.asFloatBuffer().get((float[]) array, at, count);
+            case FLOAT64 -> buffer.asDoubleBuffer().get((double[]) array, at, count);
         }
-        return array;
     }
 
     /** Checks that the buffer has room, and returns the position after the elements. */

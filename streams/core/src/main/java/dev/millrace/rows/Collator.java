@@ -50,6 +50,11 @@ public final class Collator {
         return builder.plans.count();
     }
 
+    /** Whether {@link #collate} has nothing to do for these values. */
+    public boolean isReady(List<?> values) {
+        return values instanceof Rows && declared.size() == 0;
+    }
+
     /** Collates and conforms rows that stand alone, counting their origins from 0. */
     public Rows toRows(List<?> values) {
         return conform(values, collate(values, Origins.range(Split.INDEXED, 0, values.size())), Schema.empty());

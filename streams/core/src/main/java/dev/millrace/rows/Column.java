@@ -63,7 +63,7 @@ public final class Column {
 
     public int missingCount() {
         int count = 0;
-        if (!isCompleteChunk()) {
+        if (!isKnownComplete()) {
             for (int row = 0; row < size(); row++) {
                 count += isMissing(row) ? 1 : 0;
             }
@@ -159,7 +159,7 @@ public final class Column {
         }
         requirePresent();
         int end = Buffers.endOf(buffer, layout.element(), (long) size() * layout.width());
-        Gather.into(buffer, layout, selection, position);
+        new Gather(layout, selection, position).into(buffer);
         buffer.position(end);
     }
 
@@ -168,7 +168,8 @@ public final class Column {
         if (selection.isWholeChunk()) {
             return vector(0);
         }
-        return type.layout() != null ? Gather.copy(type, selection, position) : convert(type);
+        Dense layout = type.layout();
+        return layout != null ? new Gather(layout, selection, position).copy(type) : convert(type);
     }
 
     private Vector vector(int row) {
@@ -213,12 +214,13 @@ public final class Column {
         return ColumnType.dense(element, size() == 0 ? new int[1] : DenseValues.shapeOf(get(0)));
     }
 
-    private boolean isCompleteChunk() {
-        return selection.isOfOneChunk() && vector(0) instanceof DenseVector dense && dense.missing.isEmpty();
+    private boolean isKnownComplete() {
+        return selection.plain
+                || (selection.isOfOneChunk() && vector(0) instanceof DenseVector dense && dense.missing.isEmpty());
     }
 
     private void requirePresent() {
-        if (isCompleteChunk()) {
+        if (isKnownComplete()) {
             return;
         }
         for (int row = 0; row < size(); row++) {

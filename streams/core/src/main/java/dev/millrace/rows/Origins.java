@@ -65,14 +65,20 @@ public final class Origins extends AbstractList<Origin> implements RandomAccess 
         long[] parts = pieces.stream().allMatch(piece -> piece.parts == null) ? null : new long[size];
         int at = 0;
         for (Origins piece : pieces) {
-            for (int row = 0; row < piece.size; row++, at++) {
-                splits[at] = piece.split(row);
-                offsets[at] = piece.offset(row);
-                if (parts != null) {
-                    parts[at] = piece.packed(row);
-                }
+            if (piece.splits.length == 1) {
+                Arrays.fill(splits, at, at + piece.size, piece.splits[0]);
+            } else {
+                System.arraycopy(piece.splits, 0, splits, at, piece.size);
             }
+            for (int row = 0; row < piece.size; row++) {
+                offsets[at + row] = piece.offset(row);
+            }
+            for (int row = 0; parts != null && row < piece.size; row++) {
+                parts[at + row] = piece.packed(row);
+            }
+            at += piece.size;
         }
+
         return new Origins(size, splits, offsets, 0, parts);
     }
 

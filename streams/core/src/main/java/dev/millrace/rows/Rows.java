@@ -89,9 +89,16 @@ public final class Rows extends AbstractList<Row> implements RandomAccess {
         return columns;
     }
 
-    /** Returns about how much memory a row's values take. */
-    public long bytes(int row) {
-        return selection.chunk(row).bytes(selection.row(row));
+    /** Returns about how much memory the values of these rows take. */
+    public long bytes(int from, int to) {
+        if (selection.plain && from < to) {
+            return (to - from) * selection.chunk(from).bytes(selection.row(from));
+        }
+        long bytes = 0;
+        for (int row = from; row < to; row++) {
+            bytes += selection.chunk(row).bytes(selection.row(row));
+        }
+        return bytes;
     }
 
     public Rows withOrigins(Origins origins) {

@@ -1,6 +1,7 @@
 package dev.millrace.rows;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 final class StructVector implements Vector {
     final Schema schema;
     final Vector[] fields;
+    /** Whether all fields are dense and complete. */
+    final boolean plain;
+
     private final int size;
     private final BitSet missing;
     private final long denseBytes;
@@ -32,6 +36,7 @@ final class StructVector implements Vector {
         }
         denseBytes = bytes;
         varying = others.toArray(Vector[]::new);
+        plain = Arrays.stream(fields).allMatch(field -> field instanceof DenseVector dense && dense.missing.isEmpty());
     }
 
     /** Takes the fields in the map's order. */

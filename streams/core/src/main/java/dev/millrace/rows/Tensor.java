@@ -50,7 +50,8 @@ public final class Tensor {
     public static Tensor read(ByteBuffer buffer, ElementType element, int... shape) {
         int count = elements(shape);
         int end = Buffers.endOf(buffer, element, count);
-        Tensor tensor = new Tensor(element, shape.clone(), Buffers.read(element, buffer, count));
+        Tensor tensor = new Tensor(element, shape.clone(), Elements.allocate(element, count));
+        Buffers.read(element, buffer, tensor.array, 0, count);
         buffer.position(end);
         return tensor;
     }

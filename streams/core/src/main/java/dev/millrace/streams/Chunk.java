@@ -105,22 +105,22 @@ public final class Chunk<T> {
 
     /** Returns about how much memory the rows take. */
     public long bytes() {
-        long bytes = 0;
-        for (int row = 0; row < size(); row++) {
-            bytes += bytes(row);
-        }
-        return bytes;
+        return bytes(0, size());
     }
 
-    long bytes(int row) {
+    long bytes(int from, int to) {
         if (values instanceof Rows rows) {
-            return rows.bytes(row);
+            return rows.bytes(from, to);
         }
-        try {
-            return values instanceof Indices ? Long.BYTES : Limits.bytesOf(values.get(row));
-        } catch (RuntimeException e) {
-            throw new DataException(origins.get(row), String.valueOf(e.getMessage()), e);
+        long bytes = 0;
+        for (int row = from; row < to; row++) {
+            try {
+                bytes += values instanceof Indices ? Long.BYTES : Limits.bytesOf(values.get(row));
+            } catch (RuntimeException e) {
+                throw new DataException(origins.get(row), String.valueOf(e.getMessage()), e);
+            }
         }
+        return bytes;
     }
 
     Chunk<T> with(Trail trail) {

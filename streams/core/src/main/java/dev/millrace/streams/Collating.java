@@ -25,26 +25,28 @@ final class Collating {
     /** A batch between the two halves. */
     private record Collated(Chunk<?> input, Rows rows) {}
 
-    static <A, T> Flow<A, Chunk<Row>, NotUsed> collate(
-            Workers workers, Function<A, Chunk<T>> prepare, Collator collator, Schema earlier) {
-        Function<A, Collated> parallel = element -> {
-            Chunk<T> chunk = whole(prepare.apply(element));
+    static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(
+            Workers workers, Step<T, R> before, Collator collator, Schema earlier) {
+        Function<Chunk<T>, Collated> parallel = element -> {
+            Chunk<R> chunk = whole(before.apply(element));
             return new Collated(
                     chunk, chunk.isEmpty() ? chunk.rows() : collator.collate(chunk.values(), chunk.origins()));
         };
-        return OrderedParallel.on(workers, "collate", parallel)
+        boolean onlyCollates = before.equals(Step.identity());
+        return OrderedParallel.on(
+                        workers, "collate", parallel, chunk -> onlyCollates && collator.isReady(chunk.values()))
                 .via(ordered(earlier, (batch, schema) -> collator.conform(batch.input.values(), batch.rows, schema)));
     }
 
-    static <A, T> Flow<A, Chunk<Row>, NotUsed> apply(
+    static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> apply(
             Workers workers,
             String name,
-            Function<A, Chunk<T>> prepare,
-            RowFunction<Chunk<T>, ? extends Map<String, ?>> function,
+            Step<T, R> before,
+            RowFunction<Chunk<R>, ? extends Map<String, ?>> function,
             Collator collator,
             Schema earlier) {
-        Function<A, Collated> parallel = element -> {
-            Chunk<T> chunk = whole(prepare.apply(element));
+        Function<Chunk<T>, Collated> parallel = element -> {
+            Chunk<R> chunk = whole(before.apply(element));
             return chunk.isEmpty() ? new Collated(chunk, chunk.rows()) : call(name, function, chunk, collator);
         };
         return OrderedParallel.on(workers, name, parallel)

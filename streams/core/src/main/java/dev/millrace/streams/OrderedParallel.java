@@ -16,6 +16,7 @@ import java.util.Deque;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -28,14 +29,18 @@ final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
     private final Outlet<B> out = Outlet.create("OrderedParallel.out");
     private final FlowShape<A, B> shape = FlowShape.of(in, out);
 
-    private final Executor executor;
+    private final Function<A, Executor> executor;
     private final Function<A, B> function;
     private final int maxElements;
     private final long maxBytes;
     private final ToLongFunction<A> bytesOf;
 
     OrderedParallel(
-            Executor executor, Function<A, B> function, int maxElements, long maxBytes, ToLongFunction<A> bytesOf) {
+            Function<A, Executor> executor,
+            Function<A, B> function,
+            int maxElements,
+            long maxBytes,
+            ToLongFunction<A> bytesOf) {
         this.executor = executor;
         this.function = function;
         this.maxElements = maxElements;
@@ -44,7 +49,13 @@ final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
     }
 
     static <A, B> Flow<A, B, NotUsed> on(Workers workers, String name, Function<A, B> function) {
-        return Flow.fromGraph(new OrderedParallel<A, B>(workers, function, workers.chunksInFlight(), 1, element -> 0))
+        return on(workers, name, function, element -> false);
+    }
+
+    /** Elements for which the work is {@code trivial} stay on the stream's thread, which saves two hand-overs. */
+    static <A, B> Flow<A, B, NotUsed> on(Workers workers, String name, Function<A, B> function, Predicate<A> trivial) {
+        Function<A, Executor> executor = element -> trivial.test(element) ? Runnable::run : workers;
+        return Flow.fromGraph(new OrderedParallel<A, B>(executor, function, workers.chunksInFlight(), 1, element -> 0))
                 .named(name);
     }
 
@@ -85,7 +96,7 @@ final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
             Task task = new Task(grab(in));
             tasks.add(task);
             bytes += task.bytes;
-            executor.execute(task);
+            executor.apply(task.input).execute(task);
             advance();
         }
 
@@ -149,7 +160,7 @@ final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
         }
 
         private final class Task implements Runnable {
-            private final A input;
+            final A input;
             final long bytes;
 
             @Nullable

@@ -153,12 +153,15 @@ final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> {
 
         private void fill() {
             int end = restFrom + Math.min(rest.size() - restFrom, rowLimit - groupRows);
-            if (size.bytes() < Long.MAX_VALUE) {
-                int limit = end;
-                for (end = restFrom; end < limit && groupBytes < size.bytes(); end++) {
-                    groupBytes += rest.bytes(end);
+            long bytes = size.bytes() == Long.MAX_VALUE || groupBytes >= size.bytes() ? 0 : rest.bytes(restFrom, end);
+            if (groupBytes + bytes < size.bytes()) {
+                groupBytes += bytes;
+            } else {
+                for (end = restFrom; groupBytes < size.bytes(); end++) {
+                    groupBytes += rest.bytes(end, end + 1);
                 }
             }
+
             if (end > restFrom) {
                 group.add(rest.slice(restFrom, end));
                 groupRows += end - restFrom;

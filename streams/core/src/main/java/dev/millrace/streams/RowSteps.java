@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * When the function throws, the rows before that one go on, and the failure follows them.
  */
 final class RowSteps {
+    @SuppressWarnings("UnnecessaryLambda") // Recognised by identity.
+    static final Step<Object, Object> IDENTITY = chunk -> chunk;
+
     private static final int MAX_PARTS = 1 << 20;
 
     private RowSteps() {}

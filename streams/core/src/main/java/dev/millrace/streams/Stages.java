@@ -143,7 +143,7 @@ public final class Stages {
 
     /** Like {@link #collate(Workers, Step, Collator, Schema)}, inferring every type. */
     public static <T> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(Workers workers) {
-        return collate(workers, chunk -> chunk, Collator.standard(), Schema.empty());
+        return collate(workers, Step.<T>identity(), Collator.standard(), Schema.empty());
     }
 
     /**
@@ -157,7 +157,7 @@ public final class Stages {
      */
     public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(
             Workers workers, Step<T, R> before, Collator collator, Schema earlier) {
-        return Collating.collate(workers, before::apply, collator, earlier);
+        return Collating.collate(workers, before, collator, earlier);
     }
 
     /** Like {@link #collateWith}, for batches that are columns already. */
@@ -166,7 +166,7 @@ public final class Stages {
         return collateWith(
                 workers,
                 "mapBatches",
-                (Chunk<Row> chunk) -> chunk,
+                Step.<Row>identity(),
                 chunk -> function.apply(chunk.rows()),
                 Collator.standard(),
                 Schema.empty());
@@ -186,7 +186,7 @@ public final class Stages {
             RowFunction<Chunk<R>, ? extends Map<String, ?>> function,
             Collator collator,
             Schema earlier) {
-        return Collating.apply(workers, name, before::apply, function, collator, earlier);
+        return Collating.apply(workers, name, before, function, collator, earlier);
     }
 
     /**
@@ -202,7 +202,7 @@ public final class Stages {
                     "prefetch must be at least 1 chunk and 1 byte, got " + chunks + " and " + bytes);
         }
         return Flow.fromGraph(new OrderedParallel<Chunk<T>, Chunk<T>>(
-                        Runnable::run, chunk -> chunk, chunks, bytes, Chunk::bytes))
+                        chunk -> Runnable::run, chunk -> chunk, chunks, bytes, Chunk::bytes))
                 .named("prefetch");
     }
 

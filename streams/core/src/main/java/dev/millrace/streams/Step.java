@@ -11,6 +11,12 @@ public interface Step<T, R> {
         return chunk -> next.apply(apply(chunk));
     }
 
+    /** Returns the step that does nothing. */
+    @SuppressWarnings("unchecked") // It returns its argument.
+    static <T> Step<T, T> identity() {
+        return (Step<T, T>) RowSteps.IDENTITY;
+    }
+
     /** Replaces each row. */
     static <T, R> Step<T, R> map(RowFunction<? super T, ? extends R> function) {
         return chunk -> RowSteps.expand(chunk, "map", (value, out) -> out.add(function.apply(value)));

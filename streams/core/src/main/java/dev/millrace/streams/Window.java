@@ -5,8 +5,8 @@ package dev.millrace.streams;
  * they come, so the order of stored data depends on neither clocks nor the reader's chunks.
  */
 public record Window(int rows, long bytes) {
-    /** 32,768 rows or 64 MiB. */
-    public static final Window DEFAULT = new Window(32_768, 64L << 20);
+    /** 16,384 rows or 64 MiB. */
+    public static final Window DEFAULT = new Window(16_384, 64L << 20);
 
     /** The most rows in a window: 2^26. */
     public static final int MAX_ROWS = 1 << 26;

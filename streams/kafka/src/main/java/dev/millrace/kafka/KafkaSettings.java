@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 import org.jspecify.annotations.Nullable;
 
 /** What a source was built with, and the consumer properties that follow from it. */
@@ -20,8 +21,9 @@ record KafkaSettings(
             "none",
             ConsumerConfig.KEY_DESERIALIZER_CLASS_CONFIG,
             ByteArrayDeserializer.class,
+            // A view of the fetched bytes, where a byte array would be one more copy of each record.
             ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG,
-            ByteArrayDeserializer.class);
+            ByteBufferDeserializer.class);
 
     private static final Map<String, Object> DEFAULTS = Map.of(
             ConsumerConfig.ISOLATION_LEVEL_CONFIG,

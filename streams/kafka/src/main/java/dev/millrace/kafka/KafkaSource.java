@@ -1,6 +1,7 @@
 package dev.millrace.kafka;
 
 import dev.millrace.internal.ExactJson;
+import dev.millrace.rows.PackedRows;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
@@ -124,7 +125,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
 
         /** Reads each value as these dense columns, in order, little-endian and with nothing between them. */
         public KafkaSource<Row> binary(Schema layout) {
-            return build(new BinaryFormat(layout));
+            return build(new BinaryFormat(new PackedRows(layout)));
         }
 
         private <T> KafkaSource<T> build(RecordFormat<T> format) {

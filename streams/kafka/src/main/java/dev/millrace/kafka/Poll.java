@@ -6,13 +6,14 @@ import dev.millrace.rows.Split;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.ChunkBuilder;
 import dev.millrace.streams.Ledger;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** The records of one poll, not yet decoded. */
 record Poll(List<Piece> pieces) {
     /** One partition's records, which account for all its offsets from {@code from} up to {@code to}. */
-    record Piece(Split split, long from, long to, List<ConsumerRecord<byte[], byte[]>> records) {}
+    record Piece(Split split, long from, long to, List<ConsumerRecord<byte[], ByteBuffer>> records) {}
 
     /** Decodes the records that {@code settled} does not have, up to the first that cannot be decoded. */
     <T> Chunk<T> decode(RecordFormat<T> format, Ledger settled) {
@@ -22,10 +23,10 @@ record Poll(List<Piece> pieces) {
         for (Piece piece : pieces) {
             long untouched = settled.untouchedFrom(piece.split);
             chunk.start(piece.split, piece.from);
-            for (ConsumerRecord<byte[], byte[]> record : piece.records) {
+            for (ConsumerRecord<byte[], ByteBuffer> record : piece.records) {
                 long offset = record.offset();
                 if (offset >= piece.to
-                        || !hasData(record)
+                        || record.value() == null
                         || (offset < untouched && settled.isSettled(piece.split, offset))) {
                     continue;
                 }
@@ -43,10 +44,5 @@ record Poll(List<Piece> pieces) {
             chunk.skipTo(piece.to);
         }
         return chunk.build(decoder.rows());
-    }
-
-    @SuppressWarnings("ReferenceEquality") // The marker is told from an empty value by identity.
-    private static boolean hasData(ConsumerRecord<byte[], byte[]> record) {
-        return record.value() != null && record.value() != Poller.NO_DATA;
     }
 }

@@ -9,21 +9,19 @@ import akka.stream.stage.AsyncCallback;
 import akka.stream.stage.GraphStage;
 import akka.stream.stage.GraphStageLogic;
 import akka.stream.stage.OutHandler;
+import dev.millrace.streams.SourceException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 
 /** Emits a poller's polls, and completes once every partition has reached the end of its range. */
 final class PollSource extends GraphStage<SourceShape<Poll>> {
-    /** Enough that the consumer is not paused and woken for each poll. */
-    private static final int POLLS_AHEAD = 2;
 
     private final Outlet<Poll> out = Outlet.create("PollSource.out");
     private final SourceShape<Poll> shape = SourceShape.of(out);
@@ -49,12 +47,8 @@ final class PollSource extends GraphStage<SourceShape<Poll>> {
         return new Logic();
     }
 
-    private final class Logic extends GraphStageLogic implements OutHandler, Poller.Listener {
+    private final class Logic extends GraphStageLogic implements OutHandler {
         private final Map<TopicPartition, PartitionRange> unread = new HashMap<>();
-        // Not passed through the callback: Akka lets a call from the stream's own thread overtake earlier ones.
-        private final Queue<Supplier<List<ConsumerRecord<byte[], byte[]>>>> polls = new ConcurrentLinkedQueue<>();
-        private final AsyncCallback<NotUsed> wakeUp = createAsyncCallback(unused -> advance());
-        private volatile @Nullable RuntimeException failure;
 
         Logic() {
             super(shape);
@@ -64,59 +58,45 @@ final class PollSource extends GraphStage<SourceShape<Poll>> {
         @Override
         public void preStart() {
             ranges.forEach(this::keepIfUnread);
-            poller.listen(this);
-            poller.request(POLLS_AHEAD);
-            advance();
-        }
-
-        @Override
-        public void onPoll(Supplier<List<ConsumerRecord<byte[], byte[]>>> records) {
-            polls.add(records);
-            wakeUp.invoke(NotUsed.getInstance());
-        }
-
-        @Override
-        public void onFailure(RuntimeException cause) {
-            failure = cause;
-            wakeUp.invoke(NotUsed.getInstance());
+            // The callback carries no data: Akka lets a call from the stream's own thread overtake earlier ones.
+            AsyncCallback<NotUsed> wakeUp = createAsyncCallback(unused -> onPull());
+            poller.onNews(() -> wakeUp.invoke(NotUsed.getInstance()));
+            onPull();
         }
 
         @Override
         public void onPull() {
-            advance();
-        }
-
-        private void advance() {
-            if (isAvailable(out) && !polls.isEmpty()) {
-                poller.request(1);
-                push(out, withinRanges(polls.remove().get()));
-            }
-            if (unread.isEmpty()) {
-                completeStage();
-            } else if (failure != null && polls.isEmpty()) {
-                failStage(failure);
-            }
-        }
-
-        private Poll withinRanges(List<ConsumerRecord<byte[], byte[]>> records) {
-            List<Poll.Piece> pieces = new ArrayList<>();
-            int from = 0;
-            while (from < records.size()) {
-                ConsumerRecord<byte[], byte[]> first = records.get(from);
-                int to = from + 1;
-                while (to < records.size()
-                        && records.get(to).partition() == first.partition()
-                        && records.get(to).topic().equals(first.topic())) {
-                    to++;
+            try {
+                ConsumerRecords<byte[], ByteBuffer> records = isAvailable(out) ? poller.next() : null;
+                if (records != null) {
+                    push(out, withinRanges(records));
                 }
-                PartitionRange range = unread.remove(new TopicPartition(first.topic(), first.partition()));
+                if (unread.isEmpty()) {
+                    completeStage();
+                }
+            } catch (SourceException e) {
+                failStage(e);
+            }
+        }
+
+        private Poll withinRanges(ConsumerRecords<byte[], ByteBuffer> polled) {
+            Map<TopicPartition, Long> reached = new LinkedHashMap<>();
+            for (TopicPartition partition : polled.partitions()) {
+                List<ConsumerRecord<byte[], ByteBuffer>> records = polled.records(partition);
+                reached.put(
+                        partition,
+                        records.isEmpty() ? 0 : records.get(records.size() - 1).offset() + 1);
+            }
+            polled.nextOffsets().forEach((partition, next) -> reached.merge(partition, next.offset(), Math::max));
+            List<Poll.Piece> pieces = new ArrayList<>();
+            reached.forEach((partition, offset) -> {
+                PartitionRange range = unread.remove(partition);
                 if (range != null) {
-                    long next = Math.min(records.get(to - 1).offset() + 1, range.end());
-                    pieces.add(new Poll.Piece(range.split(), range.start(), next, records.subList(from, to)));
+                    long next = Math.max(range.start(), Math.min(offset, range.end()));
+                    pieces.add(new Poll.Piece(range.split(), range.start(), next, polled.records(partition)));
                     keepIfUnread(range.from(next));
                 }
-                from = to;
-            }
+            });
             return new Poll(pieces);
         }
 

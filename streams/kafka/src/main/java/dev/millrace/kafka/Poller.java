@@ -1,29 +1,27 @@
 package dev.millrace.kafka;
 
+import dev.millrace.streams.SourceException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /** The little that Millrace needs of a Kafka consumer: polls on demand, and commits. */
 interface Poller extends AutoCloseable {
-    /** The value of a record that stands for an offset with no data, such as a transaction's marker. */
-    byte[] NO_DATA = new byte[0];
 
-    /** Gets what the poll thread finds. It must not block. */
-    interface Listener {
-        /** Takes one poll, whose records are grouped by partition. They are made when the supplier is called. */
-        void onPoll(Supplier<List<ConsumerRecord<byte[], byte[]>>> records);
+    /**
+     * Returns the next poll, or null if there is none yet. One with no records only moves positions, past transaction
+     * markers say. A few polls are read ahead; beyond those the consumer stays connected and fetches nothing.
+     *
+     * @throws SourceException once the polls before a failure are out
+     */
+    @Nullable
+    ConsumerRecords<byte[], ByteBuffer> next();
 
-        void onFailure(RuntimeException failure);
-    }
-
-    void listen(Listener listener);
-
-    /** Asks for more polls. Without demand the consumer stays connected and fetches nothing. */
-    void request(int polls);
+    /** Sets what to call, on the poll thread, when {@link #next} may have news. It must not block. */
+    void onNews(Runnable wakeUp);
 
     /** Ends reading with this failure. Commits still work. */
     void fail(RuntimeException failure);

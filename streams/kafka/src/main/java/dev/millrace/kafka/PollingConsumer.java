@@ -2,49 +2,55 @@ package dev.millrace.kafka;
 
 import dev.millrace.internal.Threads;
 import dev.millrace.streams.SourceException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
 import org.slf4j.LoggerFactory;
 
 /**
- * The consumer that Reactor Kafka polls. It fills three gaps there: progress past offsets that have no data is not
- * reported, a failed poll closes the consumer before the last commit, and nothing says when closing has finished.
+ * The consumer that Reactor Kafka polls, pauses and resumes. It fills four gaps there: each record would be wrapped in
+ * three objects, progress past offsets that have no data is not reported, a failed poll closes the consumer before the
+ * last commit, and nothing says when closing has finished.
  */
-final class PollingConsumer extends KafkaConsumer<byte[], byte[]> {
+final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
     private final KafkaSettings settings;
+    private final Consumer<ConsumerRecords<byte[], ByteBuffer>> onPoll;
     private final Consumer<RuntimeException> onFailure;
     private final CompletableFuture<Thread> closedBy = new CompletableFuture<>();
     private boolean failed;
 
-    PollingConsumer(KafkaSettings settings, Consumer<RuntimeException> onFailure) {
+    PollingConsumer(
+            KafkaSettings settings,
+            Consumer<ConsumerRecords<byte[], ByteBuffer>> onPoll,
+            Consumer<RuntimeException> onFailure) {
         super(settings.consumerConfig());
+        this.onPoll = onPoll;
         this.settings = settings;
         this.onFailure = onFailure;
     }
 
     @Override
-    public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+    public ConsumerRecords<byte[], ByteBuffer> poll(Duration timeout) {
         if (failed) {
             LockSupport.parkNanos(timeout.toNanos());
             return ConsumerRecords.empty();
         }
         try {
-            return withEmptyOffsets(super.poll(timeout));
+            ConsumerRecords<byte[], ByteBuffer> records = super.poll(timeout);
+            if (!records.isEmpty() || !records.nextOffsets().isEmpty()) {
+                onPoll.accept(records);
+            }
+            return records;
         } catch (WakeupException e) {
             throw e;
         } catch (RuntimeException e) {
@@ -52,23 +58,6 @@ final class PollingConsumer extends KafkaConsumer<byte[], byte[]> {
             onFailure.accept(explain(e));
             return ConsumerRecords.empty();
         }
-    }
-
-    /** Adds a {@link Poller#NO_DATA} record to each partition whose position has moved past its last record. */
-    private static ConsumerRecords<byte[], byte[]> withEmptyOffsets(ConsumerRecords<byte[], byte[]> polled) {
-        Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> all = new LinkedHashMap<>();
-        polled.nextOffsets().forEach((partition, next) -> {
-            List<ConsumerRecord<byte[], byte[]>> records = polled.records(partition);
-            long last = next.offset() - 1;
-            if (records.isEmpty() || records.get(records.size() - 1).offset() < last) {
-                records = new ArrayList<>(records);
-                records.add(new ConsumerRecord<>(partition.topic(), partition.partition(), last, null, Poller.NO_DATA));
-            }
-            all.put(partition, records);
-        });
-        // An interceptor may have rebuilt the poll without its positions.
-        polled.partitions().forEach(partition -> all.putIfAbsent(partition, polled.records(partition)));
-        return new ConsumerRecords<>(all, polled.nextOffsets());
     }
 
     private SourceException explain(RuntimeException failure) {

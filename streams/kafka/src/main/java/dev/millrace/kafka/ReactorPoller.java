@@ -3,19 +3,22 @@ package dev.millrace.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.streams.SourceException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
@@ -35,21 +38,26 @@ import reactor.kafka.receiver.internals.ConsumerFactory;
  * loses records behind a shuffle.
  */
 final class ReactorPoller implements Poller {
+    /** Enough that the consumer is not paused and woken for each poll. */
+    private static final int POLLS_AHEAD = 3;
+
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(1);
 
     private final KafkaSettings settings;
     private final PollingConsumer consumer;
-    private final KafkaReceiver<byte[], byte[]> receiver;
+    private final KafkaReceiver<byte[], ByteBuffer> receiver;
     private final Subscriber subscriber = new Subscriber();
-    private final CompletableFuture<RuntimeException> failure = new CompletableFuture<>();
+    private final Queue<ConsumerRecords<byte[], ByteBuffer>> polls = new ConcurrentLinkedQueue<>();
+    private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
     private final AtomicLong aborts = new AtomicLong();
-    private volatile @Nullable Listener listener;
+    private volatile Runnable wakeUp = () -> {};
 
     ReactorPoller(KafkaSettings settings, List<PartitionRange> ranges) {
         this.settings = settings;
         Map<TopicPartition, Long> starts =
                 ranges.stream().collect(Collectors.toMap(PartitionRange::partition, PartitionRange::start));
-        ReceiverOptions<byte[], byte[]> options = ReceiverOptions.<byte[], byte[]>create(settings.consumerConfig())
+        ReceiverOptions<byte[], ByteBuffer> options = ReceiverOptions.<byte[], ByteBuffer>create(
+                        settings.consumerConfig())
                 .assignment(starts.keySet())
                 // It only seeks: a blocking call here can be woken, and the seek would then be lost in silence.
                 .addAssignListener(partitions -> partitions.forEach(
@@ -57,7 +65,7 @@ final class ReactorPoller implements Poller {
                 .commitInterval(Duration.ZERO)
                 .maxDelayRebalance(Duration.ZERO)
                 .closeTimeout(Duration.ZERO);
-        consumer = new PollingConsumer(settings, this::fail);
+        consumer = new PollingConsumer(settings, this::add, this::fail);
         receiver = KafkaReceiver.create(
                 new ConsumerFactory() {
                     @Override
@@ -71,19 +79,32 @@ final class ReactorPoller implements Poller {
     }
 
     @Override
-    public void listen(Listener newListener) {
-        listener = newListener;
-        CompletableFuture<Void> unused = failure.thenAccept(newListener::onFailure);
+    public @Nullable ConsumerRecords<byte[], ByteBuffer> next() {
+        RuntimeException failed = failure.get();
+        ConsumerRecords<byte[], ByteBuffer> records = polls.poll();
+        if (records == null && failed != null) {
+            throw failed;
+        }
+        if (records != null && !records.isEmpty()) {
+            subscriber.request(1); // Reactor Kafka counts only polls that have records.
+        }
+        return records;
     }
 
     @Override
-    public void request(int polls) {
-        subscriber.request(polls);
+    public void onNews(Runnable newWakeUp) {
+        wakeUp = newWakeUp;
     }
 
     @Override
     public void fail(RuntimeException cause) {
-        failure.complete(cause);
+        failure.compareAndSet(null, cause);
+        wakeUp.run();
+    }
+
+    private void add(ConsumerRecords<byte[], ByteBuffer> records) {
+        polls.add(records);
+        wakeUp.run();
     }
 
     @Override
@@ -130,19 +151,11 @@ final class ReactorPoller implements Poller {
         consumer.awaitClosed(CLOSE_TIMEOUT);
     }
 
-    private final class Subscriber extends BaseSubscriber<Flux<ReceiverRecord<byte[], byte[]>>> {
+    /** Carries demand and failures. The records come straight from the consumer. */
+    private final class Subscriber extends BaseSubscriber<Flux<ReceiverRecord<byte[], ByteBuffer>>> {
         @Override
         protected void hookOnSubscribe(Subscription subscription) {
-            // Demand comes from the stream, not all at once as in the superclass.
-        }
-
-        @Override
-        protected void hookOnNext(Flux<ReceiverRecord<byte[], byte[]>> poll) {
-            requireNonNull(listener).onPoll(() -> {
-                List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
-                poll.subscribe(records::add); // The inner flux iterates a list, so this returns when it is done.
-                return records;
-            });
+            request(POLLS_AHEAD - 1); // Reactor Kafka asks for one more of its own.
         }
 
         @Override

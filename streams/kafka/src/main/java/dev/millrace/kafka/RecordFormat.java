@@ -1,6 +1,7 @@
 package dev.millrace.kafka;
 
 import dev.millrace.streams.RowFunction;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -12,17 +13,17 @@ interface RecordFormat<T> {
 
     /** Collects the rows of one poll. A record that it throws on leaves no trace. */
     interface Decoder<T> {
-        void add(ConsumerRecord<byte[], byte[]> record) throws Exception;
+        void add(ConsumerRecord<byte[], ByteBuffer> record) throws Exception;
 
         List<T> rows();
     }
 
-    static <T> RecordFormat<T> byRecord(RowFunction<ConsumerRecord<byte[], byte[]>, T> decode) {
+    static <T> RecordFormat<T> byRecord(RowFunction<ConsumerRecord<byte[], ByteBuffer>, T> decode) {
         return maxRecords -> new Decoder<>() {
             private final List<T> rows = new ArrayList<>(maxRecords);
 
             @Override
-            public void add(ConsumerRecord<byte[], byte[]> record) throws Exception {
+            public void add(ConsumerRecord<byte[], ByteBuffer> record) throws Exception {
                 rows.add(decode.apply(record));
             }
 

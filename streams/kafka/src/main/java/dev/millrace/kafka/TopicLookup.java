@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.SourceException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +23,7 @@ final class TopicLookup {
     private TopicLookup() {}
 
     static List<PartitionRange> ranges(KafkaSettings settings, Topology topology) {
-        try (KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(settings.consumerConfig())) {
+        try (KafkaConsumer<byte[], ByteBuffer> consumer = new KafkaConsumer<>(settings.consumerConfig())) {
             List<TopicPartition> partitions = partitions(consumer, settings, topology);
             Map<TopicPartition, Long> earliest = consumer.beginningOffsets(partitions, TIMEOUT);
             Map<TopicPartition, Long> latest = consumer.endOffsets(partitions, TIMEOUT);

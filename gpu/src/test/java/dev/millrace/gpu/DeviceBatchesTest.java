@@ -1,0 +1,144 @@
+package dev.millrace.gpu;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import ai.djl.Device;
+import ai.djl.engine.Engine;
+import ai.djl.ndarray.BaseNDManager;
+import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDManager;
+import ai.djl.ndarray.types.Shape;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Dataset;
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class DeviceBatchesTest {
+    @AutoClose
+    final NDManager manager = NDManager.newBaseManager(Device.cpu());
+
+    record Sample(float[][] x, long y, short small, boolean flag, Double maybe, String name) {}
+
+    private static DataLoader samples(int count, int batchSize) {
+        return DataLoader.from(Dataset.byRow(
+                        count,
+                        i -> new Sample(
+                                new float[][] {{i, 0.5f}}, i, (short) -i, i % 2 == 0, i == 1 ? null : 1.0, "n" + i)))
+                .batchSize(batchSize)
+                .build();
+    }
+
+    @Test
+    void columns_becomeArraysOnTheManagersDevice() {
+        try (var batches = DeviceBatches.open(samples(3, 2), manager)) {
+            DeviceBatch batch = batches.iterator().next();
+
+            assertThat(batch.get("x").getShape()).isEqualTo(new Shape(2, 1, 2));
+            assertThat(batch.get("x").toFloatArray()).containsExactly(0, 0.5f, 1, 0.5f);
+            assertThat(batch.get("x").getDevice()).isEqualTo(manager.getDevice());
+            assertThat(batch.get("y").toLongArray()).containsExactly(0, 1);
+            assertThat(batch.get("small").toIntArray()).containsExactly(0, -1);
+            assertThat(batch.get("flag").toBooleanArray()).containsExactly(true, false);
+            assertThat(batch.host().column("name").toList()).containsExactly("n0", "n1");
+            assertThatThrownBy(() -> batch.get("maybe"))
+                    .hasMessageContaining("row 1: column \"maybe\": the value is missing");
+            assertThatThrownBy(() -> batch.get("name")).hasMessageContaining("holds string");
+        }
+    }
+
+    @Test
+    void aFreedBatch_throwsInJava() {
+        try (var batches = DeviceBatches.open(samples(4, 2), manager)) {
+            Iterator<DeviceBatch> loop = batches.iterator();
+            DeviceBatch batch = loop.next();
+            NDArray x = batch.get("x");
+            assertThat(loop.hasNext()).isTrue();
+
+            assertThatThrownBy(() -> batch.get("x")).hasMessageContaining("was freed");
+            assertThatThrownBy(x::toFloatArray).isInstanceOf(IllegalStateException.class);
+        }
+    }
+
+    @Test
+    void aView_outlivesItsBatchAndAGarbageCollection() {
+        NDArray view;
+        try (var batches = DeviceBatches.open(samples(4, 2), manager)) {
+            view = batches.iterator().next().get("x").reshape(4);
+            view.attach(manager);
+            batches.forEach(batch -> assertThat(batch.size()).isEqualTo(2));
+        }
+        System.gc();
+        assertThat(view.toFloatArray()).containsExactly(0, 0.5f, 1, 0.5f);
+    }
+
+    @Test
+    void after200Epochs_halfAbandoned_nothingIsLive() throws ReflectiveOperationException {
+        int before = resources(manager);
+        List<NDManager> managers = new ArrayList<>();
+        List<NDArray> arrays = new ArrayList<>();
+        DeviceBatches batches = DeviceBatches.open(samples(100, 4), manager);
+        try (batches) {
+            for (int epoch = 0; epoch < 200; epoch++) {
+                for (DeviceBatch batch : batches) {
+                    arrays.add(batch.get("x").mul(2));
+                    // Those that were only prefetched too.
+                    batches.staging.live.forEach(staged -> managers.add(staged.manager()));
+                    if (epoch % 2 == 1 && batch.host().origins().offset(0) >= epoch % 40) {
+                        break;
+                    }
+                }
+            }
+        }
+        assertThat(batches.staging.live).isEmpty();
+        assertThat(managers).hasSizeGreaterThan(arrays.size()).noneMatch(NDManager::isOpen);
+        assertThat(arrays.stream().allMatch(NDArray::isReleased)).isTrue();
+        assertThat(resources(manager)).isEqualTo(before);
+    }
+
+    @Test
+    void closingTheManager_closesTheRunFirst() {
+        NDManager own = manager.newSubManager();
+        DeviceBatches batches = DeviceBatches.open(samples(100_000, 4), own);
+        Iterator<DeviceBatch> loop = batches.iterator();
+        NDArray x = loop.next().get("x");
+        own.close();
+
+        assertThat(x.isReleased()).isTrue();
+        assertThat(loop.hasNext()).isFalse();
+        assertThat(batches.staging.live).isEmpty();
+    }
+
+    @Test
+    void closingFromAnotherThread_leavesTheTrainersBatchUntilItComesBack() {
+        DeviceBatches batches = DeviceBatches.open(samples(100, 4), manager);
+        Iterator<DeviceBatch> loop = batches.iterator();
+        NDArray y = loop.next().get("y");
+        CompletableFuture.runAsync(batches::close, task -> new Thread(task).start())
+                .join();
+
+        assertThat(y.toLongArray()).containsExactly(0, 1, 2, 3);
+        assertThat(loop.hasNext()).isFalse();
+        assertThat(y.isReleased()).isTrue();
+    }
+
+    @Test
+    void usageReporting_isTurnedOffByStartingTheEngine() {
+        // Nothing in this JVM sets the property but our provider, which DJL loads before it reports.
+        assertThat(Engine.getDefaultEngineName()).isEqualTo("PyTorch");
+        assertThat(System.getProperty("OPT_OUT_TRACKING")).isEqualTo("true");
+    }
+
+    /** Counts arrays, sub-managers and hooks alike. */
+    private static int resources(NDManager manager) throws ReflectiveOperationException {
+        Field field = BaseNDManager.class.getDeclaredField("resources");
+        field.setAccessible(true);
+        return ((Map<?, ?>) field.get(manager)).size();
+    }
+}

@@ -1,0 +1,73 @@
+package dev.millrace.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CommandTest {
+    @Test
+    void demo_trainsOnEveryRowAndExits() throws Exception {
+        Launcher.Result demo = Launcher.run("demo", "--json");
+
+        assertThat(demo.last().get("accuracy").asDouble()).isGreaterThanOrEqualTo(0.95);
+        assertThat(demo.last().get("rowsTrained").asLong())
+                .isEqualTo(demo.last().get("rowsProduced").asLong())
+                .isEqualTo(40 * 1437);
+        assertThat(demo.last().get("device").asText()).isNotEmpty();
+        assertThat(demo.err()).contains("loss", "rows/s");
+    }
+
+    @Test
+    void broker_servesUntilItIsStopped() throws Exception {
+        Process broker = Launcher.command("broker", "--port", 0, "--json")
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        try {
+            String address = Launcher.parse(broker.inputReader().readLine())
+                    .get("bootstrap")
+                    .asText();
+            assertThat(address).startsWith("127.0.0.1:");
+            try (Admin admin = Admin.create(Map.of("bootstrap.servers", address))) {
+                assertThat(admin.describeCluster().nodes().get()).hasSize(1);
+            }
+            Launcher.Result second = Launcher.call("broker", "--port", address.substring(10));
+            assertThat(second.exit()).isEqualTo(1);
+            assertThat(second.err())
+                    .startsWith("millrace: Cannot listen on " + address)
+                    .hasLineCount(1);
+        } finally {
+            broker.destroy();
+            broker.waitFor();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"tensors, djl-array-dataset", "kafka, bare-consumer"})
+    void bench_reportsBothRates(String workload, String baseline) {
+        JsonNode rates = Launcher.call("bench", workload, "--rows", 2000, "--passes", 1, "--json")
+                .last();
+
+        assertThat(rates.fieldNames()).toIterable().containsExactly("millrace", baseline);
+        assertThat(rates).allMatch(rate -> rate.asLong() > 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"demo", "broker", "bench"})
+    void everyCommand_hasHelp(String command) {
+        assertThat(Launcher.call(command, "--help").out()).contains("Usage: millrace " + command, "--json");
+    }
+
+    @Test
+    void aMistake_getsAShortMessage() {
+        Launcher.Result result = Launcher.call("bench", "tensor");
+
+        assertThat(result.exit()).isEqualTo(2);
+        assertThat(result.err()).contains("tensor", "--help").hasLineCount(2);
+    }
+}

@@ -1,0 +1,86 @@
+package dev.millrace.acceptance;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class LayeringTest {
+    /** The packages of each module, lowest first. */
+    private static final List<List<String>> LAYERS = List.of(
+            List.of("sampling"),
+            List.of("rows", "streams", "internal"),
+            List.of("testkit"),
+            List.of("kafka"),
+            List.of("loaders"),
+            List.of("gpu"),
+            List.of("examples", "bench", "cli"));
+
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(location -> !location.contains("test-classes"))
+            .importPackages("dev.millrace");
+
+    private static String[] packages(Stream<String> names) {
+        return names.map(name -> "dev.millrace." + name + "..").toArray(String[]::new);
+    }
+
+    private static String[] packages(List<List<String>> layers) {
+        return packages(layers.stream().flatMap(List::stream));
+    }
+
+    @Test
+    void aModule_usesOnlyThoseBelowIt() {
+        noClasses().should().resideOutsideOfPackages(packages(LAYERS)).check(CLASSES);
+        for (int layer = 1; layer < LAYERS.size(); layer++) {
+            noClasses()
+                    .that()
+                    .resideInAnyPackage(packages(LAYERS.subList(0, layer)))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAnyPackage(packages(LAYERS.subList(layer, LAYERS.size())))
+                    .check(CLASSES);
+        }
+        slices().matching("dev.millrace.(rows|streams)..")
+                .should()
+                .beFreeOfCycles()
+                .check(CLASSES);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "reactor.., kafka",
+        "kafka.., testkit",
+        "org.apache.kafka.., kafka testkit examples bench",
+        "ai.djl.., gpu examples bench cli",
+        "akka.., streams kafka loaders examples"
+    })
+    void aHeavyLibrary_staysInItsModules(String library, String users) {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packages(Pattern.compile(" ").splitAsStream(users)))
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(library)
+                .check(CLASSES);
+    }
+
+    @Test
+    void noReactorType_isInThePublicApi() {
+        assertThat(CLASSES.stream()
+                        .filter(type -> type.getModifiers().contains(JavaModifier.PUBLIC))
+                        .flatMap(type -> type.getCodeUnits().stream())
+                        .filter(method -> method.getModifiers().contains(JavaModifier.PUBLIC))
+                        .flatMap(method -> method.getAllInvolvedRawTypes().stream()))
+                .isNotEmpty()
+                .noneMatch(type -> type.getPackageName().startsWith("reactor"));
+    }
+}
