@@ -22,6 +22,7 @@
     <module>streams/core</module>
     <module>streams/testkit</module>
     <module>streams/kafka</module>
+    <module>streams/files</module>
     <module>loaders/core</module>
     <module>gpu</module>
     <module>examples</module>
@@ -72,6 +73,11 @@
       <dependency>
         <groupId>dev.millrace</groupId>
         <artifactId>millrace-kafka</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-files</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -176,6 +182,16 @@
         <version>${pytorch.version}-${djl.version}</version>
       </dependency>
       <dependency>
+        <groupId>de.siegmar</groupId>
+        <artifactId>fastcsv</artifactId>
+        <version>4.4.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.duckdb</groupId>
+        <artifactId>duckdb_jdbc</artifactId>
+        <version>2.0.0.1</version>
+      </dependency>
+      <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
@@ -265,6 +281,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <forkedProcessTimeoutInSeconds>480</forkedProcessTimeoutInSeconds>
             <environmentVariables>
               <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>

@@ -3,9 +3,15 @@ package dev.millrace.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -57,8 +63,20 @@ class CommandTest {
         assertThat(rates).allMatch(rate -> rate.asLong() > 0);
     }
 
+    @Test
+    void benchCsv_readsTheTable(@TempDir Path folder) throws IOException {
+        String header = IntStream.range(0, 32).mapToObj(i -> "f" + i + ",").collect(Collectors.joining());
+        Files.writeString(folder.resolve("table.csv"), header + "label\n" + ("0.5,".repeat(32) + "1\n").repeat(300));
+
+        assertThat(Launcher.call("bench", "csv", "--data", folder, "--json")
+                        .last()
+                        .get("millrace")
+                        .asLong())
+                .isPositive();
+    }
+
     @ParameterizedTest
-    @ValueSource(strings = {"demo", "broker", "bench"})
+    @ValueSource(strings = {"demo", "broker", "bench", "peek"})
     void everyCommand_hasHelp(String command) {
         assertThat(Launcher.call(command, "--help").out()).contains("Usage: millrace " + command, "--json");
     }

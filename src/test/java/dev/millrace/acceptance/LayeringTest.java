@@ -21,6 +21,7 @@ class LayeringTest {
             List.of("rows", "streams", "internal"),
             List.of("testkit"),
             List.of("kafka"),
+            List.of("files"),
             List.of("loaders"),
             List.of("gpu"),
             List.of("examples", "bench", "cli"));
@@ -61,7 +62,8 @@ class LayeringTest {
         "kafka.., testkit",
         "org.apache.kafka.., kafka testkit examples bench",
         "ai.djl.., gpu examples bench cli",
-        "akka.., streams kafka loaders examples"
+        "org.duckdb.., files",
+        "akka.., streams kafka files loaders examples"
     })
     void aHeavyLibrary_staysInItsModules(String library, String users) {
         noClasses()

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import ai.djl.engine.Engine;
 import dev.millrace.examples.Classifier;
 import dev.millrace.examples.LearnFromKafka;
 import java.util.ArrayList;
@@ -25,7 +26,7 @@ class ReadmeExampleTest {
                                 .getBytes(UTF_8))
                         .iterator());
         Engine.getInstance().setRandomSeed(1);
- List<Float> losses = new ArrayList<>();
+        List<Float> losses = new ArrayList<>();
         try (Classifier model = new Classifier(2, 2)) {
             assertThatThrownBy(() -> LearnFromKafka.run(BROKER.bootstrap(), model.manager(), (features, labels) -> {
                         losses.add(model.learn(features, labels));

@@ -30,7 +30,7 @@ public final class KafkaBench {
     private static final int PARTITIONS = 4;
     private static final int WIDTH = 64;
     private static final Schema LAYOUT =
-            Schema.of("x", ColumnType.dense(ElementType.FLOAT32, WIDTH)).with("y", ColumnType.INT64);
+            Schema.of("x", ColumnType.dense(ElementType.FLOAT32, WIDTH)).with("label", ColumnType.INT64);
 
     private KafkaBench() {}
 

@@ -7,7 +7,7 @@ import dev.millrace.gpu.DeviceBatches;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.sampling.Seeds;
 
-/** What the benchmarks do with batches. They all have a float32 column {@code x} and an int64 column {@code y}. */
+/** What the benchmarks do with batches. They all have a float32 column {@code x} and an int64 column {@code label}. */
 final class Passes {
     static final int BATCH_SIZE = 256;
 
@@ -17,7 +17,7 @@ final class Passes {
     static long touchEach(DeviceBatches batches) {
         long rows = 0;
         for (DeviceBatch batch : batches) {
-            rows += touch(batch.get("x"), batch.get("y"));
+            rows += touch(batch.get("x"), batch.get("label"));
         }
         return rows;
     }
@@ -41,7 +41,8 @@ final class Passes {
         long sum = 0;
         try (DeviceBatches batches = DeviceBatches.open(loader, manager)) {
             for (DeviceBatch batch : batches) {
-                sum += checksum(batch.get("x").toFloatArray(), batch.get("y").toLongArray());
+                sum += checksum(
+                        batch.get("x").toFloatArray(), batch.get("label").toLongArray());
             }
         }
         if (sum != expected) {

@@ -19,7 +19,7 @@ public final class TensorsBench {
 
     public static Map<String, Race.Rate> run(int rows, int passes) {
         Table table = Table.random(rows, 64);
-        var dataset = Dataset.ofColumns(Map.of("x", Tensor.of(table.x(), rows, table.width()), "y", table.y()));
+        var dataset = Dataset.ofColumns(Map.of("x", Tensor.of(table.x(), rows, table.width()), "label", table.y()));
         var loader =
                 DataLoader.from(dataset).shuffle(0).batchSize(Passes.BATCH_SIZE).build();
 

@@ -2,6 +2,7 @@ package dev.millrace.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.bench.FilesBench;
 import dev.millrace.bench.KafkaBench;
 import dev.millrace.bench.Race;
 import dev.millrace.bench.TensorsBench;
@@ -10,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -20,7 +20,9 @@ import picocli.CommandLine.Parameters;
 final class BenchCommand implements Runnable {
     enum Workload {
         TENSORS,
-        KAFKA;
+        KAFKA,
+        CSV,
+        PARQUET;
 
         @Override
         public String toString() {
@@ -37,9 +39,8 @@ final class BenchCommand implements Runnable {
     @Option(
             names = "--data",
             paramLabel = "DIR",
-            description = "The folder of input files, for the workloads that read any.")
-    @Nullable
-    Path data;
+            description = "The folder of table.csv and table.parquet: columns f0 to f31 and label.")
+    Path data = Path.of(".");
 
     @Option(names = "--rows", paramLabel = "N", description = "Rows to generate. Default: ${DEFAULT-VALUE}.")
     int rows = 1_000_000;
@@ -59,6 +60,7 @@ final class BenchCommand implements Runnable {
         Map<String, Race.Rate> rates = switch (workload) {
             case TENSORS -> TensorsBench.run(rows, passes);
             case KAFKA -> KafkaBench.run(rows, passes);
+            case CSV, PARQUET -> FilesBench.run(data.resolve("table." + workload), passes);
         };
         Map<String, Long> medians = new LinkedHashMap<>();
         StringJoiner table = new StringJoiner("\n");

@@ -2,12 +2,17 @@ package dev.millrace.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.files.DateOrder;
+import dev.millrace.files.FileFormat;
 import dev.millrace.rows.DataException;
 import dev.millrace.streams.SourceException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -16,7 +21,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "millrace",
         description = "Turns stored or still-arriving data into training batches.",
-        subcommands = {DemoCommand.class, BrokerCommand.class, BenchCommand.class})
+        subcommands = {DemoCommand.class, BrokerCommand.class, PeekCommand.class, BenchCommand.class})
 public final class Millrace {
     @Option(
             names = {"-h", "--help"},
@@ -38,10 +43,25 @@ public final class Millrace {
                 .setOut(out)
                 .setErr(err)
                 .setExpandAtFiles(false)
+                .registerConverter(FileFormat.class, text -> constant(FileFormat.class, text))
+                .registerConverter(DateOrder.class, text -> constant(DateOrder.class, text))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler(Millrace::misuse)
                 .setExecutionExceptionHandler(Millrace::failure)
                 .execute(args);
+    }
+
+    /** Parses a constant as options spell it: {@code day-first}. */
+    private static <E extends Enum<E>> E constant(Class<E> type, String text) {
+        Map<String, E> constants = new LinkedHashMap<>();
+        for (E constant : type.getEnumConstants()) {
+            constants.put(constant.name().toLowerCase(Locale.ROOT).replace('_', '-'), constant);
+        }
+        E constant = constants.get(text.toLowerCase(Locale.ROOT).replace('_', '-'));
+        if (constant == null) {
+            throw new CommandLine.TypeConversionException("expected one of " + constants.keySet() + ", got " + text);
+        }
+        return constant;
     }
 
     private static int misuse(CommandLine.ParameterException e, String[] args) {
@@ -61,7 +81,9 @@ public final class Millrace {
                 || e instanceof UncheckedIOException
                 || e instanceof IllegalArgumentException
                 || e instanceof IllegalStateException) {
-            command.getErr().println("millrace: " + e.getMessage());
+            command.getErr()
+                    .println("millrace: "
+                            + BatchTable.printable(SourceOptions.asOptions(String.valueOf(e.getMessage()))));
             return 1;
         }
         throw e;

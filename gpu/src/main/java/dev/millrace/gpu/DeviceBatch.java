@@ -2,6 +2,7 @@ package dev.millrace.gpu;
 
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDManager;
+import dev.millrace.gpu.internal.ElementTypes;
 import dev.millrace.loaders.Batch;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.DataException;
@@ -41,12 +42,12 @@ public final class DeviceBatch {
         }
         NDArray array = arrays.get(name);
         ElementType asked = typesAskedFor.get(name);
-        if (array == null || (asked != null && array.getDataType() != Uploads.dataType(asked))) {
+        if (array == null || (asked != null && array.getDataType() != ElementTypes.dataType(asked))) {
             array = upload(name, host.column(name));
             arrays.put(name, array);
         }
         if (asked == null) {
-            typesAskedFor.put(name, Uploads.element(array.getDataType()));
+            typesAskedFor.put(name, ElementTypes.of(array.getDataType()));
         }
         return array;
     }

@@ -5,6 +5,7 @@ import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
+import dev.millrace.gpu.internal.ElementTypes;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ColumnType.Dense;
@@ -27,7 +28,8 @@ final class Uploads {
             int[] shape = stacked.shape();
             own = ColumnType.dense(stacked.element(), Arrays.copyOfRange(shape, 1, shape.length));
         }
-        Dense layout = new Dense(asked != null ? asked : element(dataType(own.element())), own.shape());
+        Dense layout =
+                new Dense(asked != null ? asked : ElementTypes.of(ElementTypes.dataType(own.element())), own.shape());
         Column values = layout.equals(column.type().layout()) ? column : column.as(layout);
         if (layout.element() == ElementType.FLOAT32 && own.element() == ElementType.FLOAT64) {
             throw new DataException("Column \"%s\" was float32 and has widened to float64 at %s; declare its type"
@@ -35,7 +37,7 @@ final class Uploads {
         }
         Shape shape = new Shape(
                 Arrays.stream(layout.stacked(column.size())).asLongStream().toArray());
-        NDArray array = fill(manager, shape, dataType(layout.element()), values::writeTo);
+        NDArray array = fill(manager, shape, ElementTypes.dataType(layout.element()), values::writeTo);
         array.setName(name);
         return array;
     }
@@ -54,31 +56,5 @@ final class Uploads {
             array.attach(manager);
             return array;
         }
-    }
-
-    /** int16 widens, because creating such a tensor aborts the JVM. */
-    static DataType dataType(ElementType element) {
-        return switch (element) {
-            case BOOL -> DataType.BOOLEAN;
-            case INT8 -> DataType.INT8;
-            case UINT8 -> DataType.UINT8;
-            case INT16, INT32 -> DataType.INT32;
-            case INT64 -> DataType.INT64;
-            case FLOAT32 -> DataType.FLOAT32;
-            case FLOAT64 -> DataType.FLOAT64;
-        };
-    }
-
-    static ElementType element(DataType type) {
-        return switch (type) {
-            case BOOLEAN -> ElementType.BOOL;
-            case INT8 -> ElementType.INT8;
-            case UINT8 -> ElementType.UINT8;
-            case INT32 -> ElementType.INT32;
-            case INT64 -> ElementType.INT64;
-            case FLOAT32 -> ElementType.FLOAT32;
-            case FLOAT64 -> ElementType.FLOAT64;
-            default -> throw new DataException("An NDArray of " + type + " cannot be a column; convert it first");
-        };
     }
 }

@@ -8,9 +8,13 @@ import ai.djl.engine.Engine;
 import ai.djl.ndarray.BaseNDManager;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDManager;
+import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
+import dev.millrace.rows.Collator;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Tensor;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -133,6 +137,36 @@ class DeviceBatchesTest {
         // Nothing in this JVM sets the property but our provider, which DJL loads before it reports.
         assertThat(Engine.getDefaultEngineName()).isEqualTo("PyTorch");
         assertThat(System.getProperty("OPT_OUT_TRACKING")).isEqualTo("true");
+    }
+
+    @Test
+    void ndArraysInRows_areArrayLikes() {
+        NDArray matrix = manager.create(new float[][] {{1, 2}, {3, 4}});
+        List<NDArray> rows = List.of(matrix, matrix.transpose(), matrix.toType(DataType.FLOAT16, true));
+        int before = manager.getManagedArrays().size();
+
+        assertThat(Collator.standard().toRows(rows).column("value").toTensor()).isEqualTo(Tensor.of(new float[][][] {
+            {{1, 2}, {3, 4}}, {{1, 3}, {2, 4}}, {{1, 2}, {3, 4}}
+        }));
+        assertThat(manager.getManagedArrays()).hasSize(before);
+        assertThat(Rows.of(Map.of("x", manager.create(new float[] {1, 2, 3})))
+                        .column("x")
+                        .toList())
+                .containsExactly(1f, 2f, 3f);
+    }
+
+    @Test
+    void theTypeThatAColumnWasAskedFor_neverChanges() {
+        var loader = DataLoader.from(Dataset.<Object>of(List.of(1, 2.0, 2.5)))
+                .batchSize(1)
+                .build();
+        try (var batches = DeviceBatches.open(loader, manager)) {
+            Iterator<DeviceBatch> loop = batches.iterator();
+            assertThat(loop.next().get("value").toLongArray()).containsExactly(1);
+            assertThat(loop.next().get("value").toLongArray()).containsExactly(2);
+            assertThatThrownBy(() -> loop.next().get("value"))
+                    .hasMessageContaining("row 2: column \"value\": 2.5 has no exact int64");
+        }
     }
 
     /** Counts arrays, sub-managers and hooks alike. */

@@ -4,7 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import akka.actor.ActorSystem;
 import dev.millrace.rows.Collation;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.ElementType;
+import dev.millrace.rows.Padding;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
@@ -43,6 +47,7 @@ public final class LoaderBuilder<T> {
     private final List<Transforms.RowStep> rowSteps = new ArrayList<>();
     private final List<RowFunction<Rows, ? extends Map<String, ?>>> batchMaps = new ArrayList<>();
 
+    private boolean hasBatchSteps;
     private @Nullable Long seed;
     private @Nullable Window window;
     private @Nullable Sampler sampler;
@@ -53,7 +58,7 @@ public final class LoaderBuilder<T> {
     private Topology topology = Topology.SINGLE;
     private Collation collation = Collation.INFERRED;
     private @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> collate;
-    private int parallelism = Math.min(Runtime.getRuntime().availableProcessors(), 16);
+    private int parallelism = Workers.defaultParallelism();
     private int prefetch = DEFAULT_PREFETCH;
     private long prefetchBytes = DEFAULT_PREFETCH_BYTES;
     private @Nullable ActorSystem system;
@@ -140,9 +145,55 @@ public final class LoaderBuilder<T> {
         return add("flatMap", Step.<T, R>flatMap(function), false);
     }
 
+    /** Pins a column's type, and leaves the others to be inferred. */
+    public LoaderBuilder<T> columnType(String column, ColumnType type) {
+        return collation(collation.withColumn(column, type));
+    }
+
+    /** Pins every column. A row with any other is an error, and a declared one that a row lacks is missing there. */
+    public LoaderBuilder<T> schema(Schema schema) {
+        return collation(collation.withSchema(schema));
+    }
+
+    /** Makes values that fit no typed column an error, where they would make an object column. */
+    public LoaderBuilder<T> refuseObjects() {
+        return collation(collation.withoutObjects());
+    }
+
+    /** Collates each batch's rows with this function, which returns columns as {@link Rows#of} takes them. */
+    @SuppressWarnings("unchecked") // No row step can follow, so the rows are of type T.
+    public LoaderBuilder<T> collate(RowFunction<List<T>, ? extends Map<String, ?>> function) {
+        refuse(collate != null || hasBatchSteps, "collate must come once, and before the steps that work on batches");
+        collate = rows -> function.apply((List<T>) rows);
+        hasBatchSteps = true;
+        return this;
+    }
+
+    /** Pads a column of arrays or lists in each batch, as {@link Rows#pad} does. */
+    public LoaderBuilder<T> pad(String column, Padding padding) {
+        return mapBatches(rows -> rows.pad(column, padding).columns());
+    }
+
+    /** Joins numeric columns into one of shape [rows, width], as {@link Rows#stack} does. */
+    public LoaderBuilder<T> stack(String name, ElementType element, List<String> columns) {
+        List<String> names = List.copyOf(columns);
+        boolean inColumns = source != null
+                && source.schema().isPresent()
+                && rowSteps.stream().allMatch(step -> step.name().matches("filter|stack"))
+                && collation.equals(Collation.INFERRED);
+        if (!inColumns || collate != null || !batchMaps.isEmpty()) {
+            return mapBatches(rows -> rows.stack(name, element, names).columns());
+        }
+        // Before the shuffle, a row is then one run of memory and not one value in each of many columns.
+        rowSteps.add(Transforms.RowStep.of("stack", Step.ofRows(rows -> rows.stack(name, element, names)), false));
+        hasBatchSteps = true;
+        return this;
+    }
+
     /** Replaces each collated batch by the columns that the function returns, as {@link Rows#of} takes them. */
     public LoaderBuilder<T> mapBatches(RowFunction<Rows, ? extends Map<String, ?>> function) {
         batchMaps.add(requireNonNull(function));
+        hasBatchSteps = true;
         return this;
     }
 
@@ -225,11 +276,17 @@ public final class LoaderBuilder<T> {
 
     @SuppressWarnings("unchecked") // The type parameter only checks the caller's chain of steps.
     private <R> LoaderBuilder<R> add(String name, Step<T, R> step, boolean serial) {
-        refuse(
-                collate != null || !batchMaps.isEmpty(),
-                name + " works on rows, so it must come before the steps that work on batches");
-        rowSteps.add(new Transforms.RowStep(name, (Step<Object, Object>) step, serial));
+        refuse(hasBatchSteps, name + " works on rows, so it must come before the steps that work on batches");
+        rowSteps.add(Transforms.RowStep.of(name, step, serial));
         return (LoaderBuilder<R>) this;
+    }
+
+    private LoaderBuilder<T> collation(Collation changed) {
+        refuse(
+                hasBatchSteps && (collate == null || !batchMaps.isEmpty()),
+                "Types are declared for collation, so they must come before the steps that work on batches");
+        collation = changed;
+        return this;
     }
 
     private void requireDataset(String setting) {

@@ -25,7 +25,7 @@ final class Pipeline implements AutoCloseable {
     private final Settings settings;
     private final Workers workers;
     private final Workers serial = Workers.start(1);
-    private final Collator collator;
+    final Collator collator;
     private final @Nullable SourceReader<?> reader;
 
     Pipeline(Settings settings) {
@@ -70,12 +70,12 @@ final class Pipeline implements AutoCloseable {
 
     private Tasks indexed(Input.Indexed input, Epoch epoch) {
         Tasks tasks = new Tasks(erased(Stages.sampleBatches(input.batchSampler(), epoch.number)));
-        Step<Object, Object> load = erased(Datasets.load(input.dataset()));
+        var load = Transforms.RowStep.of("load", Datasets.load(input.dataset()), false);
         if (input.dataset() instanceof Datasets.InMemory<?> memory && memory.rows() instanceof Rows) {
-            tasks.source =
-                    tasks.source.map(load::apply); // Only picks row numbers; the values are copied when they are used.
+            tasks.source = tasks.source.map(
+                    load.step()::apply); // Only picks row numbers; the values are copied when they are used.
         } else {
-            tasks.add(new Transforms.RowStep("load", load, false));
+            tasks.add(load);
         }
         settings.transforms().rowSteps().forEach(tasks::add);
         return tasks;
@@ -106,11 +106,6 @@ final class Pipeline implements AutoCloseable {
     @SuppressWarnings("unchecked") // The builder has checked the types.
     private static <T> Source<Chunk<Object>, NotUsed> erased(Source<Chunk<T>, NotUsed> source) {
         return (Source<Chunk<Object>, NotUsed>) (Source<?, NotUsed>) source;
-    }
-
-    @SuppressWarnings("unchecked") // The builder has checked the types.
-    private static Step<Object, Object> erased(Step<?, ?> step) {
-        return (Step<Object, Object>) step;
     }
 
     /** Joins neighbouring steps into one task, since handing a chunk between threads costs more than most steps. */

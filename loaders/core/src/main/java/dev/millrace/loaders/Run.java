@@ -85,6 +85,11 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         batch.epoch.acknowledge(batch);
     }
 
+    /** Returns what this run has done so far. Any thread may ask, also after closing. */
+    public LoaderStats stats() {
+        return new LoaderStats(pipeline.collator.plans());
+    }
+
     /**
      * Commits what was acknowledged, and frees threads, connections and staged batches. Any thread may call it, at any
      * time and more than once.

@@ -21,5 +21,10 @@ record Transforms(
         List<RowFunction<Rows, ? extends Map<String, ?>>> batchMaps) {
 
     /** A serial step sees the rows one at a time and in order. */
-    record RowStep(String name, Step<Object, Object> step, boolean serial) {}
+    record RowStep(String name, Step<Object, Object> step, boolean serial) {
+        @SuppressWarnings("unchecked")
+        static RowStep of(String name, Step<?, ?> step, boolean serial) {
+            return new RowStep(name, (Step<Object, Object>) step, serial);
+        }
+    }
 }

@@ -66,8 +66,21 @@ public final class ExactJson<T> {
 
     /** Throws a {@link DataException} that names the field, if the bytes are not exactly one value of the type. */
     public T read(ByteBuffer json) {
-        try (JsonParser parser = new ExactNumbers(
-                reader.createParser(json.array(), json.arrayOffset() + json.position(), json.remaining()))) {
+        return read(() -> reader.createParser(json.array(), json.arrayOffset() + json.position(), json.remaining()));
+    }
+
+    /** Like {@link #read(ByteBuffer)}. */
+    public T read(String json) {
+        return read(() -> reader.createParser(json));
+    }
+
+    private interface Input {
+        JsonParser open() throws IOException;
+    }
+
+    private T read(Input input) {
+        try (JsonParser parser = new ExactNumbers(input.open())) {
+
             T value = reader.readValue(parser);
             if (value == null) {
                 throw new DataException("the JSON value is null");

@@ -12,7 +12,7 @@ final class Categories {
     private Categories() {}
 
     static boolean grows(ColumnType type) {
-        return Widening.contains(
+        return ColumnType.contains(
                 type,
                 inner -> inner instanceof Category category
                         && !category.vocabulary().isFrozen());

@@ -208,7 +208,7 @@ public final class Collator {
         return own.names().stream()
                 .filter(name -> !declared.has(name) && !own.type(name).equals(ColumnType.NULL))
                 .filter(name -> !own.type(name).equals(wider.type(name)))
-                .filter(name -> Widening.contains(wider.type(name), ColumnType.OBJECT::equals))
+                .filter(name -> ColumnType.contains(wider.type(name), ColumnType.OBJECT::equals))
                 .findFirst()
                 .orElse(null);
     }

@@ -49,6 +49,20 @@ public final class Column {
         return of(Collator.VALUE, vector, Origins.range(Split.INDEXED, 0, size));
     }
 
+    /**
+     * Makes a column of Java values, with null for a missing one.
+     *
+     * @throws DataException if the type cannot hold a value exactly
+     */
+    public static Column of(ColumnType type, List<?> values) {
+        Origins origins = Origins.range(Split.INDEXED, 0, values.size());
+        try {
+            return of(Collator.VALUE, ColumnBuilder.convert(values.toArray(new Object[0]), type), origins);
+        } catch (BadValue e) {
+            throw e.locate(origins);
+        }
+    }
+
     public ColumnType type() {
         return type;
     }

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What a column holds in each row. Any row of any type may be missing. */
@@ -30,6 +31,19 @@ public sealed interface ColumnType {
     /** Codes from a vocabulary that starts empty and grows in the order that batches are delivered. */
     static Category category() {
         return new Category(Vocabulary.of());
+    }
+
+    /** Returns the narrowest type that holds the values of both, which may be {@link #OBJECT}. */
+    static ColumnType widen(ColumnType a, ColumnType b) {
+        return Widening.of(a, b);
+    }
+
+    /** Whether the type, or any type nested in it, passes the test. */
+    static boolean contains(ColumnType type, Predicate<ColumnType> test) {
+        return test.test(type)
+                || (type instanceof ListOf list && contains(list.item(), test))
+                || (type instanceof Struct struct
+                        && struct.fields().types().stream().anyMatch(field -> contains(field, test)));
     }
 
     /** Returns the numbers that stand for each row, or null if rows of this type have no fixed numeric form. */
@@ -158,6 +172,21 @@ public sealed interface ColumnType {
                 throw new IllegalArgumentException("A timestamp's unit must be seconds or finer, got " + unit);
             }
             zone = zone == null ? null : zone.normalized();
+        }
+
+        /** Returns the type with the coarsest unit that holds a {@code java.time} date, or date and time. */
+        public static Timestamp of(Object time) {
+            return Timestamps.typeOf(time);
+        }
+
+        /** Returns a time as a count of this unit, or throws a {@link DataException} if that would not be exact. */
+        public long count(Object time) {
+            return Timestamps.count(this, time);
+        }
+
+        /** Returns a count as {@link Column#get} would. */
+        public Object value(long count) {
+            return Timestamps.value(this, count);
         }
 
         @Override

@@ -31,6 +31,18 @@ public enum ElementType {
         return this == FLOAT32 || this == FLOAT64;
     }
 
+    /** Whether an integer or boolean type has this value. */
+    public boolean holds(long value) {
+        return switch (this) {
+            case BOOL -> value == 0 || value == 1;
+            case INT8 -> value == (byte) value;
+            case UINT8 -> value >= 0 && value <= 255;
+            case INT16 -> value == (short) value;
+            case INT32 -> value == (int) value;
+            case INT64, FLOAT32, FLOAT64 -> true;
+        };
+    }
+
     /** Returns the type of a Java primitive, or null for any other class. */
     static @Nullable ElementType of(Class<?> primitive) {
         for (ElementType type : values()) {

@@ -71,11 +71,11 @@ final class Elements {
 
     static void setLong(ElementType type, Object array, int at, long value) {
         switch (type) {
-            case BOOL -> ((boolean[]) array)[at] = within(value, 0, 1, type) == 1;
-            case INT8 -> ((byte[]) array)[at] = (byte) within(value, Byte.MIN_VALUE, Byte.MAX_VALUE, type);
-            case UINT8 -> ((byte[]) array)[at] = (byte) within(value, 0, 255, type);
-            case INT16 -> ((short[]) array)[at] = (short) within(value, Short.MIN_VALUE, Short.MAX_VALUE, type);
-            case INT32 -> ((int[]) array)[at] = (int) within(value, Integer.MIN_VALUE, Integer.MAX_VALUE, type);
+            case BOOL -> ((boolean[]) array)[at] = within(value, type) == 1;
+            case INT8 -> ((byte[]) array)[at] = (byte) within(value, type);
+            case UINT8 -> ((byte[]) array)[at] = (byte) within(value, type);
+            case INT16 -> ((short[]) array)[at] = (short) within(value, type);
+            case INT32 -> ((int[]) array)[at] = (int) within(value, type);
             case INT64 -> ((long[]) array)[at] = value;
             case FLOAT32 -> ((float[]) array)[at] = (float) floating(value, type);
             case FLOAT64 -> ((double[]) array)[at] = floating(value, type);
@@ -122,8 +122,8 @@ final class Elements {
         }
     }
 
-    private static long within(long value, long min, long max, ElementType type) {
-        if (value < min || value > max) {
+    private static long within(long value, ElementType type) {
+        if (!type.holds(value)) {
             throw BadValue.inexact(value, type);
         }
         return value;

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.RandomAccess;
+import java.util.Set;
 
 /**
  * An immutable table: named, typed columns on primitive storage, and the origin of each row. It is also a list of
@@ -87,6 +88,38 @@ public final class Rows extends AbstractList<Row> implements RandomAccess {
         Map<String, Object> columns = new LinkedHashMap<>();
         schema.names().forEach(name -> columns.put(name, column(name)));
         return columns;
+    }
+
+    /**
+     * Replaces numeric columns by one of shape [rows, width] that has their values side by side, in the order given. For
+     * float32 it takes the nearest values.
+     *
+     * @throws DataException naming the row, if a value is missing or would change otherwise
+     */
+    public Rows stack(String name, ElementType element, List<String> columns) {
+        Set<String> stacked = Set.copyOf(columns);
+        if (schema.has(name) && !stacked.contains(name)) {
+            throw new IllegalArgumentException(
+                    "There is a column \"" + name + "\" already; give the stack another name");
+        }
+        Map<String, Object> result = new LinkedHashMap<>(Map.of(name, Stacking.stack(this, name, element, columns)));
+        schema.names().stream()
+                .filter(other -> !stacked.contains(other))
+                .forEach(other -> result.put(other, column(other)));
+        return of(result).withOrigins(origins);
+    }
+
+    /** Replaces a column by its padded values, and adds {@code <name>_length} and {@code <name>_mask}. */
+    public Rows pad(String name, Padding padding) {
+        Padding.Padded padded = column(name).pad(padding);
+        Map<String, Object> result = columns();
+        result.put(name, padded.values());
+        if (result.put(name + "_length", padded.lengths()) != null
+                || result.put(name + "_mask", padded.mask()) != null) {
+            throw new IllegalArgumentException(
+                    "Padding adds the columns " + name + "_length and " + name + "_mask, and one of them exists");
+        }
+        return of(result).withOrigins(origins);
     }
 
     /** Returns about how much memory the values of these rows take. */

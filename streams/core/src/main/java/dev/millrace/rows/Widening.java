@@ -10,7 +10,6 @@ import dev.millrace.rows.ColumnType.Timestamp;
 import java.time.ZoneOffset;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the narrowest type that holds the values of two others. */
@@ -49,14 +48,6 @@ final class Widening {
             return new Category(x.vocabulary().union(y.vocabulary()));
         }
         return ColumnType.OBJECT;
-    }
-
-    /** Whether the type, or any type nested in it, passes the test. */
-    static boolean contains(ColumnType type, Predicate<ColumnType> test) {
-        return test.test(type)
-                || (type instanceof ListOf list && contains(list.item(), test))
-                || (type instanceof Struct struct
-                        && struct.fields().types().stream().anyMatch(field -> contains(field, test)));
     }
 
     private static @Nullable ElementType elementOfArrays(ColumnType type) {

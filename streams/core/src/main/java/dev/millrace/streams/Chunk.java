@@ -62,6 +62,15 @@ public final class Chunk<T> {
         return with(trail.failing(failure));
     }
 
+    /** Returns this chunk, or throws the failure that follows it. */
+    public Chunk<T> orThrow() {
+        RuntimeException failure = trail.failure();
+        if (failure != null) {
+            throw failure;
+        }
+        return this;
+    }
+
     public int size() {
         return values.size();
     }

@@ -28,7 +28,7 @@ final class Collating {
     static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(
             Workers workers, Step<T, R> before, Collator collator, Schema earlier) {
         Function<Chunk<T>, Collated> parallel = element -> {
-            Chunk<R> chunk = whole(before.apply(element));
+            Chunk<R> chunk = before.apply(element).orThrow(); // Half a batch is never delivered.
             return new Collated(
                     chunk, chunk.isEmpty() ? chunk.rows() : collator.collate(chunk.values(), chunk.origins()));
         };
@@ -46,7 +46,7 @@ final class Collating {
             Collator collator,
             Schema earlier) {
         Function<Chunk<T>, Collated> parallel = element -> {
-            Chunk<R> chunk = whole(before.apply(element));
+            Chunk<R> chunk = before.apply(element).orThrow(); // Half a batch is never delivered.
             return chunk.isEmpty() ? new Collated(chunk, chunk.rows()) : call(name, function, chunk, collator);
         };
         return OrderedParallel.on(workers, name, parallel)
@@ -55,21 +55,16 @@ final class Collating {
                         (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema))));
     }
 
-    /** Half a batch is never delivered. */
-    private static <T> Chunk<T> whole(Chunk<T> chunk) {
-        RuntimeException failure = chunk.trail.failure();
-        if (failure != null) {
-            throw failure;
-        }
-        return chunk;
-    }
-
     private static <T> Collated call(
             String name, RowFunction<Chunk<T>, ? extends Map<String, ?>> function, Chunk<T> chunk, Collator collator) {
         Rows rows;
         try {
             rows = collator.columns(requireNonNull(function.apply(chunk), "the function returned null"));
         } catch (Throwable e) {
+            if (e instanceof DataException known
+                    && known.origin().filter(chunk.origins()::contains).isPresent()) {
+                throw known;
+            }
             throw new DataException(
                     chunk.origins().get(0), name + " failed on the batch that starts with this row: " + e, e);
         }

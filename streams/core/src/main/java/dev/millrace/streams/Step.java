@@ -1,6 +1,9 @@
 package dev.millrace.streams;
 
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /** Stateless work on one chunk. Steps that are joined by {@link #andThen} run as a single task. */
 @FunctionalInterface
@@ -20,6 +23,11 @@ public interface Step<T, R> {
     /** Replaces each row. */
     static <T, R> Step<T, R> map(RowFunction<? super T, ? extends R> function) {
         return chunk -> RowSteps.expand(chunk, "map", (value, out) -> out.add(function.apply(value)));
+    }
+
+    /** Replaces a chunk's table by another with the same rows. The chunks must hold {@link Rows}. */
+    static Step<Row, Row> ofRows(UnaryOperator<Rows> function) {
+        return chunk -> chunk.isEmpty() ? chunk : chunk.withValues(function.apply(chunk.rows()));
     }
 
     /** Keeps the rows that pass. The others count as settled. */

@@ -1,7 +1,10 @@
 package dev.millrace.streams;
 
 import akka.stream.javadsl.Source;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
+import java.util.Optional;
 import org.reactivestreams.FlowAdapters;
 import org.reactivestreams.Publisher;
 
@@ -18,6 +21,11 @@ public interface StreamSource<T> {
     /** Returns the number of rows in an epoch, over all ranks. */
     default Length length() {
         return Length.UNKNOWN;
+    }
+
+    /** Returns the schema, for a source that emits {@link Rows} with one that is known in advance. */
+    default Optional<Schema> schema() {
+        return Optional.empty();
     }
 
     /** Whether rows arrive in their own time, so that batches need a deadline. */

@@ -24,6 +24,11 @@ public final class Workers implements Executor, AutoCloseable {
         return new Workers(checkParallelism(parallelism));
     }
 
+    /** Returns the number of cores, up to 16. */
+    public static int defaultParallelism() {
+        return Math.min(Runtime.getRuntime().availableProcessors(), 16);
+    }
+
     /** Returns {@code parallelism} if it is from 1 to {@link #MAX_PARALLELISM}, and throws otherwise. */
     public static int checkParallelism(int parallelism) {
         if (parallelism < 1 || parallelism > MAX_PARALLELISM) {

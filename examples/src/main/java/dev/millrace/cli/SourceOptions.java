@@ -1,0 +1,145 @@
+package dev.millrace.cli;
+
+import dev.millrace.files.DateOrder;
+import dev.millrace.files.FileFormat;
+import dev.millrace.files.FileSource;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.ElementType;
+import dev.millrace.streams.StreamSource;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The SOURCE argument, and the options that say how to read it. */
+final class SourceOptions {
+    private static final Pattern TYPE = Pattern.compile("(\\w+)(?:\\[([\\w, =]+)])?");
+    /** The library's messages name builder methods, and here the same settings are options. */
+    private static final Pattern SETTING = Pattern.compile(
+            "\\b(columns|columnType|missing|format|encoding|delimiter|decimalMark|dateOrder|header|skipLines)\\((\\.\\.\\.|true|false)\\)");
+
+    @Parameters(paramLabel = "SOURCE", description = "A CSV, JSON Lines or Parquet file, a folder of them, or a glob.")
+    String location = "";
+
+    @Option(names = "--columns", split = ",", paramLabel = "NAME", description = "Read only these columns.")
+    List<String> columns = new ArrayList<>();
+
+    @Option(
+            names = "--column-type",
+            paramLabel = "NAME=TYPE",
+            description = "Declare a type, such as string, int64, float32, float32[64] or timestamp[ms].")
+    Map<String, String> types = new LinkedHashMap<>();
+
+    @Option(names = "--missing", paramLabel = "[NAME=]TEXT", description = "Text that stands for no value, such as NA.")
+    List<String> missing = new ArrayList<>();
+
+    @Option(
+            names = "--format",
+            paramLabel = "FORMAT",
+            description = "csv, json-lines or parquet, if the name does not say.")
+    @Nullable
+    FileFormat format;
+
+    @Option(names = "--encoding", paramLabel = "NAME", description = "The encoding of text files. Default: UTF-8.")
+    Charset encoding = StandardCharsets.UTF_8;
+
+    @Option(names = "--delimiter", paramLabel = "CHAR", description = "What separates CSV fields.")
+    @Nullable
+    Character delimiter;
+
+    @Option(names = "--decimal-mark", paramLabel = "CHAR", description = "A point or a comma.")
+    @Nullable
+    Character decimalMark;
+
+    @Option(names = "--date-order", paramLabel = "ORDER", description = "day-first or month-first.")
+    @Nullable
+    DateOrder dateOrder;
+
+    @Option(
+            names = "--header",
+            arity = "1",
+            paramLabel = "true|false",
+            description = "Whether a CSV file names its columns.")
+    @Nullable
+    Boolean header;
+
+    @Option(names = "--skip-lines", paramLabel = "N", description = "Lines above a CSV table.")
+    @Nullable
+    Integer skipLines;
+
+    StreamSource<?> source() {
+        FileSource.Builder files = FileSource.of(location).encoding(encoding);
+        if (!columns.isEmpty()) {
+            files.columns(columns.toArray(String[]::new));
+        }
+        types.forEach((name, type) -> files.columnType(name, parseType(type)));
+        for (String marker : missing) {
+            int equals = marker.indexOf('=');
+            if (equals > 0) {
+                files.missingIn(marker.substring(0, equals), marker.substring(equals + 1));
+            } else {
+                files.missing(marker);
+            }
+        }
+        Optional.ofNullable(format).ifPresent(files::format);
+        Optional.ofNullable(delimiter).ifPresent(files::delimiter);
+        Optional.ofNullable(decimalMark).ifPresent(files::decimalMark);
+        Optional.ofNullable(dateOrder).ifPresent(files::dateOrder);
+        Optional.ofNullable(header).ifPresent(files::header);
+        Optional.ofNullable(skipLines).ifPresent(files::skipLines);
+        return files.build();
+    }
+
+    /** Rewrites the settings that a message names as options. */
+    static String asOptions(String message) {
+        return SETTING.matcher(message)
+                .replaceAll(setting ->
+                        "--" + setting.group(1).replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT)
+                                + (setting.group(2).equals("...") ? "" : " " + setting.group(2)));
+    }
+
+    private static ColumnType parseType(String text) {
+        Matcher type = TYPE.matcher(text.toLowerCase(Locale.ROOT));
+        try {
+            if (!type.matches()) {
+                throw new IllegalArgumentException();
+            }
+            String[] arguments =
+                    type.group(2) == null ? new String[0] : type.group(2).split(" *, *", -1);
+            return switch (type.group(1)) {
+                case "string" -> ColumnType.STRING;
+                case "timestamp" ->
+                    new ColumnType.Timestamp(
+                            switch (arguments.length == 0 ? "" : arguments[0]) {
+                                case "s" -> TimeUnit.SECONDS;
+                                case "ms" -> TimeUnit.MILLISECONDS;
+                                case "us" -> TimeUnit.MICROSECONDS;
+                                case "ns" -> TimeUnit.NANOSECONDS;
+                                default -> throw new IllegalArgumentException();
+                            },
+                            arguments.length > 1 ? ZoneOffset.UTC : null);
+                default ->
+                    ColumnType.dense(
+                            ElementType.valueOf(type.group(1).toUpperCase(Locale.ROOT)),
+                            Arrays.stream(arguments).mapToInt(Integer::parseInt).toArray());
+            };
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "--column-type takes string, timestamp[s|ms|us|ns] with an optional \", tz=UTC\", or one of %s with an optional shape; got %s"
+                            .formatted(List.of(ElementType.values()), text),
+                    e);
+        }
+    }
+}

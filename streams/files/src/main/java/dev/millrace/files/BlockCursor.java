@@ -1,0 +1,58 @@
+package dev.millrace.files;
+
+import dev.millrace.sampling.Length;
+import dev.millrace.streams.Ledger;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Goes through the blocks of all files, starting each at its first offset that is not settled. */
+final class BlockCursor implements AutoCloseable {
+    private final Iterator<DataFile> files;
+    private final Table table;
+    private final Table.Opener opener;
+    private final Ledger settled;
+
+    private @Nullable DataFile file;
+    private Table.@Nullable Blocks<?> blocks;
+    private long next;
+
+    BlockCursor(List<DataFile> files, Table table, Table.Opener opener, Ledger settled) {
+        this.files = files.iterator();
+        this.table = table;
+        this.opener = opener;
+        this.settled = settled;
+    }
+
+    /** Returns null after the last block. */
+    @Nullable
+    FileBlock next() {
+        while (blocks != null || files.hasNext()) {
+            if (blocks == null || file == null) {
+                file = files.next();
+                file.checkUnchanged();
+                next = 0;
+                long safe = settled.safeOffset(file.split());
+                if (table.rows(file).equals(Length.of(safe))) {
+                    return new FileBlock(file, 0, safe, null);
+                }
+                blocks = opener.open(file, safe);
+            }
+            Table.Block block = blocks.next();
+            if (block != null) {
+                long from = next;
+                next = block.firstRow() + block.size();
+                return new FileBlock(file, from, next, block);
+            }
+            close();
+        }
+        return null;
+    }
+
+    @Override
+    public void close() {
+        try (Table.Blocks<?> open = blocks) {
+            blocks = null;
+        }
+    }
+}

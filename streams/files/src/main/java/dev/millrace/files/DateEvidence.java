@@ -1,0 +1,49 @@
+package dev.millrace.files;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.streams.SourceException;
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What a column's dates say about its type and about the order of day and month. */
+final class DateEvidence {
+    private final Set<DateOrder> proven = EnumSet.noneOf(DateOrder.class);
+    private ColumnType type = ColumnType.NULL;
+
+    /** Returns whether the text is a date. */
+    boolean add(String text) {
+        Dates.Readings readings = Dates.read(text);
+        if (readings == null) {
+            return false;
+        }
+        if (readings.dayFirst() == null || readings.monthFirst() == null) {
+            proven.add(readings.dayFirst() == null ? DateOrder.MONTH_FIRST : DateOrder.DAY_FIRST);
+        }
+        type = ColumnType.widen(type, ColumnType.Timestamp.of(readings.any()));
+        return true;
+    }
+
+    void merge(DateEvidence other) {
+        proven.addAll(other.proven);
+        type = ColumnType.widen(type, other.type);
+    }
+
+    ColumnType type(String column, DataFile file) {
+        if (type.equals(ColumnType.OBJECT)) {
+            throw new SourceException(
+                    "%s: column \"%s\" has times with a zone and times without; set columnType(...) to read it as a string"
+                            .formatted(file.path(), column));
+        }
+        return type;
+    }
+
+    /** Returns the order that the user stated, or that this column proves, or else that all columns together prove. */
+    @Nullable
+    DateOrder order(FileOptions options, DateEvidence allColumns) {
+        Set<DateOrder> orders = proven.isEmpty() ? allColumns.proven : proven;
+        return options.dateOrder() != null || orders.size() != 1
+                ? options.dateOrder()
+                : orders.iterator().next();
+    }
+}

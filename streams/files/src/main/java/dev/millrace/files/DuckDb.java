@@ -1,0 +1,76 @@
+package dev.millrace.files;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.streams.SourceException;
+import dev.millrace.streams.Workers;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import org.duckdb.DuckDBDriver;
+
+/** A private, in-memory DuckDB that reads local Parquet files and nothing else. */
+final class DuckDb implements AutoCloseable {
+    private final Connection connection;
+
+    DuckDb() {
+        Properties settings = new Properties();
+        settings.putAll(Map.of(
+                "autoinstall_known_extensions", "false", // These two download code.
+                "autoload_known_extensions", "false",
+                "jdbc_stream_results", "true",
+                "enable_external_file_cache", "false", // It grows with the file.
+                "temp_directory", "",
+                "threads", "" + Math.min(Workers.defaultParallelism(), 4)));
+        try {
+            connection = requireNonNull(new DuckDBDriver().connect("jdbc:duckdb:", settings));
+        } catch (SQLException e) {
+            throw new SourceException("Cannot start DuckDB, which reads Parquet: " + e.getMessage(), e);
+        }
+    }
+
+    /** Prepares a query whose one parameter is the file. */
+    PreparedStatement prepare(String sql, DataFile file) throws SQLException {
+        PreparedStatement statement = connection.prepareStatement(sql);
+        // DuckDB takes every path as a glob, in which a character stands for itself inside brackets.
+        statement.setString(1, file.path().toAbsolutePath().toString().replaceAll("[*?\\[]", "[$0]"));
+        return statement;
+    }
+
+    /** Runs a small query, and returns its rows as text. */
+    List<List<String>> query(String sql, DataFile file) {
+        try (PreparedStatement statement = prepare(sql, file);
+                ResultSet result = statement.executeQuery()) {
+            List<List<String>> rows = new ArrayList<>();
+            while (result.next()) {
+                List<String> row = new ArrayList<>();
+                for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
+                    row.add(String.valueOf(result.getString(i)));
+                }
+                rows.add(row);
+            }
+            return rows;
+        } catch (SQLException e) {
+            throw failed(file, e);
+        }
+    }
+
+    static SourceException failed(DataFile file, Exception cause) {
+        String reason = String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
+        return new SourceException("Cannot read " + file.path() + " as Parquet: " + reason, cause);
+    }
+
+    @Override
+    public void close() {
+        try {
+            connection.close();
+        } catch (SQLException e) {
+            throw new SourceException("Cannot close DuckDB: " + e.getMessage(), e);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package dev.millrace.files;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Row;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.ChunkBuilder;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongPredicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A block in its place.
+ *
+ * @param from the first offset that no earlier block has accounted for
+ * @param block null for the end of a file that was passed over, which is at {@code to}
+ */
+record FileBlock(DataFile file, long from, long to, Table.@Nullable Block block) {
+    /** Makes a chunk of the wanted offsets, and settles the others. */
+    Chunk<Row> decode(LongPredicate isWanted) {
+        long first = block == null ? to : block.firstRow();
+        int[] wanted = IntStream.range(0, (int) (to - first))
+                .filter(row -> isWanted.test(first + row))
+                .toArray();
+        Map<Integer, DataException> bad = new HashMap<>();
+        List<Row> rows = wanted.length == 0 ? List.of() : requireNonNull(block).decode(wanted, bad);
+        ChunkBuilder chunk = new ChunkBuilder(wanted.length);
+        chunk.start(file.split(), from);
+        int good = 0;
+        for (int row : wanted) {
+            DataException failure = bad.isEmpty() ? null : bad.get(row);
+            if (failure != null) {
+                chunk.skipTo(first + row);
+                return chunk.build(rows.subList(0, good)).thenFail(failure);
+            }
+            chunk.row(first + row);
+            good++;
+        }
+        chunk.skipTo(to);
+        return chunk.build(rows);
+    }
+}

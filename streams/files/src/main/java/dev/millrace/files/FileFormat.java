@@ -1,0 +1,28 @@
+package dev.millrace.files;
+
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The kinds of file that can be read. The two text formats may be compressed, with {@code .gz} added to the name. */
+public enum FileFormat {
+    /** Delimited text: {@code .csv} or {@code .tsv}. */
+    CSV("csv", "tsv"),
+    /** One JSON object a line: {@code .jsonl}, {@code .ndjson} or {@code .json}. */
+    JSON_LINES("jsonl", "ndjson", "json"),
+    /** {@code .parquet} or {@code .pq}. */
+    PARQUET("parquet", "pq");
+
+    private final Pattern names;
+
+    FileFormat(String... extensions) {
+        names = Pattern.compile("(?is).*\\.(" + String.join("|", extensions) + ")(\\.gz)?");
+    }
+
+    static Optional<FileFormat> of(Path file) {
+        return Stream.of(values())
+                .filter(format -> format.names.matcher(file.toString()).matches())
+                .findFirst();
+    }
+}

@@ -1,0 +1,51 @@
+package dev.millrace.files;
+
+import dev.millrace.rows.Schema;
+import dev.millrace.streams.SourceException;
+import java.nio.charset.Charset;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What {@link FileSource.Builder} collected. An empty {@code columns} means all, and a null setting is to be found out. */
+record FileOptions(
+        List<String> columns,
+        Schema types,
+        Set<String> missing,
+        Map<String, Set<String>> missingByColumn,
+        Charset encoding,
+        @Nullable Character delimiter,
+        @Nullable Character decimalMark,
+        @Nullable DateOrder dateOrder,
+        @Nullable Boolean header,
+        @Nullable Integer skipLines) {
+
+    Set<String> markersOf(String column) {
+        Set<String> markers = new HashSet<>(missing);
+        markers.addAll(missingByColumn.getOrDefault(column, Set.of()));
+        return markers;
+    }
+
+    boolean isMarker(String column, String text) {
+        return missing.contains(text)
+                || missingByColumn.getOrDefault(column, Set.of()).contains(text);
+    }
+
+    /** Returns the columns to read, after checking that the file has every one that a setting names. */
+    List<String> select(List<String> available, DataFile file) {
+        Set<String> known = Set.copyOf(available);
+        Stream.of(columns, types.names(), missingByColumn.keySet())
+                .flatMap(Collection::stream)
+                .filter(name -> !known.contains(name))
+                .findFirst()
+                .ifPresent(name -> {
+                    throw new SourceException(
+                            file.path() + " has no column \"" + name + "\"; its columns are " + Texts.list(available));
+                });
+        return columns.isEmpty() ? available : columns;
+    }
+}

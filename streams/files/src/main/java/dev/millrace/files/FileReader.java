@@ -1,0 +1,83 @@
+package dev.millrace.files;
+
+import akka.NotUsed;
+import akka.japi.Pair;
+import akka.stream.javadsl.Source;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Split;
+import dev.millrace.sampling.Topology;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Ledger;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.Stages;
+import dev.millrace.streams.Workers;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** An open file source. One thread of its own cuts the files into blocks, and the workers decode them. */
+final class FileReader implements SourceReader<Row> {
+    private final List<DataFile> files;
+    private final Table table;
+    private final SourceContext context;
+    private final Table.Opener opener;
+    private final Workers io = Workers.start(1);
+
+    /** Touched only on {@link #io}, until that is closed. */
+    private @Nullable BlockCursor current;
+
+    FileReader(List<DataFile> files, Table table, SourceContext context) {
+        this.files = files;
+        this.table = table;
+        this.context = context;
+        opener = table.connect();
+    }
+
+    @Override
+    public Source<Chunk<Row>, NotUsed> read(long epoch, Ledger ledger) {
+        Ledger settled = ledger.copy();
+        BlockCursor cursor = new BlockCursor(files, table, opener, settled);
+        io.execute(() -> replaceCursor(cursor));
+        return Source.unfoldAsync(cursor, this::nextBlock)
+                .via(Stages.parallel(context.workers(), "decode", block -> block.decode(wanted(block, settled))));
+    }
+
+    private LongPredicate wanted(FileBlock block, Ledger settled) {
+        Split split = block.file().split();
+        Topology topology = context.topology();
+        long untouched = settled.untouchedFrom(split);
+        return offset -> (topology.worldSize() == 1 || split.owner(offset, topology.worldSize()) == topology.rank())
+                && (offset >= untouched || !settled.isSettled(split, offset));
+    }
+
+    private CompletionStage<Optional<Pair<BlockCursor, FileBlock>>> nextBlock(BlockCursor cursor) {
+        CompletableFuture<Optional<Pair<BlockCursor, FileBlock>>> result = new CompletableFuture<>();
+        io.execute(() -> {
+            try {
+                result.complete(Optional.ofNullable(cursor.equals(current) ? cursor.next() : null)
+                        .map(block -> Pair.create(cursor, block)));
+            } catch (Throwable e) {
+                result.completeExceptionally(e);
+            }
+        });
+        return result;
+    }
+
+    private synchronized void replaceCursor(@Nullable BlockCursor cursor) {
+        try (BlockCursor previous = current) {
+            current = cursor;
+        }
+    }
+
+    @Override
+    public void close() {
+        try (opener) {
+            io.close();
+            replaceCursor(null);
+        }
+    }
+}

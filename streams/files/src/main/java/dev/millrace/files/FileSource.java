@@ -1,0 +1,240 @@
+package dev.millrace.files;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
+import dev.millrace.sampling.Length;
+import dev.millrace.streams.Ledger;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceException;
+import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.StreamSource;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One file, a folder or a glob as a stream of rows, read in bounded memory. {@link #load()} reads it all instead.
+ *
+ * <pre>{@code
+ * var sales = FileSource.of("sales/*.csv").missing("NA").build();
+ * }</pre>
+ *
+ * <p>The files and their schema are fixed when the source is built. To find the types of a text file, building reads it
+ * once, unless every column's type is declared. Files are read in order of name, and their rows go to ranks in turn.
+ */
+public final class FileSource implements StreamSource<Row> {
+    private final List<DataFile> files;
+    private final Table table;
+
+    private FileSource(List<DataFile> files, Table table) {
+        this.files = files;
+        this.table = table;
+    }
+
+    /** Starts describing a file, or a folder with everything in it except names that start with a dot or underscore. */
+    public static Builder of(Path path) {
+        return of(path.toString());
+    }
+
+    /** Like {@link #of(Path)}. If nothing has this very name, it is a glob, in which {@code **} crosses folders. */
+    public static Builder of(String pathOrGlob) {
+        return new Builder(pathOrGlob);
+    }
+
+    @Override
+    public Optional<Schema> schema() {
+        return Optional.of(table.schema());
+    }
+
+    /** Returns the number of rows, which is unknown for text files that building did not have to read. */
+    @Override
+    public Length length() {
+        return files.stream().allMatch(file -> table.rows(file).isExact())
+                ? Length.of(files.stream()
+                        .mapToLong(file -> table.rows(file).count())
+                        .sum())
+                : Length.UNKNOWN;
+    }
+
+    @Override
+    public boolean isSeekable() {
+        return true;
+    }
+
+    @Override
+    public boolean isShardable() {
+        return true;
+    }
+
+    @Override
+    public SourceReader<Row> open(SourceContext context) {
+        return new FileReader(files, table, context);
+    }
+
+    /** Reads every row into memory. {@code Dataset.of} takes the result, and can then shuffle it as a whole. */
+    public Rows load() {
+        List<Rows> pieces = new ArrayList<>(List.of(Rows.of(Map.of()).as(table.schema())));
+        try (Table.Opener opener = table.connect();
+                BlockCursor blocks = new BlockCursor(files, table, opener, new Ledger())) {
+            InOrder.map(
+                    blocks::next,
+                    block -> block.decode(offset -> true).orThrow().rows(),
+                    pieces::add);
+        }
+        return Rows.concat(pieces);
+    }
+
+    @Override
+    public String toString() {
+        return files.get(0).path() + (files.size() == 1 ? "" : " and " + (files.size() - 1) + " more files");
+    }
+
+    /** The settings of a source. Most are only for files that leave something open, and an error names the one to set. */
+    public static final class Builder {
+        private final String location;
+        private final Map<String, ColumnType> types = new LinkedHashMap<>();
+        private final Set<String> missing = new HashSet<>();
+        private final Map<String, Set<String>> missingByColumn = new HashMap<>();
+        private List<String> columns = List.of();
+        private @Nullable FileFormat format;
+        private Charset encoding = StandardCharsets.UTF_8;
+        private @Nullable Character delimiter;
+        private @Nullable Character decimalMark;
+        private @Nullable DateOrder dateOrder;
+        private @Nullable Boolean header;
+        private @Nullable Integer skipLines;
+
+        private Builder(String location) {
+            this.location = location;
+        }
+
+        /** Reads only these columns, in this order. */
+        public Builder columns(String... names) {
+            if (names.length == 0 || Set.copyOf(List.of(names)).size() != names.length) {
+                throw new IllegalArgumentException("columns needs one or more distinct names, got " + List.of(names));
+            }
+            columns = List.of(names);
+            return this;
+        }
+
+        /** Declares a column's type. A value that it cannot hold exactly is an error; float32 takes the nearest. */
+        public Builder columnType(String column, ColumnType type) {
+            if (type instanceof ColumnType.Category category
+                    && !category.vocabulary().isFrozen()) {
+                throw new IllegalArgumentException(
+                        "A file's schema is fixed, so declare the growing category \"" + column + "\" on the loader");
+            }
+            types.put(column, type);
+            return this;
+        }
+
+        /** Reads exactly these columns, with these types. */
+        public Builder schema(Schema schema) {
+            schema.toMap().forEach(this::columnType);
+            return columns(schema.names().toArray(String[]::new));
+        }
+
+        /** Makes these texts, such as {@code NA} or {@code ?}, mean a missing value in every column of a text file. */
+        public Builder missing(String... markers) {
+            missing.addAll(List.of(markers));
+            return this;
+        }
+
+        /** Like {@link #missing}, for one column. */
+        public Builder missingIn(String column, String... markers) {
+            missingByColumn.computeIfAbsent(column, unused -> new HashSet<>()).addAll(List.of(markers));
+            return this;
+        }
+
+        /** Reads every file as this format, whatever its name. */
+        public Builder format(FileFormat format) {
+            this.format = format;
+            return this;
+        }
+
+        /** Sets the encoding of text files. The default is UTF-8. */
+        public Builder encoding(Charset encoding) {
+            this.encoding = encoding;
+            return this;
+        }
+
+        /** Sets what separates CSV fields. By default it is whichever of tab, semicolon, comma and bar fits the file. */
+        public Builder delimiter(char delimiter) {
+            if ("\"\r\n".indexOf(delimiter) >= 0) {
+                throw new IllegalArgumentException("delimiter cannot be a quote or a line break");
+            }
+            this.delimiter = delimiter;
+            return this;
+        }
+
+        /** Says whether CSV numbers have a decimal point or a decimal comma. The other one then groups thousands. */
+        public Builder decimalMark(char mark) {
+            if (mark != '.' && mark != ',') {
+                throw new IllegalArgumentException("decimalMark must be '.' or ',', got '" + mark + "'");
+            }
+            decimalMark = mark;
+            return this;
+        }
+
+        /** Says how to read dates such as 03/04/2024. It also admits two-digit years, as 1969 to 2068. */
+        public Builder dateOrder(DateOrder order) {
+            dateOrder = order;
+            return this;
+        }
+
+        /** Says whether a CSV file names its columns. If not, they are {@code column0}, {@code column1} and so on. */
+        public Builder header(boolean present) {
+            header = present;
+            return this;
+        }
+
+        /** Says how many lines come before a CSV table. By default titles are recognised and left out. */
+        public Builder skipLines(int lines) {
+            if (lines < 0) {
+                throw new IllegalArgumentException("skipLines must not be negative, got " + lines);
+            }
+            skipLines = lines;
+            return this;
+        }
+
+        /**
+         * Finds the files and their schema.
+         *
+         * @throws SourceException if there are none, or their schema is in doubt
+         */
+        public FileSource build() {
+            FileOptions options = new FileOptions(
+                    columns,
+                    Schema.of(types),
+                    Set.copyOf(missing),
+                    missingByColumn.entrySet().stream()
+                            .collect(Collectors.toUnmodifiableMap(
+                                    Map.Entry::getKey, entry -> Set.copyOf(entry.getValue()))),
+                    encoding,
+                    delimiter,
+                    decimalMark,
+                    dateOrder,
+                    header,
+                    skipLines);
+            List<DataFile> files = FileList.find(location, format);
+            Table table = switch (format != null ? format : FileList.formatOf(files)) {
+                case CSV -> new CsvTable(files, options);
+                case JSON_LINES -> new JsonTable(files, options);
+                case PARQUET -> new ParquetTable(files, options);
+            };
+            return new FileSource(files, table);
+        }
+    }
+}

@@ -1,0 +1,193 @@
+package dev.millrace.files;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.ExactJson;
+import dev.millrace.rows.Collation;
+import dev.millrace.rows.Collator;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
+import dev.millrace.rows.Split;
+import dev.millrace.sampling.Length;
+import dev.millrace.streams.SourceException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** JSON Lines files. Their values are collated by the same rules as Java maps, and strings that are all dates become times. */
+final class JsonTable implements Table {
+    private static final ExactJson<Object> JSON = new ExactJson<>(Object.class);
+
+    private final FileOptions options;
+    private final Set<String> selected;
+    private final Map<DataFile, Length> lengths = new HashMap<>();
+    private final JsonDates dates = new JsonDates();
+    private final Schema schema;
+    private final boolean hasTimes;
+    private final Collator collator;
+
+    /** What a scan learns from some lines. */
+    private record Found(Schema schema, JsonDates dates, int rows, Collection<DataException> bad) {}
+
+    JsonTable(List<DataFile> files, FileOptions options) {
+        this.options = options;
+        selected = Set.copyOf(options.columns());
+        boolean declared =
+                !options.columns().isEmpty() && options.columns().stream().allMatch(options.types()::has);
+        Schema found = declared ? options.types() : scan(files);
+        Map<String, ColumnType> types = new LinkedHashMap<>();
+        for (String name : options.select(found.names(), files.get(0))) {
+            types.put(name, options.types().has(name) ? options.types().type(name) : found.type(name));
+        }
+        schema = Schema.of(types);
+        dates.cover(new ColumnType.Struct(schema));
+        hasTimes = ColumnType.contains(new ColumnType.Struct(schema), ColumnType.Timestamp.class::isInstance);
+        collator = new Collator(Collation.INFERRED.withSchema(schema));
+    }
+
+    @Override
+    public Schema schema() {
+        return schema;
+    }
+
+    @Override
+    public Length rows(DataFile file) {
+        return lengths.getOrDefault(file, Length.UNKNOWN);
+    }
+
+    @Override
+    public Opener connect() {
+        return (file, firstRow) -> new Blocks<JsonBlock>() {
+            private final JsonLines lines = new JsonLines(file, options.encoding());
+
+            @Override
+            public @Nullable JsonBlock next() {
+                JsonLines.Lines next = lines.next();
+                return next == null ? null : new JsonBlock(file, next);
+            }
+
+            @Override
+            public void close() {
+                lines.close();
+            }
+        };
+    }
+
+    private Schema scan(List<DataFile> files) {
+        Map<String, ColumnType> asObjects = options.types().toMap();
+        asObjects.replaceAll((name, type) -> ColumnType.OBJECT);
+        Collator inferring = new Collator(new Collation(Schema.of(asObjects), false, true));
+        Schema[] found = {Schema.empty()};
+        List<DataException> firstBad = new ArrayList<>();
+        for (DataFile file : files) {
+            lengths.put(file, Length.of(0));
+            try (JsonLines lines = new JsonLines(file, options.encoding())) {
+                InOrder.map(lines::next, next -> new JsonBlock(file, next).scan(inferring), block -> {
+                    found[0] = found[0].widen(block.schema);
+                    dates.merge(block.dates);
+                    lengths.put(file, rows(file).map(rows -> rows + block.rows));
+                    block.bad.stream().limit(1 - firstBad.size()).forEach(firstBad::add);
+                });
+            }
+        }
+        if (found[0].size() == 0) {
+            throw firstBad.isEmpty() ? new SourceException(files.get(0).path() + " is empty") : firstBad.get(0);
+        }
+        return ((ColumnType.Struct) dates.refine(new ColumnType.Struct(found[0]), "", files.get(0))).fields();
+    }
+
+    private final class JsonBlock implements Block {
+        private final DataFile file;
+        private final JsonLines.Lines lines;
+
+        JsonBlock(DataFile file, JsonLines.Lines lines) {
+            this.file = file;
+            this.lines = lines;
+        }
+
+        @Override
+        public long firstRow() {
+            return lines.firstRow();
+        }
+
+        @Override
+        public int size() {
+            return lines.texts().size();
+        }
+
+        @Override
+        public Rows decode(int[] wanted, Map<Integer, DataException> bad) {
+            ColumnType type = new ColumnType.Struct(schema);
+            return collate(
+                    wanted, bad, collator, row -> hasTimes ? requireNonNull(dates.convert(row, type, options)) : row);
+        }
+
+        /** A bad row is reported when it is read, and says nothing about types. */
+        Found scan(Collator inferring) {
+            JsonDates found = new JsonDates();
+            Map<Integer, DataException> bad = new TreeMap<>();
+            Rows rows = collate(IntStream.range(0, size()).toArray(), bad, inferring, row -> {
+                found.add(row);
+                return row;
+            });
+            return new Found(rows.schema(), found, size(), bad.values());
+        }
+
+        private Rows collate(
+                int[] wanted, Map<Integer, DataException> bad, Collator with, UnaryOperator<Object> convert) {
+            List<Object> values = new ArrayList<>(wanted.length);
+            List<Integer> rows = new ArrayList<>(wanted.length);
+            for (int row : wanted) {
+                try {
+                    values.add(convert.apply(parse(lines.texts().get(row))));
+                    rows.add(row);
+                } catch (DataException e) {
+                    bad.put(row, badRow(row, e));
+                }
+            }
+            while (true) {
+                try {
+                    return with.collate(values, Origins.range(Split.INDEXED, 0, values.size()));
+                } catch (DataException e) {
+                    int at = (int) e.origin().orElseThrow(() -> e).offset();
+                    values.remove(at);
+                    int row = rows.remove(at);
+                    bad.put(row, badRow(row, e));
+                }
+            }
+        }
+
+        private DataException badRow(int row, DataException cause) {
+            return file.badRow(firstRow() + row, lines.numbers()[row], cause.problem(), cause.getCause());
+        }
+
+        private Map<?, ?> parse(String line) {
+            if (!line.stripLeading().startsWith("{") || line.strip().equals("{")) {
+                throw new DataException(
+                        "expected one whole JSON object on each line, got " + Texts.quote(line)
+                                + "; a file that is one array, or has comments or line breaks in its objects, is not JSON Lines");
+            }
+            Map<?, ?> row = (Map<?, ?>) JSON.read(line);
+            if (!selected.isEmpty()) {
+                row.keySet().retainAll(selected);
+            }
+            if (!options.missing().isEmpty() || !options.missingByColumn().isEmpty()) {
+                row.entrySet().stream()
+                        .filter(field -> options.isMarker((String) field.getKey(), String.valueOf(field.getValue())))
+                        .forEach(field -> field.setValue(null));
+            }
+            return row;
+        }
+    }
+}

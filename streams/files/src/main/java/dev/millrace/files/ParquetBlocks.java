@@ -1,0 +1,178 @@
+package dev.millrace.files;
+
+import dev.millrace.rows.Column;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
+import dev.millrace.rows.Limits;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
+import dev.millrace.rows.Tensor;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.duckdb.DuckDBChunkedResult;
+import org.duckdb.DuckDBPreparedStatement;
+import org.duckdb.DuckDBReadableVector;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of one query on a Parquet file. Flat columns are copied from DuckDB's vectors; nested ones need JDBC. */
+final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
+    private static final int NESTED_ROWS = 1024;
+    private static final long NESTED_BYTES = 4L << 20;
+
+    private final DataFile file;
+    private final Map<String, DuckType> columns;
+    private final Schema schema;
+    private final PreparedStatement statement;
+    private final AutoCloseable result;
+    private long row;
+
+    /** Rows in their file's own types, which decoding converts to the table's. */
+    record Block(DataFile file, long firstRow, Rows rows, Schema schema) implements Table.Block {
+        @Override
+        public int size() {
+            return rows.size();
+        }
+
+        @Override
+        public Rows decode(int[] wanted, Map<Integer, DataException> bad) {
+            Rows all = rows.withOrigins(Origins.range(file.split(), firstRow, size()));
+            while (true) {
+                try {
+                    return (wanted.length == size() ? all : all.select(wanted).compact()).as(schema);
+                } catch (DataException e) {
+                    int failed = (int) (e.origin().orElseThrow(() -> e).offset() - firstRow);
+                    bad.put(failed, e);
+                    wanted =
+                            Arrays.stream(wanted).filter(each -> each != failed).toArray();
+                }
+            }
+        }
+    }
+
+    private ParquetBlocks(
+            DataFile file, long firstRow, Map<String, DuckType> columns, Schema schema, PreparedStatement statement)
+            throws SQLException {
+        this.file = file;
+        this.columns = columns;
+        this.schema = schema;
+        this.statement = statement;
+        row = firstRow;
+        try {
+            result = columns.values().stream().allMatch(DuckType::isFlat)
+                    ? ((DuckDBPreparedStatement) statement).query()
+                    : statement.executeQuery();
+        } catch (SQLException | RuntimeException e) {
+            statement.close();
+            throw e;
+        }
+    }
+
+    static ParquetBlocks open(
+            DuckDb database, String sql, DataFile file, long firstRow, Map<String, DuckType> columns, Schema schema) {
+        try {
+            return new ParquetBlocks(file, firstRow, columns, schema, database.prepare(sql, file));
+        } catch (SQLException | RuntimeException e) {
+            throw DuckDb.failed(file, e);
+        }
+    }
+
+    @Override
+    public @Nullable Block next() {
+        try {
+            Map<String, Column> read =
+                    result instanceof DuckDBChunkedResult chunks ? flat(chunks) : nested((ResultSet) result);
+            Rows rows = Rows.of(read);
+            row += rows.size();
+            return rows.isEmpty() ? null : new Block(file, row - rows.size(), rows, schema);
+        } catch (SQLException | RuntimeException e) {
+            throw DuckDb.failed(file, e);
+        }
+    }
+
+    private Map<String, Column> flat(DuckDBChunkedResult chunks) {
+        Map<String, Column> read = new LinkedHashMap<>();
+        if (chunks.nextChunk()) {
+            columns.forEach((name, type) -> read.put(name, copy(chunks.chunk().vector(read.size()), type.type())));
+        }
+        return read;
+    }
+
+    private static Column copy(DuckDBReadableVector vector, ColumnType type) {
+        int size = (int) vector.rowCount();
+        BitSet missing = new BitSet(0);
+        for (int i = 0; i < size; i++) {
+            if (vector.isNull(i)) {
+                missing.set(i);
+            }
+        }
+        ColumnType.Dense layout = type.layout();
+        if (layout == null) {
+            return Column.of(
+                    type,
+                    IntStream.range(0, size)
+                            .mapToObj(i -> missing.get(i) ? null : vector.getString(i))
+                            .toList());
+        }
+        return Column.of(
+                type, Tensor.of(numbers(vector, layout.element(), size)).as(layout.element()), missing);
+    }
+
+    private static Object numbers(DuckDBReadableVector vector, ElementType element, int size) {
+        if (element == ElementType.FLOAT32) {
+            float[] floats = new float[size];
+            for (int i = 0; i < size; i++) {
+                floats[i] = vector.getFloat(i, 0);
+            }
+            return floats;
+        }
+        IntStream rows = IntStream.range(0, size);
+        return switch (element) {
+            case FLOAT32, FLOAT64 ->
+                rows.mapToDouble(i -> vector.getDouble(i, 0)).toArray();
+            case INT64 -> rows.mapToLong(i -> vector.getLong(i, 0)).toArray();
+            case INT32 -> rows.map(i -> vector.getInt(i, 0)).toArray();
+            case INT16 -> rows.map(i -> vector.getShort(i, (short) 0)).toArray();
+            case UINT8 -> rows.map(i -> vector.getUint8(i, (short) 0)).toArray();
+            case INT8 -> rows.map(i -> vector.getByte(i, (byte) 0)).toArray();
+            case BOOL -> rows.map(i -> vector.getBoolean(i, false) ? 1 : 0).toArray();
+        };
+    }
+
+    private Map<String, Column> nested(ResultSet rows) throws SQLException {
+        List<DuckType> types = List.copyOf(columns.values());
+        List<List<@Nullable Object>> values = Stream.<List<@Nullable Object>>generate(ArrayList::new)
+                .limit(types.size())
+                .toList();
+        long bytes = 0;
+        for (int count = 0; count < NESTED_ROWS && bytes < NESTED_BYTES && !rows.isClosed() && rows.next(); count++) {
+            for (int i = 0; i < types.size(); i++) {
+                Object value = types.get(i).value(rows.getObject(i + 1));
+                bytes += Limits.bytesOf(value);
+                values.get(i).add(value);
+            }
+        }
+        Map<String, Column> read = new LinkedHashMap<>();
+        columns.forEach((name, type) -> read.put(name, Column.of(type.type(), values.get(read.size()))));
+        return read;
+    }
+
+    @Override
+    public void close() {
+        try (statement) {
+            result.close();
+        } catch (Exception e) {
+            throw DuckDb.failed(file, e);
+        }
+    }
+}

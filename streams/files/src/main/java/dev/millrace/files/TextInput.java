@@ -1,0 +1,69 @@
+package dev.millrace.files;
+
+import dev.millrace.streams.SourceException;
+import java.io.BufferedReader;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.util.Locale;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
+
+/** Opens text files, and says what to do when they cannot be read. */
+final class TextInput {
+    /** The most characters in one row of a text file: 2^24. */
+    static final int MAX_ROW = 1 << 24;
+
+    /** A block is cut at whichever it reaches first. */
+    static final int BLOCK_CHARACTERS = 1 << 17;
+
+    static final int BLOCK_ROWS = 4096;
+
+    private static final int BUFFER = 1 << 16;
+
+    private TextInput() {}
+
+    static BufferedReader open(DataFile file, Charset encoding) throws IOException {
+        InputStream bytes = Files.newInputStream(file.path());
+        try {
+            boolean gzip = file.path().toString().toLowerCase(Locale.ROOT).endsWith(".gz");
+            BufferedReader text = new BufferedReader(
+                    new InputStreamReader(gzip ? new GZIPInputStream(bytes, BUFFER) : bytes, encoding.newDecoder()));
+            text.mark(1);
+            if (text.read() != '\uFEFF') {
+                text.reset();
+            }
+            return text;
+        } catch (IOException e) {
+            bytes.close();
+            throw e;
+        }
+    }
+
+    static SourceException explain(DataFile file, Charset encoding, Exception failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof CharacterCodingException) {
+                return wrongEncoding(file, encoding);
+            }
+            if (cause instanceof EOFException || cause instanceof ZipException) {
+                return new SourceException(
+                        file.path() + " is cut short or is not gzip: " + cause.getMessage(), failure);
+            }
+        }
+        return file.cannotRead(failure);
+    }
+
+    static SourceException wrongEncoding(DataFile file, Charset encoding) {
+        return new SourceException(file.path() + " is not " + encoding
+                + " text; set encoding(...) to the one that it was saved in, such as windows-1252 or UTF-16");
+    }
+
+    static SourceException rowTooLong(DataFile file, long line) {
+        return new SourceException(
+                "%s, line %d: the row is longer than the limit of %d characters".formatted(file.path(), line, MAX_ROW));
+    }
+}

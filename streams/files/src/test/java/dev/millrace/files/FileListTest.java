@@ -1,0 +1,85 @@
+package dev.millrace.files;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class FileListTest {
+    @TempDir
+    Path folder;
+
+    private Path write(String name, String text) throws IOException {
+        Files.createDirectories(folder.resolve(name).getParent());
+        return Files.writeString(folder.resolve(name), text);
+    }
+
+    private static List<Object> ids(String location) {
+        return FileSource.of(location).build().load().column("id").toList();
+    }
+
+    @Test
+    void aFolderOrGlob_isReadInOrderOfName() throws IOException {
+        write("b.csv", "x;id\nb;2,5\n");
+        write("a.CSV", "id,x\n1,a\n");
+        write("more/c.csv", "id,x\n3,c\n");
+        write(".hidden.csv", "junk");
+        write("_temporary/d.csv", "junk");
+        write("README.md", "junk");
+
+        assertThat(ids(folder.toString())).containsExactly(1.0, 2.5, 3.0);
+        assertThat(ids(folder + "/*.csv")).containsExactly(2.5);
+        assertThat(ids(folder + "/**/*.csv")).containsExactly(2.5, 3.0);
+    }
+
+    @Test
+    void oddNames_areOnlyNames() throws Exception {
+        Path file = folder.resolve("it's a \"file\" (copy) [1]*; --.parquet");
+        Files.copy(InteropTest.sample("pyarrow.parquet"), file);
+        Files.copy(InteropTest.sample("nested.parquet"), folder.resolve("it's a \"file\" (copy) 1; --.parquet"));
+
+        assertThat(ids(file.toString())).containsExactly(9007199254740995L, null, 7L);
+        assertThat(FileSource.of(write("o'k [2].csv", "\"é \"\"x\"\"\",b\n1,2\n"))
+                        .build()
+                        .load()
+                        .get(0))
+                .hasToString("{é \"x\"=1, b=2}");
+    }
+
+    @Test
+    void partitionFolders_becomeColumns() throws Exception {
+        for (String label : List.of("007", "cat")) {
+            Files.copy(
+                    InteropTest.sample("int96.parquet"),
+                    Files.createDirectory(folder.resolve("label=" + label)).resolve("0.parquet"));
+        }
+        assertThat(FileSource.of(folder).build().load().column("label").toList())
+                .containsExactly("007", "007", "007", "cat", "cat", "cat");
+    }
+
+    @Test
+    void whatCannotBeOneTable_isExplained() throws IOException {
+        assertThatThrownBy(() -> ids(folder + "/none.csv")).hasMessageContaining("There is no file or folder");
+        assertThatThrownBy(() -> ids(folder + "/*.csv")).hasMessageContaining("Found no CSV");
+        assertThatThrownBy(() -> ids(write("x/data.txt", "id\n1").toString())).hasMessageContaining("set format(");
+        assertThatThrownBy(() -> ids(write("y/bad.parquet", "junk").toString()))
+                .hasMessageContainingAll("bad.parquet", "as Parquet");
+        write("z/a.csv", "id,x\n1,2\n");
+        write("z/b.csv", "id,y\n1,2\n");
+        assertThatThrownBy(() -> ids(folder + "/z"))
+                .hasMessageContainingAll("b.csv has the columns \"id\", \"y\"", "set columns(");
+        assertThatThrownBy(() -> ids(folder.toString())).hasMessageContaining("several formats");
+    }
+
+    @Test
+    void aFileThatChanged_isNotReadWithItsOldSchema() throws IOException {
+        FileSource source = FileSource.of(write("a.csv", "id\n1\n")).build();
+        write("a.csv", "id\n1.5\n");
+        assertThatThrownBy(source::load).hasMessageContaining("has changed");
+    }
+}
