@@ -11,5 +11,12 @@
   </parent>
 
   <artifactId>millrace-sampling</artifactId>
-  <description>Which rows, in what order: permutations, samplers, batch samplers and ranks.</description>
+  <description>Which rows, in what order: samplers, batch samplers, index sets, splits and ranks.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.roaringbitmap</groupId>
+      <artifactId>RoaringBitmap</artifactId>
+    </dependency>
+  </dependencies>
 </project>

@@ -21,7 +21,9 @@ import dev.millrace.gpu.DeviceBatches;
 import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Run;
+import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.Window;
 import java.time.Duration;
@@ -173,14 +175,16 @@ class KafkaCommitTest {
     @Test
     void ranks_shareThePartitions() {
         String topic = Topics.create(3, 9);
-        Function<Integer, List<Long>> rank = number -> sorted(drain(
-                DataLoader.from(source(topic).untilEnd().json(Event.class)).topology(new Topology(number, 2))));
+        Function<Integer, List<Long>> rank = number -> sorted(drain(Loaders.forRank(
+                DataLoader.from(source(topic).untilEnd().json(Event.class)).build(),
+                new Topology(number, 2),
+                Stage.TRAIN)));
 
         assertThat(rank.apply(0)).containsExactly(0L, 2L, 3L, 5L, 6L, 8L);
         assertThat(committed(topic)).containsOnlyKeys(0, 2);
         assertThat(rank.apply(1)).containsExactly(1L, 4L, 7L);
-        assertThatThrownBy(() ->
-                        drain(DataLoader.from(source(topic).json(Event.class)).topology(new Topology(3, 4))))
+        assertThatThrownBy(() -> drain(Loaders.forRank(
+                        DataLoader.from(source(topic).json(Event.class)).build(), new Topology(3, 4), Stage.TRAIN)))
                 .hasMessageContaining("rank 3 of 4 would wait for ever");
     }
 

@@ -50,6 +50,15 @@ final class Launcher {
                 .directory(new File(System.getProperty("java.io.tmpdir")));
     }
 
+    /** Starts a JVM on the tests' class path. */
+    static ProcessBuilder java(Object... args) {
+        Path java = Path.of(System.getProperty("java.home"), "bin", "java");
+        return new ProcessBuilder(
+                Stream.concat(Stream.of(java, "-cp", System.getProperty("java.class.path")), Stream.of(args))
+                        .map(String::valueOf)
+                        .toList());
+    }
+
     static Result run(Object... args) throws IOException, InterruptedException {
         return run(command(args));
     }

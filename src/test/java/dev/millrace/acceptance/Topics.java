@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.Batch;
+import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.loaders.Run;
 import dev.millrace.testkit.LocalBroker;
@@ -72,7 +73,11 @@ final class Topics {
     }
 
     static List<Long> drain(LoaderBuilder<?> loader) {
-        try (Run run = loader.build().open()) {
+        return drain(loader.build());
+    }
+
+    static List<Long> drain(DataLoader loader) {
+        try (Run run = loader.open()) {
             return take(run.iterator(), Long.MAX_VALUE);
         }
     }

@@ -1,10 +1,20 @@
 package dev.millrace.cli;
 
+import dev.millrace.files.FileSource;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.LoaderBuilder;
+import dev.millrace.loaders.LoaderState;
+import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Run;
+import dev.millrace.sampling.Stage;
+import dev.millrace.sampling.Topology;
+import dev.millrace.streams.StreamSource;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -27,7 +37,32 @@ final class PeekCommand implements Runnable {
     Long seed;
 
     @Option(names = "--epoch", paramLabel = "E", description = "The epoch whose order to show. Default: 0.")
-    long epoch;
+    @Nullable
+    Long epoch;
+
+    @Option(names = "--rank", paramLabel = "R", description = "The rank whose share to show. Default: 0.")
+    int rank;
+
+    @Option(names = "--world-size", paramLabel = "W", description = "The number of ranks. Default: 1.")
+    int worldSize = 1;
+
+    @Option(names = "--stage", paramLabel = "STAGE", description = "train, eval or predict. Default: train.")
+    Stage stage = Stage.TRAIN;
+
+    @Option(
+            names = "--in-memory",
+            description = "Load files as a dataset, which is shuffled as a whole and evened out between ranks.")
+    boolean inMemory;
+
+    @Option(names = "--save-state", paramLabel = "FILE", description = "Save the position after the batches shown.")
+    @Nullable
+    Path saveState;
+
+    @Option(
+            names = "--resume",
+            paramLabel = "FILE",
+            description = "Go on from a saved position. At another world size, repeat it for every earlier rank.")
+    List<Path> resume = new ArrayList<>();
 
     @Mixin
     Output output = new Output();
@@ -41,15 +76,16 @@ final class PeekCommand implements Runnable {
         if (limit < 0) {
             throw new IllegalArgumentException("--batches must not be negative, got " + limit);
         }
-        LoaderBuilder<?> loader = DataLoader.from(source.source()).batchSize(batchSize);
-        Optional.ofNullable(seed).ifPresent(loader::shuffle);
-        try (Run run = loader.build().open(epoch)) {
+        try (Run run = open()) {
+            Batch last = null;
+
             Iterator<Batch> loop = run.iterator();
             long shown = 0;
             // An error on standard output means that its reader, such as head, has had enough.
             while (shown < limit && !output.out().checkError() && loop.hasNext()) {
                 Batch batch = loop.next();
                 shown++;
+                last = batch;
                 output.out()
                         .println(
                                 output.json
@@ -59,6 +95,25 @@ final class PeekCommand implements Runnable {
             if (shown == 0 && limit > 0) {
                 output.err().println("There are no rows.");
             }
+            if (saveState != null) {
+                (last != null ? last.stateAfter() : run.state()).save(saveState);
+            }
         }
+    }
+
+    private Run open() {
+        if (epoch != null && !resume.isEmpty()) {
+            throw new IllegalArgumentException("--resume has its own epoch; leave out --epoch");
+        }
+        Topology topology = new Topology(rank, worldSize);
+        StreamSource<?> rows = source.source();
+        LoaderBuilder<?> builder = inMemory && rows instanceof FileSource files
+                ? DataLoader.from(Dataset.of(files.load()))
+                : DataLoader.from(rows);
+        Optional.ofNullable(seed).ifPresent(builder::shuffle);
+        DataLoader loader = Loaders.forRank(builder.batchSize(batchSize).build(), topology, stage);
+        return resume.isEmpty()
+                ? loader.open(epoch == null ? 0 : epoch)
+                : loader.open(resume.stream().map(LoaderState::load).toList());
     }
 }

@@ -7,11 +7,12 @@ import dev.millrace.loaders.Batch;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
+import dev.millrace.rows.Sized;
 import java.util.HashMap;
 import java.util.Map;
 
 /** One batch on a device. It is valid until the loop comes back for the next. */
-public final class DeviceBatch {
+public final class DeviceBatch implements Sized {
     private final Batch host;
     private final NDManager manager;
     private final Map<String, ElementType> typesAskedFor;
@@ -52,6 +53,7 @@ public final class DeviceBatch {
         return array;
     }
 
+    @Override
     public int size() {
         return host.size();
     }

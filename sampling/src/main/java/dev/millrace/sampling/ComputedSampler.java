@@ -7,20 +7,46 @@ import java.util.function.LongUnaryOperator;
 
 /** A sampler that computes each index from its epoch and position. */
 final class ComputedSampler implements Sampler {
+    /** Up to this size, a set's members are looked up in an array and not in the compressed set. */
+    private static final int LISTED_MEMBERS = 1 << 22;
+
+    private final String identity;
     private final long size;
     private final LongFunction<LongUnaryOperator> orderOfEpoch;
 
-    ComputedSampler(long size, LongFunction<LongUnaryOperator> orderOfEpoch) {
+    ComputedSampler(String identity, long size, LongFunction<LongUnaryOperator> orderOfEpoch) {
         Permutation.checkSize(size);
+        this.identity = identity;
         this.size = size;
         this.orderOfEpoch = orderOfEpoch;
     }
 
+    /** Returns the members of a set, in the order that {@code ranks} gives for their ranks. */
+    static ComputedSampler over(IndexSet rows, ComputedSampler ranks) {
+        long[] listed = rows.size() <= LISTED_MEMBERS ? rows.stream().toArray() : null;
+        return new ComputedSampler(
+                ranks.identity + " of subset " + Identities.of(rows.stream()),
+                ranks.size,
+                epoch -> ranks.orderOfEpoch
+                        .apply(epoch)
+                        .andThen(rank -> listed != null ? listed[(int) rank] : rows.get(rank)));
+    }
+
     @Override
     public PrimitiveIterator.OfLong indices(long epoch) {
+        return indices(epoch, 0);
+    }
+
+    @Override
+    public PrimitiveIterator.OfLong indices(long epoch, long start) {
+        return indices(epoch, start, 1);
+    }
+
+    /** Returns every {@code step}-th index from a position on, computing none of the others. */
+    PrimitiveIterator.OfLong indices(long epoch, long start, int step) {
         LongUnaryOperator order = orderOfEpoch.apply(epoch);
         return new PrimitiveIterator.OfLong() {
-            private long position;
+            private long position = start;
 
             @Override
             public boolean hasNext() {
@@ -32,7 +58,8 @@ final class ComputedSampler implements Sampler {
                 if (!hasNext()) {
                     throw new NoSuchElementException();
                 }
-                return order.applyAsLong(position++);
+                position += step;
+                return order.applyAsLong(position - step);
             }
         };
     }
@@ -40,5 +67,15 @@ final class ComputedSampler implements Sampler {
     @Override
     public Length length() {
         return Length.of(size);
+    }
+
+    @Override
+    public String identity() {
+        return identity;
+    }
+
+    @Override
+    public String toString() {
+        return identity;
     }
 }

@@ -1,32 +1,51 @@
 package dev.millrace.sampling;
 
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.PrimitiveIterator;
-import java.util.stream.Stream;
 
 /** Batches of one size, in the sampler's order. */
-record FixedBatches(Sampler sampler, int batchSize, LastBatch lastBatch) implements BatchSampler {
-    @Override
-    public Iterator<long[]> batches(long epoch) {
-        PrimitiveIterator.OfLong indices = sampler.indices(epoch);
-        int shortest = lastBatch == LastBatch.KEEP ? 1 : batchSize;
-        return Stream.generate(() -> take(indices))
-                .takeWhile(batch -> batch.length >= shortest)
-                .iterator();
+public record FixedBatches(Sampler sampler, int batchSize, LastBatch lastBatch) implements Divisible {
+    public FixedBatches {
+        BatchSampler.checkBatchSize(batchSize);
     }
 
-    private long[] take(PrimitiveIterator.OfLong indices) {
-        long[] batch = new long[batchSize];
-        int size = 0;
-        while (size < batchSize && indices.hasNext()) {
-            batch[size++] = indices.nextLong();
-        }
-        return size == batchSize ? batch : Arrays.copyOf(batch, size);
+    @Override
+    public Iterator<long[]> batches(long epoch) {
+        return cut(sampler.indices(epoch));
+    }
+
+    @Override
+    public Iterator<long[]> batches(long epoch, long start) {
+        return cut(sampler.indices(epoch, start * batchSize));
+    }
+
+    private Iterator<long[]> cut(PrimitiveIterator.OfLong indices) {
+        int shortest = lastBatch == LastBatch.KEEP ? 1 : batchSize;
+        return Indices.batches(() -> {
+            long[] batch = Indices.take(indices, batchSize);
+            return batch.length >= shortest ? batch : null;
+        });
     }
 
     @Override
     public Length length() {
         return sampler.length().map(rows -> lastBatch.batches(rows, batchSize));
+    }
+
+    @Override
+    public String identity() {
+        return "batches of " + batchSize + (lastBatch == LastBatch.DROP ? ", dropping the last," : "") + " from "
+                + sampler.identity();
+    }
+
+    @Override
+    public FixedBatches share(Topology topology, Stage stage, Remainder left) {
+        return new FixedBatches(
+                left.of(sampler).shard(topology, stage), batchSize, stage == Stage.TRAIN ? lastBatch : LastBatch.KEEP);
+    }
+
+    @Override
+    public int unitsInBatch() {
+        return batchSize;
     }
 }

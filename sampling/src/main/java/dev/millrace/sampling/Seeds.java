@@ -17,6 +17,11 @@ public final class Seeds {
         return Math.multiplyHigh(bits >>> 1, bound << 1);
     }
 
+    /** Maps random bits to a number from 0 up to 1. */
+    static double fraction(long bits) {
+        return (bits >>> 11) * 0x1p-53;
+    }
+
     /** The SplitMix64 finaliser. */
     private static long scramble(long bits) {
         bits = (bits ^ (bits >>> 30)) * 0xBF58476D1CE4E5B9L;

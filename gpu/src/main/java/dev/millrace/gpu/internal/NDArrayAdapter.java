@@ -18,9 +18,7 @@ public final class NDArrayAdapter implements TensorAdapter {
     @Override
     public Tensor toTensor(Object value) {
         NDArray array = (NDArray) value;
-        int[] shape = Arrays.stream(array.getShape().getShape())
-                .mapToInt(Math::toIntExact)
-                .toArray();
+
         ElementType element = ElementTypes.of(array.getDataType());
         // Conversions and copies from a GPU leave arrays behind in the manager of a long-lived tensor.
         try (NDScope temporaries = new NDScope()) {
@@ -28,7 +26,14 @@ public final class NDArrayAdapter implements TensorAdapter {
             ByteBuffer bytes = array.size() == 0
                     ? ByteBuffer.allocate(0)
                     : dense.toType(ElementTypes.dataType(element), false).toByteBuffer();
-            return Tensor.read(bytes, element, shape);
+            return Tensor.read(bytes, element, shapeOf(array));
         }
+    }
+
+    @Override
+    public int[] shapeOf(Object value) {
+        return Arrays.stream(((NDArray) value).getShape().getShape())
+                .mapToInt(Math::toIntExact)
+                .toArray();
     }
 }

@@ -5,20 +5,22 @@ import dev.millrace.rows.Origins;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.Sized;
 import dev.millrace.streams.Chunk;
 
 /** The rows of one training step, as columns on the host. Immutable, and valid for as long as it is referenced. */
-public final class Batch {
+public final class Batch implements Sized {
     final Chunk<Row> chunk;
     final Epoch epoch;
-    final long position;
+    final Cursor after;
 
-    Batch(Chunk<Row> chunk, Epoch epoch, long position) {
+    Batch(Chunk<Row> chunk, Epoch epoch, Cursor after) {
         this.chunk = chunk;
         this.epoch = epoch;
-        this.position = position;
+        this.after = after;
     }
 
+    @Override
     public int size() {
         return chunk.size();
     }
@@ -43,7 +45,24 @@ public final class Batch {
     }
 
     public long epoch() {
-        return epoch.number;
+        return after.epoch();
+    }
+
+    /**
+     * Whether this batch is only there so that all ranks take the same number of steps. It holds a copy of one row, which
+     * must count for nothing: give its loss and metrics a weight of zero.
+     */
+    public boolean isFiller() {
+        return origins().split(0).equals(RankBatches.FILLER);
+    }
+
+    /**
+     * Returns the run's state as it will be once this batch is acknowledged: what a checkpoint inside the loop needs.
+     *
+     * @throws IllegalStateException if the source cannot seek
+     */
+    public LoaderState stateAfter() {
+        return epoch.run.stateOf(epoch.progressAfter(this));
     }
 
     @Override

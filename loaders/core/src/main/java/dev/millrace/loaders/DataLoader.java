@@ -2,7 +2,12 @@ package dev.millrace.loaders;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.sampling.BatchSampler;
+import dev.millrace.sampling.Length;
 import dev.millrace.streams.StreamSource;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An immutable description of how data becomes batches.
@@ -16,23 +21,31 @@ import dev.millrace.streams.StreamSource;
  * }
  * }</pre>
  *
- * <p>To make a loader class of your own, extend this one and pass a builder to {@code super}.
+ * <p>To make a loader class of your own, extend this one and pass a builder to {@code super}. {@link Loaders#forRank} gives
+ * a rank an instance of that same class.
  */
 public class DataLoader {
-    final Settings settings;
+    // These change only while Init or Loaders is making the object, before anybody else has it.
+    volatile Settings settings;
+    volatile @Nullable InitRecord init;
+    private volatile @Nullable DataLoader original;
 
     protected DataLoader(LoaderBuilder<?> builder) {
-        settings = builder.settings();
+        this(builder.settings());
+    }
+
+    DataLoader(Settings settings) {
+        this.settings = settings;
     }
 
     /** Starts describing a loader over indexed rows. */
     public static <T> LoaderBuilder<T> from(Dataset<T> dataset) {
-        return new LoaderBuilder<>(requireNonNull(dataset), null);
+        return new LoaderBuilder<>(new InputBuilder(requireNonNull(dataset), null));
     }
 
     /** Starts describing a loader over a stream. */
     public static <T> LoaderBuilder<T> from(StreamSource<T> source) {
-        return new LoaderBuilder<>(null, requireNonNull(source));
+        return new LoaderBuilder<>(new InputBuilder(null, requireNonNull(source)));
     }
 
     /** Connects to the source and returns a run whose first loop is epoch 0. */
@@ -45,6 +58,49 @@ public class DataLoader {
         if (epoch < 0) {
             throw new IllegalArgumentException("epoch must not be negative, got " + epoch);
         }
-        return new Run(settings, epoch);
+        return new Run(settings, identity -> new Progress(Cursor.startOf(epoch, List.of()), null));
+    }
+
+    /**
+     * Returns a run whose first loop gives the rest of the state's epoch.
+     *
+     * @throws IllegalArgumentException naming the difference, if the state is from other data, settings or ranks
+     */
+    public final Run open(LoaderState state) {
+        return open(List.of(state));
+    }
+
+    /** Like {@link #open(LoaderState)}, at any world size. It takes the state of every earlier rank, from one step. */
+    public final Run open(List<LoaderState> states) {
+        return new Run(settings, identity -> Resume.from(states, settings.input(), identity.get()));
+    }
+
+    /** Returns the number of batches in this rank's epoch. It is unknown after a step that can drop or add rows. */
+    public final Length length() {
+        Length length = settings.input().length();
+        return length.isExact() && length.count() > 0 && settings.transforms().changesRowCount()
+                ? Length.UNKNOWN
+                : length;
+    }
+
+    public final Placement placement() {
+        return settings.input().placement();
+    }
+
+    /** Returns the batch sampler that is in use, or nothing for a stream. */
+    public final Optional<BatchSampler> batchSamplerInUse() {
+        return settings.input() instanceof Input.Indexed input ? Optional.of(input.batchSampler()) : Optional.empty();
+    }
+
+    /** Returns the loader that this one was rebuilt from, or itself. */
+    final DataLoader original() {
+        DataLoader from = original;
+        return from != null ? from : this;
+    }
+
+    final DataLoader place(DataLoader from, Input input) {
+        original = from;
+        settings = settings.with(input);
+        return this;
     }
 }

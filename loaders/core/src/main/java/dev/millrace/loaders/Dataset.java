@@ -2,10 +2,13 @@ package dev.millrace.loaders;
 
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
+import dev.millrace.sampling.Mixture;
+import dev.millrace.sampling.Sampler;
 import dev.millrace.streams.RowFunction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.RandomAccess;
 
 /**
@@ -31,6 +34,21 @@ public interface Dataset<T> {
             }
         }
         return rows;
+    }
+
+    /** Returns the order of a loader that is given no sampler: shuffled if there is a seed. */
+    default Sampler order(OptionalLong seed) {
+        return seed.isPresent() ? Sampler.shuffled(size(), seed.getAsLong()) : Sampler.sequential(size());
+    }
+
+    /** Names this data in saved state, which is refused under another name. Override it to add a version or checksum. */
+    default String identity() {
+        return size() + " rows";
+    }
+
+    /** Mixes datasets by weight. Each is shuffled by itself, and indices run through them end to end. */
+    static <T> Dataset<T> mix(List<? extends Dataset<T>> datasets, Mixture mixture) {
+        return new MixedDataset<>(datasets, mixture);
     }
 
     /** Returns the elements of a list, which is not copied. {@link Rows} are such a list, and stay in columns. */

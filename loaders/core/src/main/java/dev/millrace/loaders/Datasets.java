@@ -2,14 +2,18 @@ package dev.millrace.loaders;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.rows.Collator;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Split;
+import dev.millrace.sampling.Seeds;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Step;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** The built-in datasets, and the step that loads a batch from any. */
 final class Datasets {
@@ -32,13 +36,17 @@ final class Datasets {
                             "The sampler gave index " + index + ", and the dataset has " + size + " rows");
                 }
             }
-            List<T> rows = indices.length == 0 ? List.of() : fetch(dataset, indices, chunk.origins());
-            if (rows.size() != indices.length) {
-                throw new DataException("The dataset returned " + rows.size() + " rows for " + indices.length
-                        + " indices; use filter to leave rows out");
-            }
-            return chunk.withValues(rows);
+            return chunk.withValues(
+                    indices.length == 0 ? List.of() : checkCount(fetch(dataset, indices, chunk.origins()), indices));
         };
+    }
+
+    static <T> List<T> checkCount(List<T> rows, long[] indices) {
+        if (rows.size() != indices.length) {
+            throw new DataException("The dataset returned " + rows.size() + " rows for " + indices.length
+                    + " indices; use filter to leave rows out");
+        }
+        return rows;
     }
 
     private static <T> List<T> fetch(Dataset<T> dataset, long[] indices, Origins origins) {
@@ -85,6 +93,27 @@ final class Datasets {
                 picks[i] = Math.toIntExact(indices[i]);
             }
             return (List<T>) table.select(picks);
+        }
+
+        /** Adds a hash of up to 64 rows from all over, if they are of types whose text is the same in every run. */
+        @Override
+        public String identity() {
+            int step = Math.max(1, rows.size() / 64);
+            try {
+                Rows sample = Collator.standard()
+                        .toRows(IntStream.range(0, Math.min(rows.size(), 64))
+                                .mapToObj(i -> rows.get(i * step))
+                                .toList());
+                long hash = sample.schema().names().stream()
+                        .filter(name -> !ColumnType.contains(
+                                sample.schema().type(name),
+                                type -> type.equals(ColumnType.OBJECT) || type.equals(ColumnType.BYTES)))
+                        .mapToLong(name -> (name + sample.column(name).toList()).hashCode())
+                        .reduce(0, Seeds::mix);
+                return "%d rows #%016x".formatted(size(), hash);
+            } catch (DataException e) {
+                return size() + " rows"; // They are only meant for a map, and do not collate as they are.
+            }
         }
     }
 

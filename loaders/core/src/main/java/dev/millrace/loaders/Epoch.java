@@ -2,40 +2,96 @@ package dev.millrace.loaders;
 
 import dev.millrace.rows.Schema;
 import dev.millrace.streams.Ledger;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What has been delivered and acknowledged in one pass over the data. */
 final class Epoch {
+    private static final int MAX_OUT_OF_ORDER = 65_536;
+
     final Run run;
-    final long number;
-    final Ledger ledger;
-    private final boolean keepsLedger;
+    final Cursor start;
+    /** Null for a dataset. */
+    final @Nullable Ledger ledger;
 
-    /** The types as of the last batch delivered, so that what was only prefetched never reaches the next epoch. */
-    private volatile List<Schema> schemas;
+    private Cursor delivered;
+    /** The end of the unbroken run of acknowledged batches. */
+    private Cursor acknowledged;
+    /** Batches that were acknowledged before an earlier one, by step. */
+    private final Map<Long, Cursor> ahead = new HashMap<>();
 
-    Epoch(Run run, long number, @Nullable Epoch previous, Input input) {
+    private boolean drained;
+
+    Epoch(Run run, Cursor start, @Nullable Ledger ledger) {
         this.run = run;
-        this.number = number;
-        keepsLedger = input instanceof Input.Streamed stream && stream.source().isSeekable();
-        boolean endless = input instanceof Input.Streamed stream
-                && stream.source().length().isUnbounded();
-        ledger = previous != null && endless ? previous.ledger : new Ledger();
-        schemas = previous == null ? List.of() : previous.schemas;
+        this.start = start;
+        this.ledger = ledger;
+        delivered = start;
+        acknowledged = start;
     }
 
-    /** Returns the schema that a collating stage starts from. */
-    Schema schema(int stage) {
-        return stage < schemas.size() ? schemas.get(stage) : Schema.empty();
+    /** Returns the types as of the last batch delivered, so that what was only prefetched never reaches the next epoch. */
+    synchronized List<Schema> schemas() {
+        return delivered.schemas();
     }
 
-    void delivered(Batch batch) {
-        schemas = batch.chunk.schemas();
+    synchronized void deliver(Batch batch) {
+        if (batch.size() == 0) {
+            // It only settles dropped rows, which need no training.
+            settle(batch);
+            acknowledged = acknowledged.steps() == delivered.steps() ? batch.after : acknowledged;
+        }
+        delivered = batch.after;
     }
 
-    void acknowledge(Batch batch) {
-        if (keepsLedger) {
+    synchronized void drain() {
+        drained = true;
+    }
+
+    synchronized void acknowledge(Batch batch) {
+        if (batch.after.steps() <= acknowledged.steps()) {
+            return;
+        }
+        settle(batch);
+        ahead.put(batch.after.steps(), batch.after);
+        for (Cursor next = ahead.remove(acknowledged.steps() + 1);
+                next != null;
+                next = ahead.remove(next.steps() + 1)) {
+            acknowledged = next;
+        }
+        if (ahead.size() > MAX_OUT_OF_ORDER) {
+            throw new IllegalStateException("Batch %d was never acknowledged, and holds back the %d after it"
+                    .formatted(acknowledged.steps() + 1, ahead.size()));
+        }
+    }
+
+    /** Whether every batch has been delivered and acknowledged. */
+    synchronized boolean isFinished() {
+        return drained && acknowledged.steps() == delivered.steps();
+    }
+
+    synchronized Progress progress() {
+        return new Progress(acknowledged, ledger == null ? null : ledger.copy());
+    }
+
+    synchronized Progress progressAfter(Batch batch) {
+        if (ledger == null) {
+            return new Progress(batch.after, null);
+        }
+        long ahead = batch.after.steps() - acknowledged.steps();
+        if (ahead < 0 || ahead > 1) {
+            throw new IllegalStateException(
+                    "A stream's state after a batch is known once the batches before it are acknowledged, and until a later one is");
+        }
+        Ledger after = ledger.copy();
+        after.settle(batch.chunk);
+        return new Progress(ahead == 0 ? acknowledged : batch.after, after);
+    }
+
+    private void settle(Batch batch) {
+        if (ledger != null) {
             ledger.settle(batch.chunk);
         }
     }

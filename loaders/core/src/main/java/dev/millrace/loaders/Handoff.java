@@ -40,7 +40,7 @@ final class Handoff<T> {
 
     private final Deque<Slot> slots = new ArrayDeque<>();
     private long bytes;
-    private long received;
+    private Cursor received;
     private @Nullable Upstream upstream;
     private boolean paused;
     private boolean ended;
@@ -55,6 +55,7 @@ final class Handoff<T> {
 
     Handoff(Epoch epoch, Staging<T> staging, Executor executor, int maxBatches, long maxBytes) {
         this.epoch = epoch;
+        received = epoch.start;
         this.staging = staging;
         this.executor = executor;
         this.maxBatches = maxBatches;
@@ -70,7 +71,8 @@ final class Handoff<T> {
 
     /** Takes a chunk from the graph, and returns whether there is room for another. */
     boolean offer(Chunk<Row> chunk) {
-        Slot slot = new Slot(new Batch(chunk, epoch, ++received), chunk.bytes());
+        received = received.after(chunk);
+        Slot slot = new Slot(new Batch(chunk, epoch, received), chunk.bytes());
         boolean room;
         synchronized (this) {
             if (closed) {
@@ -112,10 +114,11 @@ final class Handoff<T> {
             Slot slot = remove();
             if (slot.failure != null) {
                 stop(slot.failure);
-            } else if (slot.batch.size() == 0) {
-                epoch.acknowledge(slot.batch); // It only settles dropped rows, which need no training.
-            } else {
-                epoch.delivered(slot.batch);
+                break;
+            }
+            epoch.deliver(slot.batch);
+            if (slot.batch.size() > 0) {
+
                 lent = slot;
                 borrower = Thread.currentThread();
                 return slot.staged;
@@ -129,6 +132,9 @@ final class Handoff<T> {
     synchronized boolean hasEnded(Runnable whenReady) {
         if (isDrained() && failure != null) {
             throw unchecked(failure);
+        }
+        if (isDrained() && !closed) {
+            epoch.drain();
         }
         onReady = whenReady;
         return isDrained();

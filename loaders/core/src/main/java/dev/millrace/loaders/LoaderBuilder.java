@@ -1,5 +1,6 @@
 package dev.millrace.loaders;
 
+import static dev.millrace.loaders.InputBuilder.refuse;
 import static java.util.Objects.requireNonNull;
 
 import akka.actor.ActorSystem;
@@ -10,13 +11,13 @@ import dev.millrace.rows.Padding;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.BatchSampler;
+import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
-import dev.millrace.sampling.Topology;
+import dev.millrace.sampling.TokenBudget;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Step;
-import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.Window;
 import dev.millrace.streams.Workers;
 import java.time.Duration;
@@ -36,26 +37,16 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of the rows after the steps so far
  */
 public final class LoaderBuilder<T> {
-    private static final int DEFAULT_BATCH_SIZE = 32;
     private static final int DEFAULT_PREFETCH = 32;
     private static final long DEFAULT_PREFETCH_BYTES = 64L << 20;
     private static final int MAX_PREFETCH = 65_536;
-    private static final Duration LIVE_MAX_WAIT = Duration.ofSeconds(1);
 
-    private final @Nullable Dataset<?> dataset;
-    private final @Nullable StreamSource<?> source;
+    private final InputBuilder input;
     private final List<Transforms.RowStep> rowSteps = new ArrayList<>();
     private final List<RowFunction<Rows, ? extends Map<String, ?>>> batchMaps = new ArrayList<>();
 
     private boolean hasBatchSteps;
-    private @Nullable Long seed;
-    private @Nullable Window window;
-    private @Nullable Sampler sampler;
-    private @Nullable BatchSampler batchSampler;
-    private @Nullable Integer batchSize;
-    private @Nullable LastBatch lastBatch;
-    private @Nullable Duration maxWait;
-    private Topology topology = Topology.SINGLE;
+
     private Collation collation = Collation.INFERRED;
     private @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> collate;
     private int parallelism = Workers.defaultParallelism();
@@ -63,47 +54,46 @@ public final class LoaderBuilder<T> {
     private long prefetchBytes = DEFAULT_PREFETCH_BYTES;
     private @Nullable ActorSystem system;
 
-    LoaderBuilder(@Nullable Dataset<T> dataset, @Nullable StreamSource<T> source) {
-        this.dataset = dataset;
-        this.source = source;
+    LoaderBuilder(InputBuilder input) {
+        this.input = input;
     }
 
     /** Shuffles anew in each epoch: a dataset as a whole, a stream one {@link Window#DEFAULT window} at a time. */
     public LoaderBuilder<T> shuffle(long seed) {
-        this.seed = seed;
+        input.seed = seed;
         return this;
     }
 
     /** Shuffles a stream in windows of this size. A larger one mixes better and takes more memory. */
     public LoaderBuilder<T> shuffle(long seed, Window window) {
-        requireStream("A shuffle window");
-        this.window = window;
+        input.requireStream("A shuffle window");
+        input.window = window;
         return shuffle(seed);
     }
 
     /** Takes a dataset's indices from this sampler. */
     public LoaderBuilder<T> sampler(Sampler sampler) {
-        requireDataset("A sampler");
-        this.sampler = sampler;
+        input.requireDataset("A sampler");
+        input.sampler = sampler;
         return this;
     }
 
     /** Takes a dataset's batches from this batch sampler, which replaces every other setting of order and size. */
     public LoaderBuilder<T> batchSampler(BatchSampler batchSampler) {
-        requireDataset("A batch sampler");
-        this.batchSampler = batchSampler;
+        input.requireDataset("A batch sampler");
+        input.batchSampler = batchSampler;
         return this;
     }
 
     /** Sets the rows in a batch. The default is 32. */
     public LoaderBuilder<T> batchSize(int rows) {
-        batchSize = BatchSampler.checkBatchSize(rows);
+        input.batchSize = BatchSampler.checkBatchSize(rows);
         return this;
     }
 
     /** Says whether an epoch's last rows make a short batch, as they do by default. */
     public LoaderBuilder<T> lastBatch(LastBatch lastBatch) {
-        this.lastBatch = lastBatch;
+        input.lastBatch = lastBatch;
         return this;
     }
 
@@ -113,15 +103,40 @@ public final class LoaderBuilder<T> {
      * closes only the window, and batches stay full.
      */
     public LoaderBuilder<T> maxWait(Duration maxWait) {
-        requireStream("maxWait");
-        this.maxWait = Stages.checkMaxWait(maxWait);
+        input.requireStream("maxWait");
+        input.maxWait = Stages.checkMaxWait(maxWait);
         return this;
     }
 
-    /** Reads only this rank's share of a stream. */
-    public LoaderBuilder<T> topology(Topology topology) {
-        requireStream("A topology");
-        this.topology = topology;
+    /**
+     * Batches a stream's rows by length, in place of a batch size: rows times the longest length is at most
+     * {@code maxTokens}. The length is the column's value, or the length of its list, array or string. For a dataset, use
+     * {@link BatchSampler#buckets}.
+     */
+    public LoaderBuilder<T> buckets(String column, int maxTokens) {
+        input.requireStream("buckets by a column");
+        input.buckets = new Input.Bucketing(column, new TokenBudget(maxTokens));
+        return this;
+    }
+
+    /** Reads only these rows of a dataset. */
+    public LoaderBuilder<T> only(IndexSet rows) {
+        input.requireDataset("only");
+        input.rows = input.rows == null ? IndexSet.copyOf(rows) : input.rows.intersection(rows);
+        return this;
+    }
+
+    /** Leaves out these rows of a dataset. */
+    public LoaderBuilder<T> except(IndexSet rows) {
+        long size = input.requireDataset("except").size();
+        input.rows = (input.rows == null ? IndexSet.range(0, size) : input.rows).difference(rows);
+        return this;
+    }
+
+    /** Declares that each rank builds this loader over a stream of its own, so that none needs sharing out. */
+    public LoaderBuilder<T> alreadySharded() {
+        input.requireStream("alreadySharded");
+        input.alreadySharded = true;
         return this;
     }
 
@@ -177,8 +192,8 @@ public final class LoaderBuilder<T> {
     /** Joins numeric columns into one of shape [rows, width], as {@link Rows#stack} does. */
     public LoaderBuilder<T> stack(String name, ElementType element, List<String> columns) {
         List<String> names = List.copyOf(columns);
-        boolean inColumns = source != null
-                && source.schema().isPresent()
+        boolean inColumns = input.source != null
+                && input.source.schema().isPresent()
                 && rowSteps.stream().allMatch(step -> step.name().matches("filter|stack"))
                 && collation.equals(Collation.INFERRED);
         if (!inColumns || collate != null || !batchMaps.isEmpty()) {
@@ -234,44 +249,7 @@ public final class LoaderBuilder<T> {
 
     Settings settings() {
         Transforms transforms = new Transforms(List.copyOf(rowSteps), collation, collate, List.copyOf(batchMaps));
-        Input input = dataset != null ? indexed(dataset) : streamed(requireNonNull(source));
-        return new Settings(input, transforms, parallelism, prefetch, prefetchBytes, system);
-    }
-
-    private Input indexed(Dataset<?> rows) {
-        refuse(sampler != null && seed != null, "shuffle and sampler both set the order; keep one");
-        if (batchSampler != null) {
-            refuse(
-                    sampler != null || seed != null || batchSize != null || lastBatch != null,
-                    "batchSampler sets order and size itself; leave out shuffle, sampler, batchSize and lastBatch");
-            return new Input.Indexed(rows, batchSampler);
-        }
-        Sampler order = sampler != null
-                ? sampler
-                : seed != null ? Sampler.shuffled(rows.size(), seed) : Sampler.sequential(rows.size());
-        return new Input.Indexed(rows, BatchSampler.of(order, batchSize(), lastBatch()));
-    }
-
-    private Input streamed(StreamSource<?> rows) {
-        refuse(
-                topology.worldSize() > 1 && !rows.isShardable(),
-                "This source cannot be shared between ranks, so each would get all of its rows");
-        return new Input.Streamed(
-                rows,
-                topology,
-                seed,
-                window != null ? window : Window.DEFAULT,
-                batchSize(),
-                lastBatch(),
-                maxWait == null && rows.isLive() ? LIVE_MAX_WAIT : maxWait);
-    }
-
-    private int batchSize() {
-        return batchSize != null ? batchSize : DEFAULT_BATCH_SIZE;
-    }
-
-    private LastBatch lastBatch() {
-        return lastBatch != null ? lastBatch : LastBatch.KEEP;
+        return new Settings(input.build(), transforms, parallelism, prefetch, prefetchBytes, system);
     }
 
     @SuppressWarnings("unchecked") // The type parameter only checks the caller's chain of steps.
@@ -287,19 +265,5 @@ public final class LoaderBuilder<T> {
                 "Types are declared for collation, so they must come before the steps that work on batches");
         collation = changed;
         return this;
-    }
-
-    private void requireDataset(String setting) {
-        refuse(dataset == null, setting + " needs a dataset, since a stream has no indices; use shuffle and batchSize");
-    }
-
-    private void requireStream(String setting) {
-        refuse(source == null, setting + " is for streams, and this loader reads a dataset");
-    }
-
-    private static void refuse(boolean conflict, String message) {
-        if (conflict) {
-            throw new IllegalStateException(message);
-        }
     }
 }

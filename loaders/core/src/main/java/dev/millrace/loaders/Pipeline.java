@@ -8,6 +8,8 @@ import dev.millrace.rows.Collator;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Ledger;
+import dev.millrace.streams.Shuffle;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.Stages;
@@ -15,6 +17,7 @@ import dev.millrace.streams.Step;
 import dev.millrace.streams.Workers;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,7 @@ final class Pipeline implements AutoCloseable {
     private final Workers serial = Workers.start(1);
     final Collator collator;
     private final @Nullable SourceReader<?> reader;
+    private @Nullable Map<String, String> identity;
 
     Pipeline(Settings settings) {
         this.settings = settings;
@@ -47,14 +51,14 @@ final class Pipeline implements AutoCloseable {
         var collate = transforms.collate();
         Source<Chunk<Row>, NotUsed> collated = batches.source.via(
                 collate == null
-                        ? Stages.collate(workers, batches.pendingStep(), collator, epoch.schema(0))
+                        ? Stages.collate(workers, batches.pendingStep(), collator, epoch.start.schema(0))
                         : Stages.collateWith(
                                 workers,
                                 "collate",
                                 batches.pendingStep(),
                                 chunk -> collate.apply(chunk.values()),
                                 collator,
-                                epoch.schema(0)));
+                                epoch.start.schema(0)));
         for (int i = 0; i < transforms.batchMaps().size(); i++) {
             var map = transforms.batchMaps().get(i);
             collated = collated.via(Stages.<Row, Row>collateWith(
@@ -63,13 +67,14 @@ final class Pipeline implements AutoCloseable {
                     Step.identity(),
                     chunk -> map.apply(chunk.rows()),
                     Collator.standard(),
-                    epoch.schema(i + 1)));
+                    epoch.start.schema(i + 1)));
         }
         return collated;
     }
 
     private Tasks indexed(Input.Indexed input, Epoch epoch) {
-        Tasks tasks = new Tasks(erased(Stages.sampleBatches(input.batchSampler(), epoch.number)));
+        Tasks tasks = new Tasks(
+                erased(new RankBatches(input, epoch.start.left()).from(epoch.start.epoch(), epoch.start.position())));
         var load = Transforms.RowStep.of("load", Datasets.load(input.dataset()), false);
         if (input.dataset() instanceof Datasets.InMemory<?> memory && memory.rows() instanceof Rows) {
             tasks.source = tasks.source.map(
@@ -82,15 +87,30 @@ final class Pipeline implements AutoCloseable {
     }
 
     private Tasks streamed(Input.Streamed input, Epoch epoch) {
-        Tasks tasks = new Tasks(erased(requireNonNull(reader).read(epoch.number, epoch.ledger)));
+        Ledger ledger = requireNonNull(epoch.ledger);
+        Tasks tasks = new Tasks(erased(requireNonNull(reader).read(epoch.start.epoch(), ledger)));
         settings.transforms().rowSteps().forEach(tasks::add);
-        epoch.ledger.withoutSettledParts().ifPresent(step -> tasks.add(new Transforms.RowStep("resume", step, false)));
+        ledger.withoutSettledParts().ifPresent(step -> tasks.add(new Transforms.RowStep("resume", step, false)));
         Source<Chunk<Object>, NotUsed> rows = tasks.flush();
-        Long seed = input.seed();
-        if (seed != null) {
-            rows = rows.via(Stages.shuffle(input.window(), seed, epoch.number, input.maxWait()));
+        Shuffle shuffle = new Shuffle(
+                input.window(),
+                input.seed(),
+                epoch.start.epoch(),
+                input.maxWait(),
+                input.isRepeatable() ? epoch.start.windowLeft() : 0);
+        Input.Bucketing buckets = input.buckets();
+        if (buckets != null) {
+            return new Tasks(rows.via(Stages.buckets(shuffle, buckets.column(), buckets.budget())));
         }
-        return new Tasks(rows.via(Stages.batch(input.batchSize(), input.lastBatch(), input.maxWait())));
+        return new Tasks((input.seed() == null ? rows : rows.via(Stages.shuffle(shuffle)))
+                .via(Stages.batch(input.batchSize(), input.lastBatch(), input.maxWait())));
+    }
+
+    synchronized Map<String, String> identity() {
+        if (identity == null) {
+            identity = Resume.identity(settings, reader == null ? Map.of() : reader.identity());
+        }
+        return identity;
     }
 
     @Override

@@ -4,12 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.Workers;
 import java.util.Iterator;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,15 +33,17 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
     private final Workers stagers;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private long nextEpoch;
+    private final Progress first;
+
     private @Nullable Epoch epoch;
     private @Nullable Handoff<?> handoff;
 
-    Run(Settings settings, long firstEpoch) {
+    /** {@code start} gets a supplier of the loader's identity, which may take time and is only needed for state. */
+    Run(Settings settings, Function<Supplier<Map<String, String>>, Progress> start) {
         this.settings = settings;
-        nextEpoch = firstEpoch;
         pipeline = new Pipeline(settings);
         try {
+            first = start.apply(pipeline::identity);
             runtime = new StreamRuntime(settings.system());
         } catch (RuntimeException e) {
             pipeline.close();
@@ -85,6 +91,31 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         batch.epoch.acknowledge(batch);
     }
 
+    /**
+     * Returns the position after the acknowledged batches, whatever has been prefetched. After a whole epoch of stored
+     * data, that is the start of the next. It can be asked for after closing too.
+     *
+     * @throws IllegalStateException if the source cannot seek
+     */
+    public synchronized LoaderState state() {
+        if (epoch == null) {
+            return stateOf(new Progress(first.cursor(), ledgerFrom(first.ledger())));
+        }
+        // What has been learned from a topic stays learned, even if this run has reached the end that it saw.
+        boolean repeats = !(settings.input() instanceof Input.Streamed stream)
+                || stream.source().isOrdered();
+        return stateOf(repeats && epoch.isFinished() ? after(epoch) : epoch.progress());
+    }
+
+    LoaderState stateOf(Progress progress) {
+        if (settings.input() instanceof Input.Streamed stream
+                && !stream.source().isSeekable()) {
+            throw new IllegalStateException(
+                    "This source cannot seek, so a run over it has no state to resume from; use a dataset, files or Kafka");
+        }
+        return new LoaderState(progress, settings.input().placement().topology(), pipeline.identity());
+    }
+
     /** Returns what this run has done so far. Any thread may ask, also after closing. */
     public LoaderStats stats() {
         return new LoaderStats(pipeline.collator.plans());
@@ -123,11 +154,25 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         if (handoff != null) {
             handoff.supersede();
         }
-        epoch = new Epoch(this, nextEpoch++, epoch, settings.input());
+        Progress start = epoch == null ? new Progress(first.cursor(), ledgerFrom(first.ledger())) : after(epoch);
+        epoch = new Epoch(this, start.cursor(), start.ledger());
         Handoff<T> next = new Handoff<>(epoch, staging, executor, settings.prefetch(), settings.prefetchBytes());
         handoff = next;
         runtime.run(pipeline.epoch(epoch).to(HandoffSink.of(next)));
         return next;
+    }
+
+    /** Returns where the epoch after this one starts. An endless source keeps its ledger. */
+    private Progress after(Epoch previous) {
+        boolean endless = settings.input() instanceof Input.Streamed stream
+                && stream.source().length().isUnbounded();
+        return new Progress(
+                Cursor.startOf(previous.start.epoch() + 1, previous.schemas()),
+                endless ? previous.ledger : ledgerFrom(null));
+    }
+
+    private @Nullable Ledger ledgerFrom(@Nullable Ledger saved) {
+        return saved != null ? saved.copy() : settings.input() instanceof Input.Streamed ? new Ledger() : null;
     }
 
     private void checkOpen() {

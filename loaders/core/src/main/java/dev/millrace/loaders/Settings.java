@@ -10,4 +10,8 @@ record Settings(
         int parallelism,
         int prefetch,
         long prefetchBytes,
-        @Nullable ActorSystem system) {}
+        @Nullable ActorSystem system) {
+    Settings with(Input other) {
+        return new Settings(other, transforms, parallelism, prefetch, prefetchBytes, system);
+    }
+}

@@ -20,6 +20,10 @@ record Transforms(
         @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> collate,
         List<RowFunction<Rows, ? extends Map<String, ?>>> batchMaps) {
 
+    boolean changesRowCount() {
+        return rowSteps.stream().anyMatch(step -> step.name.equals("filter") || step.name.equals("flatMap"));
+    }
+
     /** A serial step sees the rows one at a time and in order. */
     record RowStep(String name, Step<Object, Object> step, boolean serial) {
         @SuppressWarnings("unchecked")

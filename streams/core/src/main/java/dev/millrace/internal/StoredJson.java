@@ -53,6 +53,15 @@ public final class StoredJson {
         }
     }
 
+    /** Returns a field that must be a whole number from 0. */
+    public static long count(JsonNode json, String field) {
+        JsonNode value = json.path(field);
+        if (!value.isIntegralNumber() || !value.canConvertToLong() || value.longValue() < 0) {
+            throw new IllegalArgumentException('"' + field + "\" must be a whole number from 0, got " + value);
+        }
+        return value.longValue();
+    }
+
     /** Leaves either the old file or the whole new one, whenever the process stops. */
     public static void write(Path file, JsonNode json) {
         Path temporary = file.resolveSibling("." + file.getFileName() + "." + UUID.randomUUID());

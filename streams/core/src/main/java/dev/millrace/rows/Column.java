@@ -12,7 +12,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The values of one column of {@link Rows}. Immutable. */
-public final class Column {
+public final class Column implements Sized {
     private final String name;
     private final ColumnType type;
     private final Selection selection;
@@ -67,6 +67,7 @@ public final class Column {
         return type;
     }
 
+    @Override
     public int size() {
         return selection.size;
     }

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.RandomAccess;
+import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -127,6 +128,11 @@ public final class Origins extends AbstractList<Origin> implements RandomAccess 
             }
         }
         return new Origins(rows.length, newSplits, newOffsets, 0, newParts);
+    }
+
+    /** Returns the same offsets under other splits. */
+    public Origins withSplits(UnaryOperator<Split> rename) {
+        return new Origins(size, Arrays.stream(splits).map(rename).toArray(Split[]::new), offsets, first, parts);
     }
 
     @Override

@@ -15,7 +15,7 @@ import java.util.Set;
  *
  * <p>Selecting, slicing and concatenating copy no values: the result points into the chunks that it came from.
  */
-public final class Rows extends AbstractList<Row> implements RandomAccess {
+public final class Rows extends AbstractList<Row> implements RandomAccess, Sized {
     private final Schema schema;
     private final Selection selection;
     private final Origins origins;

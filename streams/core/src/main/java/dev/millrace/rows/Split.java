@@ -39,9 +39,9 @@ public final class Split {
         return new Split(name, prefix, number, true);
     }
 
-    /** Returns the split of rows that were computed from a whole batch, and are no position in any source. */
-    public static Split derived(String prefix) {
-        return whole("", prefix, 0);
+    /** Returns a split of which no position is kept: one that cannot be read again, or rows computed from a whole batch. */
+    public static Split untracked(String prefix) {
+        return whole("", prefix, -1);
     }
 
     public String name() {
@@ -56,8 +56,8 @@ public final class Split {
         return dealt;
     }
 
-    public boolean isDerived() {
-        return name.isEmpty();
+    public boolean isTracked() {
+        return number >= 0;
     }
 
     /** Returns the rank that gets this offset. */

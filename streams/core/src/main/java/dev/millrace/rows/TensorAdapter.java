@@ -12,4 +12,9 @@ public interface TensorAdapter {
 
     /** Returns the values of an instance of {@link #type()}, unchanged. */
     Tensor toTensor(Object value);
+
+    /** Returns the shape of an instance. Override it if that can be done without a copy. */
+    default int[] shapeOf(Object value) {
+        return toTensor(value).shape();
+    }
 }

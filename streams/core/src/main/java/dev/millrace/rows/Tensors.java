@@ -72,6 +72,17 @@ final class Tensors {
         return new Tensor(element, new int[] {Array.getLength(array)}, array);
     }
 
+    /** Returns null where {@link #from} does. */
+    static int @Nullable [] shapeOf(Object value) {
+        TensorAdapter adapter =
+                value instanceof Tensor || value.getClass().isArray() ? null : adapterFor(value.getClass());
+        if (adapter != null) {
+            return adapter.shapeOf(value);
+        }
+        Tensor tensor = from(value);
+        return tensor == null ? null : tensor.shape;
+    }
+
     private static Object remaining(ElementType element, Buffer buffer) {
         Object array = Elements.allocate(element, buffer.remaining());
         int at = buffer.position();

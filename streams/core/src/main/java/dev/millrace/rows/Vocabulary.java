@@ -1,9 +1,6 @@
 package dev.millrace.rows;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.internal.SchemaJson;
 import dev.millrace.internal.StoredJson;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -52,12 +49,12 @@ public final class Vocabulary {
 
     /** Reads a file that {@link #save} wrote. */
     public static Vocabulary load(Path file) {
-        return fromJson(StoredJson.read(file, "vocabulary", FORMAT));
+        return SchemaJson.vocabulary(StoredJson.read(file, "vocabulary", FORMAT));
     }
 
     /** Writes this vocabulary as JSON, atomically. */
     public void save(Path file) {
-        StoredJson.write(file, StoredJson.document("vocabulary", FORMAT).setAll(toJson()));
+        StoredJson.write(file, StoredJson.document("vocabulary", FORMAT).setAll(SchemaJson.write(this)));
     }
 
     public Vocabulary freeze() {
@@ -110,22 +107,6 @@ public final class Vocabulary {
             union = union.with(value);
         }
         return frozen ? union.freeze() : union;
-    }
-
-    ObjectNode toJson() {
-        ObjectNode json = JsonNodeFactory.instance.objectNode().put("frozen", frozen);
-        ArrayNode array = json.putArray("values");
-        values().forEach(value ->
-                array.add(value instanceof Long n ? array.numberNode(n) : array.textNode((String) value)));
-        return json;
-    }
-
-    static Vocabulary fromJson(JsonNode json) {
-        Vocabulary vocabulary = copyOf(json.required("values")
-                .valueStream()
-                .map(value -> value.isTextual() ? value.textValue() : (Object) value.longValue())
-                .toList());
-        return json.required("frozen").booleanValue() ? vocabulary.freeze() : vocabulary;
     }
 
     private static Object canonical(@Nullable Object value) {

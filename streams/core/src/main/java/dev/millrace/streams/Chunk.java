@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.RandomAccess;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -49,6 +50,12 @@ public final class Chunk<T> {
     /** Returns other values, one for each of this chunk's origins: the rows that were loaded for its indices, say. */
     public <R> Chunk<R> withValues(List<R> others) {
         return Chunk.of(others, origins).with(trail);
+    }
+
+    /** Returns this chunk with each of its origins, and of those that it skipped, under another split. */
+    public Chunk<T> withSplits(UnaryOperator<Split> rename) {
+        return Chunk.of(values, origins.withSplits(rename))
+                .with(trail.withSkipped(trail.skipped().withSplits(rename)));
     }
 
     /** Makes a chunk of dataset indices, which are their own origins. */
@@ -107,7 +114,7 @@ public final class Chunk<T> {
         return trail.schemas();
     }
 
-    /** Returns how many rows of the shuffle window come after this chunk's last row. */
+    /** Returns how many rows of the shuffle window come after this chunk's last row, or -1 if it never had a row. */
     public int windowLeft() {
         return trail.windowLeft();
     }

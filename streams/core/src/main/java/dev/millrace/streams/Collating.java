@@ -72,7 +72,7 @@ final class Collating {
             return new Collated(chunk, collator.collate(rows, chunk.origins()));
         }
         // The results cannot be traced to single rows, so the batch settles its inputs as a whole.
-        Split derived = Split.derived("the batch from " + chunk.origins().get(0) + ", result row ");
+        Split derived = Split.untracked("the batch from " + chunk.origins().get(0) + ", result row ");
         Chunk<T> settled = chunk.with(chunk.trail.skipping(Skipped.of(chunk.origins())));
         return new Collated(settled, collator.collate(rows, Origins.range(derived, 0, rows.size())));
     }

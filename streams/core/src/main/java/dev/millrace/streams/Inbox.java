@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * plentiful and no row waits for company.
  */
 final class Inbox<T> {
-    private static final Split SPLIT = Split.whole("stream", "stream row ", 0);
+    private static final Split SPLIT = Split.untracked("stream row ");
 
     private final int capacity;
     private final Runnable wakeUp;

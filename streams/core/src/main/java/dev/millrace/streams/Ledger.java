@@ -1,11 +1,16 @@
 package dev.millrace.streams;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
@@ -13,44 +18,105 @@ import java.util.stream.IntStream;
  * it. Thread-safe; chunks may be settled in any order, and more than once.
  */
 public final class Ledger {
-    private final Map<Split, SettledOffsets> splits = new LinkedHashMap<>();
+    /** Also the lock, which views share. */
+    private final Map<Split, SettledOffsets> splits;
+
+    private final String prefix;
+
+    public Ledger() {
+        this(new LinkedHashMap<>(), "");
+    }
+
+    private Ledger(Map<Split, SettledOffsets> splits, String prefix) {
+        this.splits = splits;
+        this.prefix = prefix;
+    }
+
+    /** Returns what the ledgers of all ranks, in order of rank, have settled together. Each counts for its own share. */
+    public static Ledger merge(List<Ledger> ofRanks) {
+        List<Ledger> ledgers = ofRanks.stream().map(Ledger::copy).toList();
+        Ledger merged = new Ledger();
+        ledgers.stream()
+                .flatMap(ledger -> ledger.splits.keySet().stream())
+                .distinct()
+                .forEach(split -> {
+                    List<SettledOffsets> all = ledgers.stream()
+                            .map(ledger -> ledger.splits.getOrDefault(split, new SettledOffsets()))
+                            .toList();
+                    int owner = split.owner(0, all.size());
+                    if (split.isDealt()) {
+                        merged.splits.put(split, SettledOffsets.merge(all, offset -> split.owner(offset, all.size())));
+                    } else if (ledgers.get(owner).splits.containsKey(split)) {
+                        merged.splits.put(split, all.get(owner));
+                    }
+                });
+        return merged;
+    }
+
+    /** Reads what {@link #toJson} wrote. */
+    public static Ledger fromJson(JsonNode json) {
+        Ledger ledger = new Ledger();
+        json.forEachEntry((name, split) -> {
+            int number = split.required("number").intValue();
+            ledger.splits.put(
+                    split.path("dealt").booleanValue() ? Split.dealt(name, "", number) : Split.whole(name, "", number),
+                    SettledOffsets.fromJson(split));
+        });
+        return ledger;
+    }
+
+    /** Returns the ledger as saved state holds it. */
+    public JsonNode toJson() {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        copy().splits.forEach((split, offsets) -> {
+            ObjectNode entry = json.putObject(split.name()).put("number", split.number());
+            if (split.isDealt()) {
+                entry.put("dealt", true);
+            }
+            offsets.writeTo(entry);
+        });
+        return json;
+    }
 
     /** Settles a chunk's rows and the origins that it skipped. Call it once training has finished with the chunk. */
-    public synchronized void settle(Chunk<?> chunk) {
-        settle(chunk.origins());
-        chunk.trail.skipped().rows().forEach(this::settle);
-        chunk.trail.skipped().gaps().forEach(gap -> of(gap.split()).addRange(gap.from(), gap.to()));
+    public void settle(Chunk<?> chunk) {
+        synchronized (splits) {
+            settle(chunk.origins());
+            chunk.trail.skipped().rows().forEach(this::settle);
+            chunk.trail.skipped().gaps().forEach(gap -> of(gap.split()).addRange(gap.from(), gap.to()));
+        }
     }
 
     /** Starts a split at {@code offset}, unless the ledger has a position for it. Returns its safe offset. */
-    public synchronized long begin(Split split, long offset) {
-        if (!splits.containsKey(split)) {
-            of(split).addRange(0, offset);
+    public long begin(Split split, long offset) {
+        synchronized (splits) {
+            if (!splits.containsKey(key(split))) {
+                of(split).addRange(0, offset);
+            }
+            return safeOffset(split);
         }
-        return safeOffset(split);
     }
 
     /** Returns the split's first offset that is not settled: where a restart has to begin. */
-    public synchronized long safeOffset(Split split) {
-        SettledOffsets offsets = splits.get(split);
-        return offsets == null ? 0 : offsets.safe();
+    public long safeOffset(Split split) {
+        return read(split, SettledOffsets::safe, 0L);
     }
 
     /** Whether every row that came from this offset is settled. */
-    public synchronized boolean isSettled(Split split, long offset) {
-        SettledOffsets offsets = splits.get(split);
-        return offsets != null && offsets.contains(offset);
+    public boolean isSettled(Split split, long offset) {
+        return read(split, offsets -> offsets.contains(offset), false);
     }
 
     /** Returns an offset from which nothing of the split is settled. */
-    public synchronized long untouchedFrom(Split split) {
-        SettledOffsets offsets = splits.get(split);
-        return offsets == null ? 0 : offsets.end();
+    public long untouchedFrom(Split split) {
+        return read(split, SettledOffsets::end, 0L);
     }
 
-    public synchronized Ledger copy() {
-        Ledger copy = new Ledger();
-        splits.forEach((split, offsets) -> copy.splits.put(split, offsets.copy()));
+    public Ledger copy() {
+        Ledger copy = new Ledger(new LinkedHashMap<>(), prefix);
+        synchronized (splits) {
+            splits.forEach((split, offsets) -> copy.splits.put(split, offsets.copy()));
+        }
         return copy;
     }
 
@@ -58,11 +124,11 @@ public final class Ledger {
      * Returns a step that leaves out the rows that are settled now, of origins that {@code flatMap} split up and training
      * has only partly finished. It belongs after the last row step. Returns nothing if there are no such rows.
      */
-    public synchronized <T> Optional<Step<T, T>> withoutSettledParts() {
-        if (splits.values().stream().noneMatch(SettledOffsets::hasParts)) {
+    public <T> Optional<Step<T, T>> withoutSettledParts() {
+        Ledger now = copy();
+        if (now.splits.values().stream().noneMatch(SettledOffsets::hasParts)) {
             return Optional.empty();
         }
-        Ledger now = copy();
         return Optional.of(chunk -> RowSteps.keep(
                 chunk,
                 IntStream.range(0, chunk.size())
@@ -70,9 +136,21 @@ public final class Ledger {
                         .toArray()));
     }
 
-    private synchronized boolean hasPart(Origin origin) {
-        SettledOffsets offsets = splits.get(origin.split());
-        return offsets != null && offsets.containsPart(origin.offset(), origin.part(), origin.parts());
+    /** Returns a live view for one source of a mix, whose splits have this before their names. */
+    Ledger within(String more) {
+        return new Ledger(splits, prefix + more);
+    }
+
+    private boolean hasPart(Origin origin) {
+        return read(
+                origin.split(), offsets -> offsets.containsPart(origin.offset(), origin.part(), origin.parts()), false);
+    }
+
+    private <V> V read(Split split, Function<SettledOffsets, V> question, V ifUnknown) {
+        synchronized (splits) {
+            SettledOffsets offsets = splits.get(key(split));
+            return offsets == null ? ifUnknown : question.apply(offsets);
+        }
     }
 
     @SuppressWarnings("ReferenceEquality") // Only saves a look-up.
@@ -80,18 +158,21 @@ public final class Ledger {
         Split split = null;
         SettledOffsets offsets = null;
         for (int row = 0; row < origins.size(); row++) {
-            if (offsets == null || origins.split(row) != split) {
+            if (origins.split(row) != split) {
                 split = origins.split(row);
-                if (split.isDerived()) {
-                    return;
-                }
-                offsets = of(split);
+                offsets = split.isTracked() ? of(split) : null;
             }
-            offsets.add(origins.offset(row), origins.part(row), origins.parts(row));
+            if (offsets != null) {
+                offsets.add(origins.offset(row), origins.part(row), origins.parts(row));
+            }
         }
     }
 
     private SettledOffsets of(Split split) {
-        return splits.computeIfAbsent(split, unused -> new SettledOffsets());
+        return splits.computeIfAbsent(key(split), unused -> new SettledOffsets());
+    }
+
+    private Split key(Split split) {
+        return prefix.isEmpty() ? split : split.named(prefix + split.name());
     }
 }

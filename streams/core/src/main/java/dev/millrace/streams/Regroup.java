@@ -180,7 +180,7 @@ final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> {
                 rowLimit = size.rows();
             } else if (!skipped.isEmpty() && (due || skipped.isLarge())) {
                 Chunk<T> empty = Chunk.empty();
-                chunks = List.of(empty.with(empty.trail.held(skippedSince)));
+                chunks = List.of(empty.with(empty.trail.held(skippedSince).withWindowLeft(-1)));
             } else {
                 return;
             }

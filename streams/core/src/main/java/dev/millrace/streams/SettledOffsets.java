@@ -1,9 +1,15 @@
 package dev.millrace.streams;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.internal.StoredJson;
+import java.util.Base64;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.LongToIntFunction;
 
 /**
  * The settled offsets of one split: all those below a watermark, and a scattering above it that is no wider than what
@@ -103,6 +109,70 @@ final class SettledOffsets {
         partial.forEach(
                 (offset, parts) -> copy.partial.put(offset, new Parts(parts.count, (BitSet) parts.settled.clone())));
         return copy;
+    }
+
+    /** Takes each offset from the rank that owns it. */
+    static SettledOffsets merge(List<SettledOffsets> ofRanks, LongToIntFunction owner) {
+        SettledOffsets merged = new SettledOffsets();
+        merged.safe = ofRanks.stream().mapToLong(SettledOffsets::safe).min().orElseThrow();
+        long end = ofRanks.stream().mapToLong(SettledOffsets::end).max().orElseThrow();
+        for (long offset = merged.safe; offset < end; offset++) {
+            if (ofRanks.get(owner.applyAsInt(offset)).contains(offset)) {
+                merged.add(offset, 0, 1);
+            }
+        }
+        for (int rank = 0; rank < ofRanks.size(); rank++) {
+            for (Map.Entry<Long, Parts> parts : ofRanks.get(rank).partial.entrySet()) {
+                if (owner.applyAsInt(parts.getKey()) == rank) {
+                    merged.partial.put(parts.getKey(), parts.getValue());
+                }
+            }
+        }
+        return merged;
+    }
+
+    void writeTo(ObjectNode json) {
+        json.put("safe", safe());
+        pages.forEach((number, page) -> {
+            int first = number == safe >>> PAGE_BITS ? (int) safe & (PAGE - 1) : 0;
+            if (page.length() > first) {
+                json.withArrayProperty("bits")
+                        .addArray()
+                        .add((number << PAGE_BITS) + first)
+                        .add(encode(page.get(first, PAGE)));
+            }
+        });
+        gaps.forEach((from, to) ->
+                json.withArrayProperty("ranges").addArray().add(from).add(to));
+        partial.forEach((offset, parts) -> json.withArrayProperty("parts")
+                .addArray()
+                .add(offset)
+                .add(parts.count)
+                .add(encode(parts.settled)));
+    }
+
+    static SettledOffsets fromJson(JsonNode json) {
+        SettledOffsets offsets = new SettledOffsets();
+        offsets.safe = StoredJson.count(json, "safe");
+        json.path("bits")
+                .forEach(bits -> decode(bits.required(1)).stream()
+                        .forEach(bit -> offsets.add(bits.get(0).longValue() + bit, 0, 1)));
+        json.path("ranges")
+                .forEach(range -> offsets.addRange(
+                        range.required(0).longValue(), range.required(1).longValue()));
+        json.path("parts")
+                .forEach(parts -> offsets.partial.put(
+                        parts.required(0).longValue(),
+                        new Parts(parts.required(1).intValue(), decode(parts.required(2)))));
+        return offsets;
+    }
+
+    private static String encode(BitSet bits) {
+        return Base64.getEncoder().encodeToString(bits.toByteArray());
+    }
+
+    private static BitSet decode(JsonNode text) {
+        return BitSet.valueOf(Base64.getDecoder().decode(text.asText()));
     }
 
     private void advance() {

@@ -4,6 +4,7 @@ import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Origins that need no training: dropped rows, and ranges of offsets that gave none. */
 record Skipped(List<Origins> rows, List<Gap> gaps) {
@@ -31,6 +32,14 @@ record Skipped(List<Origins> rows, List<Gap> gaps) {
             return isEmpty() ? other : this;
         }
         return new Skipped(join(rows, other.rows), join(gaps, other.gaps));
+    }
+
+    Skipped withSplits(UnaryOperator<Split> rename) {
+        return new Skipped(
+                rows.stream().map(origins -> origins.withSplits(rename)).toList(),
+                gaps.stream()
+                        .map(gap -> new Gap(rename.apply(gap.split), gap.from, gap.to))
+                        .toList());
     }
 
     private static <E> List<E> join(List<E> first, List<E> second) {

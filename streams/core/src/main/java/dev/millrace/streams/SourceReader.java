@@ -2,6 +2,7 @@ package dev.millrace.streams;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import java.util.Map;
 
 /** An open {@link StreamSource}. It outlives the streams that it starts, so that late acknowledgements still count. */
 public interface SourceReader<T> extends AutoCloseable {
@@ -12,6 +13,11 @@ public interface SourceReader<T> extends AutoCloseable {
      * a gap of its {@link ChunkBuilder}. It leaves out what the ledger has settled, and may watch the ledger to commit.
      */
     Source<Chunk<T>, NotUsed> read(long epoch, Ledger ledger);
+
+    /** Returns facts about the data, by name. Saved state holds them, and is refused if one has changed. */
+    default Map<String, String> identity() {
+        return Map.of();
+    }
 
     /** Commits what is settled, if the source commits, and frees its threads and connections. */
     @Override

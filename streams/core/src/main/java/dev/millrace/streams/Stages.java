@@ -13,7 +13,7 @@ import dev.millrace.rows.Schema;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.TokenBudget;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -70,23 +70,20 @@ public final class Stages {
      * <p><b>Emits when</b> the window is full, or its oldest row has waited {@code maxWait}. <b>Backpressures when</b> a
      * full window awaits demand. <b>Completes when</b> upstream has and the last window is out. <b>Cancels when</b>
      * downstream does. <b>Fails when</b> upstream does, or a row is past the {@link Limits}.
-     *
-     * @param maxWait null to wait however long a window takes, which keeps the order repeatable
      */
-    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> shuffle(
-            Window window, long seed, long epoch, @Nullable Duration maxWait) {
-        return shuffle(window, seed, epoch, maxWait, 0);
+    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> shuffle(Shuffle shuffle) {
+        return shuffle.<T>stage(List::of).named("shuffle");
     }
 
-    /** Like {@link #shuffle(Window, long, long, Duration)}, going on from a chunk with this {@link Chunk#windowLeft}. */
-    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> shuffle(
-            Window window, long seed, long epoch, @Nullable Duration maxWait, int windowLeft) {
-        long key = Seeds.mix(seed, epoch);
-        return Flow.fromGraph(new Regroup<T>(window, windowLeft, LastBatch.KEEP, maxWait, group -> {
-                    Chunk<T> shuffled = group.select(WindowOrder.of(group.origins(), key));
-                    return List.of(shuffled.with(shuffled.trail.withWindowLeft(0)));
-                }))
-                .named("shuffle");
+    /**
+     * Cuts each window of a stream into batches of similar length, so that rows times the longest length is within the
+     * budget. The length is a column's value, or the length of its list, array or string.
+     *
+     * <p><b>Emits</b>, <b>backpressures</b>, <b>completes</b> and <b>cancels</b> as {@link #shuffle} does. <b>Fails
+     * when</b> upstream does, or one row alone is over the budget.
+     */
+    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> buckets(Shuffle shuffle, String column, TokenBudget budget) {
+        return shuffle.<T>stage(new Buckets(column, budget)::cut).named("buckets");
     }
 
     /** Like {@link #batch(int, LastBatch, Duration)}, keeping the last batch and with no deadline. */

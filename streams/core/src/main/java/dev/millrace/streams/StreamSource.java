@@ -4,6 +4,9 @@ import akka.stream.javadsl.Source;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
+import dev.millrace.sampling.Mixture;
+import dev.millrace.sampling.Topology;
+import java.util.List;
 import java.util.Optional;
 import org.reactivestreams.FlowAdapters;
 import org.reactivestreams.Publisher;
@@ -21,6 +24,11 @@ public interface StreamSource<T> {
     /** Returns the number of rows in an epoch, over all ranks. */
     default Length length() {
         return Length.UNKNOWN;
+    }
+
+    /** Returns the number of rows that one rank gets. */
+    default Length length(Topology topology) {
+        return topology.worldSize() == 1 || !length().isExact() ? length() : Length.UNKNOWN;
     }
 
     /** Returns the schema, for a source that emits {@link Rows} with one that is known in advance. */
@@ -41,6 +49,16 @@ public interface StreamSource<T> {
     /** Whether a reader can give each rank its own share. */
     default boolean isShardable() {
         return false;
+    }
+
+    /** Whether every read gives the same rows in the same order, one split after another, with offsets that count rows. */
+    default boolean isOrdered() {
+        return false;
+    }
+
+    /** Mixes streams by weight. The mix waits for each in turn, so the slowest sets its pace. */
+    static <T> StreamSource<T> mix(List<? extends StreamSource<T>> sources, Mixture mixture) {
+        return new MixedSource<>(List.copyOf(sources), mixture);
     }
 
     /** Streams an iterable, which may block or never end. It is read on a thread of its own. */

@@ -22,7 +22,11 @@ record Trail(
     static final Trail NONE = new Trail(Skipped.NONE, OptionalLong.empty(), 0, List.of(), null);
 
     Trail skipping(Skipped more) {
-        return new Trail(skipped.plus(more), heldSince, windowLeft, schemas, failure);
+        return withSkipped(skipped.plus(more));
+    }
+
+    Trail withSkipped(Skipped all) {
+        return new Trail(all, heldSince, windowLeft, schemas, failure);
     }
 
     /** Returns the trail of rows that a stage holds; the stage takes over the skipped origins. */

@@ -87,9 +87,12 @@ class StagesTest {
     @ValueSource(ints = {1, 3, 16, 17, 200})
     void shuffle_ignoresTheChunksThatRowsComeIn(int chunkSize) {
         for (Window window : List.of(Window.ofRows(16), new Window(1000, 24 * 16))) {
-            List<Long> order = values(rows(100, chunkSize).via(Stages.shuffle(window, 7, 0, null)));
+            List<Long> order = values(
+                    rows(100, chunkSize).via(Stages.shuffle(Shuffle.of(7, 0).withWindow(window))));
 
-            assertThat(order).isEqualTo(values(rows(100, 7).via(Stages.shuffle(Window.ofRows(16), 7, 0, null))));
+            assertThat(order)
+                    .isEqualTo(values(
+                            rows(100, 7).via(Stages.shuffle(Shuffle.of(7, 0).withWindow(Window.ofRows(16))))));
             assertThat(order.subList(16, 32))
                     .containsExactlyInAnyOrderElementsOf(chunk(16, 32).values());
             assertThat(order)
@@ -112,7 +115,7 @@ class StagesTest {
     @Test
     void maxWait_offersAShortBatchThroughTheWindow() {
         Duration maxWait = Duration.ofMillis(50);
-        Probes<Long> probes = probe(Stages.<Long>shuffle(Window.DEFAULT, 1, 0, maxWait)
+        Probes<Long> probes = probe(Stages.<Long>shuffle(Shuffle.of(1, 0).withMaxWait(maxWait))
                 .via(Stages.batch(100, LastBatch.KEEP, Duration.ofMillis(50))));
         probes.out.request(2);
         probes.in.sendNext(chunk(0, 3));
@@ -196,7 +199,7 @@ class StagesTest {
     @Test
     void everyStage_cancelsUpstream() {
         for (Flow<Chunk<Long>, Chunk<Long>, NotUsed> stage : List.of(
-                Stages.<Long>shuffle(Window.DEFAULT, 0, 0, null),
+                Stages.<Long>shuffle(Shuffle.of(0, 0)),
                 Stages.<Long>batch(3),
                 Stages.<Long>filter(WORKERS, row -> true),
                 Stages.<Long>prefetch(1, 1))) {

@@ -20,7 +20,7 @@ final class CellEvidence {
             "(?i)n/?a|n\\.a\\.|<na>|nat|null|nil|none|missing|\\\\N|[-?.\u2013\u2014]+|#[A-Z0-9/]+[!?]?");
     /** Numbers with brackets, a trailing minus, a currency or percent sign, or other digits than ASCII. */
     private static final Pattern DECORATED =
-            Pattern.compile("(?![-0-9.,]*[0-9]$)\\(?-?\\p{Sc}? ?-?\\p{Nd}[\\p{Nd}.,\uFF0E]* ?[-%)\\p{Sc}]?");
+            Pattern.compile("(?![-0-9.,]*[0-9.,]$)\\(?-?\\p{Sc}? ?-?\\p{Nd}[\\p{Nd}.,\uFF0E]* ?[-%)\\p{Sc}]?");
 
     private static final int LONGEST_SUSPECT = 24;
 
@@ -31,7 +31,8 @@ final class CellEvidence {
         NOT_FINITE,
         /** Digits that a number would not keep: {@code 007}, or too many for a long. */
         CODE,
-        SUSPECT,
+        STAND_IN,
+        DECORATED,
         TEXT
     }
 
@@ -86,11 +87,12 @@ final class CellEvidence {
         if (dates.add(text)) {
             return Sort.DATE;
         }
-        return text.length() <= LONGEST_SUSPECT
-                        && (STAND_IN.matcher(text).matches()
-                                || DECORATED.matcher(text).matches())
-                ? Sort.SUSPECT
-                : Sort.TEXT;
+        if (text.length() > LONGEST_SUSPECT) {
+            return Sort.TEXT;
+        }
+        return STAND_IN.matcher(text).matches()
+                ? Sort.STAND_IN
+                : DECORATED.matcher(text).matches() ? Sort.DECORATED : Sort.TEXT;
     }
 
     void merge(CellEvidence later) {
@@ -135,7 +137,8 @@ final class CellEvidence {
             return main == Sort.BOOLEAN ? ColumnType.BOOL : dates.type(column, example(main).file);
         }
         boolean few = count(main) >= 2 && others <= Math.max(1, total() / 50);
-        if (count(Sort.CODE) == 0 && count(main) > 0 && (few || others == count(Sort.SUSPECT))) {
+        boolean suspect = others == count(Sort.STAND_IN) + count(Sort.DECORATED);
+        if (count(Sort.CODE) == 0 && (few || (suspect && count(main) + count(Sort.DECORATED) > 0))) {
             throw mostlyTyped(column, main);
         }
         return ColumnType.STRING;

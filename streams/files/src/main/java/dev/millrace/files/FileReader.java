@@ -5,6 +5,7 @@ import akka.japi.Pair;
 import akka.stream.javadsl.Source;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Split;
+import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
@@ -13,7 +14,9 @@ import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Workers;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.LongPredicate;
@@ -44,6 +47,19 @@ final class FileReader implements SourceReader<Row> {
         io.execute(() -> replaceCursor(cursor));
         return Source.unfoldAsync(cursor, this::nextBlock)
                 .via(Stages.parallel(context.workers(), "decode", block -> block.decode(wanted(block, settled))));
+    }
+
+    @Override
+    public Map<String, String> identity() {
+        long fingerprint = files.stream().mapToLong(DataFile::fingerprint).reduce(0, Seeds::mix);
+        String names = files.get(0).split().name() + (files.size() == 1 ? "" : " and " + (files.size() - 1) + " more");
+        return new TreeMap<>(Map.of(
+                "files",
+                "%s (%d bytes, #%016x)"
+                        .formatted(
+                                names, files.stream().mapToLong(DataFile::bytes).sum(), fingerprint),
+                "schema",
+                "[" + table.schema() + "]"));
     }
 
     private LongPredicate wanted(FileBlock block, Ledger settled) {

@@ -5,6 +5,7 @@ import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
+import dev.millrace.sampling.Topology;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceException;
@@ -66,6 +67,23 @@ public final class FileSource implements StreamSource<Row> {
                         .mapToLong(file -> table.rows(file).count())
                         .sum())
                 : Length.UNKNOWN;
+    }
+
+    @Override
+    public Length length(Topology topology) {
+        int world = topology.worldSize();
+        return length().map(all -> files.stream()
+                .mapToLong(file -> (table.rows(file).count()
+                                + world
+                                - 1
+                                - Math.floorMod(topology.rank() - file.split().number(), world))
+                        / world)
+                .sum());
+    }
+
+    @Override
+    public boolean isOrdered() {
+        return true;
     }
 
     @Override

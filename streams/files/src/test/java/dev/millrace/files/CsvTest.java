@@ -156,6 +156,7 @@ class CsvTest {
                     a,b/1,x/NA,y               | line 3: column "a" holds numbers, and here "NA"; correct it, set missing(
                     a,b/1,x/2,y/about 3,z      | line 4: column "a" holds numbers
                     a,b/1,x/(2),y/(3),z        | line 3: column "a" holds numbers
+                    a,b/$2.5,x/$3,y            | line 2: column "a" holds numbers, and here "$2.5"
                     a,b/"1,234",x              | line 2: column "a": the number "1,234" is ambiguous; set decimalMark(
                     a;b/1.234;x                | line 2: column "a": the number "1.234" is ambiguous
                     a,b/"1,2",x                | line 2: column "a": the number "1,2" is ambiguous

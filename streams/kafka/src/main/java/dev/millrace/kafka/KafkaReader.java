@@ -51,6 +51,11 @@ final class KafkaReader<T> implements SourceReader<T> {
     }
 
     @Override
+    public Map<String, String> identity() {
+        return Map.of("topic", settings.topic());
+    }
+
+    @Override
     public synchronized void close() {
         // Resources close in reverse order: the last commit needs the consumer.
         try (Poller lastPoller = poller;

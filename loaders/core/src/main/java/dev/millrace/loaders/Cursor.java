@@ -1,0 +1,38 @@
+package dev.millrace.loaders;
+
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Schema;
+import dev.millrace.sampling.Remainder;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Ledger;
+import java.util.List;
+
+/**
+ * A place between two batches. With a {@link Ledger}, for a stream, it is all that a run needs to go on from there.
+ *
+ * @param steps the batches delivered in this epoch
+ * @param position the batches of indices that they came from, which is more if a filter emptied some
+ * @param left the part of the epoch that was being dealt out
+ * @param windowLeft the rows that remain of a stream's shuffle window
+ * @param schemas the types that each collating stage had reached
+ */
+record Cursor(long epoch, long steps, long position, Remainder left, int windowLeft, List<Schema> schemas) {
+    static Cursor startOf(long epoch, List<Schema> schemas) {
+        return new Cursor(epoch, 0, 0, Remainder.ALL, 0, schemas);
+    }
+
+    Cursor after(Chunk<Row> chunk) {
+        return new Cursor(
+                epoch,
+                steps + (chunk.isEmpty() ? 0 : 1),
+                position + 1,
+                left,
+                chunk.windowLeft() < 0 ? windowLeft : chunk.windowLeft(),
+                chunk.schemas());
+    }
+
+    /** Returns the schema that a collating stage goes on from. */
+    Schema schema(int stage) {
+        return stage < schemas.size() ? schemas.get(stage) : Schema.empty();
+    }
+}

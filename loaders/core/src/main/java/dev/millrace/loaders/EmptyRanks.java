@@ -1,0 +1,7 @@
+package dev.millrace.loaders;
+
+/** Whether some ranks may have no batches while others have some. */
+public enum EmptyRanks {
+    REFUSE,
+    ALLOW
+}

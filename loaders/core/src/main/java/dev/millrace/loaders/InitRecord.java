@@ -1,0 +1,79 @@
+package dev.millrace.loaders;
+
+import java.lang.reflect.Constructor;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How an object was built.
+ *
+ * @param constructor the one that takes all of {@code arguments}: the longest, if there are defaults
+ */
+public record InitRecord(Constructor<?> constructor, List<Argument> arguments) {
+    /** Where an argument's value is known from. */
+    public enum Source {
+        /** It was given to {@link Init#record}. */
+        RECORDED,
+        /** A shorter constructor left it out, and it was read from its field. */
+        DEFAULT,
+        /** The object was made with {@code new}, and it was read from its field. */
+        FIELD,
+        /** The class has no field for it, and it was read from the {@link DataLoader} that the class extends. */
+        LOADER
+    }
+
+    /**
+     * One constructor argument.
+     *
+     * @param name the parameter's; without {@code -parameters}, its field's, or else {@code arg0}, {@code arg1} and so on
+     */
+    public record Argument(
+            String name, Class<?> type, @Nullable Object value, Source source) {
+        Argument with(@Nullable Object other) {
+            return new Argument(name, type, other, source);
+        }
+    }
+
+    public InitRecord {
+        arguments = List.copyOf(arguments);
+    }
+
+    /** Returns the arguments that were passed, by name and in order. */
+    public Map<String, @Nullable Object> passed() {
+        return byName(argument -> argument.source != Source.DEFAULT);
+    }
+
+    /** Returns the arguments that a shorter constructor left out, by name and in order. */
+    public Map<String, @Nullable Object> defaults() {
+        return byName(argument -> argument.source == Source.DEFAULT);
+    }
+
+    private Map<String, @Nullable Object> byName(Predicate<Argument> wanted) {
+        Map<String, @Nullable Object> values = new LinkedHashMap<>();
+        arguments.stream().filter(wanted).forEach(argument -> values.put(argument.name, argument.value));
+        return Collections.unmodifiableMap(values);
+    }
+
+    /** Returns the positions of the arguments that pass. */
+    int[] find(Predicate<Argument> test) {
+        return IntStream.range(0, arguments.size())
+                .filter(i -> test.test(arguments.get(i)))
+                .toArray();
+    }
+
+    /** Builds another instance with some arguments replaced. It has this record too, so replacing never nests. */
+    Object rebuild(Map<Integer, Object> replaced) {
+        @Nullable Object[] values = new Object[arguments.size()];
+        Arrays.setAll(values, i -> replaced.containsKey(i) ? replaced.get(i) : arguments.get(i).value);
+        Object instance = Constructors.call(constructor, values);
+        InitReader.checkKeptUnchanged(instance, this, values);
+        InitRecords.put(instance, this);
+        return instance;
+    }
+}

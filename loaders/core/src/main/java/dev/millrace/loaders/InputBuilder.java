@@ -1,0 +1,104 @@
+package dev.millrace.loaders;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.sampling.BatchSampler;
+import dev.millrace.sampling.IndexSet;
+import dev.millrace.sampling.LastBatch;
+import dev.millrace.sampling.Sampler;
+import dev.millrace.streams.StreamSource;
+import dev.millrace.streams.Window;
+import java.time.Duration;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of order and batching as they are collected, and the check that they agree. */
+final class InputBuilder {
+    private static final int DEFAULT_BATCH_SIZE = 32;
+    private static final Duration LIVE_MAX_WAIT = Duration.ofSeconds(1);
+
+    final @Nullable Dataset<?> dataset;
+    final @Nullable StreamSource<?> source;
+
+    @Nullable
+    Long seed;
+
+    Window window = Window.DEFAULT;
+
+    @Nullable
+    Sampler sampler;
+
+    @Nullable
+    IndexSet rows;
+
+    @Nullable
+    BatchSampler batchSampler;
+
+    @Nullable
+    Integer batchSize;
+
+    @Nullable
+    LastBatch lastBatch;
+
+    Input.@Nullable Bucketing buckets;
+
+    @Nullable
+    Duration maxWait;
+
+    boolean alreadySharded;
+
+    InputBuilder(@Nullable Dataset<?> dataset, @Nullable StreamSource<?> source) {
+        this.dataset = dataset;
+        this.source = source;
+    }
+
+    static void refuse(boolean conflict, String message) {
+        if (conflict) {
+            throw new SettingsConflict(message);
+        }
+    }
+
+    Dataset<?> requireDataset(String setting) {
+        refuse(
+                dataset == null,
+                setting + " needs a dataset, since a stream has no indices; use shuffle, filter and batchSize");
+        return requireNonNull(dataset);
+    }
+
+    void requireStream(String setting) {
+        refuse(source == null, setting + " is for streams, and this loader reads a dataset");
+    }
+
+    Input build() {
+        int size = batchSize != null ? batchSize : DEFAULT_BATCH_SIZE;
+        LastBatch last = lastBatch != null ? lastBatch : LastBatch.KEEP;
+        boolean sized = batchSize != null || lastBatch != null;
+        if (dataset == null) {
+            StreamSource<?> stream = requireNonNull(source);
+            refuse(buckets != null && sized, "buckets set the size of each batch; leave out batchSize and lastBatch");
+            Duration wait = maxWait == null && stream.isLive() ? LIVE_MAX_WAIT : maxWait;
+            return new Input.Streamed(stream, Placement.ALONE, alreadySharded, seed, window, size, last, buckets, wait);
+        }
+        refuse(sampler != null && seed != null, "shuffle and sampler both set the order; keep one");
+        refuse(
+                rows != null && (sampler != null || batchSampler != null),
+                "only and except choose the rows, as a sampler does; keep one");
+        if (batchSampler != null) {
+            refuse(
+                    sampler != null || seed != null || sized,
+                    "batchSampler sets order and size itself; leave out shuffle, sampler, batchSize and lastBatch");
+            return new Input.Indexed(dataset, batchSampler, true, null);
+        }
+        return new Input.Indexed(dataset, BatchSampler.of(order(dataset), size, last), false, null);
+    }
+
+    private Sampler order(Dataset<?> all) {
+        if (rows != null) {
+            refuse(
+                    all instanceof MixedDataset,
+                    "only and except would undo the weights of a mix; leave rows out of its datasets");
+            return seed != null ? Sampler.subset(rows, seed) : Sampler.subset(rows);
+        }
+        return sampler != null ? sampler : all.order(seed == null ? OptionalLong.empty() : OptionalLong.of(seed));
+    }
+}

@@ -1,0 +1,138 @@
+package dev.millrace.loaders;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.internal.SchemaJson;
+import dev.millrace.internal.StoredJson;
+import dev.millrace.sampling.Remainder;
+import dev.millrace.sampling.Topology;
+import dev.millrace.streams.Ledger;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where one rank's run stands between two batches, as a small JSON document. {@link DataLoader#open(LoaderState)} goes on
+ * from there. Immutable.
+ */
+public final class LoaderState {
+    private static final String KIND = "loader state";
+    private static final int FORMAT = 1;
+
+    final Progress progress;
+    /** The data and settings that the position is only valid for, by name. */
+    final Map<String, String> identity;
+
+    private final Topology topology;
+
+    LoaderState(Progress progress, Topology topology, Map<String, String> identity) {
+        this.progress = progress;
+        this.topology = topology;
+        this.identity = identity;
+    }
+
+    /** Parses what {@link #toJson} returned. */
+    public static LoaderState fromJson(String json) {
+        return read(StoredJson.parse(json, KIND, FORMAT));
+    }
+
+    /** Reads a file that {@link #save} wrote. */
+    public static LoaderState load(Path file) {
+        return read(StoredJson.read(file, KIND, FORMAT));
+    }
+
+    /** Returns the epoch that the first loop of a resumed run finishes. After a whole epoch, that is the next one. */
+    public long epoch() {
+        return progress.cursor().epoch();
+    }
+
+    /** Returns how many batches of that epoch are done. */
+    public long steps() {
+        return progress.cursor().steps();
+    }
+
+    public Topology topology() {
+        return topology;
+    }
+
+    public String toJson() {
+        return write().toString();
+    }
+
+    /** Writes the JSON to a file, atomically. */
+    public void save(Path file) {
+        StoredJson.write(file, write());
+    }
+
+    private JsonNode write() {
+        Cursor cursor = progress.cursor();
+        ObjectNode json = StoredJson.document(KIND, FORMAT)
+                .put("rank", topology.rank())
+                .put("worldSize", topology.worldSize())
+                .put("epoch", cursor.epoch())
+                .put("steps", cursor.steps());
+        Ledger ledger = progress.ledger();
+        if (ledger != null) {
+            json.put("windowLeft", cursor.windowLeft()).set("splits", ledger.toJson());
+        } else {
+            cursor.left()
+                    .holes()
+                    .forEach(json.put("position", cursor.position())
+                            .put("dealtFrom", cursor.left().from())
+                            .putArray("dealtBefore")::add);
+        }
+        identity.forEach(json.putObject("identity")::put);
+        json.putArray("schemas")
+                .addAll(cursor.schemas().stream().map(SchemaJson::write).toList());
+        return json;
+    }
+
+    private static LoaderState read(JsonNode json) {
+        try {
+            boolean stream = json.has("splits");
+            Cursor cursor = new Cursor(
+                    StoredJson.count(json, "epoch"),
+                    StoredJson.count(json, "steps"),
+                    stream ? 0 : StoredJson.count(json, "position"),
+                    stream
+                            ? Remainder.ALL
+                            : new Remainder(
+                                    json.required("dealtBefore")
+                                            .valueStream()
+                                            .map(JsonNode::longValue)
+                                            .toList(),
+                                    StoredJson.count(json, "dealtFrom")),
+                    stream ? Math.toIntExact(StoredJson.count(json, "windowLeft")) : 0,
+                    json.required("schemas")
+                            .valueStream()
+                            .map(SchemaJson::schema)
+                            .toList());
+            Map<String, String> identity = new LinkedHashMap<>();
+            json.required("identity").forEachEntry((name, value) -> identity.put(name, value.asText()));
+            return new LoaderState(
+                    new Progress(cursor, stream ? Ledger.fromJson(json.get("splits")) : null),
+                    new Topology(
+                            json.required("rank").intValue(),
+                            json.required("worldSize").intValue()),
+                    identity);
+        } catch (RuntimeException e) {
+            throw new IllegalArgumentException("This loader state is damaged: " + e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof LoaderState state && toJson().equals(state.toJson());
+    }
+
+    @Override
+    public int hashCode() {
+        return toJson().hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return "State of " + topology + " after " + steps() + " batches of epoch " + epoch();
+    }
+}

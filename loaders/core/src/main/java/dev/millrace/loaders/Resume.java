@@ -1,0 +1,158 @@
+package dev.millrace.loaders;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.Schema;
+import dev.millrace.sampling.Divisible;
+import dev.millrace.sampling.LastBatch;
+import dev.millrace.sampling.Remainder;
+import dev.millrace.sampling.Topology;
+import dev.millrace.streams.Ledger;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Decides whether saved states fit a loader, and where its rank goes on from them. */
+final class Resume {
+    private Resume() {}
+
+    /** Returns everything that decides which batch comes after a position. Speed settings do not. */
+    static Map<String, String> identity(Settings settings, Map<String, String> ofSource) {
+        Map<String, String> identity = new LinkedHashMap<>(ofSource);
+        identity.put("stage", settings.input().placement().stage().name());
+        if (settings.input() instanceof Input.Indexed input) {
+            identity.put("dataset", input.dataset().identity());
+            identity.put("order", Identity.of(input.whole()));
+        } else if (settings.input() instanceof Input.Streamed input && input.isRepeatable()) {
+            Input.Bucketing buckets = input.buckets();
+            identity.put("shuffle seed", Objects.toString(input.seed(), "none"));
+            identity.put(
+                    "window",
+                    input.window().rows() + " rows or " + input.window().bytes() + " bytes");
+            identity.put(
+                    "batching",
+                    buckets != null
+                            ? buckets.budget().maxTokens() + " tokens by " + buckets.column()
+                            : "batches of " + input.batchSize()
+                                    + (input.lastBatch() == LastBatch.DROP ? ", dropping the last" : ""));
+        }
+        if (settings.input() instanceof Input.Indexed || ((Input.Streamed) settings.input()).isRepeatable()) {
+            identity.put(
+                    "row steps",
+                    settings.transforms().rowSteps().stream()
+                            .map(Transforms.RowStep::name)
+                            .toList()
+                            .toString());
+        }
+        identity.put("declared types", "[" + settings.transforms().collation().declared() + "]");
+        return identity;
+    }
+
+    static Progress from(List<LoaderState> states, Input input, Map<String, String> identity) {
+        if (states.isEmpty()) {
+            throw new IllegalArgumentException("There is no state to resume from");
+        }
+        states.forEach(state -> checkIdentity(state.identity, identity));
+        Topology topology = input.placement().topology();
+        if (states.size() == 1 && states.get(0).topology().equals(topology)) {
+            return states.get(0).progress;
+        }
+        List<LoaderState> byRank = ofEveryRank(states, topology);
+        if (!(input instanceof Input.Streamed stream) || stream.source().isOrdered()) {
+            checkSameStep(byRank);
+        }
+        if (byRank.size() == topology.worldSize()) {
+            return byRank.get(topology.rank()).progress;
+        }
+        List<Cursor> cursors =
+                byRank.stream().map(state -> state.progress.cursor()).toList();
+        Cursor start = Cursor.startOf(cursors.get(0).epoch(), widen(cursors));
+        if (input instanceof Input.Indexed indexed) {
+            return new Progress(new Cursor(start.epoch(), 0, 0, left(indexed, cursors), 0, start.schemas()), null);
+        }
+        if (((Input.Streamed) input).alreadySharded()) {
+            throw new IllegalArgumentException("Each rank has a source of its own, so the world size cannot change");
+        }
+        return new Progress(
+                start,
+                Ledger.merge(byRank.stream()
+                        .map(state -> requireNonNull(state.progress.ledger()))
+                        .toList()));
+    }
+
+    private static Remainder left(Input.Indexed input, List<Cursor> cursors) {
+        if (cursors.stream().allMatch(cursor -> cursor.position() == 0)) {
+            return cursors.get(0).left();
+        }
+        Divisible whole = input.divisible()
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "With your own batch sampler, the world size can change only between epochs; resume on "
+                                + cursors.size() + " ranks, or from a state saved after a whole epoch"));
+        return cursors.get(0)
+                .left()
+                .after(cursors.stream()
+                        .mapToLong(cursor -> cursor.position() * whole.unitsInBatch())
+                        .toArray());
+    }
+
+    private static void checkIdentity(Map<String, String> saved, Map<String, String> now) {
+        String differences = Stream.concat(saved.keySet().stream(), now.keySet().stream())
+                .distinct()
+                .filter(name -> !Objects.equals(saved.get(name), now.get(name)))
+                .map(name -> name + " was " + saved.getOrDefault(name, "not set") + " and is now "
+                        + now.getOrDefault(name, "not set"))
+                .collect(Collectors.joining("; "));
+        if (!differences.isEmpty()) {
+            throw new IllegalArgumentException("This state is from other data or settings: " + differences);
+        }
+    }
+
+    private static List<LoaderState> ofEveryRank(List<LoaderState> states, Topology now) {
+        int world = states.get(0).topology().worldSize();
+        List<LoaderState> byRank = states.stream()
+                .sorted(Comparator.comparingInt(state -> state.topology().rank()))
+                .toList();
+        List<Topology> found = byRank.stream().map(LoaderState::topology).toList();
+        List<Topology> wanted = IntStream.range(0, world)
+                .mapToObj(rank -> new Topology(rank, world))
+                .toList();
+        if (!found.equals(wanted)) {
+            List<Topology> missing =
+                    wanted.stream().filter(rank -> !found.contains(rank)).toList();
+            throw new IllegalArgumentException(
+                    "Resuming as %s takes that rank's own state, or one from each earlier rank; got %s%s"
+                            .formatted(now, found, missing.isEmpty() ? "" : ", and missing are " + missing));
+        }
+        return byRank;
+    }
+
+    private static void checkSameStep(List<LoaderState> byRank) {
+        LoaderState first = byRank.get(0);
+        for (LoaderState state : byRank) {
+            if (state.epoch() != first.epoch()
+                    || state.steps() != first.steps()
+                    || !state.progress
+                            .cursor()
+                            .left()
+                            .equals(first.progress.cursor().left())) {
+                throw new IllegalArgumentException("The states are not from the same step: " + first + "; " + state);
+            }
+        }
+    }
+
+    private static List<Schema> widen(List<Cursor> cursors) {
+        int stages = cursors.stream()
+                .mapToInt(cursor -> cursor.schemas().size())
+                .max()
+                .orElseThrow();
+        return IntStream.range(0, stages)
+                .mapToObj(stage ->
+                        cursors.stream().map(cursor -> cursor.schema(stage)).reduce(Schema.empty(), Schema::widen))
+                .toList();
+    }
+}

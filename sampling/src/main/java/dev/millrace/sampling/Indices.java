@@ -1,0 +1,42 @@
+package dev.millrace.sampling;
+
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.Objects;
+import java.util.PrimitiveIterator;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Builds and reads iterators of indices. */
+final class Indices {
+    /** What a generator returns when it has no more. No index has this value. */
+    static final long END = Long.MIN_VALUE;
+
+    private Indices() {}
+
+    static PrimitiveIterator.OfLong generate(LongSupplier next) {
+        return LongStream.generate(next).takeWhile(index -> index != END).iterator();
+    }
+
+    static PrimitiveIterator.OfLong concat(PrimitiveIterator.OfLong first, PrimitiveIterator.OfLong second) {
+        return generate(() -> first.hasNext() ? first.nextLong() : second.hasNext() ? second.nextLong() : END);
+    }
+
+    /** Takes the next {@code count} indices, or as many as are left. */
+    static long[] take(PrimitiveIterator.OfLong indices, int count) {
+        long[] taken = new long[count];
+        int size = 0;
+        while (size < count && indices.hasNext()) {
+            taken[size++] = indices.nextLong();
+        }
+        return size == count ? taken : Arrays.copyOf(taken, size);
+    }
+
+    /** Returns an iterator that ends when {@code next} gives null. */
+    static Iterator<long[]> batches(Supplier<long @Nullable []> next) {
+        return Stream.generate(next).takeWhile(Objects::nonNull).iterator();
+    }
+}

@@ -1,0 +1,7 @@
+package dev.millrace.rows;
+
+/** A batch that states its own number of rows. */
+@FunctionalInterface
+public interface Sized {
+    int size();
+}

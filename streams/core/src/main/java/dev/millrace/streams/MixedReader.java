@@ -1,0 +1,93 @@
+package dev.millrace.streams;
+
+import akka.NotUsed;
+import akka.stream.SourceShape;
+import akka.stream.javadsl.GraphDSL;
+import akka.stream.javadsl.Source;
+import dev.millrace.rows.Schema;
+import dev.millrace.rows.Split;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/** An open {@link MixedSource}. */
+final class MixedReader<T> implements SourceReader<T> {
+    private final MixedSource<T> mix;
+    private final Workers workers;
+    private final List<SourceReader<T>> readers = new ArrayList<>();
+
+    MixedReader(MixedSource<T> mix, SourceContext context) {
+        this.mix = mix;
+        workers = context.workers();
+        try {
+            mix.sources().forEach(source -> readers.add(source.open(context)));
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    @Override
+    public Source<Chunk<T>, NotUsed> read(long epoch, Ledger ledger) {
+        List<Source<Chunk<T>, NotUsed>> streams = IntStream.range(0, readers.size())
+                .mapToObj(i -> readers.get(i)
+                        .read(epoch, ledger.within(i + "/"))
+                        .via(Stages.parallel(workers, "mix", adapter(i))))
+                .toList();
+        List<Boolean> ordered =
+                mix.sources().stream().map(StreamSource::isOrdered).toList();
+        return Source.fromGraph(GraphDSL.create(graph -> {
+            var merge = graph.add(new MixStage<T>(mix.mixture(), epoch, ordered));
+            for (int i = 0; i < streams.size(); i++) {
+                graph.from(graph.add(streams.get(i))).toInlet(merge.in(i));
+            }
+            return SourceShape.of(merge.out());
+        }));
+    }
+
+    /** Renames a source's splits, and gives its tables the columns of all sources. */
+    @SuppressWarnings("unchecked") // Rows stay Rows.
+    private Function<Chunk<T>, Chunk<T>> adapter(int source) {
+        Map<Split, Split> renamed = new ConcurrentHashMap<>();
+        Optional<Schema> schema = mix.schema();
+        return chunk -> (schema.isPresent() && !chunk.isEmpty()
+                        ? chunk.withValues((List<T>) chunk.rows().as(schema.get()))
+                        : chunk)
+                .withSplits(
+                        split -> renamed.computeIfAbsent(split, unused -> split.named(source + "/" + split.name())));
+    }
+
+    @Override
+    public Map<String, String> identity() {
+        Map<String, String> identity = new LinkedHashMap<>();
+        if (mix.isOrdered()) {
+            identity.put(
+                    "mix", mix.mixture().weights() + " until " + mix.mixture().end());
+        }
+        identity.put("number of sources", "" + readers.size());
+        for (int i = 0; i < readers.size(); i++) {
+            String suffix = " of source " + i;
+            readers.get(i).identity().forEach((name, value) -> identity.put(name + suffix, value));
+        }
+        return identity;
+    }
+
+    @Override
+    public void close() {
+        close(0);
+    }
+
+    /** Closes every reader, whichever of them throw. */
+    private void close(int from) {
+        if (from < readers.size()) {
+            try (SourceReader<T> reader = readers.get(from)) {
+                close(from + 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package dev.millrace.streams;
+
+import dev.millrace.rows.Schema;
+import dev.millrace.sampling.Length;
+import dev.millrace.sampling.MixEnd;
+import dev.millrace.sampling.Mixture;
+import java.util.List;
+import java.util.Optional;
+
+/** Several streams as one. Each one's splits get its number before their names, so that positions stay apart. */
+record MixedSource<T>(List<StreamSource<T>> sources, Mixture mixture) implements StreamSource<T> {
+    MixedSource {
+        sources = List.copyOf(sources);
+        mixture.checkSources(sources.size());
+    }
+
+    @Override
+    public Length length() {
+        List<Length> lengths = sources.stream().map(StreamSource::length).toList();
+        if (mixture.end() == MixEnd.FIRST_EXHAUSTED) {
+            return lengths.stream().allMatch(Length::isUnbounded) ? Length.UNBOUNDED : Length.UNKNOWN;
+        }
+        if (lengths.stream().allMatch(Length::isExact)) {
+            return Length.of(lengths.stream().mapToLong(Length::count).sum());
+        }
+        return lengths.stream().anyMatch(Length::isUnbounded) ? Length.UNBOUNDED : Length.UNKNOWN;
+    }
+
+    @Override
+    public Optional<Schema> schema() {
+        return sources.stream().allMatch(source -> source.schema().isPresent())
+                ? sources.stream().flatMap(source -> source.schema().stream()).reduce(Schema::widen)
+                : Optional.empty();
+    }
+
+    @Override
+    public boolean isLive() {
+        return sources.stream().anyMatch(StreamSource::isLive);
+    }
+
+    @Override
+    public boolean isSeekable() {
+        return sources.stream().allMatch(StreamSource::isSeekable);
+    }
+
+    @Override
+    public boolean isShardable() {
+        return sources.stream().allMatch(StreamSource::isShardable);
+    }
+
+    @Override
+    public boolean isOrdered() {
+        return sources.stream().allMatch(StreamSource::isOrdered);
+    }
+
+    @Override
+    public SourceReader<T> open(SourceContext context) {
+
+        return new MixedReader<>(this, context);
+    }
+}

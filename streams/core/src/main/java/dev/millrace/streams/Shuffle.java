@@ -1,0 +1,46 @@
+package dev.millrace.streams;
+
+import akka.NotUsed;
+import akka.stream.javadsl.Flow;
+import dev.millrace.sampling.LastBatch;
+import dev.millrace.sampling.Seeds;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a stream is reordered: a window at a time, by a hash of seed, epoch and each row's origin.
+ *
+ * @param seed null to keep the order of arrival
+ * @param maxWait how long a row may wait for its window to fill; null for no limit, which keeps the order repeatable
+ * @param windowLeft for a resumed run, the {@link Chunk#windowLeft()} of the last batch before; otherwise 0
+ */
+public record Shuffle(
+        Window window,
+        @Nullable Long seed,
+        long epoch,
+        @Nullable Duration maxWait,
+        int windowLeft) {
+    /** Returns a shuffle with the default window and no deadline. */
+    public static Shuffle of(long seed, long epoch) {
+        return new Shuffle(Window.DEFAULT, seed, epoch, null, 0);
+    }
+
+    public Shuffle withWindow(Window size) {
+        return new Shuffle(size, seed, epoch, maxWait, windowLeft);
+    }
+
+    public Shuffle withMaxWait(Duration deadline) {
+        return new Shuffle(window, seed, epoch, deadline, windowLeft);
+    }
+
+    /** Returns the stage that collects each window, orders it, and emits what {@code cut} makes of it. */
+    <T> Flow<Chunk<T>, Chunk<T>, NotUsed> stage(Function<Chunk<T>, List<Chunk<T>>> cut) {
+        return Flow.fromGraph(new Regroup<T>(window, windowLeft, LastBatch.KEEP, maxWait, group -> {
+            Chunk<T> ordered =
+                    seed == null ? group : group.select(WindowOrder.of(group.origins(), Seeds.mix(seed, epoch)));
+            return cut.apply(ordered.with(ordered.trail.withWindowLeft(0)));
+        }));
+    }
+}
