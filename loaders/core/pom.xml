@@ -22,5 +22,10 @@
       <groupId>com.typesafe.akka</groupId>
       <artifactId>akka-slf4j_2.13</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 </project>

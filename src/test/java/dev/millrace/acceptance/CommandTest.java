@@ -76,7 +76,7 @@ class CommandTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"demo", "broker", "bench", "peek"})
+    @ValueSource(strings = {"demo", "broker", "bench", "peek", "train"})
     void everyCommand_hasHelp(String command) {
         assertThat(Launcher.call(command, "--help").out()).contains("Usage: millrace " + command, "--json");
     }

@@ -53,10 +53,16 @@ final class Launcher {
     /** Starts a JVM on the tests' class path. */
     static ProcessBuilder java(Object... args) {
         Path java = Path.of(System.getProperty("java.home"), "bin", "java");
-        return new ProcessBuilder(
-                Stream.concat(Stream.of(java, "-cp", System.getProperty("java.class.path")), Stream.of(args))
-                        .map(String::valueOf)
-                        .toList());
+        return new ProcessBuilder(Stream.concat(
+                        Stream.of(
+                                java,
+                                "-XX:TieredStopAtLevel=1",
+                                "-XX:+UseSerialGC",
+                                "-cp",
+                                System.getProperty("java.class.path")),
+                        Stream.of(args))
+                .map(String::valueOf)
+                .toList());
     }
 
     static Result run(Object... args) throws IOException, InterruptedException {

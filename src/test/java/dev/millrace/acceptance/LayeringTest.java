@@ -61,6 +61,7 @@ class LayeringTest {
         "reactor.., kafka",
         "kafka.., testkit",
         "org.apache.kafka.., kafka testkit examples bench",
+        "org.apache.avro.., kafka",
         "ai.djl.., gpu examples bench cli",
         "org.duckdb.., files",
         "akka.., streams kafka files loaders examples"

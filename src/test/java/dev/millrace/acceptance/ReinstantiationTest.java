@@ -10,6 +10,7 @@ import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.Shape;
 import dev.millrace.files.FileSource;
 import dev.millrace.kafka.KafkaSource;
+import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.EmptyRanks;
@@ -599,6 +600,62 @@ class ReinstantiationTest {
             for (Object batch : List.of("text", List.of(List.of("a", "b")), new Object())) {
                 assertThatThrownBy(() -> sizes.of(batch)).hasMessageContaining("implement dev.millrace.rows.Sized");
             }
+        }
+    }
+
+    static class Seeded extends DataLoader {
+        long rowsSeen;
+
+        Seeded(Dataset<Long> rows, long seed) {
+            super(DataLoader.from(rows).shuffle(seed));
+        }
+    }
+
+    @Test
+    void aFieldThatOnlyLooksLikeAnArgument_isFoundOut() {
+        assertThatThrownBy(() -> Loaders.forRank(new Seeded(TEN, 42), SECOND_OF_TWO, Stage.TRAIN))
+                .isInstanceOf(RebuildException.class)
+                .hasMessageContainingAll("Seeded", "Init.record");
+    }
+
+    static class Twofold extends DataLoader {
+        final String name;
+
+        Twofold(Dataset<Long> rows) {
+            super(DataLoader.from(rows).map(row -> 2 * row));
+            name = "doubled";
+        }
+
+        Twofold(Dataset<Long> rows, String name) {
+            super(DataLoader.from(rows));
+            this.name = name;
+        }
+    }
+
+    @Test
+    void aShorterConstructor_isTheOneThatIsCalledAgain() {
+        try (Run run = Loaders.forRank(Init.record(Twofold::new, TEN), SECOND_OF_TWO, Stage.EVAL)
+                .open()) {
+            assertThat(run.iterator().next().column("value").toLongArray()).containsExactly(2, 6, 10, 14, 18);
+        }
+    }
+
+    record FullOnly(BatchSampler inner, boolean dropLast) implements BatchSampler {
+        @Override
+        public Iterator<long[]> batches(long epoch) {
+            List<long[]> all = new ArrayList<>();
+            inner.batches(epoch).forEachRemaining(all::add);
+            return all.stream().filter(batch -> !dropLast || batch.length == 4).iterator();
+        }
+    }
+
+    @Test
+    void aWrappingBatchSampler_keepsItsLastBatchForPredictionToo() {
+        DataLoader loader = DataLoader.from(TEN)
+                .batchSampler(new FullOnly(BatchSampler.of(Sampler.sequential(10), 4), true))
+                .build();
+        try (Run run = Loaders.forRank(loader, Topology.SINGLE, Stage.PREDICT).open()) {
+            assertThat(run).map(Batch::size).containsExactly(4, 4, 2);
         }
     }
 }

@@ -12,6 +12,11 @@ import dev.millrace.loaders.LoaderState;
 import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Placement;
 import dev.millrace.loaders.Run;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Vocabulary;
+import dev.millrace.sampling.MixEnd;
+import dev.millrace.sampling.Mixture;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
@@ -343,5 +348,30 @@ class ResumeTest {
         peek.accept(List.of("--resume", folder.resolve("0.state"), "--resume", folder.resolve("1.state")));
 
         assertThat(Topics.sorted(ids)).isEqualTo(Topics.range(0, 20));
+    }
+
+    @Test
+    void stateFromOtherBytesOrAnotherVocabulary_isRefused() {
+        Function<Byte, DataLoader> bytes = last ->
+                DataLoader.from(Dataset.of(List.of(new byte[] {0, last}))).build();
+        Function<String, DataLoader> coded = first -> DataLoader.from(Dataset.of(List.of("a")))
+                .columnType(
+                        "value",
+                        new ColumnType.Category(Vocabulary.of(first, "a").freeze()))
+                .build();
+        try (Run ofBytes = bytes.apply((byte) 1).open();
+                Run ofCodes = coded.apply("x").open()) {
+            assertThatThrownBy(() -> bytes.apply((byte) 2).open(ofBytes.state()))
+                    .hasMessageContaining("dataset was");
+            assertThatThrownBy(() -> coded.apply("y").open(ofCodes.state())).hasMessageContaining("declared types was");
+        }
+    }
+
+    @Test
+    void aMixOfStreams_cannotHoldAnother() {
+        Mixture even = Mixture.of(MixEnd.ALL_EXHAUSTED, 1, 1);
+        StreamSource<Row> inner = StreamSource.mix(List.of(Pipelines.file("csv"), Pipelines.file("a.jsonl")), even);
+        assertThatThrownBy(() -> StreamSource.mix(List.of(inner, inner), even))
+                .hasMessageContaining("all of them at once");
     }
 }

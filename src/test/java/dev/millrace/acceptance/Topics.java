@@ -18,7 +18,8 @@ import java.util.stream.LongStream;
 
 /** The one broker of the acceptance tests, and topics of numbered events on it. */
 final class Topics {
-    static final LocalBroker BROKER = LocalBroker.start(0, Map.of("log.cleaner.backoff.ms", "200"));
+    static final LocalBroker BROKER =
+            LocalBroker.start(0, Map.of("log.cleaner.backoff.ms", "200", "group.min.session.timeout.ms", "1000"));
     private static final AtomicInteger NUMBERS = new AtomicInteger();
 
     static {
@@ -35,8 +36,12 @@ final class Topics {
 
     /** Makes a topic with the events from 0 up to {@code events}, dealt out over its partitions. */
     static String create(int partitions, int events) {
+        return create(partitions, events, Map.of());
+    }
+
+    static String create(int partitions, int events, Map<String, String> settings) {
         String topic = "topic" + NUMBERS.incrementAndGet();
-        BROKER.createTopic(topic, partitions);
+        BROKER.createTopic(topic, partitions, settings);
         append(topic, 0, events);
         return topic;
     }

@@ -5,8 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.bench.FilesBench;
 import dev.millrace.bench.KafkaBench;
 import dev.millrace.bench.Race;
+import dev.millrace.bench.Soak;
 import dev.millrace.bench.TensorsBench;
+import dev.millrace.bench.Trickle;
+import dev.millrace.testkit.LocalBroker;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -22,7 +28,9 @@ final class BenchCommand implements Runnable {
         TENSORS,
         KAFKA,
         CSV,
-        PARQUET;
+        PARQUET,
+        TRICKLE,
+        SOAK;
 
         @Override
         public String toString() {
@@ -51,17 +59,51 @@ final class BenchCommand implements Runnable {
             description = "Timed passes, after warming up. Default: ${DEFAULT-VALUE}.")
     int passes = 5;
 
+    @Option(names = "--seconds", paramLabel = "N", description = "How long soak runs. Default: ${DEFAULT-VALUE}.")
+    int seconds = 600;
+
     @Override
     public void run() {
         if (rows < 1 || rows > 30_000_000 || passes < 1) {
             throw new IllegalArgumentException(
                     "--rows must be from 1 to 30000000 and --passes at least 1, got " + rows + " and " + passes);
         }
-        Map<String, Race.Rate> rates = switch (workload) {
-            case TENSORS -> TensorsBench.run(rows, passes);
-            case KAFKA -> KafkaBench.run(rows, passes);
-            case CSV, PARQUET -> FilesBench.run(data.resolve("table." + workload), passes);
-        };
+        switch (workload) {
+            case TENSORS -> report(TensorsBench.run(rows, passes));
+            case KAFKA -> report(KafkaBench.run(rows, passes));
+            case CSV, PARQUET -> report(FilesBench.run(data.resolve("table." + workload), passes));
+            case TRICKLE -> trickle();
+            case SOAK -> soak();
+        }
+    }
+
+    private void trickle() {
+        try (LocalBroker broker = BrokerCommand.startUntilExit(0)) {
+            Trickle.Delays delays = Trickle.run(broker);
+            output.result(
+                    delays,
+                    Output.format(
+                            "With maxWait %d ms, from producer to trainer: median %d ms, longest %d ms",
+                            delays.maxWaitMs(), delays.medianMs(), delays.longestMs()));
+        }
+    }
+
+    private void soak() {
+        try (LocalBroker broker = BrokerCommand.startUntilExit(0)) {
+            Soak.run(
+                    broker,
+                    Duration.ofSeconds(seconds),
+                    sample -> output.result(
+                            sample,
+                            Output.format(
+                                    "%5d s %,12d rows   heap %4d MiB   native %4d MiB",
+                                    sample.seconds(), sample.rowsTrained(), sample.heapMiB(), sample.nativeMiB())));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void report(Map<String, Race.Rate> rates) {
         Map<String, Long> medians = new LinkedHashMap<>();
         StringJoiner table = new StringJoiner("\n");
         long ours = requireNonNull(rates.get("millrace")).median();

@@ -21,7 +21,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "millrace",
         description = "Turns stored or still-arriving data into training batches.",
-        subcommands = {DemoCommand.class, BrokerCommand.class, PeekCommand.class, BenchCommand.class})
+        subcommands = {DemoCommand.class, BrokerCommand.class, PeekCommand.class, TrainCommand.class, BenchCommand.class
+        })
 public final class Millrace {
     @Option(
             names = {"-h", "--help"},

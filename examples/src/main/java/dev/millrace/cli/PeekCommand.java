@@ -1,16 +1,14 @@
 package dev.millrace.cli;
 
-import dev.millrace.files.FileSource;
+import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.loaders.LoaderState;
 import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Run;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
-import dev.millrace.streams.StreamSource;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -106,10 +104,7 @@ final class PeekCommand implements Runnable {
             throw new IllegalArgumentException("--resume has its own epoch; leave out --epoch");
         }
         Topology topology = new Topology(rank, worldSize);
-        StreamSource<?> rows = source.source();
-        LoaderBuilder<?> builder = inMemory && rows instanceof FileSource files
-                ? DataLoader.from(Dataset.of(files.load()))
-                : DataLoader.from(rows);
+        LoaderBuilder<?> builder = source.loader(inMemory, KafkaSource.Builder::untilEnd);
         Optional.ofNullable(seed).ifPresent(builder::shuffle);
         DataLoader loader = Loaders.forRank(builder.batchSize(batchSize).build(), topology, stage);
         return resume.isEmpty()

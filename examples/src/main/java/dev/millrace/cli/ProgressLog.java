@@ -1,6 +1,7 @@
 package dev.millrace.cli;
 
 import java.io.PrintWriter;
+import java.util.function.Supplier;
 
 /** Prints training progress about once a second: rows, mean loss and rate since the line before. */
 final class ProgressLog {
@@ -16,7 +17,7 @@ final class ProgressLog {
         this.err = err;
     }
 
-    void onStep(long rows, float loss, boolean last, String more) {
+    void onStep(long rows, float loss, boolean last, Supplier<String> more) {
         long now = System.nanoTime();
         lossSum += loss;
         steps++;
@@ -26,7 +27,7 @@ final class ProgressLog {
         } else if (last || now - lastTime >= INTERVAL_NANOS) {
             err.println(Output.format(
                     "%,11d rows   loss %.4f   %,9.0f rows/s   %s",
-                    rows, lossSum / steps, (rows - lastRows) * 1e9 / (now - lastTime), more));
+                    rows, lossSum / steps, (rows - lastRows) * 1e9 / (now - lastTime), more.get()));
             lastTime = now;
             lastRows = rows;
             lossSum = 0;

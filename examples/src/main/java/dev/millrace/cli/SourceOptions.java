@@ -3,9 +3,13 @@ package dev.millrace.cli;
 import dev.millrace.files.DateOrder;
 import dev.millrace.files.FileFormat;
 import dev.millrace.files.FileSource;
+import dev.millrace.kafka.KafkaSource;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Dataset;
+import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
-import dev.millrace.streams.StreamSource;
+import dev.millrace.rows.Schema;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.time.ZoneOffset;
@@ -17,9 +21,11 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -28,9 +34,11 @@ final class SourceOptions {
     private static final Pattern TYPE = Pattern.compile("(\\w+)(?:\\[([\\w, =]+)])?");
     /** The library's messages name builder methods, and here the same settings are options. */
     private static final Pattern SETTING = Pattern.compile(
-            "\\b(columns|columnType|missing|format|encoding|delimiter|decimalMark|dateOrder|header|skipLines)\\((\\.\\.\\.|true|false)\\)");
+            "\\b(columns|columnType|missing|format|encoding|delimiter|decimalMark|dateOrder|header|quoted|skipLines)\\((\\.\\.\\.|true|false)\\)");
 
-    @Parameters(paramLabel = "SOURCE", description = "A CSV, JSON Lines or Parquet file, a folder of them, or a glob.")
+    @Parameters(
+            paramLabel = "SOURCE",
+            description = "A CSV, JSON Lines or Parquet file, a folder of them, a glob, or kafka://HOST:PORT/TOPIC.")
     String location = "";
 
     @Option(names = "--columns", split = ",", paramLabel = "NAME", description = "Read only these columns.")
@@ -75,11 +83,36 @@ final class SourceOptions {
     @Nullable
     Boolean header;
 
+    @Option(
+            names = "--quoted",
+            arity = "1",
+            paramLabel = "true|false",
+            description = "Whether quotes enclose CSV values.")
+    @Nullable
+    Boolean quoted;
+
     @Option(names = "--skip-lines", paramLabel = "N", description = "Lines above a CSV table.")
     @Nullable
     Integer skipLines;
 
-    StreamSource<?> source() {
+    @Mixin
+    KafkaOptions kafka = new KafkaOptions();
+
+    LoaderBuilder<?> loader(boolean inMemory, Consumer<KafkaSource.Builder> kafkaSettings) {
+        if (!KafkaOptions.isKafka(location)) {
+            return inMemory ? DataLoader.from(Dataset.of(files().load())) : DataLoader.from(files());
+        }
+        if (inMemory || !columns.isEmpty() || !missing.isEmpty()) {
+            throw new IllegalArgumentException("--in-memory, --columns and --missing are for files, not topics");
+        }
+        Map<String, ColumnType> declared = new LinkedHashMap<>();
+        types.forEach((name, type) -> declared.put(name, parseType(type)));
+        LoaderBuilder<?> loader = DataLoader.from(kafka.source(location, Schema.of(declared), kafkaSettings));
+        declared.forEach(loader::columnType);
+        return loader;
+    }
+
+    private FileSource files() {
         FileSource.Builder files = FileSource.of(location).encoding(encoding);
         if (!columns.isEmpty()) {
             files.columns(columns.toArray(String[]::new));
@@ -97,6 +130,7 @@ final class SourceOptions {
         Optional.ofNullable(delimiter).ifPresent(files::delimiter);
         Optional.ofNullable(decimalMark).ifPresent(files::decimalMark);
         Optional.ofNullable(dateOrder).ifPresent(files::dateOrder);
+        Optional.ofNullable(quoted).ifPresent(files::quoted);
         Optional.ofNullable(header).ifPresent(files::header);
         Optional.ofNullable(skipLines).ifPresent(files::skipLines);
         return files.build();
@@ -104,7 +138,7 @@ final class SourceOptions {
 
     /** Rewrites the settings that a message names as options. */
     static String asOptions(String message) {
-        return SETTING.matcher(message)
+        return SETTING.matcher(message.replace("allowDataLoss()", "--allow-data-loss"))
                 .replaceAll(setting ->
                         "--" + setting.group(1).replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT)
                                 + (setting.group(2).equals("...") ? "" : " " + setting.group(2)));

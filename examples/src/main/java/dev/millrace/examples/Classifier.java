@@ -19,18 +19,29 @@ import ai.djl.training.optimizer.Optimizer;
 public final class Classifier implements AutoCloseable {
     private static final int HIDDEN_UNITS = 128;
 
-    private final Model model = Model.newInstance("classifier");
+    private final Model model;
     private final Trainer trainer;
 
     public Classifier(int features, int classes) {
+        model = newModel(classes);
+        trainer = model.newTrainer(config(model));
+        trainer.initialize(new Shape(1, features));
+    }
+
+    /** Returns the network, with no weights yet. */
+    public static Model newModel(int classes) {
+        Model model = Model.newInstance("classifier");
         model.setBlock(new SequentialBlock()
                 .add(Linear.builder().setUnits(HIDDEN_UNITS).build())
                 .add(Activation::relu)
                 .add(Linear.builder().setUnits(classes).build()));
-        trainer = model.newTrainer(new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss())
+        return model;
+    }
+
+    public static DefaultTrainingConfig config(Model model) {
+        return new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss())
                 .optOptimizer(Optimizer.adam().build())
-                .optDevices(new Device[] {manager().getDevice()}));
-        trainer.initialize(new Shape(1, features));
+                .optDevices(new Device[] {model.getNDManager().getDevice()});
     }
 
     public NDManager manager() {

@@ -10,15 +10,20 @@ import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Sized;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** One batch on a device. It is valid until the loop comes back for the next. */
-public final class DeviceBatch implements Sized {
+public final class DeviceBatch implements Sized, AutoCloseable {
     private final Batch host;
     private final NDManager manager;
     private final Map<String, ElementType> typesAskedFor;
     private final Map<String, NDArray> arrays = new HashMap<>();
 
-    DeviceBatch(Batch host, NDManager manager, Map<String, ElementType> typesAskedFor) {
+    private final Consumer<DeviceBatch> onClose;
+    volatile boolean kept;
+
+    DeviceBatch(Batch host, NDManager manager, Map<String, ElementType> typesAskedFor, Consumer<DeviceBatch> onClose) {
+        this.onClose = onClose;
         this.host = host;
         this.manager = manager;
         this.typesAskedFor = typesAskedFor;
@@ -66,6 +71,18 @@ public final class DeviceBatch implements Sized {
     /** Returns the manager that frees this batch, for temporary arrays that should go with it. */
     public NDManager manager() {
         return manager;
+    }
+
+    /** Keeps this batch beyond the loop, until it or the user's manager is closed. It is acknowledged as usual. */
+    public DeviceBatch keep() {
+        kept = true;
+        return this;
+    }
+
+    /** Frees the arrays now. */
+    @Override
+    public void close() {
+        onClose.accept(this);
     }
 
     void release() {

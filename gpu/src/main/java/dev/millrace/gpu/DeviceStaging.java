@@ -29,7 +29,7 @@ final class DeviceStaging implements Staging<DeviceBatch> {
             try (run) {
                 closing = true;
             } finally {
-                live.forEach(this::release);
+                live.forEach(this::free);
             }
         });
     }
@@ -38,7 +38,7 @@ final class DeviceStaging implements Staging<DeviceBatch> {
     public DeviceBatch stage(Batch batch) {
         NDManager own = manager.getEngine().newBaseManager(manager.getDevice());
         try {
-            DeviceBatch staged = new DeviceBatch(batch, own, typesAskedFor);
+            DeviceBatch staged = new DeviceBatch(batch, own, typesAskedFor, this::free);
             live.add(staged);
             return staged;
         } catch (RuntimeException | Error e) {
@@ -49,6 +49,12 @@ final class DeviceStaging implements Staging<DeviceBatch> {
 
     @Override
     public void release(DeviceBatch batch) {
+        if (!batch.kept) {
+            free(batch);
+        }
+    }
+
+    private void free(DeviceBatch batch) {
         if (live.remove(batch)) {
             batch.release();
         }

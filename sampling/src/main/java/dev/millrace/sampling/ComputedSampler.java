@@ -1,14 +1,19 @@
 package dev.millrace.sampling;
 
+import java.util.Arrays;
 import java.util.NoSuchElementException;
 import java.util.PrimitiveIterator;
 import java.util.function.LongFunction;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.LongStream;
 
 /** A sampler that computes each index from its epoch and position. */
 final class ComputedSampler implements Sampler {
     /** Up to this size, a set's members are looked up in an array and not in the compressed set. */
     private static final int LISTED_MEMBERS = 1 << 22;
+
+    /** A larger set is known in saved state by its size and this many members. */
+    private static final int SAMPLED_MEMBERS = 1024;
 
     private final String identity;
     private final long size;
@@ -25,7 +30,12 @@ final class ComputedSampler implements Sampler {
     static ComputedSampler over(IndexSet rows, ComputedSampler ranks) {
         long[] listed = rows.size() <= LISTED_MEMBERS ? rows.stream().toArray() : null;
         return new ComputedSampler(
-                ranks.identity + " of subset " + Identities.of(rows.stream()),
+                ranks.identity + " of subset "
+                        + Identities.of(
+                                listed != null
+                                        ? Arrays.stream(listed)
+                                        : LongStream.range(0, SAMPLED_MEMBERS)
+                                                .map(i -> rows.get(i * rows.size() / SAMPLED_MEMBERS))),
                 ranks.size,
                 epoch -> ranks.orderOfEpoch
                         .apply(epoch)

@@ -75,6 +75,8 @@ public final class MutableIndexSet extends IndexSet {
                 Stream.of(others).map(set -> set == this ? mutableCopy() : set).toList()) {
             operation.accept(members, other.members);
         }
+        // After an operation, the bitmap can go on adding to a block that it has dropped. A copy starts afresh.
+        members = mutableCopy().members;
         return this;
     }
 }

@@ -89,4 +89,13 @@ class IndexSetTest {
         assertThat(rows.size()).isEqualTo(9_999_999_999L);
         assertThat(rows.get(7)).isEqualTo(8);
     }
+
+    @Test
+    void addingAfterAnOperationThatEmptiedTheSet_isNotLost() {
+        MutableIndexSet set = new MutableIndexSet();
+        set.add(1);
+        set.retainAll(IndexSet.of(1L << 33));
+        set.add(2);
+        assertThat(set.stream()).containsExactly(2L);
+    }
 }

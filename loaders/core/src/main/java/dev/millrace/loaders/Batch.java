@@ -53,7 +53,7 @@ public final class Batch implements Sized {
      * must count for nothing: give its loss and metrics a weight of zero.
      */
     public boolean isFiller() {
-        return origins().split(0).equals(RankBatches.FILLER);
+        return chunk.inputs().split(0).equals(RankBatches.FILLER);
     }
 
     /**

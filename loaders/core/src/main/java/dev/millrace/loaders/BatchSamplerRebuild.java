@@ -10,7 +10,10 @@ import dev.millrace.sampling.Remainder;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -24,6 +27,8 @@ final class BatchSamplerRebuild {
     private static final Logger LOG = LoggerFactory.getLogger(Loaders.class);
     private static final Pattern LAST_BATCH_FLAG =
             Pattern.compile("(?i)(drop|keep)_?(last|remainder|incomplete|partial)(_?batch)?");
+
+    private static final int COMPARED_BATCHES = 4;
 
     private final Placement placement;
 
@@ -55,7 +60,19 @@ final class BatchSamplerRebuild {
                             + (inner.length == 0 ? "none" : "several")
                             + "; write it as a class that draws its indices from one Sampler parameter");
         }
+        if (InitRecords.get(whole) == null
+                && !Arrays.deepEquals(start(whole), start((BatchSampler) record.rebuild(Map.of())))) {
+            throw RebuildException.differs(type);
+        }
         return inject(record, inner[0]);
+    }
+
+    private static long[][] start(BatchSampler sampler) {
+        List<long[]> first = new ArrayList<>();
+        for (Iterator<long[]> batches = sampler.batches(0); first.size() < COMPARED_BATCHES && batches.hasNext(); ) {
+            first.add(batches.next().clone());
+        }
+        return first.toArray(long[][]::new);
     }
 
     /** Returns a batch sampler that already has its share, with the last batch kept if the stage needs that. */
@@ -66,7 +83,7 @@ final class BatchSamplerRebuild {
                     : own;
         }
         InitRecord record = own.getClass().isHidden() ? null : Init.of(own);
-        Map<Integer, Object> keep = lastBatchSettings(own.getClass(), record);
+        Map<Integer, Object> keep = lastBatchSettings(own.getClass(), record, true);
         return record == null || keep.isEmpty() ? own : (BatchSampler) record.rebuild(keep);
     }
 
@@ -84,7 +101,7 @@ final class BatchSamplerRebuild {
                             .formatted(argument.name(), argument.type().getSimpleName()));
         }
         boolean wraps = share instanceof BatchSampler && !(share instanceof Sampler);
-        Map<Integer, Object> replaced = new HashMap<>(wraps ? Map.of() : lastBatchSettings(type, record));
+        Map<Integer, Object> replaced = new HashMap<>(lastBatchSettings(type, record, !wraps));
         Object watched =
                 share instanceof Sampler sampler ? probe.around(sampler) : probe.aroundBatches((BatchSampler) share);
         if (!Probe.isSame(share, argument.value()) && argument.type().isInstance(watched)) {
@@ -101,7 +118,7 @@ final class BatchSamplerRebuild {
     }
 
     /** Finds the setting by its type or its name. A boolean with any other name could mean anything. */
-    private Map<Integer, Object> lastBatchSettings(Class<?> type, @Nullable InitRecord record) {
+    private Map<Integer, Object> lastBatchSettings(Class<?> type, @Nullable InitRecord record, boolean expected) {
         Map<Integer, Object> keep = new HashMap<>();
         if (placement.stage() == Stage.TRAIN) {
             return keep;
@@ -115,7 +132,7 @@ final class BatchSamplerRebuild {
                 keep.put(i, flag.group(1).equalsIgnoreCase("keep"));
             }
         }
-        if (keep.isEmpty()) {
+        if (keep.isEmpty() && expected) {
             LOG.warn(
                     "{} has no LastBatch or dropLast parameter, so rows may be dropped from {}",
                     RebuildException.nameOf(type),

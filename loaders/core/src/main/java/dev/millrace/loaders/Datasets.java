@@ -9,11 +9,16 @@ import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Split;
+import dev.millrace.rows.Tensor;
 import dev.millrace.sampling.Seeds;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Step;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The built-in datasets, and the step that loads a batch from any. */
 final class Datasets {
@@ -36,8 +41,16 @@ final class Datasets {
                             "The sampler gave index " + index + ", and the dataset has " + size + " rows");
                 }
             }
-            return chunk.withValues(
-                    indices.length == 0 ? List.of() : checkCount(fetch(dataset, indices, chunk.origins()), indices));
+            List<T> rows;
+            try {
+                rows = indices.length == 0 ? List.of() : fetch(dataset, indices, chunk.origins());
+            } catch (DataException e) {
+                if (!chunk.isTolerant()) {
+                    throw e;
+                }
+                return Step.<Long, T>map("the dataset", dataset::get).apply(chunk); // One by one, to find the bad ones.
+            }
+            return chunk.withValues(checkCount(rows, indices));
         };
     }
 
@@ -59,6 +72,21 @@ final class Datasets {
             throw new DataException(
                     origins.get(0), "the dataset threw " + e + " on the batch that starts with this row", e);
         }
+    }
+
+    /** Hashes a column's value to the same number in every process. */
+    private static long hash(@Nullable Object value) {
+        if (value instanceof Map<?, ?> fields) {
+            return hash(fields.values());
+        }
+        if (value instanceof Collection<?> items) {
+            return items.stream().mapToLong(Datasets::hash).reduce(1, Seeds::mix);
+        }
+        return value instanceof byte[] bytes
+                ? Arrays.hashCode(bytes)
+                : value instanceof Tensor
+                        ? value.hashCode()
+                        : String.valueOf(value).hashCode();
     }
 
     /** Says which row of a bulk request failed. */
@@ -95,7 +123,7 @@ final class Datasets {
             return (List<T>) table.select(picks);
         }
 
-        /** Adds a hash of up to 64 rows from all over, if they are of types whose text is the same in every run. */
+        /** Adds a hash of up to 64 rows from all over, leaving out object columns. */
         @Override
         public String identity() {
             int step = Math.max(1, rows.size() / 64);
@@ -105,10 +133,9 @@ final class Datasets {
                                 .mapToObj(i -> rows.get(i * step))
                                 .toList());
                 long hash = sample.schema().names().stream()
-                        .filter(name -> !ColumnType.contains(
-                                sample.schema().type(name),
-                                type -> type.equals(ColumnType.OBJECT) || type.equals(ColumnType.BYTES)))
-                        .mapToLong(name -> (name + sample.column(name).toList()).hashCode())
+                        .filter(name -> !ColumnType.contains(sample.schema().type(name), ColumnType.OBJECT::equals))
+                        .mapToLong(name -> Seeds.mix(
+                                name.hashCode(), hash(sample.column(name).toList())))
                         .reduce(0, Seeds::mix);
                 return "%d rows #%016x".formatted(size(), hash);
             } catch (DataException e) {

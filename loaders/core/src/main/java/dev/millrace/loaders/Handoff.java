@@ -33,6 +33,7 @@ final class Handoff<T> {
     }
 
     private final Epoch epoch;
+    private final Meter meter;
     private final Staging<T> staging;
     private final Executor executor;
     private final int maxBatches;
@@ -55,6 +56,7 @@ final class Handoff<T> {
 
     Handoff(Epoch epoch, Staging<T> staging, Executor executor, int maxBatches, long maxBytes) {
         this.epoch = epoch;
+        meter = epoch.run.meter;
         received = epoch.start;
         this.staging = staging;
         this.executor = executor;
@@ -117,7 +119,9 @@ final class Handoff<T> {
                 break;
             }
             epoch.deliver(slot.batch);
+            meter.delivered(slot.batch);
             if (slot.batch.size() > 0) {
+                meter.stopWaiting();
 
                 lent = slot;
                 borrower = Thread.currentThread();
@@ -125,11 +129,17 @@ final class Handoff<T> {
             }
         }
         onReady = whenReady;
+        if (!isDrained()) {
+            meter.startWaiting();
+        }
         return null;
     }
 
     /** Returns whether all batches are out, or throws what ended them. If not, calls {@code whenReady} on any change. */
     synchronized boolean hasEnded(Runnable whenReady) {
+        if (isDrained()) {
+            meter.stopWaiting();
+        }
         if (isDrained() && failure != null) {
             throw unchecked(failure);
         }
@@ -163,12 +173,16 @@ final class Handoff<T> {
     synchronized void supersede() {
         boolean finished = isDrained() && failure == null;
         stop(finished ? null : new IllegalStateException("This epoch was ended by a later loop over the same run"));
-        finishLent();
+        releaseIfUnused();
     }
 
     /** Ends the epoch. A batch that another thread may be reading is released when that thread comes back. */
     synchronized void close() {
         stop(null);
+        releaseIfUnused();
+    }
+
+    private void releaseIfUnused() {
         if (borrower == null || borrower.equals(Thread.currentThread()) || !borrower.isAlive()) {
             finishLent();
         }

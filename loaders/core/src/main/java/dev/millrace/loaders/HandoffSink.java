@@ -9,6 +9,7 @@ import akka.stream.stage.AsyncCallback;
 import akka.stream.stage.GraphStage;
 import akka.stream.stage.GraphStageLogic;
 import akka.stream.stage.InHandler;
+import akka.stream.stage.TimerGraphStageLogic;
 import dev.millrace.rows.Row;
 import dev.millrace.streams.Chunk;
 
@@ -18,12 +19,15 @@ final class HandoffSink extends GraphStage<SinkShape<Chunk<Row>>> {
     private final SinkShape<Chunk<Row>> shape = SinkShape.of(in);
     private final Handoff<?> handoff;
 
-    private HandoffSink(Handoff<?> handoff) {
+    private final StallWarning stalls;
+
+    private HandoffSink(Handoff<?> handoff, StallWarning stalls) {
         this.handoff = handoff;
+        this.stalls = stalls;
     }
 
-    static Sink<Chunk<Row>, NotUsed> of(Handoff<?> handoff) {
-        return Sink.fromGraph(new HandoffSink(handoff)).named("prefetch");
+    static Sink<Chunk<Row>, NotUsed> of(Handoff<?> handoff, StallWarning stalls) {
+        return Sink.fromGraph(new HandoffSink(handoff, stalls)).named("prefetch");
     }
 
     @Override
@@ -36,7 +40,7 @@ final class HandoffSink extends GraphStage<SinkShape<Chunk<Row>>> {
         return new Logic();
     }
 
-    private final class Logic extends GraphStageLogic implements InHandler, Handoff.Upstream {
+    private final class Logic extends TimerGraphStageLogic implements InHandler, Handoff.Upstream {
         private final AsyncCallback<Runnable> onStream = createAsyncCallback(Runnable::run);
 
         Logic() {
@@ -47,7 +51,13 @@ final class HandoffSink extends GraphStage<SinkShape<Chunk<Row>>> {
         @Override
         public void preStart() {
             handoff.connect(this);
+            scheduleWithFixedDelay(stalls, stalls.interval(), stalls.interval());
             pull(in);
+        }
+
+        @Override
+        public void onTimer(Object key) {
+            stalls.check();
         }
 
         @Override

@@ -196,16 +196,12 @@ final class InitReader {
         List<Field> named = fitting.stream()
                 .filter(field -> field.getName().equals(parameter.getName()))
                 .toList();
-        if (!named.isEmpty()) {
-            return named.subList(0, 1);
+        if (parameter.isNamePresent() || !named.isEmpty()) {
+            return named.stream().limit(1).toList();
         }
         return fitting.stream()
-                .filter(field -> rivals.stream()
-                        .filter(rival -> !rival.equals(parameter))
-                        .noneMatch(rival -> parameter.isNamePresent()
-                                ? field.getName().equals(rival.getName())
-                                : couldHold(field, rival)))
-                .filter(field -> !parameter.isNamePresent() || !isPlain(read(field)))
+                .filter(field ->
+                        rivals.stream().noneMatch(rival -> !rival.equals(parameter) && couldHold(field, rival)))
                 .toList();
     }
 

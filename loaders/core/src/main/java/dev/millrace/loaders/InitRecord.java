@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -71,9 +72,31 @@ public record InitRecord(Constructor<?> constructor, List<Argument> arguments) {
     Object rebuild(Map<Integer, Object> replaced) {
         @Nullable Object[] values = new Object[arguments.size()];
         Arrays.setAll(values, i -> replaced.containsKey(i) ? replaced.get(i) : arguments.get(i).value);
-        Object instance = Constructors.call(constructor, values);
+        Object instance = call(values, replaced.keySet());
         InitReader.checkKeptUnchanged(instance, this, values);
         InitRecords.put(instance, this);
         return instance;
+    }
+
+    /** A shorter constructor may do more than fill in defaults, so it is called again unless one of them is replaced. */
+    private Object call(@Nullable Object[] values, Set<Integer> replaced) {
+        int[] passed = find(argument -> argument.source != Source.DEFAULT);
+        Object[] types =
+                Arrays.stream(passed).mapToObj(i -> arguments.get(i).type).toArray();
+        if (replaced.stream().noneMatch(i -> arguments.get(i).source == Source.DEFAULT)) {
+            for (Constructor<?> called : constructor.getDeclaringClass().getDeclaredConstructors()) {
+                if (Arrays.equals(called.getParameterTypes(), types)) {
+                    return Constructors.call(
+                            called,
+                            Arrays.stream(passed).mapToObj(i -> values[i]).toArray());
+                }
+            }
+        }
+        return Constructors.call(constructor, values);
+    }
+
+    /** Whether some arguments were read from fields, which may only look like them. */
+    boolean isInferred() {
+        return arguments.stream().anyMatch(argument -> argument.source == Source.FIELD);
     }
 }

@@ -70,7 +70,7 @@ sealed interface Input {
 
         @Override
         public boolean isEmpty() {
-            return !batchSampler.batches(0).hasNext();
+            return new RankBatches(this, Remainder.ALL).isEmpty();
         }
 
         @Override

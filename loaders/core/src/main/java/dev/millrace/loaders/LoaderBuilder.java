@@ -15,6 +15,7 @@ import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.TokenBudget;
+import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Step;
@@ -52,6 +53,8 @@ public final class LoaderBuilder<T> {
     private int parallelism = Workers.defaultParallelism();
     private int prefetch = DEFAULT_PREFETCH;
     private long prefetchBytes = DEFAULT_PREFETCH_BYTES;
+    private BadRecords badRecords = BadRecords.FAIL;
+    private Duration stallWarning = Duration.ofSeconds(30);
     private @Nullable ActorSystem system;
 
     LoaderBuilder(InputBuilder input) {
@@ -212,6 +215,21 @@ public final class LoaderBuilder<T> {
         return this;
     }
 
+    /** Says what to do with a row that cannot be decoded, loaded, transformed or collated. The default is to fail. */
+    public LoaderBuilder<T> badRecords(BadRecords policy) {
+        badRecords = requireNonNull(policy);
+        return this;
+    }
+
+    /** Logs what the loader is waiting for once it has had no batch for this long. The default is 30 seconds. */
+    public LoaderBuilder<T> warnIfStalledFor(Duration time) {
+        if (time.toMillis() < 1 || time.toDays() > 1) {
+            throw new IllegalArgumentException("warnIfStalledFor must be from a millisecond to a day, got " + time);
+        }
+        stallWarning = time;
+        return this;
+    }
+
     /** Sets the number of worker threads, which changes only speed. The default is one for each core, up to 16. */
     public LoaderBuilder<T> parallelism(int threads) {
         parallelism = Workers.checkParallelism(threads);
@@ -249,7 +267,8 @@ public final class LoaderBuilder<T> {
 
     Settings settings() {
         Transforms transforms = new Transforms(List.copyOf(rowSteps), collation, collate, List.copyOf(batchMaps));
-        return new Settings(input.build(), transforms, parallelism, prefetch, prefetchBytes, system);
+        return new Settings(
+                input.build(), transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system);
     }
 
     @SuppressWarnings("unchecked") // The type parameter only checks the caller's chain of steps.

@@ -3,7 +3,6 @@ package dev.millrace.loaders;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.loaders.InitRecord.Argument;
-import dev.millrace.rows.ColumnType;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.Divisible;
 import dev.millrace.sampling.FixedBatches;
@@ -11,6 +10,7 @@ import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Stage;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
 /** Builds a loader again for one placement, and checks that the copy differs in nothing but its share of the rows. */
@@ -18,6 +18,7 @@ final class LoaderRebuild {
     private final DataLoader original;
     private final Placement placement;
     private final Class<?> type;
+    private final Map<Integer, BatchSampler> ofRanks = new ConcurrentHashMap<>();
 
     LoaderRebuild(DataLoader original, Placement placement) {
         this.original = original;
@@ -28,6 +29,12 @@ final class LoaderRebuild {
     DataLoader result() {
         if (placement.topology().worldSize() > 1) {
             checkVocabulariesFrozen();
+        }
+        if (type != DataLoader.class
+                && Init.of(original).isInferred()
+                && !Resume.identity(copy(Map.of()).settings, Map.of())
+                        .equals(Resume.identity(original.settings, Map.of()))) {
+            throw RebuildException.differs(type);
         }
         return original.settings.input() instanceof Input.Indexed indexed
                 ? indexed(indexed)
@@ -199,8 +206,10 @@ final class LoaderRebuild {
     }
 
     private BatchSampler batchSamplerOfRank(int rank) {
-        return inputOf(new LoaderRebuild(original, placement.atRank(rank)).result())
-                .batchSampler();
+        return ofRanks.computeIfAbsent(
+                rank,
+                unused -> inputOf(new LoaderRebuild(original, placement.atRank(rank)).result())
+                        .batchSampler());
     }
 
     private static Input.Indexed inputOf(DataLoader loader) {
@@ -208,14 +217,10 @@ final class LoaderRebuild {
     }
 
     private void checkVocabulariesFrozen() {
-        original.settings.transforms().collation().declared().toMap().forEach((name, column) -> {
-            if (ColumnType.contains(
-                    column,
-                    inner -> inner instanceof ColumnType.Category category
-                            && !category.vocabulary().isFrozen())) {
-                throw new IllegalArgumentException("Each rank would give the categories of \"" + name
-                        + "\" codes of its own; declare it with a frozen vocabulary");
-            }
-        });
+        List<String> growing = original.settings.transforms().growingCategories();
+        if (!growing.isEmpty()) {
+            throw new IllegalArgumentException("Each rank would give the categories of \"" + growing.get(0)
+                    + "\" codes of its own; declare it with a frozen vocabulary");
+        }
     }
 }

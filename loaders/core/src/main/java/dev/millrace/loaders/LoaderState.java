@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.internal.SchemaJson;
 import dev.millrace.internal.StoredJson;
+import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Remainder;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.Ledger;
@@ -50,6 +51,11 @@ public final class LoaderState {
     /** Returns how many batches of that epoch are done. */
     public long steps() {
         return progress.cursor().steps();
+    }
+
+    /** Returns the types that collation had reached, vocabularies included. It is empty before the first batch. */
+    public Schema schema() {
+        return progress.cursor().schema(0);
     }
 
     public Topology topology() {

@@ -4,20 +4,27 @@ import static java.util.Objects.requireNonNull;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.rows.Collation;
 import dev.millrace.rows.Collator;
+import dev.millrace.rows.Origin;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
+import dev.millrace.sampling.Sampler;
+import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.Shuffle;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.SourceStatus;
+import dev.millrace.streams.StageTimes;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.Workers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +34,7 @@ final class Pipeline implements AutoCloseable {
 
     private final Settings settings;
     private final Workers workers;
-    private final Workers serial = Workers.start(1);
+    private final Workers serial;
     final Collator collator;
     private final @Nullable SourceReader<?> reader;
     private @Nullable Map<String, String> identity;
@@ -35,30 +42,52 @@ final class Pipeline implements AutoCloseable {
     Pipeline(Settings settings) {
         this.settings = settings;
         workers = Workers.start(settings.parallelism());
+        // With one worker, no two of the user's functions ever run at once.
+        serial = settings.parallelism() == 1 ? workers : workers.sibling(1);
         collator = new Collator(settings.transforms().collation());
         reader = settings.input() instanceof Input.Streamed stream
                 ? stream.source()
                         .open(new SourceContext(
-                                stream.topology(), workers, Math.min(stream.batchSize(), LARGEST_CHUNK)))
+                                stream.topology(), workers, Math.min(stream.batchSize(), LARGEST_CHUNK), isTolerant()))
                 : null;
     }
 
     Source<Chunk<Row>, NotUsed> epoch(Epoch epoch) {
-        Tasks batches = settings.input() instanceof Input.Streamed stream
-                ? streamed(stream, epoch)
-                : indexed((Input.Indexed) settings.input(), epoch);
+        Source<Chunk<Row>, NotUsed> batches = collate(
+                settings.input() instanceof Input.Streamed stream
+                        ? streamed(stream, epoch)
+                        : indexed((Input.Indexed) settings.input(), epoch.start),
+                epoch.start);
+        return isTolerant() ? batches.via(settings.badRecords().stage(serial)) : batches;
+    }
+
+    /** Returns the batches of journalled steps. Bad records among their rows were handled the first time. */
+    Source<Chunk<Row>, NotUsed> replay(Iterable<JournalStep> steps, Cursor start) {
+        Source<Chunk<Object>, NotUsed> batches = Replay.of(steps, reader == null, origins -> {
+            if (settings.input() instanceof Input.Indexed input) {
+                long[] indices =
+                        origins.stream().mapToLong(Origin::offset).distinct().toArray();
+                return load(input, Stages.sample(Sampler.of(indices), 0)).flush();
+            }
+            return read(0, Ledger.replaying(origins)).flush();
+        });
+        return collate(new Tasks(batches), start);
+    }
+
+    private Source<Chunk<Row>, NotUsed> collate(Tasks batches, Cursor start) {
         Transforms transforms = settings.transforms();
         var collate = transforms.collate();
+        String name = batches.pending.isEmpty() ? "collate" : batches.pendingName() + ", collate";
         Source<Chunk<Row>, NotUsed> collated = batches.source.via(
                 collate == null
-                        ? Stages.collate(workers, batches.pendingStep(), collator, epoch.start.schema(0))
+                        ? Stages.collate(workers, name, batches.pendingStep(), collator, start.schema(0))
                         : Stages.collateWith(
                                 workers,
-                                "collate",
+                                name,
                                 batches.pendingStep(),
                                 chunk -> collate.apply(chunk.values()),
                                 collator,
-                                epoch.start.schema(0)));
+                                start.schema(0)));
         for (int i = 0; i < transforms.batchMaps().size(); i++) {
             var map = transforms.batchMaps().get(i);
             collated = collated.via(Stages.<Row, Row>collateWith(
@@ -66,15 +95,21 @@ final class Pipeline implements AutoCloseable {
                     "mapBatches",
                     Step.identity(),
                     chunk -> map.apply(chunk.rows()),
-                    Collator.standard(),
-                    epoch.start.schema(i + 1)));
+                    new Collator(
+                            transforms.collation().objectsAllowed()
+                                    ? Collation.INFERRED
+                                    : Collation.INFERRED.withoutObjects()),
+                    start.schema(i + 1)));
         }
         return collated;
     }
 
-    private Tasks indexed(Input.Indexed input, Epoch epoch) {
-        Tasks tasks = new Tasks(
-                erased(new RankBatches(input, epoch.start.left()).from(epoch.start.epoch(), epoch.start.position())));
+    private Tasks indexed(Input.Indexed input, Cursor start) {
+        return load(input, new RankBatches(input, start.left()).from(start.epoch(), start.position()));
+    }
+
+    private Tasks load(Input.Indexed input, Source<Chunk<Long>, NotUsed> indices) {
+        Tasks tasks = new Tasks(start(indices));
         var load = Transforms.RowStep.of("load", Datasets.load(input.dataset()), false);
         if (input.dataset() instanceof Datasets.InMemory<?> memory && memory.rows() instanceof Rows) {
             tasks.source = tasks.source.map(
@@ -88,8 +123,7 @@ final class Pipeline implements AutoCloseable {
 
     private Tasks streamed(Input.Streamed input, Epoch epoch) {
         Ledger ledger = requireNonNull(epoch.ledger);
-        Tasks tasks = new Tasks(erased(requireNonNull(reader).read(epoch.start.epoch(), ledger)));
-        settings.transforms().rowSteps().forEach(tasks::add);
+        Tasks tasks = read(epoch.start.epoch(), ledger);
         ledger.withoutSettledParts().ifPresent(step -> tasks.add(new Transforms.RowStep("resume", step, false)));
         Source<Chunk<Object>, NotUsed> rows = tasks.flush();
         Shuffle shuffle = new Shuffle(
@@ -104,6 +138,30 @@ final class Pipeline implements AutoCloseable {
         }
         return new Tasks((input.seed() == null ? rows : rows.via(Stages.shuffle(shuffle)))
                 .via(Stages.batch(input.batchSize(), input.lastBatch(), input.maxWait())));
+    }
+
+    private Tasks read(long epoch, Ledger ledger) {
+        Tasks tasks = new Tasks(start(requireNonNull(reader).read(epoch, ledger)));
+        settings.transforms().rowSteps().forEach(tasks::add);
+        return tasks;
+    }
+
+    StageTimes times() {
+        return workers.times();
+    }
+
+    SourceStatus sourceStatus() {
+        return reader == null ? new SourceStatus("the sampler", OptionalLong.empty(), 0) : reader.status();
+    }
+
+    /** Says what it is that holds up the next batch. */
+    String waitingFor() {
+        List<String> running = times().running();
+        return running.isEmpty() ? sourceStatus().waitingFor() : "the stage " + String.join(" and the stage ", running);
+    }
+
+    private boolean isTolerant() {
+        return !settings.badRecords().equals(BadRecords.FAIL);
     }
 
     synchronized Map<String, String> identity() {
@@ -124,8 +182,9 @@ final class Pipeline implements AutoCloseable {
     }
 
     @SuppressWarnings("unchecked") // The builder has checked the types.
-    private static <T> Source<Chunk<Object>, NotUsed> erased(Source<Chunk<T>, NotUsed> source) {
-        return (Source<Chunk<Object>, NotUsed>) (Source<?, NotUsed>) source;
+    private <T> Source<Chunk<Object>, NotUsed> start(Source<Chunk<T>, NotUsed> source) {
+        Source<Chunk<Object>, NotUsed> erased = (Source<Chunk<Object>, NotUsed>) (Source<?, NotUsed>) source;
+        return isTolerant() ? erased.map(Chunk::tolerant) : erased;
     }
 
     /** Joins neighbouring steps into one task, since handing a chunk between threads costs more than most steps. */
@@ -152,10 +211,13 @@ final class Pipeline implements AutoCloseable {
                     .orElse(Step.identity());
         }
 
+        String pendingName() {
+            return pending.stream().map(Transforms.RowStep::name).collect(Collectors.joining(", "));
+        }
+
         Source<Chunk<Object>, NotUsed> flush() {
             if (!pending.isEmpty()) {
-                String name = pending.stream().map(Transforms.RowStep::name).collect(Collectors.joining(", "));
-                source = source.via(Stages.parallel(workers, name, pendingStep()::apply));
+                source = source.via(Stages.parallel(workers, pendingName(), pendingStep()::apply));
                 pending.clear();
             }
             return source;

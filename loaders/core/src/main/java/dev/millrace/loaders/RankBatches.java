@@ -7,7 +7,6 @@ import akka.stream.javadsl.Source;
 import dev.millrace.rows.Split;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.Divisible;
-import dev.millrace.sampling.FixedBatches;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Remainder;
 import dev.millrace.sampling.Stage;
@@ -43,9 +42,7 @@ final class RankBatches {
                 : ofRank.apply(placement.topology().rank());
         // A user's batch sampler gets as many rows on each rank, and may still make more batches of them on one.
         filled = placement.topology().worldSize() > 1
-                && (placement.stage() == Stage.TRAIN
-                        ? divisible == null && !(own instanceof FixedBatches)
-                        : placement.filler());
+                && (placement.stage() == Stage.TRAIN ? divisible == null : placement.filler());
     }
 
     Length length() {
@@ -56,6 +53,11 @@ final class RankBatches {
         return all.stream().allMatch(Length::isExact)
                 ? Collections.max(all, Comparator.comparingLong(Length::count))
                 : own.length().isUnbounded() ? Length.UNBOUNDED : Length.UNKNOWN;
+    }
+
+    boolean isEmpty() {
+        return (filled ? allRanks() : Stream.of(own))
+                .noneMatch(rank -> rank.batches(0).hasNext());
     }
 
     Source<Chunk<Long>, NotUsed> from(long epoch, long start) {

@@ -20,4 +20,11 @@ public class RebuildException extends IllegalArgumentException {
     static String recordIt(Class<?> type) {
         return "create it with Init.record(" + nameOf(type) + "::new, ...)";
     }
+
+    static RebuildException differs(Class<?> type) {
+        return new RebuildException(
+                type,
+                "a copy built from its fields gives other batches, so a parameter is not kept in them; "
+                        + recordIt(type));
+    }
 }

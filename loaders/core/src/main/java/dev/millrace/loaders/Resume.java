@@ -2,6 +2,8 @@ package dev.millrace.loaders;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.internal.SchemaJson;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Divisible;
 import dev.millrace.sampling.LastBatch;
@@ -13,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -49,8 +52,22 @@ final class Resume {
                             .toList()
                             .toString());
         }
-        identity.put("declared types", "[" + settings.transforms().collation().declared() + "]");
+        identity.put(
+                "declared types", describe(settings.transforms().collation().declared()));
         return identity;
+    }
+
+    /** In order of name, since they may come from a map whose order differs in each process. */
+    private static String describe(Schema declared) {
+        Schema sorted = Schema.of(new TreeMap<>(declared.toMap()));
+        boolean coded = ColumnType.contains(
+                new ColumnType.Struct(sorted),
+                type -> type instanceof ColumnType.Category || type instanceof ColumnType.MultiHot);
+        return "[" + sorted + "]"
+                + (coded
+                        ? " with vocabularies #%08x"
+                                .formatted(SchemaJson.write(sorted).toString().hashCode())
+                        : "");
     }
 
     static Progress from(List<LoaderState> states, Input input, Map<String, String> identity) {

@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.rows.Row;
+import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceException;
+import dev.millrace.streams.StageTimes;
 import dev.millrace.streams.Workers;
 import java.util.Iterator;
 import java.util.Map;
@@ -34,13 +37,28 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
     private final AtomicBoolean closed = new AtomicBoolean();
 
     private final Progress first;
+    private final @Nullable Iterable<JournalStep> replayed;
+    final Meter meter = new Meter();
+    /** Unlike {@link #first}, it has the offsets that a source chose to start at. */
+    private Progress atStart;
+    /** What a checkpoint has saved, if commits are to follow those. */
+    private @Nullable Ledger committable;
 
     private @Nullable Epoch epoch;
     private @Nullable Handoff<?> handoff;
 
     /** {@code start} gets a supplier of the loader's identity, which may take time and is only needed for state. */
     Run(Settings settings, Function<Supplier<Map<String, String>>, Progress> start) {
+        this(settings, start, null);
+    }
+
+    /** With {@code replayed}, the run gives those steps' batches in place of the loader's own. */
+    Run(
+            Settings settings,
+            Function<Supplier<Map<String, String>>, Progress> start,
+            @Nullable Iterable<JournalStep> replayed) {
         this.settings = settings;
+        this.replayed = replayed;
         pipeline = new Pipeline(settings);
         try {
             first = start.apply(pipeline::identity);
@@ -49,6 +67,7 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
             pipeline.close();
             throw e;
         }
+        atStart = first;
         stagers = Workers.start(settings.parallelism());
     }
 
@@ -63,7 +82,7 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
 
     /** Like {@link #iterator()}, with each batch staged ahead of demand, within the loader's prefetch bounds. */
     public <T> Iterator<T> iterator(Staging<T> staging) {
-        return new Loop<>(startEpoch(staging, stagers));
+        return new Loop<>(startEpoch(staging, timed(times().of("device"))));
     }
 
     /** Returns the batches as an Akka source. Cancelling it ends its epoch, and the run stays open. */
@@ -118,7 +137,43 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
 
     /** Returns what this run has done so far. Any thread may ask, also after closing. */
     public LoaderStats stats() {
-        return new LoaderStats(pipeline.collator.plans());
+        return meter.stats(pipeline.sourceStatus(), times().busy(), pipeline.collator.plans());
+    }
+
+    StageTimes times() {
+        return pipeline.times();
+    }
+
+    /** Ends the current epoch early, and leaves the run open: a loop that waits for a batch finishes. Any thread may call it. */
+    public void stopEpoch() {
+        Handoff<?> current;
+        synchronized (this) {
+            current = handoff;
+        }
+        if (current != null) {
+            current.close();
+        }
+    }
+
+    /** Makes commits wait for {@link #commit}, where they would follow acknowledgements. */
+    synchronized void holdCommits() {
+        if (epoch != null) {
+            throw new IllegalStateException("This run has been looped over; checkpoints must follow it from its start");
+        }
+        stateOf(first); // Refuses a source that cannot seek.
+        committable = ledgerFrom(first.ledger());
+    }
+
+    /** Lets the source commit a position that has been saved. */
+    synchronized void commit(LoaderState saved) {
+        committable = saved.progress.ledger();
+        if (committable != null && epoch != null && epoch.ledger != null) {
+            epoch.ledger.limitCommitsTo(committable);
+        }
+    }
+
+    synchronized LoaderState stateAtStart() {
+        return stateOf(atStart);
     }
 
     /**
@@ -134,6 +189,7 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
             last = handoff;
             closed.set(true);
         }
+        meter.stop();
         // An interrupted trainer still needs its last commit.
         boolean interrupted = Thread.interrupted();
         try (runtime;
@@ -155,11 +211,30 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
             handoff.supersede();
         }
         Progress start = epoch == null ? new Progress(first.cursor(), ledgerFrom(first.ledger())) : after(epoch);
-        epoch = new Epoch(this, start.cursor(), start.ledger());
+        boolean isFirst = epoch == null;
+        Ledger ledger = start.ledger();
+        if (ledger != null && committable != null) {
+            ledger.limitCommitsTo(committable);
+        }
+        epoch = new Epoch(this, start.cursor(), ledger);
         Handoff<T> next = new Handoff<>(epoch, staging, executor, settings.prefetch(), settings.prefetchBytes());
         handoff = next;
-        runtime.run(pipeline.epoch(epoch).to(HandoffSink.of(next)));
+        meter.start();
+        Source<Chunk<Row>, NotUsed> batches =
+                replayed == null ? pipeline.epoch(epoch) : pipeline.replay(replayed, epoch.start);
+        if (isFirst && ledger != null) {
+            atStart = epoch.progress();
+        }
+        runtime.run(batches.to(
+                HandoffSink.of(next, new StallWarning(settings.stallWarning(), meter, pipeline::waitingFor))));
         return next;
+    }
+
+    private Executor timed(StageTimes.Clock clock) {
+        return task -> stagers.execute(() -> clock.time(() -> {
+            task.run();
+            return task;
+        }));
     }
 
     /** Returns where the epoch after this one starts. An endless source keeps its ledger. */

@@ -1,6 +1,8 @@
 package dev.millrace.loaders;
 
 import akka.actor.ActorSystem;
+import dev.millrace.streams.BadRecords;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that a builder collected, with defaults filled in. */
@@ -10,8 +12,10 @@ record Settings(
         int parallelism,
         int prefetch,
         long prefetchBytes,
+        BadRecords badRecords,
+        Duration stallWarning,
         @Nullable ActorSystem system) {
     Settings with(Input other) {
-        return new Settings(other, transforms, parallelism, prefetch, prefetchBytes, system);
+        return new Settings(other, transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system);
     }
 }

@@ -1,7 +1,9 @@
 package dev.millrace.loaders;
 
 import dev.millrace.rows.Collation;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Step;
 import java.util.List;
@@ -22,6 +24,17 @@ record Transforms(
 
     boolean changesRowCount() {
         return rowSteps.stream().anyMatch(step -> step.name.equals("filter") || step.name.equals("flatMap"));
+    }
+
+    /** Returns the columns that have a vocabulary which still grows. */
+    List<String> growingCategories() {
+        Schema declared = collation.declared();
+        return declared.names().stream()
+                .filter(name -> ColumnType.contains(
+                        declared.type(name),
+                        type -> type instanceof ColumnType.Category category
+                                && !category.vocabulary().isFrozen()))
+                .toList();
     }
 
     /** A serial step sees the rows one at a time and in order. */

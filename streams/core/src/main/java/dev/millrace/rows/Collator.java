@@ -52,7 +52,7 @@ public final class Collator {
 
     /** Whether {@link #collate} has nothing to do for these values. */
     public boolean isReady(List<?> values) {
-        return values instanceof Rows && declared.size() == 0;
+        return values instanceof Rows && declared.size() == 0 && collation.objectsAllowed();
     }
 
     /** Collates and conforms rows that stand alone, counting their origins from 0. */
@@ -67,7 +67,7 @@ public final class Collator {
      */
     public Rows collate(List<?> values, Origins origins) {
         if (values instanceof Rows rows) {
-            return pin(rows.withOrigins(origins));
+            return refuseObjects(pin(rows.withOrigins(origins)));
         }
         return collate(values, origins, declared, collation.closed());
     }
@@ -201,6 +201,17 @@ public final class Collator {
             }
         }
         return rows.as(Schema.of(types));
+    }
+
+    private Rows refuseObjects(Rows rows) {
+        for (int i = 0; !collation.objectsAllowed() && i < rows.schema().size(); i++) {
+            String name = rows.schema().names().get(i);
+            if (!declared.has(name) && ColumnType.contains(rows.schema().type(name), ColumnType.OBJECT::equals)) {
+                throw new DataException("Column \"" + name
+                        + "\" holds values of mixed types, and object columns are turned off; convert it in a map");
+            }
+        }
+        return rows;
     }
 
     /** Returns a column in which typed values of this batch are to become objects. */

@@ -75,7 +75,9 @@ final class DenseValues {
     static @Nullable ElementType elementOf(ColumnType type) {
         if (type instanceof ColumnType.ListOf list) {
             // Lists that have all been empty show no type, and whole numbers are what is usually padded.
-            return list.item().equals(ColumnType.NULL) ? ElementType.INT64 : elementOf(list.item());
+            return list.item().equals(ColumnType.NULL)
+                    ? ElementType.INT64
+                    : list.item() instanceof Category ? ElementType.INT32 : elementOf(list.item());
         }
         if (type instanceof ColumnType.Ragged ragged) {
             return ragged.element();

@@ -34,6 +34,11 @@ public final class Fields {
     }
 
     private static @Nullable Object valueOf(@Nullable Object row, String column) {
+        if (row instanceof WithColumns<?> joined) {
+            return joined.columns().containsKey(column)
+                    ? joined.columns().get(column)
+                    : valueOf(joined.value(), column);
+        }
         if (row instanceof Row view) {
             return view.get(column);
         }

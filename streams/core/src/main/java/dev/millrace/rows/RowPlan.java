@@ -17,6 +17,9 @@ abstract class RowPlan {
 
     /** Inspects a record, map or {@link Row}. Returns null for a map with a key that is not a string. */
     static @Nullable RowPlan inspect(Object row) {
+        if (row instanceof WithColumns<?> joined) {
+            return JoinedPlan.of(joined);
+        }
         if (row instanceof Map<?, ?> map) {
             return MapPlan.of(map);
         }

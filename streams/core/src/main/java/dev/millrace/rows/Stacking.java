@@ -13,6 +13,10 @@ final class Stacking {
         List<Tensor> tensors = new ArrayList<>();
         int width = 0;
         for (String source : columns) {
+            if (rows.column(source).type() instanceof ColumnType.Timestamp) {
+                throw new DataException("Column \"" + source
+                        + "\" holds times, whose unit can change between batches; turn it into a number in a map");
+            }
             Tensor tensor = rows.column(source).toTensor();
             if (tensor.element() != element) {
                 // Through float64, so that a whole number which was asked for as float32 takes the nearest value too.

@@ -64,7 +64,10 @@ final class StructBuilder {
 
     /** The usual case, read a column at a time and without boxing. */
     private boolean readRecordsOfOneClass() {
-        if (rows.length == 0 || !(rows[0] instanceof Record first) || first instanceof Map) {
+        if (rows.length == 0
+                || !(rows[0] instanceof Record first)
+                || first instanceof Map
+                || first instanceof WithColumns) {
             return false;
         }
         for (Object row : rows) {

@@ -64,9 +64,33 @@ public final class Chunk<T> {
         return of(new Indices(origins), origins);
     }
 
-    /** Returns this chunk as the last of its stream, which fails once these rows have gone on. */
-    public Chunk<T> thenFail(RuntimeException failure) {
-        return with(trail.failing(failure));
+    /** Returns this chunk such that the steps after it collect bad records and go on, where they would fail. */
+    public Chunk<T> tolerant() {
+        return with(trail.tolerating());
+    }
+
+    public boolean isTolerant() {
+        return trail.tolerant();
+    }
+
+    /** Returns the bad records among the origins that this chunk settles. */
+    public List<BadRecord> badRecords() {
+        return trail.skipped().bad();
+    }
+
+    /** Returns the origins of the rows that this was made from: its own, unless a batch function changed their number. */
+    public Origins inputs() {
+        Origins inputs = trail.inputs();
+        return inputs != null ? inputs : origins;
+    }
+
+    /** Returns the rows of all these chunks, without what else they settle. */
+    public static <T> Chunk<T> join(List<Chunk<T>> chunks) {
+        List<Chunk<T>> pieces = chunks.stream()
+                .filter(chunk -> !chunk.isEmpty())
+                .map(chunk -> chunk.with(Trail.NONE))
+                .toList();
+        return pieces.isEmpty() ? empty() : concat(pieces);
     }
 
     /** Returns this chunk, or throws the failure that follows it. */
@@ -143,7 +167,8 @@ public final class Chunk<T> {
         return new Chunk<>(values, origins, trail);
     }
 
-    Chunk<T> select(int[] picks) {
+    /** Returns these rows, in this order. The others are not settled by it. */
+    public Chunk<T> select(int[] picks) {
         if (values instanceof Rows rows) {
             return ofRows(rows.select(picks), trail);
         }

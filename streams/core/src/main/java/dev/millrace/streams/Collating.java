@@ -23,18 +23,25 @@ final class Collating {
     private Collating() {}
 
     /** A batch between the two halves. */
-    private record Collated(Chunk<?> input, Rows rows) {}
+    private record Collated(Chunk<?> input, Rows rows) {
+        /** Returns this batch with only the rows that are left of its input. */
+        Collated keeping(Chunk<?> left) {
+            return left.size() == rows.size()
+                    ? this
+                    : new Collated(
+                            left,
+                            rows.select(left.origins().stream()
+                                    .mapToInt(input.origins()::indexOf)
+                                    .toArray()));
+        }
+    }
 
     static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(
-            Workers workers, Step<T, R> before, Collator collator, Schema earlier) {
-        Function<Chunk<T>, Collated> parallel = element -> {
-            Chunk<R> chunk = before.apply(element).orThrow(); // Half a batch is never delivered.
-            return new Collated(
-                    chunk, chunk.isEmpty() ? chunk.rows() : collator.collate(chunk.values(), chunk.origins()));
-        };
+            Workers workers, String name, Step<T, R> before, Collator collator, Schema earlier) {
+        Function<Chunk<T>, Collated> parallel =
+                task(before, chunk -> new Collated(chunk, collator.collate(chunk.values(), chunk.origins())));
         boolean onlyCollates = before.equals(Step.identity());
-        return OrderedParallel.on(
-                        workers, "collate", parallel, chunk -> onlyCollates && collator.isReady(chunk.values()))
+        return OrderedParallel.on(workers, name, parallel, chunk -> onlyCollates && collator.isReady(chunk.values()))
                 .via(ordered(earlier, (batch, schema) -> collator.conform(batch.input.values(), batch.rows, schema)));
     }
 
@@ -45,14 +52,17 @@ final class Collating {
             RowFunction<Chunk<R>, ? extends Map<String, ?>> function,
             Collator collator,
             Schema earlier) {
-        Function<Chunk<T>, Collated> parallel = element -> {
-            Chunk<R> chunk = before.apply(element).orThrow(); // Half a batch is never delivered.
-            return chunk.isEmpty() ? new Collated(chunk, chunk.rows()) : call(name, function, chunk, collator);
-        };
-        return OrderedParallel.on(workers, name, parallel)
+        return OrderedParallel.on(workers, name, task(before, chunk -> call(name, function, chunk, collator)))
                 .via(ordered(
                         earlier,
                         (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema))));
+    }
+
+    private static <T, R> Function<Chunk<T>, Collated> task(Step<T, R> before, Function<Chunk<R>, Collated> work) {
+        // Throwing at once, since half a batch is never delivered.
+        return element -> RowSteps.dropping(
+                before.apply(element).orThrow(),
+                chunk -> chunk.isEmpty() ? new Collated(chunk, chunk.rows()) : work.apply(chunk));
     }
 
     private static <T> Collated call(
@@ -65,16 +75,19 @@ final class Collating {
                     && known.origin().filter(chunk.origins()::contains).isPresent()) {
                 throw known;
             }
+            // With no origin, so that no policy takes the first row for the bad one.
             throw new DataException(
-                    chunk.origins().get(0), name + " failed on the batch that starts with this row: " + e, e);
+                    chunk.origins().get(0) + ": " + name + " failed on the batch that starts with this row: " + e, e);
         }
         if (rows.size() == chunk.size()) {
-            return new Collated(chunk, collator.collate(rows, chunk.origins()));
+            return new Collated(chunk.withValues(rows), collator.collate(rows, chunk.origins()));
         }
         // The results cannot be traced to single rows, so the batch settles its inputs as a whole.
-        Split derived = Split.untracked("the batch from " + chunk.origins().get(0) + ", result row ");
-        Chunk<T> settled = chunk.with(chunk.trail.skipping(Skipped.of(chunk.origins())));
-        return new Collated(settled, collator.collate(rows, Origins.range(derived, 0, rows.size())));
+        Origins derived = Origins.range(
+                Split.untracked("the batch from " + chunk.origins().get(0) + ", result row "), 0, rows.size());
+        return new Collated(
+                Chunk.of(rows, derived).with(chunk.trail.computedFrom(chunk.origins())),
+                collator.collate(rows, derived));
     }
 
     /** A batch function chooses each batch's shapes, as when it pads to the longest row. Only elements widen. */
@@ -96,12 +109,12 @@ final class Collating {
         return Flow.<Collated>create()
                 .statefulMap(
                         () -> earlier,
-                        (schema, batch) -> {
+                        (schema, whole) -> RowSteps.dropping(whole.input, left -> {
+                            Collated batch = whole.keeping(left);
                             Rows rows = batch.rows.isEmpty() ? batch.rows : conform.apply(batch, schema);
                             Schema next = rows.isEmpty() ? schema : rows.schema();
-                            return Pair.create(
-                                    next, new Chunk<>(rows, rows.origins(), batch.input.trail.withSchema(next)));
-                        },
+                            return Pair.create(next, new Chunk<Row>(rows, rows.origins(), left.trail.withSchema(next)));
+                        }),
                         schema -> Optional.empty());
     }
 }

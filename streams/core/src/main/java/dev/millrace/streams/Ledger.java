@@ -10,8 +10,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which origins of a stream are settled: trained, or dropped on the way. Kafka's commits and saved state both come from
@@ -22,14 +26,45 @@ public final class Ledger {
     private final Map<Split, SettledOffsets> splits;
 
     private final String prefix;
+    private final boolean replay;
+    /** What may be committed, if that is not all that is settled. Views share it. */
+    private final AtomicReference<@Nullable Ledger> committable;
 
     public Ledger() {
-        this(new LinkedHashMap<>(), "");
+        this(new LinkedHashMap<>(), "", false, new AtomicReference<>());
     }
 
-    private Ledger(Map<Split, SettledOffsets> splits, String prefix) {
+    private Ledger(
+            Map<Split, SettledOffsets> splits,
+            String prefix,
+            boolean replay,
+            AtomicReference<@Nullable Ledger> committable) {
         this.splits = splits;
         this.prefix = prefix;
+        this.replay = replay;
+        this.committable = committable;
+    }
+
+    /** Returns a ledger in which everything is settled but these offsets, so that a source reads just them. */
+    public static Ledger replaying(List<Origin> origins) {
+        Ledger ledger = new Ledger(new LinkedHashMap<>(), "", true, new AtomicReference<>());
+        origins.stream()
+                .collect(Collectors.groupingBy(
+                        Origin::split, Collectors.mapping(Origin::offset, Collectors.toCollection(TreeSet::new))))
+                .forEach((split, wanted) -> {
+                    long next = 0;
+                    for (long offset : wanted) {
+                        ledger.of(split).addRange(next, offset);
+                        next = offset + 1;
+                    }
+                    ledger.of(split).addRange(next, Long.MAX_VALUE);
+                });
+        return ledger;
+    }
+
+    /** Whether this is from {@link #replaying}. A source must then end, and commit nothing. */
+    public boolean isReplay() {
+        return replay;
     }
 
     /** Returns what the ledgers of all ranks, in order of rank, have settled together. Each counts for its own share. */
@@ -90,16 +125,58 @@ public final class Ledger {
     /** Starts a split at {@code offset}, unless the ledger has a position for it. Returns its safe offset. */
     public long begin(Split split, long offset) {
         synchronized (splits) {
-            if (!splits.containsKey(key(split))) {
+            if (!replay && !splits.containsKey(key(split))) {
                 of(split).addRange(0, offset);
             }
             return safeOffset(split);
         }
     }
 
+    /** Settles everything of a split before {@code offset}, because the source no longer has it. */
+    public void skipTo(Split split, long offset) {
+        synchronized (splits) {
+            of(split).addRange(0, offset);
+        }
+    }
+
+    /** Drops a split that will never be read again. */
+    public void forget(Split split) {
+        synchronized (splits) {
+            splits.remove(key(split));
+        }
+    }
+
+    /** Returns the splits that have a position. */
+    public List<Split> splits() {
+        synchronized (splits) {
+            return splits.keySet().stream()
+                    .filter(split -> split.name().startsWith(prefix))
+                    .map(split -> split.named(split.name().substring(prefix.length())))
+                    .toList();
+        }
+    }
+
     /** Returns the split's first offset that is not settled: where a restart has to begin. */
     public long safeOffset(Split split) {
-        return read(split, SettledOffsets::safe, 0L);
+        return read(split, SettledOffsets::safe, replay ? Long.MAX_VALUE : 0L);
+    }
+
+    /** Returns an offset from which nothing of the split needs reading. Only in a replay is that less than {@link Long#MAX_VALUE}. */
+    public long settledFrom(Split split) {
+        return read(split, SettledOffsets::settledFrom, Long.MAX_VALUE);
+    }
+
+    /** From now on, lets a source commit only what another ledger has: that of a checkpoint. */
+    public void limitCommitsTo(Ledger saved) {
+        committable.set(saved.copy());
+    }
+
+    /** Returns the offset that a source may commit for a split, or -1 if there is none. */
+    public long commitOffset(Split split) {
+        Ledger limit = committable.get();
+        return limit == null
+                ? read(split, SettledOffsets::safe, -1L)
+                : limit.read(key(split), SettledOffsets::safe, -1L);
     }
 
     /** Whether every row that came from this offset is settled. */
@@ -113,7 +190,7 @@ public final class Ledger {
     }
 
     public Ledger copy() {
-        Ledger copy = new Ledger(new LinkedHashMap<>(), prefix);
+        Ledger copy = new Ledger(new LinkedHashMap<>(), prefix, replay, new AtomicReference<>());
         synchronized (splits) {
             splits.forEach((split, offsets) -> copy.splits.put(split, offsets.copy()));
         }
@@ -138,7 +215,7 @@ public final class Ledger {
 
     /** Returns a live view for one source of a mix, whose splits have this before their names. */
     Ledger within(String more) {
-        return new Ledger(splits, prefix + more);
+        return new Ledger(splits, prefix + more, replay, committable);
     }
 
     private boolean hasPart(Origin origin) {

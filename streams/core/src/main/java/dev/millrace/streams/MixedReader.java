@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** An open {@link MixedSource}. */
@@ -39,6 +40,10 @@ final class MixedReader<T> implements SourceReader<T> {
                         .read(epoch, ledger.within(i + "/"))
                         .via(Stages.parallel(workers, "mix", adapter(i))))
                 .toList();
+        if (ledger.isReplay()) {
+            return Source.from(streams)
+                    .flatMapConcat(stream -> stream); // The journal has the order, and a mix could end early.
+        }
         List<Boolean> ordered =
                 mix.sources().stream().map(StreamSource::isOrdered).toList();
         return Source.fromGraph(GraphDSL.create(graph -> {
@@ -75,6 +80,15 @@ final class MixedReader<T> implements SourceReader<T> {
             readers.get(i).identity().forEach((name, value) -> identity.put(name + suffix, value));
         }
         return identity;
+    }
+
+    @Override
+    public SourceStatus status() {
+        List<SourceStatus> all = readers.stream().map(SourceReader::status).toList();
+        return new SourceStatus(
+                all.stream().map(SourceStatus::waitingFor).distinct().collect(Collectors.joining(" or ")),
+                all.stream().flatMapToLong(status -> status.lag().stream()).reduce(Long::sum),
+                all.stream().mapToLong(SourceStatus::tombstones).sum());
     }
 
     @Override

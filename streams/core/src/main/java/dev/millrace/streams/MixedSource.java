@@ -12,6 +12,10 @@ record MixedSource<T>(List<StreamSource<T>> sources, Mixture mixture) implements
     MixedSource {
         sources = List.copyOf(sources);
         mixture.checkSources(sources.size());
+        if (sources.stream().anyMatch(MixedSource.class::isInstance)) {
+            throw new IllegalArgumentException(
+                    "A mix of streams cannot hold another; mix all of them at once, multiplying the weights");
+        }
     }
 
     @Override

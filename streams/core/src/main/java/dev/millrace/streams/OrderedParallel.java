@@ -55,7 +55,13 @@ final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
     /** Elements for which the work is {@code trivial} stay on the stream's thread, which saves two hand-overs. */
     static <A, B> Flow<A, B, NotUsed> on(Workers workers, String name, Function<A, B> function, Predicate<A> trivial) {
         Function<A, Executor> executor = element -> trivial.test(element) ? Runnable::run : workers;
-        return Flow.fromGraph(new OrderedParallel<A, B>(executor, function, workers.chunksInFlight(), 1, element -> 0))
+        StageTimes.Clock clock = workers.times().of(name);
+        return Flow.fromGraph(new OrderedParallel<A, B>(
+                        executor,
+                        element -> clock.time(() -> function.apply(element)),
+                        workers.chunksInFlight(),
+                        1,
+                        element -> 0))
                 .named(name);
     }
 

@@ -6,6 +6,7 @@ import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -46,8 +47,10 @@ final class RowSteps {
                 expansion.expand(chunk.values().get(row), out);
                 tally.gave(row, out.size() - before);
             } catch (Throwable e) {
-                tally.failed(row, name, e);
-                break;
+                out.subList(before, out.size()).clear();
+                if (!tally.failed(row, name, e)) {
+                    break;
+                }
             }
         }
         Origins origins = tally.origins();
@@ -60,12 +63,38 @@ final class RowSteps {
             try {
                 tally.gave(row, keep.test(row) ? 1 : 0);
             } catch (Throwable e) {
-                tally.failed(row, name, e);
-                break;
+                if (!tally.failed(row, name, e)) {
+                    break;
+                }
             }
         }
         Origins origins = tally.origins();
         return origins.size() == chunk.size() ? chunk : keep(chunk, tally.sources(), origins, tally.trail());
+    }
+
+    /** Works on a whole chunk, and in a tolerant one tries again without each row that the work fails on. */
+    static <T, R> R dropping(Chunk<T> chunk, Function<Chunk<T>, R> work) {
+        while (true) {
+            try {
+                return work.apply(chunk);
+            } catch (DataException e) {
+                chunk = without(chunk, e);
+            }
+        }
+    }
+
+    /** Returns the chunk without the row that a failure names, which becomes a bad record. Throws if that is not allowed. */
+    private static <T> Chunk<T> without(Chunk<T> chunk, DataException failure) {
+        int row = failure.origin().map(chunk.origins()::indexOf).orElse(-1);
+        if (row < 0 || !chunk.isTolerant() || !BadRecords.isRecordsFault(failure.getCause())) {
+            throw failure;
+        }
+        Origin origin = chunk.origins().get(row);
+        Chunk<T> rest = chunk.select(
+                IntStream.range(0, chunk.size()).filter(other -> other != row).toArray());
+        return rest.with(rest.trail.skipping(Skipped.of(
+                Origins.copyOf(List.of(origin)),
+                List.of(new BadRecord(origin, failure, chunk.values().get(row))))));
     }
 
     /** Keeps some rows as they are, and forgets the others without settling them. */
@@ -85,6 +114,7 @@ final class RowSteps {
 
     /** How many rows each row of a chunk gave. */
     private static final class Tally {
+        private final List<?> values;
         private final Origins input;
         private final Trail trail;
         private final int[] counts;
@@ -92,8 +122,10 @@ final class RowSteps {
         private boolean oneEach = true;
         private @Nullable RuntimeException failure;
         private final List<Origin> dropped = new ArrayList<>();
+        private final List<BadRecord> bad = new ArrayList<>();
 
         Tally(Chunk<?> chunk) {
+            values = chunk.values();
             input = chunk.origins();
             trail = chunk.trail;
             counts = new int[chunk.size()];
@@ -106,10 +138,18 @@ final class RowSteps {
             oneEach &= count == 1;
         }
 
-        void failed(int row, String step, Throwable cause) {
-            failure = new DataException(input.get(row), step + " threw " + cause, cause);
+        /** Returns whether to go on with the next row. */
+        boolean failed(int row, String step, Throwable cause) {
+            DataException problem = new DataException(input.get(row), step + " threw " + cause, cause);
+            if (trail.tolerant() && BadRecords.isRecordsFault(cause)) {
+                bad.add(new BadRecord(input.get(row), problem, values.get(row)));
+                gave(row, 0);
+                return true;
+            }
+            failure = problem;
             // The earlier parts of the same origin stay behind too, so that none of it can look settled.
             end = Math.max(0, row - input.part(row));
+            return false;
         }
 
         int[] sources() {
@@ -128,7 +168,10 @@ final class RowSteps {
         }
 
         Trail trail() {
-            return trail.skipping(dropped.isEmpty() ? Skipped.NONE : Skipped.of(Origins.copyOf(dropped)))
+            return trail.skipping(
+                            dropped.isEmpty() && bad.isEmpty()
+                                    ? Skipped.NONE
+                                    : Skipped.of(Origins.copyOf(dropped), bad))
                     .failing(failure);
         }
 

@@ -74,6 +74,12 @@ final class SettledOffsets {
         return safe;
     }
 
+    /** Returns an offset from which everything is settled, or {@link Long#MAX_VALUE} if there is none. */
+    long settledFrom() {
+        Map.Entry<Long, Long> last = gaps.lastEntry();
+        return last != null && last.getValue() == Long.MAX_VALUE ? last.getKey() : Long.MAX_VALUE;
+    }
+
     /** Returns an offset from which nothing is settled. */
     long end() {
         long end = Math.max(safe, gaps.isEmpty() ? 0 : gaps.lastEntry().getValue());

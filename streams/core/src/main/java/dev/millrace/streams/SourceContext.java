@@ -7,10 +7,11 @@ import dev.millrace.sampling.Topology;
  *
  * @param workers where decoding runs
  * @param chunkRows how many rows a chunk should have when the source is free to choose and cannot tell their size
+ * @param tolerant whether a bad record is to be collected, and not to end the stream
  */
-public record SourceContext(Topology topology, Workers workers, int chunkRows) {
-    /** Returns the context of a single process. */
+public record SourceContext(Topology topology, Workers workers, int chunkRows, boolean tolerant) {
+    /** Returns the context of a single process that fails on a bad record. */
     public static SourceContext of(Workers workers) {
-        return new SourceContext(Topology.SINGLE, workers, 256);
+        return new SourceContext(Topology.SINGLE, workers, 256, false);
     }
 }

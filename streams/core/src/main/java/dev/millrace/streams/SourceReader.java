@@ -19,6 +19,11 @@ public interface SourceReader<T> extends AutoCloseable {
         return Map.of();
     }
 
+    /** Any thread may ask, also after closing. It must not block. */
+    default SourceStatus status() {
+        return SourceStatus.UNKNOWN;
+    }
+
     /** Commits what is settled, if the source commits, and frees its threads and connections. */
     @Override
     void close();

@@ -138,9 +138,9 @@ public final class Stages {
         return OrderedParallel.on(workers, name, function);
     }
 
-    /** Like {@link #collate(Workers, Step, Collator, Schema)}, inferring every type. */
+    /** Like {@link #collate(Workers, String, Step, Collator, Schema)}, inferring every type. */
     public static <T> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(Workers workers) {
-        return collate(workers, Step.<T>identity(), Collator.standard(), Schema.empty());
+        return collate(workers, "collate", Step.<T>identity(), Collator.standard(), Schema.empty());
     }
 
     /**
@@ -153,8 +153,8 @@ public final class Stages {
      * @param earlier the schema to go on from, or an empty one
      */
     public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(
-            Workers workers, Step<T, R> before, Collator collator, Schema earlier) {
-        return Collating.collate(workers, before, collator, earlier);
+            Workers workers, String name, Step<T, R> before, Collator collator, Schema earlier) {
+        return Collating.collate(workers, name, before, collator, earlier);
     }
 
     /** Like {@link #collateWith}, for batches that are columns already. */

@@ -22,12 +22,18 @@ public interface Step<T, R> {
 
     /** Replaces each row. */
     static <T, R> Step<T, R> map(RowFunction<? super T, ? extends R> function) {
-        return chunk -> RowSteps.expand(chunk, "map", (value, out) -> out.add(function.apply(value)));
+        return map("map", function);
+    }
+
+    /** Like {@link #map(RowFunction)}, under another name in errors. */
+    static <T, R> Step<T, R> map(String name, RowFunction<? super T, ? extends R> function) {
+        return chunk -> RowSteps.expand(chunk, name, (value, out) -> out.add(function.apply(value)));
     }
 
     /** Replaces a chunk's table by another with the same rows. The chunks must hold {@link Rows}. */
     static Step<Row, Row> ofRows(UnaryOperator<Rows> function) {
-        return chunk -> chunk.isEmpty() ? chunk : chunk.withValues(function.apply(chunk.rows()));
+        return chunk ->
+                RowSteps.dropping(chunk, rest -> rest.isEmpty() ? rest : rest.withValues(function.apply(rest.rows())));
     }
 
     /** Keeps the rows that pass. The others count as settled. */

@@ -13,15 +13,26 @@ public final class Workers implements Executor, AutoCloseable {
     private final int parallelism;
     private final Threads threads = new Threads("worker");
     private final ExecutorService pool;
+    private final StageTimes times;
 
-    private Workers(int parallelism) {
+    private Workers(int parallelism, StageTimes times) {
         this.parallelism = parallelism;
+        this.times = times;
         pool = Executors.newFixedThreadPool(parallelism, threads);
     }
 
     /** Starts a pool. With one thread, functions are called one at a time, and each on its rows in order. */
     public static Workers start(int parallelism) {
-        return new Workers(checkParallelism(parallelism));
+        return new Workers(checkParallelism(parallelism), new StageTimes());
+    }
+
+    /** Starts another pool whose stages count in the same {@link #times()}. */
+    public Workers sibling(int threads) {
+        return new Workers(checkParallelism(threads), times);
+    }
+
+    public StageTimes times() {
+        return times;
     }
 
     /** Returns the number of cores, up to 16. */

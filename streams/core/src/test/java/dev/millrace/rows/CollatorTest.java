@@ -392,4 +392,30 @@ class CollatorTest {
         }
         return value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : value;
     }
+
+    @Test
+    void padding_takesItsRankFromTheType_andCodesCategories() {
+        ColumnType nested = new ColumnType.ListOf(new ColumnType.ListOf(ColumnType.FLOAT32));
+        assertThat(Column.of(nested, List.of(List.of()))
+                        .pad(Padding.with(0))
+                        .values()
+                        .shape())
+                .containsExactly(1, 0, 0);
+        ColumnType words = new ColumnType.ListOf(
+                new ColumnType.Category(Vocabulary.of("a", "b").freeze()));
+        assertThat(Column.of(words, List.of(List.of("b", "a"), List.of("b")))
+                        .pad(Padding.with(-1))
+                        .values()
+                        .toLongArray())
+                .containsExactly(1, 0, 1, -1);
+    }
+
+    @Test
+    void objectsAreRefused_inTablesToo_andTimesAreNotStacked() {
+        Rows mixed = Rows.of(Map.of("x", List.of(1, "hi"), "at", List.of(Instant.EPOCH, Instant.EPOCH)));
+        assertThatThrownBy(() -> new Collator(Collation.INFERRED.withoutObjects()).toRows(mixed))
+                .hasMessageContainingAll("\"x\"", "turned off");
+        assertThatThrownBy(() -> mixed.stack("f", ElementType.FLOAT64, List.of("at")))
+                .hasMessageContaining("holds times");
+    }
 }

@@ -15,7 +15,7 @@ class LedgerTest {
 
     /** Covers the offsets from {@code from} up to {@code to}, with a row at the last. */
     private static Chunk<String> span(long from, long to) {
-        ChunkBuilder chunk = new ChunkBuilder(1);
+        ChunkBuilder chunk = new ChunkBuilder(1, false);
         chunk.start(SPLIT, from);
         chunk.row(to - 1);
         return chunk.build(List.of("row"));

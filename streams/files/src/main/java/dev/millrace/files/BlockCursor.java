@@ -30,15 +30,18 @@ final class BlockCursor implements AutoCloseable {
         while (blocks != null || files.hasNext()) {
             if (blocks == null || file == null) {
                 file = files.next();
+                long safe = settled.safeOffset(file.split());
+                if (safe == Long.MAX_VALUE) {
+                    continue;
+                }
                 file.checkUnchanged();
                 next = 0;
-                long safe = settled.safeOffset(file.split());
                 if (table.rows(file).equals(Length.of(safe))) {
                     return new FileBlock(file, 0, safe, null);
                 }
                 blocks = opener.open(file, safe);
             }
-            Table.Block block = blocks.next();
+            Table.Block block = next < settled.settledFrom(file.split()) ? blocks.next() : null;
             if (block != null) {
                 long from = next;
                 next = block.firstRow() + block.size();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.ColumnType;
 import dev.millrace.streams.SourceException;
+import java.nio.CharBuffer;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -21,6 +22,9 @@ final class CellEvidence {
     /** Numbers with brackets, a trailing minus, a currency or percent sign, or other digits than ASCII. */
     private static final Pattern DECORATED =
             Pattern.compile("(?![-0-9.,]*[0-9.,]$)\\(?-?\\p{Sc}? ?-?\\p{Nd}[\\p{Nd}.,\uFF0E]* ?[-%)\\p{Sc}]?");
+
+    /** An IP address can look like grouped thousands. */
+    private static final Pattern ADDRESS = Pattern.compile("[12]?\\d?\\d(\\.[012]\\d\\d){3}");
 
     private static final int LONGEST_SUSPECT = 24;
 
@@ -71,6 +75,11 @@ final class CellEvidence {
             return Sort.NUMBER;
         }
         boolean comma = number.read(text, from, to, ',') && !number.leadingZero;
+        if (comma
+                && !point
+                && ADDRESS.matcher(CharBuffer.wrap(text, from, to - from)).matches()) {
+            return Sort.CODE;
+        }
         if (point || comma) {
             floatingWithComma |= comma && number.floating;
             provesPoint |= !comma;

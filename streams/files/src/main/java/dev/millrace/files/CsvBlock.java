@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** The cells of some rows, with how to decode each column. */
@@ -40,5 +41,12 @@ record CsvBlock(DataFile file, CsvDialect dialect, List<CsvColumn> columns, CsvC
                 : rows.select(IntStream.range(0, wanted.length)
                         .filter(i -> !bad.containsKey(wanted[i]))
                         .toArray());
+    }
+
+    @Override
+    public String text(int row) {
+        return IntStream.range(0, cells.width)
+                .mapToObj(column -> cells.string(row, column))
+                .collect(Collectors.joining(String.valueOf(dialect.delimiter())));
     }
 }

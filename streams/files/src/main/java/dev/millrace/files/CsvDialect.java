@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,11 +28,11 @@ import org.slf4j.LoggerFactory;
  * @param spaced whether a space follows each delimiter, which is then no part of the value
  * @param lastHeaderLine rows start after this line
  */
-record CsvDialect(char delimiter, boolean spaced, long lastHeaderLine, Map<String, Integer> positions) {
+record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLine, Map<String, Integer> positions) {
     private static final Logger LOG = LoggerFactory.getLogger(FileSource.class);
     private static final int HEAD_CHARACTERS = 1 << 21;
     private static final int SAMPLE_RECORDS = 100;
-    private static final int MAX_TITLE_RECORDS = 20;
+
     /** In order of preference when several fit alike. */
     private static final String DELIMITERS = "\t;,|";
 
@@ -41,23 +42,34 @@ record CsvDialect(char delimiter, boolean spaced, long lastHeaderLine, Map<Strin
         String head = head(file, options.encoding());
         Matcher hint = EXCEL_HINT.matcher(head);
         boolean hinted = hint.lookingAt();
-        String candidates =
-                options.delimiter() != null ? options.delimiter().toString() : hinted ? hint.group(1) : DELIMITERS;
+        String candidates = options.delimiter() != null
+                ? options.delimiter().toString()
+                : hinted ? hint.group(1) : file.path().toString().matches("(?is).*\\.tsv(\\.gz)?") ? "\t" : DELIMITERS;
         int skipLines = Math.max(options.skipLines() == null ? 0 : options.skipLines(), hinted ? 1 : 0);
         boolean findTitle = options.skipLines() == null && !Boolean.FALSE.equals(options.header());
-
-        List<Sample> samples = candidates
+        boolean decimalCommas = Objects.equals(options.decimalMark(), ',');
+        char ifOneColumn = candidates.length() == 1 ? candidates.charAt(0) : decimalCommas ? ';' : ',';
+        Sample best = candidates
                 .chars()
-                .mapToObj(delimiter -> Sample.of(head, (char) delimiter, skipLines, findTitle))
-                .toList();
-        Sample best = samples.stream()
-                .filter(sample -> sample.fit() > 0)
+                .mapToObj(delimiter -> Sample.of(head, (char) delimiter, options.quote(), skipLines, findTitle))
+                .filter(sample -> sample.fit() > 0
+                        && !(decimalCommas && sample.delimiter == ',' && CsvTitles.hasValue(sample.fields())))
                 .reduce((first, second) -> second.fit() > first.fit() ? second : first)
-                .orElse(samples.get(Math.max(0, candidates.indexOf(','))));
+                .orElseGet(() -> Sample.of(head, ifOneColumn, options.quote(), skipLines, false));
         if (best.header == best.records.size()) {
-            throw new SourceException(file.path() + " is empty");
+            throw new SourceException(
+                    file.path()
+                            + (head.lines().skip(skipLines).allMatch(line -> line.matches("[\\s,;|\"]*"))
+                                    ? " is empty"
+                                    : ": its first line is no CSV; check the quotes, or set quoted(false) if they are plain text"));
         }
-        if (best.records.subList(0, best.header).stream().anyMatch(record -> filled(record) > 0)) {
+        if (findTitle && CsvTitles.isInDoubt(best.records, best.header)) {
+            throw new SourceException(
+                    "%s: it is not clear which line is the header; set skipLines(...) to the number of lines above it, and delimiter(...) if there is only one column"
+                            .formatted(file.path()));
+        }
+
+        if (best.records.subList(0, best.header).stream().anyMatch(record -> CsvTitles.filled(record) > 0)) {
             LOG.warn("{}: the text above line {} is taken for a title and left out", file.path(), best.line());
         }
         return best.dialect(file, options);
@@ -71,9 +83,10 @@ record CsvDialect(char delimiter, boolean spaced, long lastHeaderLine, Map<Strin
         return requireNonNull(positions.get(name));
     }
 
-    static CsvReader.CsvReaderBuilder reader(char delimiter, boolean spaced) {
+    static CsvReader.CsvReaderBuilder reader(char delimiter, char quote, boolean spaced) {
         return CsvReader.builder()
                 .fieldSeparator(delimiter)
+                .quoteCharacter(quote)
                 .trimWhitespacesAroundQuotes(spaced)
                 .skipEmptyLines(false)
                 .extraFieldStrategy(FieldMismatchStrategy.IGNORE)
@@ -103,57 +116,31 @@ record CsvDialect(char delimiter, boolean spaced, long lastHeaderLine, Map<Strin
         }
     }
 
-    private static long filled(CsvRecord record) {
-        return record.getFields().stream().filter(field -> !field.isBlank()).count();
-    }
-
     /** The first records under one delimiter, and which of them is the header. */
     private record Sample(char delimiter, boolean spaced, List<CsvRecord> records, int header) {
-        static Sample of(String head, char delimiter, int skipLines, boolean findTitle) {
-            Sample plain = of(head, delimiter, false, skipLines, findTitle);
+        static Sample of(String head, char delimiter, char quote, int skipLines, boolean findTitle) {
+            Sample plain = of(head, delimiter, quote, false, skipLines, findTitle);
             List<String> fields = plain.header < plain.records.size() ? plain.fields() : List.of();
             boolean spaced = fields.size() > 1 && fields.stream().skip(1).allMatch(field -> field.startsWith(" "));
-            return spaced ? of(head, delimiter, true, skipLines, findTitle) : plain;
+            return spaced ? of(head, delimiter, quote, true, skipLines, findTitle) : plain;
         }
 
-        private static Sample of(String head, char delimiter, boolean spaced, int skipLines, boolean findTitle) {
+        private static Sample of(
+                String head, char delimiter, char quote, boolean spaced, int skipLines, boolean findTitle) {
             List<CsvRecord> records = new ArrayList<>();
             try {
-                reader(delimiter, spaced).allowUnclosedQuote(true).ofCsvRecord(head).stream()
+                reader(delimiter, quote, spaced).allowUnclosedQuote(true).ofCsvRecord(head).stream()
                         .filter(record -> record.getStartingLineNumber() > skipLines)
                         .limit(SAMPLE_RECORDS)
                         .forEach(records::add);
             } catch (CsvParseException e) {
                 LOG.debug("Only {} records parse with the delimiter {}", records.size(), delimiter, e);
             }
-            int header = findTitle ? afterTitle(records) : 0;
-            while (header < records.size() && filled(records.get(header)) == 0) {
+            int header = findTitle ? CsvTitles.headerOf(records) : 0;
+            while (header < records.size() && CsvTitles.filled(records.get(header)) == 0) {
                 header++;
             }
             return new Sample(delimiter, spaced, records, header);
-        }
-
-        /** A title is lone cells and comments, or any rows that are narrower than the header and set off by a blank. */
-        private static int afterTitle(List<CsvRecord> records) {
-            int start = 0;
-            long widestAbove = 0;
-            for (int i = 0; i < Math.min(records.size(), MAX_TITLE_RECORDS); i++) {
-                CsvRecord record = records.get(i);
-                long filled = filled(record);
-                boolean comment = record.getField(0).startsWith("#")
-                        && i + 1 < records.size()
-                        && record.getFieldCount()
-                                < records.get(Math.min(records.size() - 1, MAX_TITLE_RECORDS))
-                                        .getFieldCount();
-                boolean setOff = i > 0 && filled(records.get(i - 1)) == 0;
-                if (!comment && filled > Math.max(1, widestAbove) && (widestAbove <= 1 || setOff)) {
-                    start = i;
-                }
-                // A header may leave its first name empty, as pandas does for an index.
-                long width = filled > 0 && record.getField(0).isBlank() ? filled + 1 : filled;
-                widestAbove = Math.max(widestAbove, comment ? 0 : width);
-            }
-            return start;
         }
 
         List<String> fields() {
@@ -166,11 +153,12 @@ record CsvDialect(char delimiter, boolean spaced, long lastHeaderLine, Map<Strin
 
         /** Returns how well the rows agree with the header, or 0 if this delimiter makes no table of them. */
         double fit() {
-            if (header == records.size() || fields().size() < 2 || (header > 0 && delimiter == '|')) {
+            if (header == records.size() || fields().size() < 2) {
                 return 0;
             }
-            List<CsvRecord> rows =
-                    records.stream().filter(record -> filled(record) > 0).toList();
+            List<CsvRecord> rows = records.stream()
+                    .filter(record -> CsvTitles.filled(record) > 0)
+                    .toList();
             long agreeing = rows.stream()
                     .filter(record -> record.getFieldCount() == fields().size())
                     .count();
@@ -190,7 +178,7 @@ record CsvDialect(char delimiter, boolean spaced, long lastHeaderLine, Map<Strin
                     new ArrayList<>(fields().stream().map(String::strip).toList());
             if (Boolean.FALSE.equals(options.header())) {
                 cells.replaceAll(cell -> "");
-                return new CsvDialect(delimiter, spaced, line() - 1, names(cells));
+                return new CsvDialect(delimiter, options.quote(), spaced, line() - 1, names(cells));
             }
             while (cells.get(cells.size() - 1).isEmpty()) {
                 cells.remove(cells.size() - 1);
@@ -198,7 +186,7 @@ record CsvDialect(char delimiter, boolean spaced, long lastHeaderLine, Map<Strin
             if (options.header() == null) {
                 checkIsHeader(file, cells);
             }
-            return new CsvDialect(delimiter, spaced, line(), names(cells));
+            return new CsvDialect(delimiter, options.quote(), spaced, line(), names(cells));
         }
 
         /** Taking a row of data for the header would lose it. */
@@ -210,7 +198,7 @@ record CsvDialect(char delimiter, boolean spaced, long lastHeaderLine, Map<Strin
                 return; // The default names of pandas.
             }
             for (String cell : named) {
-                if (cell.matches("[-+]?[.,]?\\d[\\d.,]*([eE][-+]?\\d+)?") || Dates.isDate(cell)) {
+                if (CsvTitles.hasValue(List.of(cell))) {
                     throw new SourceException(
                             "%s, line %d: %s looks like a value and not a column's name; set header(false) if the file has no header, header(true) if this is one, or skipLines(...)"
                                     .formatted(file.path(), line(), Texts.quote(cell)));

@@ -44,7 +44,7 @@ final class CsvTokenizer extends CsvCallbackHandler<Boolean> implements AutoClos
         ends = new int[width];
         block = new CsvCells(width, 0, 1);
         try {
-            reader = CsvDialect.reader(dialect.delimiter(), dialect.spaced())
+            reader = CsvDialect.reader(dialect.delimiter(), dialect.quote(), dialect.spaced())
                     .allowUnclosedQuote(false)
                     .build(this, TextInput.open(file, encoding));
         } catch (IOException e) {
@@ -79,7 +79,7 @@ final class CsvTokenizer extends CsvCallbackHandler<Boolean> implements AutoClos
         return problem.contains("buffer size")
                 ? TextInput.rowTooLong(file, line)
                 : new SourceException(
-                        "%s, line %d: the quotes do not match; inside a quoted value, a quote is written twice. %s"
+                        "%s, line %d: the quotes do not match; inside a quoted value, a quote is written twice. Set quoted(false) if they are plain text. %s"
                                 .formatted(file.path(), line, problem),
                         failure);
     }

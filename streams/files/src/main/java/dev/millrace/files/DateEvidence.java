@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class DateEvidence {
     private final Set<DateOrder> proven = EnumSet.noneOf(DateOrder.class);
     private ColumnType type = ColumnType.NULL;
+    private boolean dotted;
 
     /** Returns whether the text is a date. */
     boolean add(String text) {
@@ -20,12 +21,14 @@ final class DateEvidence {
         if (readings.dayFirst() == null || readings.monthFirst() == null) {
             proven.add(readings.dayFirst() == null ? DateOrder.MONTH_FIRST : DateOrder.DAY_FIRST);
         }
+        dotted |= readings.dotted();
         type = ColumnType.widen(type, ColumnType.Timestamp.of(readings.any()));
         return true;
     }
 
     void merge(DateEvidence other) {
         proven.addAll(other.proven);
+        dotted |= other.dotted;
         type = ColumnType.widen(type, other.type);
     }
 
@@ -41,7 +44,7 @@ final class DateEvidence {
     /** Returns the order that the user stated, or that this column proves, or else that all columns together prove. */
     @Nullable
     DateOrder order(FileOptions options, DateEvidence allColumns) {
-        Set<DateOrder> orders = proven.isEmpty() ? allColumns.proven : proven;
+        Set<DateOrder> orders = proven.isEmpty() && !dotted ? allColumns.proven : proven;
         return options.dateOrder() != null || orders.size() != 1
                 ? options.dateOrder()
                 : orders.iterator().next();

@@ -22,8 +22,9 @@ final class Dates {
             + " ?(?<zone>Z|UTC|[-+]\\d\\d(?::?\\d\\d)?)?)?";
     private static final Pattern YEAR_FIRST = date("(?<year>\\d{4})([-/.])(?<a>\\d\\d?)\\2(?<b>\\d\\d?)");
     private static final Pattern YEAR_LAST =
-            date("(?<a>\\d\\d?)(?<mark>[-/.])(?<b>\\d\\d?)\\k<mark>(?<year>\\d{4}|(?<=/)\\d\\d)");
-    private static final Pattern DAY_AND_NAME = date("(?<b>\\d\\d?)\\.?[- ](?<a>[A-Za-z]{3,9})\\.?[- ](?<year>\\d{4})");
+            date("(?<a>\\d\\d?)(?<mark>[-/.])(?<b>\\d\\d?)\\k<mark>(?<year>\\d{4}|(?<=/|\\d\\d\\.\\d\\d\\.)\\d\\d)");
+    private static final Pattern DAY_AND_NAME =
+            date("(?<b>\\d\\d?)\\.?[- ](?<a>[A-Za-z]{3,9})\\.?[- ](?<year>\\d{4}|\\d\\d)");
     private static final Pattern NAME_AND_DAY = date("(?<a>[A-Za-z]{3,9})\\.? (?<b>\\d\\d?),? (?<year>\\d{4})");
     private static final int SHORTEST = 6;
     private static final int LONGEST = 48;
@@ -34,8 +35,9 @@ final class Dates {
      * What a text means under each order: a {@link LocalDateTime}, an {@link Instant}, or null where it is no date.
      *
      * @param shortYear whether the century is left out
+     * @param dotted whether it is written as 03.04.2024, where the day comes first unless the column shows otherwise
      */
-    record Readings(@Nullable Object dayFirst, @Nullable Object monthFirst, boolean shortYear) {
+    record Readings(@Nullable Object dayFirst, @Nullable Object monthFirst, boolean shortYear, boolean dotted) {
         Object any() {
             return requireNonNull(dayFirst != null ? dayFirst : monthFirst);
         }
@@ -58,7 +60,9 @@ final class Dates {
             Matcher date = fixed.matcher(text);
             if (date.matches()) {
                 Object value = value(date, "a", "b");
-                return value == null ? null : new Readings(value, value, false);
+                return value == null
+                        ? null
+                        : new Readings(value, value, date.group("year").length() == 2, false);
             }
         }
         Matcher date = YEAR_LAST.matcher(text);
@@ -66,11 +70,14 @@ final class Dates {
             return null;
         }
         Object dayFirst = value(date, "b", "a");
-        // Nobody writes the month first with dots.
-        Object monthFirst = date.group("mark").equals(".") ? dayFirst : value(date, "a", "b");
+        Object monthFirst = value(date, "a", "b");
         return dayFirst == null && monthFirst == null
                 ? null
-                : new Readings(dayFirst, monthFirst, date.group("year").length() == 2);
+                : new Readings(
+                        dayFirst,
+                        monthFirst,
+                        date.group("year").length() == 2,
+                        date.group("mark").equals("."));
     }
 
     /**
@@ -84,11 +91,13 @@ final class Dates {
         if (readings != null
                 && ((readings.shortYear && !stated)
                         || (order == null
+                                && !readings.dotted
                                 && readings.dayFirst != null
                                 && readings.monthFirst != null
                                 && !readings.dayFirst.equals(readings.monthFirst)))) {
             throw new DataException("the date " + Texts.quote(text)
-                    + " is ambiguous; set dateOrder(...) to say whether the day or the month comes first");
+                    + " is ambiguous; set dateOrder(...) to say whether the day or the month comes first"
+                    + (readings.shortYear ? ", and that two digits are a year from 1969 to 2068" : ""));
         }
         Object value = readings == null
                 ? null

@@ -3,7 +3,6 @@ package dev.millrace.files;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.streams.SourceException;
-import dev.millrace.streams.Workers;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -21,12 +20,21 @@ final class DuckDb implements AutoCloseable {
     DuckDb() {
         Properties settings = new Properties();
         settings.putAll(Map.of(
-                "autoinstall_known_extensions", "false", // These two download code.
-                "autoload_known_extensions", "false",
-                "jdbc_stream_results", "true",
-                "enable_external_file_cache", "false", // It grows with the file.
-                "temp_directory", "",
-                "threads", "" + Math.min(Workers.defaultParallelism(), 4)));
+                "autoinstall_known_extensions",
+                "false", // These two download code.
+                "autoload_known_extensions",
+                "false",
+                "jdbc_stream_results",
+                "true",
+                "enable_external_file_cache",
+                "false", // It grows with the file.
+                "temp_directory",
+                "",
+                // More threads stream no faster, and spin on the cores that decode and train.
+                "threads",
+                "1",
+                "async_threads",
+                "1"));
         try {
             connection = requireNonNull(new DuckDBDriver().connect("jdbc:duckdb:", settings));
         } catch (SQLException e) {

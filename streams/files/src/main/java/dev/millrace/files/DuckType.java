@@ -37,6 +37,9 @@ record DuckType(ColumnType type, UnaryOperator<String> sql, List<DuckType> child
     /** A decimal of up to this many digits comes back unchanged from the nearest double. */
     private static final int DOUBLE_DIGITS = 15;
 
+    /** Stands in when no column of a file is wanted, so that its rows are still counted. */
+    static final DuckType NOTHING = new DuckType(ColumnType.BOOL, value -> "true", List.of());
+
     /** Parses a type as DESCRIBE prints it. */
     static DuckType parse(String name, int depth) {
         if (depth > Limits.MAX_DEPTH) {
@@ -175,9 +178,31 @@ record DuckType(ColumnType type, UnaryOperator<String> sql, List<DuckType> child
         };
     }
 
-    /** Reads any value as DuckDB writes it. */
-    static DuckType text() {
+    private static DuckType text() {
         return cast(ColumnType.STRING, "VARCHAR");
+    }
+
+    /** Returns how to read this type, which DuckDB calls {@code name}, for a column that is declared as another. */
+    DuckType declaredAs(ColumnType declared, String name) {
+        if (declared.equals(ColumnType.STRING)) {
+            if (type.equals(ColumnType.BYTES)) {
+                return new DuckType(declared, value -> "decode(" + value + ")", List.of());
+            }
+            return type instanceof ColumnType.Timestamp
+                    ? new DuckType(
+                            declared,
+                            value -> "CASE WHEN %s IS NOT NULL THEN CAST(%s AS VARCHAR) END"
+                                    .formatted(sql.apply(value), value),
+                            List.of())
+                    : text();
+        }
+        Matcher decimal = DECIMAL.matcher(name);
+        if (decimal.matches() && declared instanceof ColumnType.Dense dense) {
+            return dense.element().isFloating()
+                    ? cast(ColumnType.FLOAT64, "DOUBLE")
+                    : decimal.group(2).equals("0") ? cast(ColumnType.INT64, "BIGINT") : this;
+        }
+        return this;
     }
 
     private static DuckType asItIs(ColumnType type) {

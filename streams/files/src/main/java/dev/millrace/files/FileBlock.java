@@ -21,25 +21,26 @@ import org.jspecify.annotations.Nullable;
  */
 record FileBlock(DataFile file, long from, long to, Table.@Nullable Block block) {
     /** Makes a chunk of the wanted offsets, and settles the others. */
-    Chunk<Row> decode(LongPredicate isWanted) {
+    Chunk<Row> decode(LongPredicate isWanted, boolean tolerant) {
         long first = block == null ? to : block.firstRow();
         int[] wanted = IntStream.range(0, (int) (to - first))
                 .filter(row -> isWanted.test(first + row))
                 .toArray();
         Map<Integer, DataException> bad = new HashMap<>();
         List<Row> rows = wanted.length == 0 ? List.of() : requireNonNull(block).decode(wanted, bad);
-        ChunkBuilder chunk = new ChunkBuilder(wanted.length);
+        ChunkBuilder chunk = new ChunkBuilder(wanted.length, tolerant);
         chunk.start(file.split(), from);
         int good = 0;
         for (int row : wanted) {
             DataException failure = bad.isEmpty() ? null : bad.get(row);
-            if (failure != null) {
-                chunk.skipTo(first + row);
-                return chunk.build(rows.subList(0, good)).thenFail(failure);
+            if (failure == null) {
+                chunk.row(first + row);
+                good++;
+            } else if (!chunk.bad(first + row, failure, requireNonNull(block).text(row))) {
+                return chunk.build(rows.subList(0, good));
             }
-            chunk.row(first + row);
-            good++;
         }
+
         chunk.skipTo(to);
         return chunk.build(rows);
     }

@@ -19,6 +19,7 @@ record FileOptions(
         Map<String, Set<String>> missingByColumn,
         Charset encoding,
         @Nullable Character delimiter,
+        char quote,
         @Nullable Character decimalMark,
         @Nullable DateOrder dateOrder,
         @Nullable Boolean header,

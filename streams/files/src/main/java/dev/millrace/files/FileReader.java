@@ -11,11 +11,13 @@ import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.SourceStatus;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Workers;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -46,7 +48,15 @@ final class FileReader implements SourceReader<Row> {
         BlockCursor cursor = new BlockCursor(files, table, opener, settled);
         io.execute(() -> replaceCursor(cursor));
         return Source.unfoldAsync(cursor, this::nextBlock)
-                .via(Stages.parallel(context.workers(), "decode", block -> block.decode(wanted(block, settled))));
+                .via(Stages.parallel(
+                        context.workers(),
+                        "decode",
+                        block -> block.decode(wanted(block, settled), context.tolerant())));
+    }
+
+    @Override
+    public SourceStatus status() {
+        return new SourceStatus("the disk", OptionalLong.empty(), 0);
     }
 
     @Override

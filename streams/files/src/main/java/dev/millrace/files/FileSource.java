@@ -108,7 +108,7 @@ public final class FileSource implements StreamSource<Row> {
                 BlockCursor blocks = new BlockCursor(files, table, opener, new Ledger())) {
             InOrder.map(
                     blocks::next,
-                    block -> block.decode(offset -> true).orThrow().rows(),
+                    block -> block.decode(offset -> true, false).orThrow().rows(),
                     pieces::add);
         }
         return Rows.concat(pieces);
@@ -121,6 +121,9 @@ public final class FileSource implements StreamSource<Row> {
 
     /** The settings of a source. Most are only for files that leave something open, and an error names the one to set. */
     public static final class Builder {
+        /** No text has this character. */
+        private static final char NO_QUOTE = '\uFFFF';
+
         private final String location;
         private final Map<String, ColumnType> types = new LinkedHashMap<>();
         private final Set<String> missing = new HashSet<>();
@@ -129,6 +132,7 @@ public final class FileSource implements StreamSource<Row> {
         private @Nullable FileFormat format;
         private Charset encoding = StandardCharsets.UTF_8;
         private @Nullable Character delimiter;
+        private boolean quoted = true;
         private @Nullable Character decimalMark;
         private @Nullable DateOrder dateOrder;
         private @Nullable Boolean header;
@@ -197,6 +201,12 @@ public final class FileSource implements StreamSource<Row> {
             return this;
         }
 
+        /** Says whether quotes enclose CSV values, as they do by default, or are plain text, as in many TSV files. */
+        public Builder quoted(boolean enclosing) {
+            quoted = enclosing;
+            return this;
+        }
+
         /** Says whether CSV numbers have a decimal point or a decimal comma. The other one then groups thousands. */
         public Builder decimalMark(char mark) {
             if (mark != '.' && mark != ',') {
@@ -242,6 +252,7 @@ public final class FileSource implements StreamSource<Row> {
                                     Map.Entry::getKey, entry -> Set.copyOf(entry.getValue()))),
                     encoding,
                     delimiter,
+                    quoted ? '"' : NO_QUOTE,
                     decimalMark,
                     dateOrder,
                     header,

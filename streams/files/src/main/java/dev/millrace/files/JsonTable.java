@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 final class JsonTable implements Table {
     private static final ExactJson<Object> JSON = new ExactJson<>(Object.class);
 
+    private static final long MAX_CELLS = 1 << 23;
+
     private final FileOptions options;
     private final Set<String> selected;
     private final Map<DataFile, Length> lengths = new HashMap<>();
@@ -89,12 +91,15 @@ final class JsonTable implements Table {
         asObjects.replaceAll((name, type) -> ColumnType.OBJECT);
         Collator inferring = new Collator(new Collation(Schema.of(asObjects), false, true));
         Schema[] found = {Schema.empty()};
+        int[] mostRows = {0};
         List<DataException> firstBad = new ArrayList<>();
         for (DataFile file : files) {
             lengths.put(file, Length.of(0));
             try (JsonLines lines = new JsonLines(file, options.encoding())) {
                 InOrder.map(lines::next, next -> new JsonBlock(file, next).scan(inferring), block -> {
                     found[0] = found[0].widen(block.schema);
+                    mostRows[0] = Math.max(mostRows[0], block.rows);
+                    checkCells(file, found[0], mostRows[0]);
                     dates.merge(block.dates);
                     lengths.put(file, rows(file).map(rows -> rows + block.rows));
                     block.bad.stream().limit(1 - firstBad.size()).forEach(firstBad::add);
@@ -105,6 +110,23 @@ final class JsonTable implements Table {
             throw firstBad.isEmpty() ? new SourceException(files.get(0).path() + " is empty") : firstBad.get(0);
         }
         return ((ColumnType.Struct) dates.refine(new ColumnType.Struct(found[0]), "", files.get(0))).fields();
+    }
+
+    /** Every row of a block has a place for every key of the file. */
+    private static void checkCells(DataFile file, Schema schema, int rows) {
+        long keys = keysIn(new ColumnType.Struct(schema));
+        if (keys * rows > MAX_CELLS) {
+            throw new SourceException(
+                    "%s has %d different keys, of which each row has few; set columns(...) to leave out objects with open-ended keys, or write them as lists"
+                            .formatted(file.path(), keys));
+        }
+    }
+
+    private static long keysIn(ColumnType type) {
+        if (type instanceof ColumnType.Struct struct) {
+            return struct.fields().types().stream().mapToLong(JsonTable::keysIn).sum();
+        }
+        return type instanceof ColumnType.ListOf list ? keysIn(list.item()) : 1;
     }
 
     private final class JsonBlock implements Block {
@@ -131,6 +153,11 @@ final class JsonTable implements Table {
             ColumnType type = new ColumnType.Struct(schema);
             return collate(
                     wanted, bad, collator, row -> hasTimes ? requireNonNull(dates.convert(row, type, options)) : row);
+        }
+
+        @Override
+        public String text(int row) {
+            return lines.texts().get(row);
         }
 
         /** A bad row is reported when it is read, and says nothing about types. */

@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,7 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
 
     private final DataFile file;
     private final Map<String, DuckType> columns;
+    private final Map<String, @Nullable Object> constants;
     private final Schema schema;
     private final PreparedStatement statement;
     private final AutoCloseable result;
@@ -42,6 +44,11 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
         @Override
         public int size() {
             return rows.size();
+        }
+
+        @Override
+        public String text(int row) {
+            return rows.get(row).toString();
         }
 
         @Override
@@ -60,12 +67,15 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
         }
     }
 
-    private ParquetBlocks(
-            DataFile file, long firstRow, Map<String, DuckType> columns, Schema schema, PreparedStatement statement)
+    /** What is read from the file, what its folders add, and the table's schema. */
+    record Layout(Map<String, DuckType> columns, Map<String, @Nullable Object> constants, Schema schema) {}
+
+    private ParquetBlocks(DataFile file, long firstRow, Layout layout, PreparedStatement statement)
             throws SQLException {
         this.file = file;
-        this.columns = columns;
-        this.schema = schema;
+        columns = layout.columns;
+        constants = layout.constants;
+        schema = layout.schema;
         this.statement = statement;
         row = firstRow;
         try {
@@ -78,10 +88,9 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
         }
     }
 
-    static ParquetBlocks open(
-            DuckDb database, String sql, DataFile file, long firstRow, Map<String, DuckType> columns, Schema schema) {
+    static ParquetBlocks open(DuckDb database, String sql, DataFile file, long firstRow, Layout layout) {
         try {
-            return new ParquetBlocks(file, firstRow, columns, schema, database.prepare(sql, file));
+            return new ParquetBlocks(file, firstRow, layout, database.prepare(sql, file));
         } catch (SQLException | RuntimeException e) {
             throw DuckDb.failed(file, e);
         }
@@ -92,6 +101,9 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
         try {
             Map<String, Column> read =
                     result instanceof DuckDBChunkedResult chunks ? flat(chunks) : nested((ResultSet) result);
+            int size = read.values().stream().mapToInt(Column::size).findAny().orElse(0);
+            constants.forEach(
+                    (name, value) -> read.put(name, Column.of(schema.type(name), Collections.nCopies(size, value))));
             Rows rows = Rows.of(read);
             row += rows.size();
             return rows.isEmpty() ? null : new Block(file, row - rows.size(), rows, schema);

@@ -14,10 +14,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Parquet files, read by DuckDB. Their schemas are joined by name, and {@code key=value} folders add string columns. */
 final class ParquetTable implements Table {
+    /** DuckDB's own partitioning would overwrite columns, and take in folders above the source. */
+    private static final String READER = "read_parquet(?, int96_as = 'timestamp_ns', hive_partitioning = false)";
+
     private final Map<DataFile, Map<String, DuckType>> columns = new HashMap<>();
+    private final Map<DataFile, Map<String, @Nullable Object>> folders = new HashMap<>();
     private final Map<DataFile, Length> lengths = new HashMap<>();
     private final Schema schema;
 
@@ -28,6 +33,10 @@ final class ParquetTable implements Table {
                 Map<String, DuckType> own = describe(database, file, options);
                 Map<String, ColumnType> types = new LinkedHashMap<>();
                 own.forEach((name, type) -> types.put(name, type.type()));
+                Map<String, @Nullable Object> added = PartitionFolders.of(file, options.types());
+                added.keySet().removeAll(own.keySet());
+                added.keySet().forEach(name -> types.put(name, ColumnType.STRING));
+                folders.put(file, added);
                 found = found.widen(Schema.of(types));
                 columns.put(file, own);
                 String rows = database.query("SELECT num_rows FROM parquet_file_metadata(?)", file)
@@ -42,6 +51,7 @@ final class ParquetTable implements Table {
         }
         schema = Schema.of(types);
         columns.values().forEach(own -> own.keySet().retainAll(types.keySet()));
+        folders.values().forEach(own -> own.keySet().retainAll(types.keySet()));
     }
 
     @Override
@@ -61,14 +71,22 @@ final class ParquetTable implements Table {
             @Override
             public Blocks<?> open(DataFile file, long firstRow) {
                 Map<String, DuckType> own = new LinkedHashMap<>(requireNonNull(columns.get(file)));
-                if (own.isEmpty()) {
+                Map<String, @Nullable Object> constants = requireNonNull(folders.get(file));
+                if (own.isEmpty() && constants.isEmpty()) {
                     throw new SourceException(file.path() + " has none of the columns " + Texts.list(schema.names()));
+                }
+                if (own.isEmpty()) {
+                    own.put("", DuckType.NOTHING);
                 }
                 String sql = own.entrySet().stream()
                         .map(column -> column.getValue().sql().apply("source." + DuckType.quoted(column.getKey())))
-                        .collect(Collectors.joining(", ", "SELECT ", " FROM " + reader(file) + " source"));
+                        .collect(Collectors.joining(", ", "SELECT ", " FROM " + READER + " source"));
                 return ParquetBlocks.open(
-                        database, firstRow == 0 ? sql : sql + " OFFSET " + firstRow, file, firstRow, own, schema);
+                        database,
+                        firstRow == 0 ? sql : sql + " OFFSET " + firstRow,
+                        file,
+                        firstRow,
+                        new ParquetBlocks.Layout(own, constants, schema));
             }
 
             @Override
@@ -76,12 +94,6 @@ final class ParquetTable implements Table {
                 database.close();
             }
         };
-    }
-
-    private static String reader(DataFile file) {
-        boolean partitioned = file.split().name().matches("(?s).*=.*/.*");
-        return "read_parquet(?, int96_as = 'timestamp_ns', hive_partitioning = "
-                + (partitioned ? "true, hive_types_autocast = false)" : "false)");
     }
 
     private static Map<String, DuckType> describe(DuckDb database, DataFile file, FileOptions options) {
@@ -94,16 +106,35 @@ final class ParquetTable implements Table {
                 .map(row -> row.get(0))
                 .collect(Collectors.toSet());
         Map<String, DuckType> types = new LinkedHashMap<>();
-        for (List<String> row : database.query("DESCRIBE SELECT * FROM " + reader(file), file)) {
+        Set<String> tooPrecise =
+                database.query("SELECT name FROM parquet_schema(?) WHERE precision > 38", file).stream()
+                        .map(row -> row.get(0))
+                        .collect(Collectors.toSet());
+        List<List<String>> described = database.query("DESCRIBE SELECT * FROM " + READER, file);
+        boolean nestedTooPrecise =
+                !described.stream().map(row -> row.get(0)).toList().containsAll(tooPrecise);
+        for (List<String> row : described) {
             String name = row.get(0);
             try {
                 DuckType type = DuckType.parse(row.get(1), 2);
                 if (type.type() instanceof ColumnType.Timestamp time && inMillis.contains(name)) {
                     type = DuckType.timestamp(TimeUnit.MILLISECONDS, time.zone());
                 }
-                boolean asText =
-                        options.types().has(name) && options.types().type(name).equals(ColumnType.STRING);
-                types.put(name, asText ? DuckType.text() : type);
+                ColumnType declared =
+                        options.types().has(name) ? options.types().type(name) : ColumnType.NULL;
+                boolean rounded = tooPrecise.contains(name)
+                        || (nestedTooPrecise && !type.isFlat() && row.get(1).contains("DOUBLE"));
+                if (rounded
+                        && (options.columns().isEmpty() || options.columns().contains(name))
+                        && !ColumnType.contains(
+                                declared,
+                                inner -> inner instanceof ColumnType.Dense dense
+                                        && dense.element().isFloating())) {
+                    throw new DataException(
+                            "column \"" + name
+                                    + "\" has decimals of more than 38 digits; set columnType(...) to float64 to round them, or columns(...) to leave it out");
+                }
+                types.put(name, type.declaredAs(declared, row.get(1)));
             } catch (DataException e) {
                 throw DuckDb.failed(file, e);
             }

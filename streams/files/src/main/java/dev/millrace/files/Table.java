@@ -43,5 +43,8 @@ interface Table {
 
         /** Returns the wanted rows, except those that it puts in {@code bad}. Both count from the block's start. */
         Rows decode(int[] wanted, Map<Integer, DataException> bad);
+
+        /** Returns a row as text, for a handler of bad records. */
+        String text(int row);
     }
 }

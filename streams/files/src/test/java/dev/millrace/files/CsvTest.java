@@ -16,6 +16,7 @@ import java.math.BigDecimal;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDateTime;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -248,5 +249,54 @@ class CsvTest {
     void anEmptyFile_isAnError_andABareHeaderHasNoRows() throws IOException {
         assertThatThrownBy(() -> csv("").build()).hasMessageEndingWith("is empty");
         assertThat(csv("a,b\n").build().load()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"# Exported, by the shop\na,b\n1,2\n", "Sales\na|b\n1|2\n", "Sales\n,a\n0,1\n"})
+    void aTitleAsWideAsTheTable_orAboveAnOddHeader_isLeftOut(String text) throws IOException {
+        assertThat(column(csv(text))).containsExactly(1L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a\nSmith; Jo\nDoe; Al\n", "a\nyes\nwell, no\n", "Sales, north\n\na,b\n1,2\n3,4\n"})
+    void aHeaderThatIsInDoubt_isRefused(String text) {
+        assertThatThrownBy(() -> column(csv(text))).hasMessageContaining("skipLines");
+    }
+
+    @Test
+    void oneColumn_keepsItsCommas_givenATsvNameOrTheDecimalMark() throws IOException {
+        assertThat(column(FileSource.of(Files.writeString(folder.resolve("a.tsv"), "a\nx,y\nz,w\n"))))
+                .containsExactly("x,y", "z,w");
+        assertThat(column(csv("a\n1,5\n2,25\n").decimalMark(','))).containsExactly(1.5, 2.25);
+    }
+
+    @Test
+    void addresses_areNoNumbers() throws IOException {
+        assertThat(column(csv("a;b\n192.168.100.200;1\n172.217.168.110;2\n")))
+                .containsExactly("192.168.100.200", "172.217.168.110");
+    }
+
+    @Test
+    void quotes_canBePlainText() throws IOException {
+        String text = "a\tb\n\"so\" he said\t1\n\"open\t2\n";
+        assertThatThrownBy(() -> column(csv(text))).hasMessageContaining("quoted(false)");
+        assertThat(column(csv(text).quoted(false))).containsExactly("\"so\" he said", "\"open");
+    }
+
+    @Test
+    void dottedDates_haveTheDayFirstUnlessStatedOrShown() throws IOException {
+        LocalDateTime march4 = LocalDateTime.parse("2024-03-04T00:00");
+        assertThat(column(csv("a\n04.03.2024\n"))).containsExactly(march4);
+        assertThat(column(csv("a\n03.04.2024\n").dateOrder(DateOrder.MONTH_FIRST)))
+                .containsExactly(march4);
+        assertThat(column(csv("a\n03.04.2024\n03.14.2024\n"))).startsWith(march4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"14-Mar-24", "14.03.24"})
+    void aTwoDigitYear_needsConfirming(String date) throws IOException {
+        assertThatThrownBy(() -> column(csv("a\n" + date))).hasMessageContaining("dateOrder");
+        assertThat(column(csv("a\n" + date).dateOrder(DateOrder.DAY_FIRST)))
+                .containsExactly(LocalDateTime.parse("2024-03-14T00:00"));
     }
 }

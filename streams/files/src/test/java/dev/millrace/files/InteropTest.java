@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -98,5 +101,41 @@ class InteropTest {
                         .build()
                         .load())
                 .hasMessageContaining("pyarrow.parquet, row 0: column \"id\": 9007199254740995 has no exact int32");
+    }
+
+    @Test
+    void declaredTypes_readTextAndDecimals_andRoundingIsOnlyOnRequest() throws Exception {
+        FileSource.Builder source = FileSource.of(sample("declared.parquet"))
+                .columnType("blob", ColumnType.STRING)
+                .columnType("count", ColumnType.INT32);
+        assertThatThrownBy(source::build).hasMessageContainingAll("\"huge\"", "38 digits");
+        assertThat(source.columnType("huge", ColumnType.FLOAT64)
+                        .build()
+                        .load()
+                        .get(0)
+                        .toMap()
+                        .values())
+                .containsExactly(Double.valueOf("1".repeat(45)), "Zoë", 7);
+    }
+
+    @Test
+    void partitionFolders_addColumnsFromBelowTheSource_andOverwriteNone(@TempDir Path folder) throws Exception {
+        Path source = folder.resolve("run=1");
+        Files.copy(
+                sample("pyarrow.parquet"),
+                Files.createDirectories(source.resolve("id=5/year=2024/shop=a%2Fb's"))
+                        .resolve("0.parquet"));
+        Rows rows = FileSource.of(source)
+                .columnType("year", ColumnType.INT32)
+                .build()
+                .load();
+        assertThat(rows.get(2).toMap())
+                .containsEntry("id", 7L)
+                .containsEntry("year", 2024)
+                .containsEntry("shop", "a/b's")
+                .doesNotContainKey("run");
+        assertThat(FileSource.of(source).columns("year").build().load())
+                .map(Row::toString)
+                .containsExactly("{year=2024}", "{year=2024}", "{year=2024}");
     }
 }

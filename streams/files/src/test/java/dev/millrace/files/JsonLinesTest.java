@@ -9,6 +9,7 @@ import dev.millrace.rows.Rows;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -86,5 +87,16 @@ class JsonLinesTest {
         assertThatThrownBy(() -> json("{}\n{\"a\":\"" + "x".repeat(TextInput.MAX_ROW + 50_000) + "\"}")
                         .build())
                 .hasMessageContaining("line 2: the row is longer");
+    }
+
+    @Test
+    void openEndedKeys_areRefusedBeforeTheyFillTheHeap(@TempDir Path data) throws IOException {
+        Path file = Files.write(
+                data.resolve("keys.jsonl"),
+                IntStream.range(0, 30_000)
+                        .mapToObj(i -> "{\"id\":1,\"m\":{\"k" + i + "\":1}}")
+                        .toList());
+        assertThatThrownBy(() -> FileSource.of(file).build()).hasMessageContainingAll("different keys", "columns(...)");
+        assertThat(FileSource.of(file).columns("id").build().load()).hasSize(30_000);
     }
 }

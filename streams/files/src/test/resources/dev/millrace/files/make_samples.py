@@ -55,3 +55,9 @@ pyarrow.parquet.write_table(pa.table({
 
 pyarrow.parquet.write_table(
     pa.table({"at": pa.array(NANOS, pa.timestamp("ns"))}), here / "int96.parquet", use_deprecated_int96_timestamps=True)
+
+pyarrow.parquet.write_table(pa.table({
+    "huge": pa.array([decimal.Decimal("1" * 45)], pa.decimal256(50, 0)),
+    "blob": pa.array(["Zoë".encode()]),
+    "count": pa.array([decimal.Decimal(7)], pa.decimal128(25, 0)),
+}), here / "declared.parquet")

@@ -5,12 +5,16 @@ import akka.stream.javadsl.Source;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceException;
 import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.SourceStatus;
 import dev.millrace.streams.Stages;
-import dev.millrace.streams.Workers;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -18,50 +22,92 @@ import org.jspecify.annotations.Nullable;
 final class KafkaReader<T> implements SourceReader<T> {
     private final KafkaSettings settings;
     private final RecordFormat<T> format;
-    private final Workers workers;
-    private final List<PartitionRange> ranges;
+    private final SourceContext context;
+    private final Cluster cluster;
+    private final List<Partition> partitions;
     private final Map<TopicPartition, Long> committed = new ConcurrentHashMap<>();
+    private final LongAdder tombstones = new LongAdder();
     private @Nullable Poller poller;
-    private @Nullable Committer committer;
+    private volatile @Nullable Housekeeper housekeeper;
+    private boolean ended = true;
 
     KafkaReader(KafkaSettings settings, RecordFormat<T> format, SourceContext context) {
         this.settings = settings;
         this.format = format;
-        workers = context.workers();
-        ranges = TopicLookup.ranges(settings, context.topology());
-        ranges.forEach(range -> committed.put(range.partition(), range.start()));
+        this.context = context;
+        cluster = new Cluster(settings, context.topology());
+        try {
+            partitions = cluster.partitions();
+            if (partitions.isEmpty() && !settings.untilEnd()) {
+                throw new SourceException(
+                        "%s would wait for ever, because it gets no partition of %s; add some or use fewer ranks"
+                                .formatted(context.topology(), settings));
+            }
+        } catch (RuntimeException e) {
+            cluster.close();
+            throw e;
+        }
+        // Any start but the earliest is committed at once, or a restart would choose it anew and miss what came
+        // between.
+        boolean earliest = settings.start().equals(StartAt.earliest());
+        partitions.forEach(partition -> committed.put(
+                partition.id(), earliest ? Math.max(partition.committed(), partition.start()) : partition.committed()));
     }
 
     @Override
     public synchronized Source<Chunk<T>, NotUsed> read(long epoch, Ledger ledger) {
-        close();
-        if (ranges.isEmpty()) {
-            return Source.empty();
+        endEpoch();
+        KafkaSettings reading = ledger.isReplay() ? settings.forReplay() : settings;
+        Assignment assignment = new Assignment(ledger, reading.joinsGroup(), committed);
+        if (!reading.joinsGroup()) {
+            Positions.resolve(reading, cluster, partitions, ledger).forEach(assignment::add);
+            if (assignment.ranges().stream().allMatch(range -> range.start() == Long.MAX_VALUE)) {
+                return Source.empty();
+            }
         }
-        List<PartitionRange> unread = ranges.stream()
-                .map(range -> range.from(ledger.begin(range.split(), range.start())))
-                .toList();
         Ledger settled = ledger.copy();
-        poller = new ReactorPoller(settings, unread);
-        if (settings.group() != null) {
-            committer = new Committer(settings, poller, ranges, ledger, committed);
-        }
-        return PollSource.of(poller, unread)
-                .via(Stages.parallel(workers, "decode", poll -> poll.decode(format, settled)));
+        Poller started = new ReactorPoller(
+                reading, assignment, partitions.stream().collect(Collectors.toMap(Partition::id, Partition::start)));
+        poller = started;
+        housekeeper = new Housekeeper(reading, cluster, started, assignment, ledger, partitions);
+        ended = false;
+        return PollSource.of(started)
+                .via(Stages.parallel(
+                        context.workers(),
+                        "decode",
+                        poll -> poll.decode(format, settled, context.tolerant(), tombstones)));
     }
 
     @Override
     public Map<String, String> identity() {
-        return Map.of("topic", settings.topic());
+        return Map.of("source", settings.topics().toString());
+    }
+
+    @Override
+    public SourceStatus status() {
+        Housekeeper current = housekeeper;
+        return new SourceStatus(
+                current != null && current.isUnreachable()
+                        ? settings + ", which does not answer"
+                        : "records of " + settings,
+                current == null ? OptionalLong.empty() : OptionalLong.of(current.lag()),
+                tombstones.sum());
     }
 
     @Override
     public synchronized void close() {
-        // Resources close in reverse order: the last commit needs the consumer.
-        try (Poller lastPoller = poller;
-                Committer lastCommitter = committer) {
-            poller = null;
-            committer = null;
+        try (cluster) {
+            endEpoch();
+        }
+    }
+
+    private void endEpoch() {
+        if (!ended) {
+            // Resources close in reverse order: the last commit needs the consumer.
+            try (Poller lastPoller = poller;
+                    Housekeeper lastHousekeeper = housekeeper) {
+                ended = true;
+            }
         }
     }
 }

@@ -1,17 +1,27 @@
 package dev.millrace.kafka;
 
+import dev.millrace.streams.SourceException;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 import org.jspecify.annotations.Nullable;
 
-/** What a source was built with, and the consumer properties that follow from it. */
+/** What a source was built with, and the client properties that follow from it. */
 record KafkaSettings(
-        String bootstrap, String topic, @Nullable String group, boolean untilEnd, Map<String, Object> properties) {
+        String bootstrap,
+        Topics topics,
+        @Nullable String group,
+        boolean joinsGroup,
+        StartAt start,
+        boolean untilEnd,
+        boolean allowDataLoss,
+        Map<String, Object> properties) {
 
-    /** Kafka's own defaults for these lose or skip records silently. */
+    /** Kafka's own defaults for the first three lose or skip records silently. */
     private static final Map<String, Object> FORCED = Map.of(
             ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG,
             false,
@@ -41,15 +51,27 @@ record KafkaSettings(
 
     static void checkProperty(String name) {
         if (name.equals(ConsumerConfig.GROUP_ID_CONFIG)) {
-            throw new IllegalArgumentException("Set the group id with commitAs, not with the property group.id");
+            throw new IllegalArgumentException(
+                    "Set the group id with commitAs or joinGroup, not with the property group.id");
         }
         if (FORCED.containsKey(name) || name.equals(ConsumerConfig.BOOTSTRAP_SERVERS_CONFIG)) {
             throw new IllegalArgumentException("The property " + name + " is set by Millrace and cannot be changed");
         }
     }
 
+    /** Returns these settings for reading given offsets again, which must leave the group as it is. */
+    KafkaSettings forReplay() {
+        return new KafkaSettings(bootstrap, topics, null, false, start, true, false, properties);
+    }
+
     Map<String, Object> consumerConfig() {
         Map<String, Object> config = new HashMap<>(DEFAULTS);
+        if (joinsGroup
+                && !"consumer".equalsIgnoreCase(String.valueOf(properties.get(ConsumerConfig.GROUP_PROTOCOL_CONFIG)))) {
+            // The default assignor takes every partition from every member at each change.
+            config.put(ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG, CooperativeStickyAssignor.class.getName());
+            config.put(ConsumerConfig.METADATA_MAX_AGE_CONFIG, 5000);
+        }
         config.putAll(properties);
         config.putAll(FORCED);
         config.put(ConsumerConfig.BOOTSTRAP_SERVERS_CONFIG, bootstrap);
@@ -59,9 +81,25 @@ record KafkaSettings(
         return config;
     }
 
+    Map<String, Object> adminConfig() {
+        Map<String, Object> config = consumerConfig();
+        config.keySet()
+                .removeIf(name -> ConsumerConfig.configNames().contains(name)
+                        && !AdminClientConfig.configNames().contains(name));
+        return config;
+    }
+
+    boolean readsCommitted() {
+        return "read_committed".equals(consumerConfig().get(ConsumerConfig.ISOLATION_LEVEL_CONFIG));
+    }
+
+    SourceException failure(String doing, Throwable cause) {
+        return Secrets.failure(doing + " " + this, cause, properties);
+    }
+
     /** Leaves out the properties, which may hold secrets. */
     @Override
     public String toString() {
-        return "topic " + topic + " at " + bootstrap;
+        return topics + " at " + bootstrap;
     }
 }

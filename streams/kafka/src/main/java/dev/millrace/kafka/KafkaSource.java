@@ -4,25 +4,31 @@ import dev.millrace.internal.ExactJson;
 import dev.millrace.rows.PackedRows;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.WithColumns;
 import dev.millrace.sampling.Length;
+import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.StreamSource;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The records of a Kafka topic as rows.
+ * The records of Kafka topics as rows.
  *
  * <pre>{@code
  * var clicks = KafkaSource.topic("localhost:9092", "clicks").commitAs("ctr").json(Click.class);
  * }</pre>
  *
- * <p>Partitions go to ranks in turn, with no group membership, so a trainer may stall for any time without a rebalance.
- * Reading starts at the committed offsets if there are any, and otherwise at the earliest. Aborted records and
- * tombstones give no rows.
+ * <p>Unless it joins a group, partitions go to ranks in turn, so a trainer may stall for any time without a rebalance.
+ * Reading starts at a saved state's position, or else at the committed offsets, or else where {@link Builder#startAt} says.
+ * Aborted records and tombstones give no rows.
  */
 public final class KafkaSource<T> implements StreamSource<T> {
     private final KafkaSettings settings;
@@ -38,12 +44,27 @@ public final class KafkaSource<T> implements StreamSource<T> {
      *
      * @param bootstrap one or more {@code host:port}, separated by commas
      */
-    public static Builder topic(String bootstrap, String topic) {
-        return new Builder(notBlank("bootstrap", bootstrap), notBlank("topic", topic));
+    public static Builder topic(String bootstrap, String topic, String... more) {
+        List<String> names = Stream.concat(Stream.of(topic), Stream.of(more))
+                .map(name -> notBlank("topic", name))
+                .distinct()
+                .sorted()
+                .toList();
+        return new Builder(notBlank("bootstrap", bootstrap), new Topics(names, null));
+    }
+
+    /** Like {@link #topic}, for every topic whose whole name matches, including those that are created later. */
+    public static Builder matching(String bootstrap, Pattern topics) {
+        return new Builder(notBlank("bootstrap", bootstrap), new Topics(List.of(), topics));
+    }
+
+    /** Returns this source with parts of each record, such as its key, as further columns. */
+    public KafkaSource<WithColumns<T>> with(RecordColumn... columns) {
+        return new KafkaSource<>(settings, RecordFormat.withColumns(format, List.of(columns)));
     }
 
     /**
-     * Checks the broker and the topic, and finds where to start.
+     * Checks the broker and the topics, and finds where to start.
      *
      * @throws SourceException within about 10 seconds, if either is not there
      */
@@ -59,7 +80,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
 
     @Override
     public boolean isSeekable() {
-        return true;
+        return !settings.joinsGroup();
     }
 
     @Override
@@ -82,35 +103,63 @@ public final class KafkaSource<T> implements StreamSource<T> {
     /** The settings of a source. Choosing the record format ends it. */
     public static final class Builder {
         private final String bootstrap;
-        private final String topic;
+        private final Topics topics;
         private final Map<String, Object> properties = new HashMap<>();
         private @Nullable String group;
+        private boolean joinsGroup;
+        private StartAt start = StartAt.earliest();
         private boolean untilEnd;
+        private boolean allowDataLoss;
 
-        private Builder(String bootstrap, String topic) {
+        private Builder(String bootstrap, Topics topics) {
             this.bootstrap = bootstrap;
-            this.topic = topic;
+            this.topics = topics;
         }
 
         /**
          * Commits progress under this group id, once a second and on closing, and starts from what it has committed.
          * After a crash, records may be trained again but none is missed. Without it, nothing is committed.
          */
-        public Builder commitAs(String group) {
-            this.group = notBlank("commitAs", group);
+        public Builder commitAs(String id) {
+            return group("commitAs", id, false);
+        }
+
+        /**
+         * Like {@link #commitAs}, as a member of a consumer group, which shares the partitions and moves those of a member
+         * that dies. It is at least once, and has no state to save.
+         */
+        public Builder joinGroup(String id) {
+            return group("joinGroup", id, true);
+        }
+
+        /** Says where to start when there is neither a saved state nor a commit. The default is the earliest record. */
+        public Builder startAt(StartAt start) {
+            this.start = start;
             return this;
         }
 
-        /** Ends each epoch where the topic ended when the run was opened. Every epoch then has the same records. */
+        /** Ends each epoch where the topics ended when the run was opened. Every epoch then has the same records. */
         public Builder untilEnd() {
             untilEnd = true;
             return this;
         }
 
-        /** Sets a Kafka consumer property. The few on which the guarantees rest are refused. */
+        /** Starts from the earliest record, with a warning, where the position has been deleted. That is otherwise an error. */
+        public Builder allowDataLoss() {
+            allowDataLoss = true;
+            return this;
+        }
+
+        /** Sets a Kafka client property, such as those of TLS and SASL. The few on which the guarantees rest are refused. */
         public Builder property(String name, Object value) {
             KafkaSettings.checkProperty(name);
             properties.put(name, value);
+            return this;
+        }
+
+        /** Like {@link #property}, for several. */
+        public Builder properties(Map<String, ?> all) {
+            all.forEach(this::property);
             return this;
         }
 
@@ -123,14 +172,73 @@ public final class KafkaSource<T> implements StreamSource<T> {
             return build(RecordFormat.byRecord(record -> json.read(record.value())));
         }
 
+        /** Reads each value as a JSON object of any structure. */
+        @SuppressWarnings("unchecked") // The keys of a JSON object are strings.
+        public KafkaSource<Map<String, Object>> json() {
+            return json((Class<Map<String, Object>>) (Class<?>) Map.class);
+        }
+
+        /** Reads each value as a bare Avro record of this schema, given as JSON. It needs {@code org.apache.avro:avro}. */
+        public KafkaSource<Map<String, Object>> avro(String schema) {
+            AvroReader reader = new AvroReader(schema);
+            return build(RecordFormat.byRecord(record -> reader.read(record.value())));
+        }
+
+        /**
+         * Reads each value as Avro behind a schema registry's header: a zero byte and a four-byte id.
+         *
+         * @param schemaOfId returns a schema as JSON, or null for an unknown id; it is asked once for each
+         */
+        public KafkaSource<Map<String, Object>> avroWithRegistry(RowFunction<Integer, @Nullable String> schemaOfId) {
+            AvroReader.Framed reader = new AvroReader.Framed(schemaOfId);
+            return build(RecordFormat.byRecord(record -> reader.read(record.value())));
+        }
+
         /** Reads each value as these dense columns, in order, little-endian and with nothing between them. */
         public KafkaSource<Row> binary(Schema layout) {
             return build(new BinaryFormat(new PackedRows(layout)));
         }
 
+        /** Takes each value as it is. */
+        public KafkaSource<byte[]> bytes() {
+            return build(RecordFormat.byRecord(record -> RecordFormat.bytesOf(record.value())));
+        }
+
+        /** Reads each value with a deserializer that the caller has configured and will close. Calls to it never overlap. */
+        public <T> KafkaSource<T> deserializer(Deserializer<T> deserializer) {
+            return build(RecordFormat.byRecord(record -> {
+                synchronized (deserializer) {
+                    return deserializer.deserialize(
+                            record.topic(), record.headers(), RecordFormat.bytesOf(record.value()));
+                }
+            }));
+        }
+
+        private Builder group(String setting, String id, boolean join) {
+            if (group != null && joinsGroup != join) {
+                throw new IllegalStateException("commitAs and joinGroup exclude each other; keep one");
+            }
+            group = notBlank(setting, id);
+            joinsGroup = join;
+            return this;
+        }
+
         private <T> KafkaSource<T> build(RecordFormat<T> format) {
+            if (joinsGroup && untilEnd) {
+                throw new IllegalStateException(
+                        "A group's partitions move between members, so it has no end; use commitAs with untilEnd");
+            }
             return new KafkaSource<>(
-                    new KafkaSettings(bootstrap, topic, group, untilEnd, Map.copyOf(properties)), format);
+                    new KafkaSettings(
+                            bootstrap,
+                            topics,
+                            group,
+                            joinsGroup,
+                            start,
+                            untilEnd,
+                            allowDataLoss,
+                            Map.copyOf(properties)),
+                    format);
         }
     }
 }

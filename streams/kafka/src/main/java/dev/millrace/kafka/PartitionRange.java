@@ -4,19 +4,16 @@ import dev.millrace.rows.Split;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * What a run reads of one partition.
+ * What is left to read of one partition.
  *
  * @param end {@link Long#MAX_VALUE} to go on for ever
  */
-record PartitionRange(TopicPartition partition, Split split, long start, long end) {
-    static Split splitOf(TopicPartition partition) {
-        return Split.whole(
-                partition.toString(),
-                "topic " + partition.topic() + ", partition " + partition.partition() + ", offset ",
-                partition.partition());
+record PartitionRange(TopicPartition id, Split split, long start, long end) {
+    PartitionRange from(long offset) {
+        return new PartitionRange(id, split, offset, end);
     }
 
-    PartitionRange from(long offset) {
-        return new PartitionRange(partition, split, offset, end);
+    boolean isEmpty() {
+        return start >= end;
     }
 }

@@ -10,31 +10,19 @@ import akka.stream.stage.GraphStage;
 import akka.stream.stage.GraphStageLogic;
 import akka.stream.stage.OutHandler;
 import dev.millrace.streams.SourceException;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.common.TopicPartition;
 
-/** Emits a poller's polls, and completes once every partition has reached the end of its range. */
+/** Emits a poller's polls, and completes once it has finished. */
 final class PollSource extends GraphStage<SourceShape<Poll>> {
-
     private final Outlet<Poll> out = Outlet.create("PollSource.out");
     private final SourceShape<Poll> shape = SourceShape.of(out);
     private final Poller poller;
-    private final List<PartitionRange> ranges;
 
-    private PollSource(Poller poller, List<PartitionRange> ranges) {
+    private PollSource(Poller poller) {
         this.poller = poller;
-        this.ranges = ranges;
     }
 
-    static Source<Poll, NotUsed> of(Poller poller, List<PartitionRange> ranges) {
-        return Source.fromGraph(new PollSource(poller, ranges)).named("poll");
+    static Source<Poll, NotUsed> of(Poller poller) {
+        return Source.fromGraph(new PollSource(poller)).named("poll");
     }
 
     @Override
@@ -48,8 +36,6 @@ final class PollSource extends GraphStage<SourceShape<Poll>> {
     }
 
     private final class Logic extends GraphStageLogic implements OutHandler {
-        private final Map<TopicPartition, PartitionRange> unread = new HashMap<>();
-
         Logic() {
             super(shape);
             setHandler(out, this);
@@ -57,52 +43,23 @@ final class PollSource extends GraphStage<SourceShape<Poll>> {
 
         @Override
         public void preStart() {
-            ranges.forEach(this::keepIfUnread);
             // The callback carries no data: Akka lets a call from the stream's own thread overtake earlier ones.
             AsyncCallback<NotUsed> wakeUp = createAsyncCallback(unused -> onPull());
             poller.onNews(() -> wakeUp.invoke(NotUsed.getInstance()));
-            onPull();
         }
 
         @Override
         public void onPull() {
             try {
-                ConsumerRecords<byte[], ByteBuffer> records = isAvailable(out) ? poller.next() : null;
-                if (records != null) {
-                    push(out, withinRanges(records));
+                Poll poll = isAvailable(out) ? poller.next() : null;
+                if (poll != null) {
+                    push(out, poll);
                 }
-                if (unread.isEmpty()) {
+                if (poller.isFinished()) {
                     completeStage();
                 }
             } catch (SourceException e) {
                 failStage(e);
-            }
-        }
-
-        private Poll withinRanges(ConsumerRecords<byte[], ByteBuffer> polled) {
-            Map<TopicPartition, Long> reached = new LinkedHashMap<>();
-            for (TopicPartition partition : polled.partitions()) {
-                List<ConsumerRecord<byte[], ByteBuffer>> records = polled.records(partition);
-                reached.put(
-                        partition,
-                        records.isEmpty() ? 0 : records.get(records.size() - 1).offset() + 1);
-            }
-            polled.nextOffsets().forEach((partition, next) -> reached.merge(partition, next.offset(), Math::max));
-            List<Poll.Piece> pieces = new ArrayList<>();
-            reached.forEach((partition, offset) -> {
-                PartitionRange range = unread.remove(partition);
-                if (range != null) {
-                    long next = Math.max(range.start(), Math.min(offset, range.end()));
-                    pieces.add(new Poll.Piece(range.split(), range.start(), next, polled.records(partition)));
-                    keepIfUnread(range.from(next));
-                }
-            });
-            return new Poll(pieces);
-        }
-
-        private void keepIfUnread(PartitionRange range) {
-            if (range.start() != range.end()) {
-                unread.put(range.partition(), range);
             }
         }
     }

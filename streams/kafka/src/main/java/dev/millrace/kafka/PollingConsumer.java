@@ -5,16 +5,23 @@ import dev.millrace.streams.SourceException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -23,20 +30,32 @@ import org.slf4j.LoggerFactory;
  * last commit, and nothing says when closing has finished.
  */
 final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaSource.class);
+
     private final KafkaSettings settings;
+    private final Map<TopicPartition, Long> starts;
     private final Consumer<ConsumerRecords<byte[], ByteBuffer>> onPoll;
     private final Consumer<RuntimeException> onFailure;
+    private final Queue<PartitionRange> added = new ConcurrentLinkedQueue<>();
     private final CompletableFuture<Thread> closedBy = new CompletableFuture<>();
     private boolean failed;
 
+    /** {@code starts} has where a group begins the partitions that it has no commit for. */
     PollingConsumer(
             KafkaSettings settings,
+            Map<TopicPartition, Long> starts,
             Consumer<ConsumerRecords<byte[], ByteBuffer>> onPoll,
             Consumer<RuntimeException> onFailure) {
         super(settings.consumerConfig());
-        this.onPoll = onPoll;
         this.settings = settings;
+        this.starts = starts;
+        this.onPoll = onPoll;
         this.onFailure = onFailure;
+    }
+
+    /** Adds a partition before the next poll. Any thread may call it. */
+    void assignLater(PartitionRange range) {
+        added.add(range);
     }
 
     @Override
@@ -46,6 +65,7 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
             return ConsumerRecords.empty();
         }
         try {
+            assignAdded();
             ConsumerRecords<byte[], ByteBuffer> records = super.poll(timeout);
             if (!records.isEmpty() || !records.nextOffsets().isEmpty()) {
                 onPoll.accept(records);
@@ -53,21 +73,51 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
             return records;
         } catch (WakeupException e) {
             throw e;
+        } catch (NoOffsetForPartitionException e) {
+            e.partitions().forEach(this::begin);
         } catch (RuntimeException e) {
-            failed = true;
-            onFailure.accept(explain(e));
-            return ConsumerRecords.empty();
+            recover(e);
+        }
+        return ConsumerRecords.empty();
+    }
+
+    private void assignAdded() {
+        for (PartitionRange range = added.poll(); range != null; range = added.poll()) {
+            boolean paused = !paused().isEmpty();
+            assign(Stream.concat(assignment().stream(), Stream.of(range.id())).toList());
+            seek(range.id(), range.start());
+            if (paused) {
+                pause(assignment());
+            }
         }
     }
 
-    private SourceException explain(RuntimeException failure) {
-        if (failure instanceof OffsetOutOfRangeException range) {
-            return new SourceException(
-                    "Cannot read %s from %s: those records were deleted, by retention or with the topic. To go on without them, reset the group's offsets or use a new id"
-                            .formatted(settings, range.offsetOutOfRangePartitions()),
-                    failure);
+    private void begin(TopicPartition partition) {
+        Long start = starts.get(partition);
+        if (start != null) {
+            seek(partition, start);
+        } else {
+            seekToBeginning(List.of(partition));
         }
-        return new SourceException("Reading " + settings + " failed: " + failure, failure);
+    }
+
+    private void recover(RuntimeException failure) {
+        if (!(failure instanceof OffsetOutOfRangeException range)) {
+            failed = true;
+            onFailure.accept(settings.failure("Cannot read", failure));
+        } else if (settings.allowDataLoss()) {
+            LOG.warn(
+                    "{} no longer has {}; going on from the earliest record that is left",
+                    settings,
+                    range.offsetOutOfRangePartitions());
+            seekToBeginning(range.partitions());
+        } else {
+            failed = true;
+            onFailure.accept(new SourceException(
+                    "%s does not have the offsets %s: they were deleted before they were trained, or were never written. To go on from the earliest record that is left, set allowDataLoss()"
+                            .formatted(settings, range.offsetOutOfRangePartitions()),
+                    failure));
+        }
     }
 
     @Override
@@ -87,7 +137,7 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (ExecutionException | TimeoutException e) {
-            LoggerFactory.getLogger(KafkaSource.class).warn("The consumer of {} is still closing", settings);
+            LOG.warn("The consumer of {} is still closing", settings);
         }
     }
 }

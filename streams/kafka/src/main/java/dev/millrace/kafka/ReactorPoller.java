@@ -2,21 +2,20 @@ package dev.millrace.kafka;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.streams.SourceException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.List;
+import java.util.Collection;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -26,10 +25,13 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.kafka.receiver.KafkaReceiver;
 import reactor.kafka.receiver.ReceiverOptions;
+import reactor.kafka.receiver.ReceiverPartition;
 import reactor.kafka.receiver.ReceiverRecord;
 import reactor.kafka.receiver.internals.ConsumerFactory;
 
@@ -38,57 +40,86 @@ import reactor.kafka.receiver.internals.ConsumerFactory;
  * loses records behind a shuffle.
  */
 final class ReactorPoller implements Poller {
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaSource.class);
     /** Enough that the consumer is not paused and woken for each poll. */
     private static final int POLLS_AHEAD = 3;
 
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(1);
 
     private final KafkaSettings settings;
+    private final Assignment assignment;
     private final PollingConsumer consumer;
     private final KafkaReceiver<byte[], ByteBuffer> receiver;
     private final Subscriber subscriber = new Subscriber();
-    private final Queue<ConsumerRecords<byte[], ByteBuffer>> polls = new ConcurrentLinkedQueue<>();
+    private final Queue<Poll> polls = new ConcurrentLinkedQueue<>();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
     private final AtomicLong aborts = new AtomicLong();
     private volatile Runnable wakeUp = () -> {};
+    private volatile boolean closing;
 
-    ReactorPoller(KafkaSettings settings, List<PartitionRange> ranges) {
+    /** {@code starts} has where a group begins the partitions that it has no commit for. */
+    ReactorPoller(KafkaSettings settings, Assignment assignment, Map<TopicPartition, Long> starts) {
         this.settings = settings;
-        Map<TopicPartition, Long> starts =
-                ranges.stream().collect(Collectors.toMap(PartitionRange::partition, PartitionRange::start));
-        ReceiverOptions<byte[], ByteBuffer> options = ReceiverOptions.<byte[], ByteBuffer>create(
-                        settings.consumerConfig())
-                .assignment(starts.keySet())
-                // It only seeks: a blocking call here can be woken, and the seek would then be lost in silence.
-                .addAssignListener(partitions -> partitions.forEach(
-                        partition -> partition.seek(requireNonNull(starts.get(partition.topicPartition())))))
-                .commitInterval(Duration.ZERO)
-                .maxDelayRebalance(Duration.ZERO)
-                .closeTimeout(Duration.ZERO);
-        consumer = new PollingConsumer(settings, this::add, this::fail);
+        this.assignment = assignment;
+        consumer = new PollingConsumer(settings, starts, this::accept, this::fail);
         receiver = KafkaReceiver.create(
                 new ConsumerFactory() {
                     @Override
-                    @SuppressWarnings("unchecked") // Called once, with the options above.
+                    @SuppressWarnings("unchecked") // Called once, with these options.
                     public <K, V> KafkaConsumer<K, V> createConsumer(ReceiverOptions<K, V> unused) {
                         return (KafkaConsumer<K, V>) consumer;
                     }
                 },
-                options);
+                options());
         receiver.receiveBatch(1).subscribe(subscriber);
     }
 
+    private ReceiverOptions<byte[], ByteBuffer> options() {
+        ReceiverOptions<byte[], ByteBuffer> options = ReceiverOptions.<byte[], ByteBuffer>create(
+                        settings.consumerConfig())
+                .commitInterval(Duration.ZERO)
+                .maxDelayRebalance(Duration.ZERO);
+        if (settings.joinsGroup()) {
+            Pattern pattern = settings.topics().pattern();
+            return (pattern != null
+                            ? options.subscription(pattern)
+                            : options.subscription(settings.topics().names()))
+                    .addRevokeListener(this::revoke)
+                    .closeTimeout(CLOSE_TIMEOUT.dividedBy(2)); // Time to tell the group that this member is leaving.
+        }
+        Map<TopicPartition, Long> starts =
+                assignment.ranges().stream().collect(Collectors.toMap(PartitionRange::id, PartitionRange::start));
+        assignment.ranges().stream()
+                .filter(range -> range.start() == Long.MAX_VALUE)
+                .forEach(range -> starts.remove(range.id()));
+        return options.assignment(starts.keySet())
+                // It only seeks: a blocking call here can be woken, and the seek would then be lost in silence.
+                .addAssignListener(partitions -> partitions.forEach(
+                        partition -> partition.seek(requireNonNull(starts.get(partition.topicPartition())))))
+                .closeTimeout(Duration.ZERO);
+    }
+
     @Override
-    public @Nullable ConsumerRecords<byte[], ByteBuffer> next() {
+    public @Nullable Poll next() {
         RuntimeException failed = failure.get();
-        ConsumerRecords<byte[], ByteBuffer> records = polls.poll();
-        if (records == null && failed != null) {
-            throw failed;
+        Poll poll = polls.poll();
+        if (poll == null) {
+            if (failed != null) {
+                throw failed;
+            }
+            return null;
         }
-        if (records != null && !records.isEmpty()) {
-            subscriber.request(1); // Reactor Kafka counts only polls that have records.
+        if (poll.hasRecords()) {
+            subscriber.request(1); // Reactor Kafka counts only such polls.
         }
-        return records;
+        return poll.keeping(assignment::isOwned);
+    }
+
+    @Override
+    public boolean isFinished() {
+        synchronized (assignment) {
+            return assignment.isFinished() && polls.isEmpty();
+        }
     }
 
     @Override
@@ -97,34 +128,46 @@ final class ReactorPoller implements Poller {
     }
 
     @Override
+    public void add(PartitionRange range) {
+        assignment.add(range);
+        consumer.assignLater(range);
+    }
+
+    @Override
     public void fail(RuntimeException cause) {
         failure.compareAndSet(null, cause);
         wakeUp.run();
     }
 
-    private void add(ConsumerRecords<byte[], ByteBuffer> records) {
-        polls.add(records);
+    private void accept(ConsumerRecords<byte[], ByteBuffer> records) {
+        synchronized (assignment) {
+            polls.add(assignment.take(records));
+        }
         wakeUp.run();
     }
 
+    /** Hands over as little as possible to be trained twice. If the partitions are lost already, the commit is refused. */
+    private void revoke(Collection<ReceiverPartition> partitions) {
+        try {
+            if (!closing) {
+                commitOnPollThread(System.nanoTime() + CLOSE_TIMEOUT.toNanos(), aborts.get());
+            }
+        } catch (RuntimeException e) {
+            LOG.debug("No commit on giving up {}", partitions, e);
+        }
+        assignment.revoke(
+                partitions.stream().map(ReceiverPartition::topicPartition).toList());
+    }
+
     @Override
-    public void commit(Map<TopicPartition, Long> offsets, Duration timeout) {
-        Map<TopicPartition, OffsetAndMetadata> commit = new HashMap<>();
-        offsets.forEach((partition, offset) -> commit.put(partition, new OffsetAndMetadata(offset)));
+    public void commit(Duration timeout) {
+        if (assignment.uncommitted().isEmpty()) {
+            return;
+        }
         long deadline = System.nanoTime() + timeout.toNanos();
         long abortsBefore = aborts.get();
-        // This runs on the poll thread. Its proxy refuses commitSync, so the real consumer is called.
-        CompletableFuture<Boolean> done = receiver.doOnConsumer(proxy -> {
-                    while (aborts.get() == abortsBefore) {
-                        try {
-                            consumer.commitSync(commit, Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
-                            return true;
-                        } catch (WakeupException e) {
-                            // Demand that arrives while partitions are paused wakes the consumer. Try again.
-                        }
-                    }
-                    throw new CancellationException();
-                })
+        // The proxy that this hands over refuses commitSync, so the real consumer is called.
+        Future<Boolean> done = receiver.doOnConsumer(proxy -> commitOnPollThread(deadline, abortsBefore))
                 .toFuture();
         try {
             done.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
@@ -138,6 +181,21 @@ final class ReactorPoller implements Poller {
         }
     }
 
+    /** Partitions change hands only on this thread, so the offsets are of ones that this member still owns. */
+    private boolean commitOnPollThread(long deadline, long abortsBefore) {
+        while (aborts.get() == abortsBefore) {
+            try {
+                Map<TopicPartition, OffsetAndMetadata> offsets = assignment.uncommitted();
+                consumer.commitSync(offsets, Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
+                assignment.committed(offsets);
+                return true;
+            } catch (WakeupException e) {
+                // Demand that arrives while partitions are paused wakes the consumer. Try again.
+            }
+        }
+        throw new CancellationException();
+    }
+
     @Override
     public void abortCommit() {
         aborts.incrementAndGet();
@@ -146,6 +204,7 @@ final class ReactorPoller implements Poller {
 
     @Override
     public void close() {
+        closing = true;
         abortCommit();
         subscriber.cancel();
         consumer.awaitClosed(CLOSE_TIMEOUT);
@@ -160,7 +219,7 @@ final class ReactorPoller implements Poller {
 
         @Override
         protected void hookOnError(Throwable cause) {
-            fail(new SourceException("Reading " + settings + " failed: " + cause, cause));
+            fail(settings.failure("Cannot read", cause));
         }
     }
 }

@@ -1,10 +1,15 @@
 package dev.millrace.kafka;
 
+import dev.millrace.rows.WithColumns;
 import dev.millrace.streams.RowFunction;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the records of one poll into rows. */
 @FunctionalInterface
@@ -32,5 +37,39 @@ interface RecordFormat<T> {
                 return rows;
             }
         };
+    }
+
+    static <T> RecordFormat<WithColumns<T>> withColumns(RecordFormat<T> values, List<RecordColumn> columns) {
+        if (columns.stream().map(column -> column.name).distinct().count() != columns.size()) {
+            throw new IllegalArgumentException("The added columns need distinct names");
+        }
+        return maxRecords -> new Decoder<>() {
+            private final Decoder<T> decoder = values.decoder(maxRecords);
+            private final List<Map<String, @Nullable Object>> added = new ArrayList<>(maxRecords);
+
+            @Override
+            public void add(ConsumerRecord<byte[], ByteBuffer> record) throws Exception {
+                Map<String, @Nullable Object> more = new HashMap<>();
+                for (RecordColumn column : columns) {
+                    more.put(column.name, column.value.apply(record));
+                }
+                decoder.add(record);
+                added.add(more);
+            }
+
+            @Override
+            public List<WithColumns<T>> rows() {
+                List<T> rows = decoder.rows();
+                return IntStream.range(0, rows.size())
+                        .mapToObj(row -> new WithColumns<>(rows.get(row), added.get(row)))
+                        .toList();
+            }
+        };
+    }
+
+    static byte[] bytesOf(ByteBuffer value) {
+        byte[] bytes = new byte[value.remaining()];
+        value.get(value.position(), bytes);
+        return bytes;
     }
 }

@@ -38,7 +38,14 @@ final class KraftNode {
                         "transaction.state.log.min.isr")
                 .forEach(setting -> config.put(setting, "1"));
         config.putAll(settings);
-        config.put("listeners", "CLIENT://127.0.0.1:" + port + ",CONTROLLER://127.0.0.1:" + controllerPort);
+        String more = settings.getOrDefault("listeners", "");
+        if (!more.matches("(,?\\w+://127\\.0\\.0\\.1:\\d+)*")) {
+            throw new IllegalArgumentException("Further listeners must be on 127.0.0.1, got " + more);
+        }
+        config.put(
+                "listeners",
+                "CLIENT://127.0.0.1:" + port + ",CONTROLLER://127.0.0.1:" + controllerPort
+                        + (more.isEmpty() ? "" : "," + more));
         config.put("log.dirs", directory.toString());
         new Formatter()
                 .setPrintStream(new PrintStream(OutputStream.nullOutputStream()))

@@ -54,7 +54,7 @@ public final class LocalBroker implements AutoCloseable {
      * Starts a broker.
      *
      * @param port 0 for a free one
-     * @param settings Kafka's broker settings. The listener that clients use is named {@code CLIENT}.
+     * @param settings Kafka's broker settings. Any {@code listeners} are added to its own two, {@code CLIENT} and {@code CONTROLLER}.
      */
     public static LocalBroker start(int port, Map<String, String> settings) {
         int clientPort;

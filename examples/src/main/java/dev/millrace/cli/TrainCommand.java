@@ -1,0 +1,130 @@
+package dev.millrace.cli;
+
+import dev.millrace.examples.TableClassifier;
+import dev.millrace.gpu.TrainingProgress;
+import dev.millrace.loaders.LoaderBuilder;
+import dev.millrace.streams.BadRecords;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "train",
+        description = "Trains a classifier online, and resumes from its checkpoints.",
+        sortOptions = false)
+final class TrainCommand implements Runnable {
+    private static final int MAX_CLASSES = 100_000;
+    private static final Duration EXIT_WAIT = Duration.ofSeconds(60);
+
+    @Option(
+            names = "--label",
+            required = true,
+            paramLabel = "COL",
+            description = "The column of class numbers, from 0.")
+    String label = "";
+
+    @Option(names = "--classes", required = true, paramLabel = "N", description = "The number of classes.")
+    int classes;
+
+    @Option(
+            names = "--checkpoint",
+            required = true,
+            paramLabel = "DIR",
+            description = "Where to save, and resume from.")
+    Path folder = Path.of("");
+
+    @Option(
+            names = "--checkpoint-every",
+            paramLabel = "STEPS",
+            description = "Save this often, besides every 10 seconds.")
+    long every = Long.MAX_VALUE;
+
+    @Option(names = "--until-end", description = "Stop at the topic's current end. Files always have one.")
+    boolean untilEnd;
+
+    @Option(names = "--drop", split = ",", paramLabel = "COL", description = "Leave a column out of the features.")
+    List<String> dropped = new ArrayList<>();
+
+    @Option(names = "--batch-size", paramLabel = "N", description = "Rows in a batch. Default: ${DEFAULT-VALUE}.")
+    int batchSize = 32;
+
+    @Option(
+            names = "--epochs",
+            paramLabel = "N",
+            description = "Passes over data that has an end. Default: ${DEFAULT-VALUE}.")
+    long epochs = 1;
+
+    @Option(
+            names = "--commit-as",
+            paramLabel = "ID",
+            description = "Commit saved positions under this group id, to watch lag.")
+    @Nullable
+    String group;
+
+    @Option(names = "--allow-data-loss", description = "Go on if Kafka has deleted records that were not trained.")
+    boolean allowDataLoss;
+
+    @Option(names = "--skip-bad", paramLabel = "N", description = "Skip up to this many bad records. Default: none.")
+    long skipBad;
+
+    @Mixin
+    Output output = new Output();
+
+    @Mixin
+    SourceOptions source = new SourceOptions();
+
+    @Override
+    public void run() {
+        if (classes < 2 || classes > MAX_CLASSES || epochs < 1) {
+            throw new IllegalArgumentException("--classes must be from 2 to " + MAX_CLASSES
+                    + " and --epochs at least 1, got " + classes + " and " + epochs);
+        }
+        LoaderBuilder<?> rows = source.loader(false, kafka -> {
+            Optional.ofNullable(group).ifPresent(kafka::commitAs);
+            if (untilEnd) {
+                kafka.untilEnd();
+            }
+            if (allowDataLoss) {
+                kafka.allowDataLoss();
+            }
+        });
+        rows.shuffle(0).batchSize(batchSize).badRecords(skipBad == 0 ? BadRecords.FAIL : BadRecords.skip(skipBad));
+        ProgressLog log = new ProgressLog(output.err());
+        TableClassifier.Task task = new TableClassifier.Task(label, classes, Set.copyOf(dropped));
+        try (TableClassifier classifier = TableClassifier.open(
+                        task,
+                        folder,
+                        every,
+                        features ->
+                                output.err().println("Features: " + BatchTable.printable(String.join(", ", features))),
+                        progress -> log.onStep(
+                                progress.rows(),
+                                progress.recent().getOrDefault("loss", 0.0).floatValue(),
+                                false,
+                                () -> describe(progress)));
+                GracefulExit exit = new GracefulExit(classifier::stop, EXIT_WAIT)) {
+            classifier.resumedAt().ifPresent(step -> output.err().println("Resuming after step " + step));
+            TableClassifier.Result result = classifier.train(rows, epochs);
+            output.result(
+                    result,
+                    Output.format(
+                            "Trained on %,d rows in all, saved in %s. Accuracy on rows before they were learned: %.3f",
+                            result.rowsTrained(), folder, result.accuracy()));
+            exit.succeeded();
+        }
+    }
+
+    private static String describe(TrainingProgress progress) {
+        OptionalLong lag = progress.loader().lag();
+        return Output.format("accuracy %.3f", progress.recent().getOrDefault("Accuracy", 0.0))
+                + (lag.isPresent() ? Output.format("   lag %,d", lag.getAsLong()) : "");
+    }
+}

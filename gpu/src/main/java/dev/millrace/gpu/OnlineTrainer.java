@@ -1,0 +1,208 @@
+package dev.millrace.gpu;
+
+import ai.djl.Model;
+import ai.djl.training.TrainingConfig;
+import dev.millrace.internal.Threads;
+import dev.millrace.loaders.Checkpoint;
+import dev.millrace.loaders.Checkpoints;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Journal;
+import dev.millrace.loaders.Run;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Trains any DJL model from a loader, and survives crashes with every record in the model exactly once. Each batch is scored
+ * before it is learned.
+ *
+ * <pre>{@code
+ * try (var trainer = OnlineTrainer.of(model, config).inputs("features").labels("label").open(folder)) {
+ *     trainer.train(loader);
+ * }
+ * }</pre>
+ *
+ * <p>A checkpoint holds the weights, the optimizer's state, the counters and metrics, and the loader's position with its
+ * vocabularies. Opening the folder again restores the latest. The engine's random generator is seeded anew for each step, so
+ * that dropout repeats too.
+ */
+public final class OnlineTrainer implements AutoCloseable {
+    private final TrainerSettings settings;
+    private final Checkpoints checkpoints;
+    private final Learner learner;
+    /** Held for a step and for a save, so that the clock's thread never saves half a step. */
+    private final ReentrantLock lock = new ReentrantLock(true);
+
+    private volatile @Nullable Run run;
+    private volatile boolean stopping;
+    private volatile @Nullable RuntimeException failedSave;
+    private long savedStep;
+    private boolean broken;
+
+    private OnlineTrainer(TrainerSettings settings, Checkpoints checkpoints, Learner learner) {
+        this.settings = settings;
+        this.checkpoints = checkpoints;
+        this.learner = learner;
+        savedStep = checkpoints.latest().map(Checkpoint::step).orElse(-1L);
+    }
+
+    /** Starts describing a trainer. {@code config} has the loss, the optimizer, any evaluators, and one device. */
+    public static TrainerBuilder of(Model model, TrainingConfig config) {
+        return new TrainerBuilder(model, config);
+    }
+
+    static OnlineTrainer open(TrainerSettings settings, Path folder) {
+        Checkpoints checkpoints = Checkpoints.open(folder, settings.retention());
+        try {
+            return new OnlineTrainer(
+                    settings,
+                    checkpoints,
+                    new Learner(settings, checkpoints.latest().orElse(null)));
+        } catch (RuntimeException e) {
+            checkpoints.close();
+            throw e;
+        }
+    }
+
+    /** Returns the checkpoint that was saved or restored last. */
+    public Optional<Checkpoint> checkpoint() {
+        return checkpoints.latest();
+    }
+
+    /** Returns the sums of {@link TrainerBuilder#counters} so far. Call it on the training thread, or while none trains. */
+    public Map<String, Long> counters() {
+        return learner.counters();
+    }
+
+    /** Trains for one epoch, which for an endless source is until {@link #stop}. */
+    public TrainingProgress train(DataLoader loader) {
+        return train(loader, 1);
+    }
+
+    /**
+     * Trains from the latest checkpoint until this many epochs are done in all, or until {@link #stop}, and saves. If it throws,
+     * it saves nothing more. It can be called once.
+     *
+     * @throws IllegalStateException if a loss is not finite, naming the step for {@link Journal#batches}
+     */
+    public TrainingProgress train(DataLoader loader, long epochs) {
+        if (loader.placement().topology().worldSize() > 1 && !settings.independentRanks()) {
+            throw new IllegalArgumentException(
+                    "DJL exchanges no gradients between processes, so each rank would train a model of its own; if that is intended, set independentRanks()");
+        }
+        Run resumed = checkpoints.resume(loader);
+        try (DeviceBatches batches = DeviceBatches.of(resumed, learner.manager());
+                Threads clock = new Threads("checkpoint")) {
+            run = resumed;
+            clock.newThread(this::saveOnTime).start();
+            for (long epoch = resumed.state().epoch(); epoch < epochs && !stopping; epoch++) {
+                trainEpoch(batches.iterator(), resumed);
+            }
+            RuntimeException failure = failedSave;
+            if (failure != null) {
+                throw failure;
+            }
+            locked(this::save);
+            return learner.progress(resumed.stats());
+        }
+    }
+
+    /** Makes {@link #train} save and return after the step that it is in. Any thread may call it, such as a shutdown hook. */
+    public void stop() {
+        stopping = true;
+        Run current = run;
+        if (current != null) {
+            current.stopEpoch();
+        }
+    }
+
+    /** Unlocks the folder and frees the optimizer's state. The model stays the caller's, with the trained weights. */
+    @Override
+    public void close() {
+        try (checkpoints) {
+            learner.close();
+        }
+    }
+
+    private void trainEpoch(Iterator<DeviceBatch> loop, Run from) {
+        List<DeviceBatch> gathered = new ArrayList<>();
+        try {
+            while (!stopping && loop.hasNext()) {
+                gathered.add(loop.next().keep());
+                if (gathered.size() == settings.accumulate()) {
+                    step(gathered, from);
+                }
+            }
+            // Batches that a stop leaves short of a step count for nothing, and are read again.
+            if (!stopping) {
+                if (!gathered.isEmpty()) {
+                    step(gathered, from);
+                }
+                locked(checkpoints::catchUp);
+            }
+        } finally {
+            gathered.forEach(DeviceBatch::close);
+        }
+    }
+
+    private void step(List<DeviceBatch> batches, Run from) {
+        locked(() -> {
+            learner.initialize(batches.get(0));
+            if (savedStep < 0) {
+                save(); // The untrained model, from which the first steps can be replayed.
+            }
+            broken = true;
+            learner.step(
+                    checkpoints.step(batches.stream().map(DeviceBatch::host).toList()), batches);
+            broken = false;
+            if (learner.steps() - savedStep >= settings.everySteps()) {
+                save();
+            }
+        });
+        batches.forEach(DeviceBatch::close);
+        batches.clear();
+        settings.listener().ifPresent(listener -> listener.accept(learner.progress(from.stats())));
+    }
+
+    /** On a thread of its own, so that what was learned is saved even while the source is quiet. */
+    private void saveOnTime() {
+        try {
+            while (true) {
+                Thread.sleep(settings.everyTime().toMillis());
+                lock.lockInterruptibly();
+                try {
+                    if (learner.steps() > savedStep && savedStep >= 0) {
+                        save();
+                    }
+                } finally {
+                    lock.unlock();
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (RuntimeException e) {
+            failedSave = e;
+            stop();
+        }
+    }
+
+    private void save() {
+        if (learner.isInitialized() && !broken) {
+            savedStep = checkpoints.save(learner.parts()).step();
+        }
+    }
+
+    private void locked(Runnable action) {
+        lock.lock();
+        try {
+            action.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

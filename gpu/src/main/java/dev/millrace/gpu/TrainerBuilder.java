@@ -1,0 +1,166 @@
+package dev.millrace.gpu;
+
+import static java.util.Objects.requireNonNull;
+
+import ai.djl.Model;
+import ai.djl.training.TrainingConfig;
+import dev.millrace.loaders.Batch;
+import dev.millrace.loaders.Checkpoint;
+import dev.millrace.loaders.Checkpoints;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Journal;
+import dev.millrace.loaders.JournalStep;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of an {@link OnlineTrainer}. Every setter changes this builder and returns it. */
+public final class TrainerBuilder {
+    private final Model model;
+    private final TrainingConfig config;
+    private List<String> inputs = List.of();
+    private List<String> labels = List.of();
+    private int accumulate = 1;
+    private long seed;
+    private long everySteps = Long.MAX_VALUE;
+    private Duration everyTime = Duration.ofMinutes(1);
+    private Checkpoints.Retention retention = Checkpoints.Retention.DEFAULT;
+    private int metricWindow = 100;
+    private Function<Batch, Map<String, Long>> counters = batch -> Map.of();
+    private @Nullable Consumer<TrainingProgress> listener;
+    private boolean independentRanks;
+
+    TrainerBuilder(Model model, TrainingConfig config) {
+        this.model = model;
+        this.config = config;
+    }
+
+    /** Names the columns that the model is given, in order. */
+    public TrainerBuilder inputs(String... columns) {
+        inputs = List.of(columns);
+        return this;
+    }
+
+    /** Names the columns that the loss and the evaluators are given, in order. */
+    public TrainerBuilder labels(String... columns) {
+        labels = List.of(columns);
+        return this;
+    }
+
+    /** Takes one step for this many batches, each one's loss weighted by its rows. They are all on the device at once. */
+    public TrainerBuilder accumulate(int batches) {
+        accumulate = (int) within("accumulate", batches, 4096);
+        return this;
+    }
+
+    /** Seeds the initial weights and each step's randomness. The default is 0. */
+    public TrainerBuilder seed(long seed) {
+        this.seed = seed;
+        return this;
+    }
+
+    /** Also saves whenever this many steps have been taken since the last checkpoint. */
+    public TrainerBuilder checkpointEvery(long steps) {
+        everySteps = within("checkpointEvery", steps, Long.MAX_VALUE);
+        return this;
+    }
+
+    /** Saves this often, if there has been a step since the last checkpoint. The default is a minute. */
+    public TrainerBuilder checkpointEvery(Duration time) {
+        within("checkpointEvery, in milliseconds,", time.toMillis(), Long.MAX_VALUE);
+        everyTime = time;
+        return this;
+    }
+
+    public TrainerBuilder retention(Checkpoints.Retention retention) {
+        this.retention = retention;
+        return this;
+    }
+
+    /** Sets how many steps the recent metrics cover. The default is 100. */
+    public TrainerBuilder metricWindow(int steps) {
+        metricWindow = (int) within("metricWindow", steps, 100_000);
+        return this;
+    }
+
+    /** Adds up what this returns for each batch, by name, and saves the sums with the weights. */
+    public TrainerBuilder counters(Function<Batch, Map<String, Long>> ofBatch) {
+        counters = ofBatch;
+        return this;
+    }
+
+    /** Calls this after each step, on the training thread. */
+    public TrainerBuilder onStep(Consumer<TrainingProgress> listener) {
+        this.listener = listener;
+        return this;
+    }
+
+    /** Accepts a loader for one of several ranks, each of which then trains a model of its own. */
+    public TrainerBuilder independentRanks() {
+        independentRanks = true;
+        return this;
+    }
+
+    /** Locks the folder, and restores the model from its latest checkpoint if it has one. */
+    public OnlineTrainer open(Path folder) {
+        return OnlineTrainer.open(settings(), folder);
+    }
+
+    /**
+     * Restores the model from any checkpoint, and takes the journal's steps up to {@code lastStep} again. On a CPU that gives the
+     * weights of that step bit for bit. The folder is neither locked nor changed.
+     */
+    public TrainingProgress replay(DataLoader loader, Checkpoint from, long lastStep) {
+        Journal journal = Journal.in(requireNonNull(from.file().toAbsolutePath().getParent()));
+        try (Learner learner = new Learner(settings(), from);
+                DeviceBatches batches = DeviceBatches.of(journal.replay(loader, from, lastStep), learner.manager())) {
+            Iterator<DeviceBatch> loop = batches.iterator();
+            for (JournalStep step : journal.steps(from.step() + 1, lastStep)) {
+                List<DeviceBatch> gathered = new ArrayList<>();
+                try {
+                    step.batches().forEach(unused -> gathered.add(loop.next().keep()));
+                    learner.initialize(gathered.get(0));
+                    learner.step(step.number(), gathered);
+                } finally {
+                    gathered.forEach(DeviceBatch::close);
+                }
+            }
+            return learner.progress(batches.run().stats());
+        }
+    }
+
+    private TrainerSettings settings() {
+        if (inputs.isEmpty()) {
+            throw new IllegalStateException("Name the columns that the model takes with inputs(...)");
+        }
+        return new TrainerSettings(
+                model,
+                config,
+                inputs,
+                labels,
+                accumulate,
+                seed,
+                everySteps,
+                everyTime,
+                retention,
+                metricWindow,
+                counters,
+                Optional.ofNullable(listener),
+                independentRanks);
+    }
+
+    private static long within(String setting, long value, long max) {
+        if (value < 1 || value > max) {
+            throw new IllegalArgumentException(setting + " must be at least 1"
+                    + (max == Long.MAX_VALUE ? "" : " and at most " + max) + ", got " + value);
+        }
+        return value;
+    }
+}

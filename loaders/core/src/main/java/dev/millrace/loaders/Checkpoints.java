@@ -1,0 +1,232 @@
+package dev.millrace.loaders;
+
+import java.io.EOFException;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.zip.ZipException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A folder in which a training loop keeps its checkpoints and its {@link Journal}. Saving the model and the loader's position
+ * as one unit is what puts every record into the model exactly once, whenever the process dies.
+ *
+ * <pre>{@code
+ * try (Checkpoints checkpoints = Checkpoints.open(folder);
+ *         Run run = checkpoints.resume(loader)) {
+ *     checkpoints.latest().ifPresent(saved -> saved.read("weights", model::read));
+ *     for (Batch batch : run) {
+ *         long step = checkpoints.step(List.of(batch));
+ *         model.train(batch);
+ *         if (step % 1000 == 0) {
+ *             checkpoints.save(Map.of("weights", model::write));
+ *         }
+ *     }
+ * }
+ * }</pre>
+ */
+public final class Checkpoints implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Checkpoints.class);
+    private static final NumberedFiles FILES = new NumberedFiles("checkpoint-", ".zip");
+
+    private final Path folder;
+    private final Retention retention;
+    private final FolderLock lock;
+    private final JournalWriter journal;
+
+    private @Nullable Checkpoint latest;
+    private @Nullable Run run;
+    private @Nullable LoaderState state;
+    private long step;
+
+    /**
+     * How much is kept.
+     *
+     * @param checkpoints at least 2, so that there is one to fall back on
+     * @param journalBytes the oldest steps go when the journal has more; at least 64 KiB
+     */
+    public record Retention(int checkpoints, long journalBytes) {
+        /** Three checkpoints and 256 MiB of journal, which is some 60 million rows. */
+        public static final Retention DEFAULT = new Retention(3, 256L << 20);
+
+        public Retention {
+            if (checkpoints < 2 || journalBytes < 1 << 16) {
+                throw new IllegalArgumentException("Keep at least 2 checkpoints and 65536 bytes of journal, got "
+                        + checkpoints + " and " + journalBytes);
+            }
+        }
+    }
+
+    private Checkpoints(Path folder, Retention retention, FolderLock lock) throws IOException {
+        this.folder = folder;
+        this.retention = retention;
+        this.lock = lock;
+        latest = newestWhole();
+        step = latest == null ? 0 : latest.step();
+        journal = new JournalWriter(folder, step, retention.journalBytes);
+    }
+
+    /** Like {@link #open(Path, Retention)}, with the default retention. */
+    public static Checkpoints open(Path folder) {
+        return open(folder, Retention.DEFAULT);
+    }
+
+    /**
+     * Locks the folder, creating it if need be, and finds its newest whole checkpoint. A damaged one is set aside with a
+     * warning. The journal is cut back to that checkpoint.
+     *
+     * @throws IllegalStateException if another process has the folder, or all its checkpoints are damaged
+     */
+    public static Checkpoints open(Path folder, Retention retention) {
+        try {
+            FolderLock lock = FolderLock.take(Files.createDirectories(folder));
+            try {
+                return new Checkpoints(folder, retention, lock);
+            } catch (IOException | RuntimeException e) {
+                lock.close();
+                throw e;
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot use " + folder + " for checkpoints: " + e, e);
+        }
+    }
+
+    /** Returns a folder's checkpoint files, oldest first. This takes no lock. */
+    public static List<Path> list(Path folder) {
+        return List.copyOf(FILES.in(folder).values());
+    }
+
+    public synchronized Optional<Checkpoint> latest() {
+        return Optional.ofNullable(latest);
+    }
+
+    /** Opens the loader at the latest checkpoint, or at its start. The run commits to Kafka only what has been saved. */
+    public synchronized Run resume(DataLoader loader) {
+        return follow(latest == null ? loader.open() : loader.open(latest.state()));
+    }
+
+    /** Like {@link #resume}, for a run that has been opened but not looped over: from several ranks' states, say. */
+    public synchronized Run follow(Run opened) {
+        try {
+            if (run != null) {
+                throw new IllegalStateException("These checkpoints follow a run already; open them again for another");
+            }
+            opened.holdCommits();
+            run = opened;
+            return opened;
+        } catch (RuntimeException e) {
+            opened.close();
+            throw e;
+        }
+    }
+
+    /**
+     * Counts a training step over these batches, and writes it to the journal. Call it just before the step, with all of them
+     * if gradients are accumulated. From then on, {@link #save} takes the model to include them.
+     *
+     * @return the step's number, from 1
+     */
+    public synchronized long step(List<Batch> batches) {
+        Batch last = batches.get(batches.size() - 1);
+        if (!last.epoch.run.equals(run)) {
+            throw new IllegalArgumentException("These batches are not from the run that resume() returned");
+        }
+        LoaderState after = last.stateAfter();
+        journal.append(JournalStep.of(step + 1, batches));
+        state = after;
+        return ++step;
+    }
+
+    /** Notes that the model includes every batch that the run has delivered, as it does after the last step of an epoch. */
+    public synchronized void catchUp() {
+        state = requireRun().state();
+    }
+
+    /**
+     * Saves these parts with the position after the last {@link #step}, atomically, and then lets Kafka commit that position.
+     * If it fails, the earlier checkpoints are untouched.
+     */
+    public synchronized Checkpoint save(Map<String, Checkpoint.PartWriter> parts) {
+        Run following = requireRun();
+        Checkpoint checkpoint =
+                new Checkpoint(FILES.path(folder, step), step, state != null ? state : following.stateAtStart());
+        Path temporary = folder.resolve("checkpoint.tmp");
+        try {
+            journal.sync();
+            try {
+                // A stream and not a channel, which an interrupt would close.
+                try (FileOutputStream out = new FileOutputStream(temporary.toFile())) {
+                    checkpoint.writeTo(out, parts);
+                    out.getFD().sync();
+                }
+                Files.move(temporary, checkpoint.file(), StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                Files.deleteIfExists(temporary);
+            }
+            NumberedFiles.sync(folder);
+            latest = checkpoint;
+            following.commit(checkpoint.state());
+            List<Path> all = list(folder);
+            for (Path old : all.subList(0, Math.max(0, all.size() - retention.checkpoints))) {
+                Files.delete(old);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(
+                    "Cannot save the checkpoint of step %d in %s, whose earlier ones are intact: %s"
+                            .formatted(step, folder, e.getMessage()),
+                    e);
+        }
+        return checkpoint;
+    }
+
+    /** Unlocks the folder. It saves nothing, and leaves the run open. */
+    @Override
+    public synchronized void close() {
+        try (lock) {
+            journal.close();
+        }
+    }
+
+    private Run requireRun() {
+        if (run == null || !lock.isHeld()) {
+            throw new IllegalStateException(run == null ? "Call resume(loader) first" : "These checkpoints are closed");
+        }
+        return run;
+    }
+
+    private @Nullable Checkpoint newestWhole() throws IOException {
+        Map<Path, String> damaged = new LinkedHashMap<>();
+        for (Path file : FILES.in(folder).descendingMap().values()) {
+            try {
+                Checkpoint whole = Checkpoint.open(file);
+                for (Map.Entry<Path, String> newer : damaged.entrySet()) {
+                    LOG.warn("{}. Falling back to step {}", newer.getValue(), whole.step());
+                    Files.move(
+                            newer.getKey(),
+                            folder.resolve(newer.getKey().getFileName() + ".damaged"),
+                            StandardCopyOption.REPLACE_EXISTING);
+                }
+                return whole;
+            } catch (UncheckedIOException e) {
+                if (!(e.getCause() instanceof ZipException || e.getCause() instanceof EOFException)) {
+                    throw e; // The file may be fine, and unreadable only for now.
+                }
+                damaged.put(file, String.valueOf(e.getMessage()));
+            }
+        }
+        if (!damaged.isEmpty()) {
+            throw new IllegalStateException(
+                    "Every checkpoint is damaged. To start again, move them away: " + damaged.values());
+        }
+        return null;
+    }
+}

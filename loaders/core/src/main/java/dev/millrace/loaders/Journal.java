@@ -1,0 +1,117 @@
+package dev.millrace.loaders;
+
+import dev.millrace.rows.Schema;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NoSuchElementException;
+
+/**
+ * The record, in a checkpoint folder, of which rows made each training step. Replaying reads those rows again from the source
+ * and puts them through the loader's steps, so it needs the source to still have them.
+ *
+ * <p>Reading takes no lock. Opening the folder for training cuts the journal back to the latest checkpoint, so look at a step
+ * that went wrong before training again.
+ */
+public final class Journal {
+    private final Path folder;
+
+    private Journal(Path folder) {
+        this.folder = folder;
+    }
+
+    public static Journal in(Path folder) {
+        return new Journal(folder);
+    }
+
+    /**
+     * Returns the steps from {@code first} to {@code last}, reading them a segment at a time.
+     *
+     * @throws IllegalArgumentException on reaching a step that the journal does not have
+     */
+    public Iterable<JournalStep> steps(long first, long last) {
+        return () -> new Iterator<>() {
+            private final Deque<JournalStep> read = new ArrayDeque<>();
+            private long next = first;
+
+            @Override
+            public boolean hasNext() {
+                return next <= last;
+            }
+
+            @Override
+            public JournalStep next() {
+                if (!hasNext()) {
+                    throw new NoSuchElementException();
+                }
+                if (read.isEmpty()) {
+                    read.addAll(segmentFrom(next, last));
+                }
+                next++;
+                return read.remove();
+            }
+        };
+    }
+
+    /** Returns the batches of one step, row for row. There are several if gradients were accumulated. */
+    public List<Batch> batches(DataLoader loader, long step) {
+        Checkpoint before = null;
+        // A category's code depends on every batch before it, so those are replayed too.
+        boolean growing = !loader.settings.transforms().growingCategories().isEmpty();
+        if (growing) {
+            for (Path file : Checkpoints.list(folder)) {
+                Checkpoint checkpoint = Checkpoint.open(file);
+                before = checkpoint.step() < step ? checkpoint : before;
+            }
+        }
+        int count = steps(step, step).iterator().next().batches().size();
+        Deque<Batch> last = new ArrayDeque<>();
+        try (Run run =
+                before != null ? replay(loader, before, step) : replay(loader, List.of(), growing ? 1 : step, step)) {
+            for (Batch batch : run) {
+                last.add(batch);
+                if (last.size() > count) {
+                    last.remove();
+                }
+            }
+        }
+        return List.copyOf(last);
+    }
+
+    /** Returns a run whose loop gives the batches of the steps after a checkpoint, up to {@code lastStep}. It commits nothing. */
+    public Run replay(DataLoader loader, Checkpoint from, long lastStep) {
+        return replay(loader, from.state().progress.cursor().schemas(), from.step() + 1, lastStep);
+    }
+
+    private Run replay(DataLoader loader, List<Schema> schemas, long first, long last) {
+        return new Run(loader.settings, identity -> new Progress(Cursor.startOf(0, schemas), null), steps(first, last));
+    }
+
+    private List<JournalStep> segmentFrom(long first, long last) {
+        NavigableMap<Long, Path> segments = JournalSegment.FILES.in(folder);
+        Map.Entry<Long, Path> segment = segments.floorEntry(first);
+        List<JournalStep> steps = new ArrayList<>();
+        try {
+            if (segment != null) {
+                JournalSegment.read(segment.getValue(), last, steps::add);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot read the journal in " + folder + ": " + e, e);
+        }
+        steps.removeIf(step -> step.number() < first);
+        if (steps.isEmpty()) {
+            throw new IllegalArgumentException("The journal in " + folder + " has no step " + first
+                    + (segment == null && !segments.isEmpty()
+                            ? "; it starts at " + segments.firstKey()
+                            : "; training did not get there, or was restored to before it"));
+        }
+        return steps;
+    }
+}

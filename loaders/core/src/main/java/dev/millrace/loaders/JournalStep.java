@@ -1,0 +1,107 @@
+package dev.millrace.loaders;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.Origin;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Split;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Which rows made one training step.
+ *
+ * @param batches the origins of each batch's rows, in order; their splits have only a name
+ */
+public record JournalStep(long number, long epoch, List<Origins> batches) {
+    static JournalStep of(long number, List<Batch> batches) {
+        return new JournalStep(
+                number,
+                batches.get(0).epoch(),
+                batches.stream().map(batch -> batch.chunk.inputs()).toList());
+    }
+
+    /** Each batch lists its splits with their lowest offsets, so that a row takes about four bytes. */
+    byte[] encode() throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        DataOutputStream out = new DataOutputStream(bytes);
+        write(out, number, epoch, batches.size());
+        for (Origins batch : batches) {
+            Map<Split, long[]> numberAndLowest = new LinkedHashMap<>();
+            for (int row = 0; row < batch.size(); row++) {
+                long[] split = numberAndLowest.computeIfAbsent(
+                        batch.split(row), unused -> new long[] {numberAndLowest.size(), Long.MAX_VALUE});
+                split[1] = Math.min(split[1], batch.offset(row));
+            }
+            write(out, numberAndLowest.size(), batch.size());
+            for (Map.Entry<Split, long[]> split : numberAndLowest.entrySet()) {
+                out.writeUTF(split.getKey().name());
+                write(out, split.getValue()[1]);
+            }
+            for (int row = 0; row < batch.size(); row++) {
+                long[] split = requireNonNull(numberAndLowest.get(batch.split(row)));
+                boolean parted = batch.parts(row) > 1;
+                write(out, 2 * split[0] + (parted ? 1 : 0), batch.offset(row) - split[1]);
+                if (parted) {
+                    write(out, batch.part(row), batch.parts(row));
+                }
+            }
+        }
+        return bytes.toByteArray();
+    }
+
+    static JournalStep decode(byte[] bytes) throws IOException {
+        DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
+        long number = read(in);
+        long epoch = read(in);
+        List<Origins> batches = new ArrayList<>();
+        for (long left = read(in); left > 0; left--) {
+            Origin[] lowest = new Origin[(int) read(in)];
+            long rows = read(in);
+            for (int i = 0; i < lowest.length; i++) {
+                String name = in.readUTF();
+                lowest[i] = new Origin(Split.whole(name, name + ", offset ", 0), read(in));
+            }
+            List<Origin> origins = new ArrayList<>();
+            while (origins.size() < rows) {
+                long tag = read(in);
+                Origin base = lowest[(int) (tag / 2)];
+                long offset = base.offset() + read(in);
+                origins.add(
+                        tag % 2 == 0
+                                ? new Origin(base.split(), offset)
+                                : new Origin(base.split(), offset, (int) read(in), (int) read(in)));
+            }
+            batches.add(Origins.copyOf(origins));
+        }
+        return new JournalStep(number, epoch, List.copyOf(batches));
+    }
+
+    /** Seven bits to a byte, lowest first. */
+    private static void write(DataOutputStream out, long... values) throws IOException {
+        for (long value : values) {
+            for (; value >>> 7 != 0; value >>>= 7) {
+                out.write((int) value | 0x80);
+            }
+            out.write((int) value);
+        }
+    }
+
+    private static long read(DataInputStream in) throws IOException {
+        long value = 0;
+        for (int shift = 0; ; shift += 7) {
+            int next = in.readUnsignedByte();
+            value |= (long) (next & 0x7F) << shift;
+            if (next < 0x80) {
+                return value;
+            }
+        }
+    }
+}

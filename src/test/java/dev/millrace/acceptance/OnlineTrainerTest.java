@@ -1,0 +1,234 @@
+package dev.millrace.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import ai.djl.Device;
+import ai.djl.Model;
+import ai.djl.ndarray.NDList;
+import ai.djl.ndarray.NDManager;
+import ai.djl.ndarray.types.Shape;
+import ai.djl.training.ParameterStore;
+import ai.djl.training.loss.Loss;
+import ai.djl.training.optimizer.Optimizer;
+import dev.millrace.acceptance.Topics.Event;
+import dev.millrace.gpu.OnlineTrainer;
+import dev.millrace.gpu.TrainingProgress;
+import dev.millrace.loaders.Batch;
+import dev.millrace.loaders.Checkpoint;
+import dev.millrace.loaders.Checkpoints;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Dataset;
+import dev.millrace.loaders.Journal;
+import dev.millrace.loaders.Loaders;
+import dev.millrace.sampling.Stage;
+import dev.millrace.sampling.Topology;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import org.assertj.core.data.Offset;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class OnlineTrainerTest {
+    private static final DataLoader POINTS = DataLoader.from(Dataset.byRow(200, Models.Point::of))
+            .shuffle(1)
+            .batchSize(10)
+            .build();
+    private static final DataLoader IDS = DataLoader.from(Dataset.byRow(100, Event::new))
+            .shuffle(1)
+            .batchSize(10)
+            .build();
+
+    @TempDir
+    Path folder;
+
+    private static Model torchScript() {
+        Model model = Model.newInstance("module", Device.cpu());
+        try {
+            model.load(
+                    Path.of(OnlineTrainerTest.class.getResource("module.pt").toURI()),
+                    null,
+                    Map.of("trainParam", "true"));
+        } catch (Exception e) {
+            throw new AssertionError(e);
+        }
+        return model;
+    }
+
+    /** Returns the weights, followed by a prediction, which also depends on a module's buffers. */
+    private List<float[]> train(Supplier<Model> models, String name, long stopAt) {
+        AtomicReference<OnlineTrainer> running = new AtomicReference<>();
+        try (Model model = models.get();
+                OnlineTrainer trainer = Models.classifying(model)
+                        .onStep(progress -> {
+                            if (progress.steps() == stopAt) {
+                                running.get().stop();
+                            }
+                        })
+                        .open(folder.resolve(name))) {
+            running.set(trainer);
+            trainer.train(POINTS, 2);
+            NDManager manager = model.getNDManager();
+            NDList scores = model.getBlock()
+                    .forward(new ParameterStore(manager, false), new NDList(manager.ones(new Shape(1, 2))), false);
+            return List.of(Models.weights(model), scores.head().toFloatArray());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void stoppedAndResumed_matchesAnUnbrokenRun(boolean module) {
+        Supplier<Model> models = module ? OnlineTrainerTest::torchScript : Models::network;
+        List<float[]> unbroken = train(models, "unbroken", -1);
+
+        List<float[]> early = train(models, "broken", 7);
+        train(models, "broken", 20);
+        List<float[]> resumed = train(models, "broken", -1);
+
+        assertThat(resumed).containsExactlyElementsOf(unbroken);
+        assertThat(resumed.get(0)).isNotEqualTo(early.get(0));
+    }
+
+    @Test
+    void accumulatedBatches_countOnlyAfterTheirStep() {
+        DataLoader failing = DataLoader.from(Dataset.byRow(100, id -> new Event(id + 0 / (id - 75))))
+                .batchSize(10)
+                .build();
+        try (Model model = Models.of(new Models.Counter());
+                OnlineTrainer trainer =
+                        Models.counting(model).accumulate(3).checkpointEvery(1).open(folder)) {
+            assertThatThrownBy(() -> trainer.train(failing)).hasCauseInstanceOf(ArithmeticException.class);
+            assertThat(trainer.checkpoint().orElseThrow().state().steps()).isEqualTo(6);
+        }
+        try (Model model = Models.of(new Models.Counter());
+                OnlineTrainer trainer = Models.counting(model).accumulate(3).open(folder)) {
+            assertThat(trainer.train(DataLoader.from(Dataset.byRow(100, Event::new))
+                                    .batchSize(10)
+                                    .build())
+                            .steps())
+                    .isEqualTo(4);
+            // Each batch's loss is weighted by its share of the step's rows.
+            assertThat(Arrays.copyOf(Models.weights(model), 90)).containsOnly(1f / 3);
+            assertThat(Arrays.copyOfRange(Models.weights(model), 90, 100)).containsOnly(1f);
+        }
+    }
+
+    @Test
+    void eachBatch_isScoredBeforeItIsLearned() {
+        try (Model model = Models.of(new Models.Counter());
+                OnlineTrainer trainer = Models.counting(model).metricWindow(10).open(folder)) {
+            TrainingProgress end = trainer.train(IDS, 3);
+
+            // A batch's ten weights are 0 in the first epoch, 1 in the second and 2 in the third.
+            assertThat(end.running()).containsEntry("loss", -10.0);
+            assertThat(end.recent()).containsEntry("loss", -20.0);
+        }
+    }
+
+    @Test
+    void aLossThatIsNotFinite_namesTheStepWhoseRowsTheJournalReturns() {
+        DataLoader loader = DataLoader.from(Dataset.byRow(
+                        200, id -> id == 83 ? new Models.Point(new float[] {Float.NaN, 0}, 0) : Models.Point.of(id)))
+                .batchSize(10)
+                .build();
+        try (Model model = Models.network();
+                OnlineTrainer trainer = Models.classifying(model).open(folder)) {
+            assertThatThrownBy(() -> trainer.train(loader)).hasMessageContaining("The loss is NaN at step 9");
+        }
+
+        List<Batch> culprits = Journal.in(folder).batches(loader, 9);
+
+        assertThat(culprits.get(0).origins().offsets())
+                .isEqualTo(LongStream.range(80, 90).toArray());
+        assertThat(culprits.get(0).column("x").toFloatArray()[6]).isNaN();
+    }
+
+    @Test
+    void whatWasLearned_isSavedOnTimeWhileTheTopicIsQuiet() {
+        String topic = Topics.create(1, 20);
+        var loader = DataLoader.from(Topics.source(topic).json(Event.class))
+                .batchSize(10)
+                .build();
+        try (Model model = Models.of(new Models.Counter());
+                OnlineTrainer trainer = Models.counting(model)
+                        .checkpointEvery(Duration.ofMillis(50))
+                        .open(folder)) {
+            var training = CompletableFuture.supplyAsync(() -> trainer.train(loader));
+            await().atMost(Duration.ofSeconds(30))
+                    .until(() -> Topics.committed(topic).equals(Map.of(0, 20L)));
+            trainer.stop();
+            assertThat(training.join().rows()).isEqualTo(20);
+        }
+    }
+
+    @Test
+    void severalRanks_areRefusedUnlessIndependent() {
+        DataLoader half = Loaders.forRank(IDS, new Topology(0, 2), Stage.TRAIN);
+        try (Model model = Models.of(new Models.Counter())) {
+            try (OnlineTrainer trainer = Models.counting(model).open(folder)) {
+                assertThatThrownBy(() -> trainer.train(half))
+                        .hasMessageContainingAll("no gradients", "independentRanks()");
+            }
+            try (OnlineTrainer trainer =
+                    Models.counting(model).independentRanks().open(folder)) {
+                assertThat(trainer.train(half).rows()).isEqualTo(50);
+            }
+        }
+    }
+
+    @Test
+    void anotherModelsCheckpoint_isRefused() {
+        train(Models::network, "run", 3);
+        try (Model other = Models.of(new Models.Counter())) {
+            assertThatThrownBy(() -> Models.counting(other).open(folder.resolve("run")))
+                    .hasMessageContaining("another model");
+        }
+    }
+
+    @Test
+    void theManualsExample_trains() {
+        try (Model model = Models.network()) {
+            var config = Models.config(
+                    Loss.softmaxCrossEntropyLoss(), Optimizer.adam().build());
+            var loader = POINTS;
+
+            try (var trainer =
+                    OnlineTrainer.of(model, config).inputs("x").labels("label").open(folder)) {
+                trainer.train(loader);
+            }
+
+            assertThat(Checkpoints.list(folder))
+                    .map(file -> Checkpoint.open(file).step())
+                    .containsExactly(0L, 20L);
+        }
+    }
+
+    @Test
+    void format1_opensAndReplays() throws Exception {
+        Path stored = Path.of(getClass().getResource("checkpoints-1").toURI());
+
+        try (Model saved = Models.network();
+                Model replayed = Models.network()) {
+            List<Checkpoint> both =
+                    Checkpoints.list(stored).stream().map(Checkpoint::open).toList();
+            assertThat(Models.classifying(saved).replay(POINTS, both.get(1), 3).rows())
+                    .isEqualTo(30);
+            assertThat(Models.classifying(replayed)
+                            .replay(POINTS, both.get(0), 3)
+                            .rows())
+                    .isEqualTo(30);
+            // Not bit for bit, since the sample may be from another kind of processor.
+            assertThat(Models.weights(replayed)).containsExactly(Models.weights(saved), Offset.offset(1e-3f));
+        }
+    }
+}
