@@ -13,6 +13,10 @@
   <artifactId>millrace-gpu</artifactId>
   <description>Batches as DJL NDArrays on a CPU or GPU.</description>
 
+  <properties>
+    <argLine>-Xms512m -Xmx512m -XX:+AlwaysPreTouch</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
@@ -103,6 +107,24 @@
           <artifactId>pytorch-native-cpu</artifactId>
           <version>${pytorch.version}</version>
           <classifier>win-x86_64</classifier>
+          <scope>runtime</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+    <!-- DJL's CUDA build, which it prefers where there is a GPU. Set MILLRACE_CUDA to linux-x86_64 or win-x86_64. -->
+    <profile>
+      <id>cuda</id>
+      <activation>
+        <property>
+          <name>env.MILLRACE_CUDA</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>ai.djl.pytorch</groupId>
+          <artifactId>pytorch-native-cu128</artifactId>
+          <version>${pytorch.version}</version>
+          <classifier>${env.MILLRACE_CUDA}</classifier>
           <scope>runtime</scope>
         </dependency>
       </dependencies>

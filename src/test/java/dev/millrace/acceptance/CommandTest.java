@@ -1,8 +1,13 @@
 package dev.millrace.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import ai.djl.Device;
+import ai.djl.engine.Engine;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.bench.GpuBench;
+import dev.millrace.examples.FashionMnist;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -87,5 +92,25 @@ class CommandTest {
 
         assertThat(result.exit()).isEqualTo(2);
         assertThat(result.err()).contains("tensor", "--help").hasLineCount(2);
+    }
+
+    @Test
+    void benchGpu_saysSoWithoutAGpu_andItsChecksRunOnACpu() {
+        assumeTrue(Engine.getInstance().getGpuCount() == 0, "is for machines with no GPU");
+        Launcher.Result result = Launcher.call("bench", "gpu");
+
+        assertThat(result.exit()).isEqualTo(1);
+        assertThat(result.err())
+                .startsWith("millrace: There is no usable gpu(0)")
+                .hasLineCount(1);
+        assertThat(GpuBench.run(Device.cpu(), 100, 1).get("millrace GB/s")).isPositive();
+    }
+
+    @Test
+    void fashionMnist_trainsThroughDjlsOwnLoop() throws Exception {
+        Path folder = Path.of("/usr/share/datasets/fashion-mnist");
+        assumeTrue(Files.isDirectory(folder), "needs dataset-fashion-mnist");
+
+        assertThat(FashionMnist.run(folder).accuracy()).isGreaterThanOrEqualTo(0.84);
     }
 }

@@ -2,7 +2,10 @@ package dev.millrace.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import ai.djl.Device;
+import dev.millrace.bench.FashionBench;
 import dev.millrace.bench.FilesBench;
+import dev.millrace.bench.GpuBench;
 import dev.millrace.bench.KafkaBench;
 import dev.millrace.bench.Race;
 import dev.millrace.bench.Soak;
@@ -17,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -29,6 +33,8 @@ final class BenchCommand implements Runnable {
         KAFKA,
         CSV,
         PARQUET,
+        GPU,
+        FASHION,
         TRICKLE,
         SOAK;
 
@@ -47,7 +53,8 @@ final class BenchCommand implements Runnable {
     @Option(
             names = "--data",
             paramLabel = "DIR",
-            description = "The folder of table.csv and table.parquet: columns f0 to f31 and label.")
+            description =
+                    "The folder of table.csv and table.parquet: columns f0 to f31 and label. For fashion, of its four files.")
     Path data = Path.of(".");
 
     @Option(names = "--rows", paramLabel = "N", description = "Rows to generate. Default: ${DEFAULT-VALUE}.")
@@ -72,9 +79,27 @@ final class BenchCommand implements Runnable {
             case TENSORS -> report(TensorsBench.run(rows, passes));
             case KAFKA -> report(KafkaBench.run(rows, passes));
             case CSV, PARQUET -> report(FilesBench.run(data.resolve("table." + workload), passes));
+            case GPU -> gpu();
+            case FASHION -> fashion();
             case TRICKLE -> trickle();
             case SOAK -> soak();
         }
+    }
+
+    private void gpu() {
+        Map<String, Double> figures = GpuBench.run(Device.gpu(), GpuBench.ROWS, passes);
+        output.result(figures, table(figures));
+    }
+
+    private void fashion() {
+        Map<String, Double> figures = FashionBench.run(data);
+        output.result(figures, table(figures));
+    }
+
+    private static String table(Map<String, Double> figures) {
+        return figures.entrySet().stream()
+                .map(figure -> Output.format("%-40s %8.3f", figure.getKey(), figure.getValue()))
+                .collect(Collectors.joining("\n"));
     }
 
     private void trickle() {

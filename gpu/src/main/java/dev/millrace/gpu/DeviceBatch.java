@@ -1,71 +1,92 @@
 package dev.millrace.gpu;
 
+import static java.util.Objects.requireNonNull;
+
+import ai.djl.Device;
 import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
-import dev.millrace.gpu.internal.ElementTypes;
 import dev.millrace.loaders.Batch;
-import dev.millrace.rows.Column;
-import dev.millrace.rows.DataException;
-import dev.millrace.rows.ElementType;
+import dev.millrace.rows.Rows;
 import dev.millrace.rows.Sized;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** One batch on a device. It is valid until the loop comes back for the next. */
+/** One batch on a device. It is valid until the loop comes back for the next, unless it is {@linkplain #keep() kept}. */
 public final class DeviceBatch implements Sized, AutoCloseable {
+    private final DeviceStaging staging;
     private final Batch host;
+    private final Rows rows;
     private final NDManager manager;
-    private final Map<String, ElementType> typesAskedFor;
-    private final Map<String, NDArray> arrays = new HashMap<>();
-
-    private final Consumer<DeviceBatch> onClose;
+    private final Map<String, Copied> copied = new HashMap<>();
+    private final List<DeviceBatch> slices = new ArrayList<>();
+    private final DeviceBatch whole;
+    private long bytes;
     volatile boolean kept;
 
-    DeviceBatch(Batch host, NDManager manager, Map<String, ElementType> typesAskedFor, Consumer<DeviceBatch> onClose) {
-        this.onClose = onClose;
+    private record Copied(Upload.Type type, Map<String, NDArray> arrays) {}
+
+    DeviceBatch(DeviceStaging staging, Batch host, Rows rows, NDManager manager, @Nullable DeviceBatch whole) {
+        this.staging = staging;
         this.host = host;
+        this.rows = rows;
         this.manager = manager;
-        this.typesAskedFor = typesAskedFor;
-        for (String name : host.schema().names()) {
-            Column column = host.column(name);
-            if (column.type().layout() != null && column.missingCount() == 0) {
-                arrays.put(name, upload(name, column));
-            }
-        }
+        this.whole = whole != null ? whole : this;
     }
 
     /**
-     * Returns a column as an array whose first dimension is the rows. It has the element type that it had the first time
-     * that it was asked for in this run.
+     * Returns an array, whose first dimension is the rows unless it is packed. It has the element type and time unit that it
+     * had the first time that it was asked for in this run.
      *
      * @throws DataException naming the row, if a value is missing or has no exact form of that type
      */
     public NDArray get(String name) {
         if (!manager.isOpen()) {
             throw new IllegalStateException(
-                    "This batch was freed when the loop came back for the next one or was closed");
+                    "This batch was freed when the loop came back for the next one or was closed; call keep() to hold on to one");
         }
-        NDArray array = arrays.get(name);
-        ElementType asked = typesAskedFor.get(name);
-        if (array == null || (asked != null && array.getDataType() != ElementTypes.dataType(asked))) {
-            array = upload(name, host.column(name));
-            arrays.put(name, array);
+        DeviceColumn column = staging.options.columnOf(name);
+        Upload.Type asked = staging.typesAskedFor.get(column.name);
+        Copied arrays = copied.get(column.name);
+        if (arrays == null || (asked != null && !asked.equals(arrays.type))) {
+            upload(List.of(column));
+            arrays = requireNonNull(copied.get(column.name));
         }
         if (asked == null) {
-            typesAskedFor.put(name, ElementTypes.of(array.getDataType()));
+            staging.typesAskedFor.put(column.name, arrays.type);
         }
-        return array;
+        return requireNonNull(arrays.arrays.get(name));
+    }
+
+    /** Returns several arrays, as a DJL model takes them. */
+    public NDList get(List<String> names) {
+        return new NDList(names.stream().map(this::get).toList());
     }
 
     @Override
     public int size() {
-        return host.size();
+        return rows.size();
     }
 
-    /** Returns the same rows on the host, with their origins and the columns that are not numbers. It stays valid. */
+    /** Returns the same rows on the host, with their origins and the columns that are not numbers. They stay valid. */
+    public Rows rows() {
+        return rows;
+    }
+
+    /** Returns the batch that this is, or is a slice of. It stays valid. */
     public Batch host() {
         return host;
+    }
+
+    /**
+     * Returns consecutive rows on each of the devices that {@link DeviceOptions#across} named, or else just this batch. Sizes
+     * differ by at most one, and a device that would get no row gets no slice. Slices are kept and freed with their batch.
+     */
+    public List<DeviceBatch> slices() {
+        return slices.isEmpty() ? List.of(this) : List.copyOf(slices);
     }
 
     /** Returns the manager that frees this batch, for temporary arrays that should go with it. */
@@ -75,21 +96,51 @@ public final class DeviceBatch implements Sized, AutoCloseable {
 
     /** Keeps this batch beyond the loop, until it or the user's manager is closed. It is acknowledged as usual. */
     public DeviceBatch keep() {
-        kept = true;
+        whole.kept = true;
         return this;
     }
 
     /** Frees the arrays now. */
     @Override
     public void close() {
-        onClose.accept(this);
+        staging.free(whole);
     }
 
-    void release() {
-        manager.close();
+    void fill() {
+        List<Device> devices = staging.options.devices;
+        int count = Math.min(devices.size(), size());
+        for (int i = 0; i < count; i++) {
+            Rows part = rows.subList((int) ((long) i * size() / count), (int) ((i + 1L) * size() / count));
+            DeviceBatch slice = new DeviceBatch(staging, host, part, manager.newSubManager(devices.get(i)), this);
+            slices.add(slice);
+            slice.upload(staging.options.columnsOf(part));
+            bytes += slice.bytes;
+        }
+        if (devices.isEmpty()) {
+            upload(staging.options.columnsOf(rows));
+        }
     }
 
-    private NDArray upload(String name, Column column) {
-        return Uploads.upload(manager, name, column, typesAskedFor.get(name));
+    long bytes() {
+        return bytes;
+    }
+
+    private void upload(List<DeviceColumn> columns) {
+        List<Upload> uploads = new ArrayList<>(columns.size());
+        List<HostArray> arrays = new ArrayList<>();
+        for (DeviceColumn column : columns) {
+            Upload upload = new Upload(column, rows, staging.typesAskedFor.get(column.name));
+            uploads.add(upload);
+            arrays.addAll(upload.arrays);
+            bytes += upload.bytes();
+        }
+        List<NDArray> copies = staging.copier.copy(manager, arrays);
+        int at = 0;
+        for (Upload upload : uploads) {
+            copied.put(
+                    upload.how.name,
+                    new Copied(upload.type, upload.finish(copies.subList(at, at + upload.arrays.size()))));
+            at += upload.arrays.size();
+        }
     }
 }

@@ -1,9 +1,13 @@
 package dev.millrace.gpu;
 
+import ai.djl.Device;
 import ai.djl.ndarray.NDManager;
+import dev.millrace.gpu.internal.CudaRuntime;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
 import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * A loader's batches as NDArrays, which are filled ahead of demand within the loader's prefetch bounds.
@@ -17,26 +21,40 @@ import java.util.Iterator;
  * }</pre>
  *
  * <p>Each loop is the next epoch. When a loop comes back for more, it acknowledges the batch before and frees its arrays,
- * along with every array computed from them. Closing the manager closes this too.
+ * along with the results of operations that had one of them on the left. Closing the manager closes this too.
  */
 public final class DeviceBatches implements Iterable<DeviceBatch>, AutoCloseable {
     private final Run run;
     final DeviceStaging staging;
 
-    private DeviceBatches(Run run, NDManager manager) {
+    DeviceBatches(Run run, NDManager manager, DeviceOptions options, Copier copier) {
         this.run = run;
-        staging = new DeviceStaging(manager, run);
+        staging = new DeviceStaging(manager, run, options, copier);
     }
 
-    /** Opens the loader at epoch 0. */
+    /** Opens the loader at epoch 0, with the default options. */
     public static DeviceBatches open(DataLoader loader, NDManager manager) {
-        return of(loader.open(), manager);
+        return open(loader, manager, DeviceOptions.DEFAULT);
     }
 
-    /** Takes over an open run, and closes it when this is closed. */
-    public static DeviceBatches of(Run run, NDManager manager) {
+    /**
+     * Opens the loader at epoch 0.
+     *
+     * @throws IllegalStateException if a device is not there, saying what to install
+     */
+    public static DeviceBatches open(DataLoader loader, NDManager manager, DeviceOptions options) {
+        return of(loader.open(), manager, options);
+    }
+
+    /** Takes over an open run, such as a resumed one, and closes it when this is closed. */
+    public static DeviceBatches of(Run run, NDManager manager, DeviceOptions options) {
         try {
-            return new DeviceBatches(run, manager);
+            List<Device> devices = Stream.concat(Stream.of(manager.getDevice()), options.devices.stream())
+                    .toList();
+            devices.forEach(device -> Devices.require(manager.getEngine(), device));
+            boolean pinned = options.pinned && devices.stream().allMatch(Device::isGpu);
+            return new DeviceBatches(
+                    run, manager, options, pinned ? new PinnedCopier(new CudaRuntime()) : Copier.BLOCKING);
         } catch (RuntimeException e) {
             run.close();
             throw e;
@@ -53,10 +71,10 @@ public final class DeviceBatches implements Iterable<DeviceBatch>, AutoCloseable
         return run.iterator(staging);
     }
 
-    /** Closes the run, as {@link Run#close()} describes, and frees every batch. */
+    /** Closes the run, as {@link Run#close()} describes, and frees every batch that was not kept. */
     @Override
     public void close() {
-        try {
+        try (staging.copier) {
             run.close();
         } finally {
             staging.detachWhenIdle();

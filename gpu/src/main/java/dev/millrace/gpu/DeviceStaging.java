@@ -4,7 +4,6 @@ import ai.djl.ndarray.NDManager;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Run;
 import dev.millrace.loaders.Staging;
-import dev.millrace.rows.ElementType;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,13 +19,18 @@ final class DeviceStaging implements Staging<DeviceBatch> {
     private final NDManager manager;
     private final String hookId = NDManager.nextUid();
     final Set<DeviceBatch> live = ConcurrentHashMap.newKeySet();
-    private final Map<String, ElementType> typesAskedFor = new ConcurrentHashMap<>();
+    final Map<String, Upload.Type> typesAskedFor = new ConcurrentHashMap<>();
+    final DeviceOptions options;
+    final Copier copier;
     private volatile boolean closing;
 
-    DeviceStaging(NDManager manager, Run run) {
+    DeviceStaging(NDManager manager, Run run, DeviceOptions options, Copier copier) {
         this.manager = manager;
+        this.options = options;
+        this.copier = copier;
         manager.attachUncappedInternal(hookId, () -> {
-            try (run) {
+            try (copier;
+                    run) {
                 closing = true;
             } finally {
                 live.forEach(this::free);
@@ -38,7 +42,8 @@ final class DeviceStaging implements Staging<DeviceBatch> {
     public DeviceBatch stage(Batch batch) {
         NDManager own = manager.getEngine().newBaseManager(manager.getDevice());
         try {
-            DeviceBatch staged = new DeviceBatch(batch, own, typesAskedFor, this::free);
+            DeviceBatch staged = new DeviceBatch(this, batch, batch.rows(), own, null);
+            staged.fill();
             live.add(staged);
             return staged;
         } catch (RuntimeException | Error e) {
@@ -48,15 +53,20 @@ final class DeviceStaging implements Staging<DeviceBatch> {
     }
 
     @Override
+    public long bytes(DeviceBatch batch) {
+        return batch.bytes();
+    }
+
+    @Override
     public void release(DeviceBatch batch) {
         if (!batch.kept) {
             free(batch);
         }
     }
 
-    private void free(DeviceBatch batch) {
+    void free(DeviceBatch batch) {
         if (live.remove(batch)) {
-            batch.release();
+            batch.manager().close();
         }
         if (closing) {
             detachWhenIdle();

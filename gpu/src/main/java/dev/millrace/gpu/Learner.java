@@ -77,7 +77,7 @@ final class Learner implements AutoCloseable {
     void initialize(DeviceBatch first) {
         if (!prepared) {
             seed(0);
-            trainer.initialize(columns(first, settings.inputs()).getShapes());
+            trainer.initialize(first.get(settings.inputs()).getShapes());
             initialized = true;
             prepared = true;
         }
@@ -93,9 +93,9 @@ final class Learner implements AutoCloseable {
             seed(number);
             try (GradientCollector gradients = trainer.newGradientCollector()) {
                 for (DeviceBatch batch : batches) {
-                    NDList labels = columns(batch, settings.labels());
-                    NDArray loss = trainer.getLoss()
-                            .evaluate(labels, trainer.forward(columns(batch, settings.inputs()), labels));
+                    NDList labels = batch.get(settings.labels());
+                    NDArray loss =
+                            trainer.getLoss().evaluate(labels, trainer.forward(batch.get(settings.inputs()), labels));
                     if (!Double.isFinite(mean(loss))) {
                         throw new IllegalStateException(
                                 "The loss is %s at step %d, which was not learned. Journal.in(folder).batches(loader, %d) returns its rows, until training is started again"
@@ -122,8 +122,8 @@ final class Learner implements AutoCloseable {
     }
 
     private Scores.Sums score(DeviceBatch batch) {
-        NDList labels = columns(batch, settings.labels());
-        NDList predictions = trainer.evaluate(columns(batch, settings.inputs()));
+        NDList labels = batch.get(settings.labels());
+        NDList predictions = trainer.evaluate(batch.get(settings.inputs()));
         Map<String, Double> sums =
                 new TreeMap<>(Map.of("loss", mean(trainer.getLoss().evaluate(labels, predictions)) * batch.size()));
         for (Evaluator evaluator : settings.config().getEvaluators()) {
@@ -141,10 +141,6 @@ final class Learner implements AutoCloseable {
     /** The torch generator can be seeded but not saved. */
     private void seed(long step) {
         manager().getEngine().setRandomSeed((int) Seeds.mix(settings.seed(), step) & Integer.MAX_VALUE);
-    }
-
-    private static NDList columns(DeviceBatch batch, List<String> names) {
-        return new NDList(names.stream().map(batch::get).toList());
     }
 
     @Override

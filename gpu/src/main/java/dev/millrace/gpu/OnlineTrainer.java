@@ -96,7 +96,7 @@ public final class OnlineTrainer implements AutoCloseable {
                     "DJL exchanges no gradients between processes, so each rank would train a model of its own; if that is intended, set independentRanks()");
         }
         Run resumed = checkpoints.resume(loader);
-        try (DeviceBatches batches = DeviceBatches.of(resumed, learner.manager());
+        try (DeviceBatches batches = DeviceBatches.of(resumed, learner.manager(), settings.options());
                 Threads clock = new Threads("checkpoint")) {
             run = resumed;
             clock.newThread(this::saveOnTime).start();

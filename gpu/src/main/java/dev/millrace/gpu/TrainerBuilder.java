@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of an {@link OnlineTrainer}. Every setter changes this builder and returns it. */
@@ -27,6 +28,7 @@ public final class TrainerBuilder {
     private final TrainingConfig config;
     private List<String> inputs = List.of();
     private List<String> labels = List.of();
+    private DeviceOptions options = DeviceOptions.DEFAULT;
     private int accumulate = 1;
     private long seed;
     private long everySteps = Long.MAX_VALUE;
@@ -51,6 +53,12 @@ public final class TrainerBuilder {
     /** Names the columns that the loss and the evaluators are given, in order. */
     public TrainerBuilder labels(String... columns) {
         labels = List.of(columns);
+        return this;
+    }
+
+    /** Says how columns become the arrays that {@link #inputs} and {@link #labels} name. */
+    public TrainerBuilder options(DeviceOptions how) {
+        options = how;
         return this;
     }
 
@@ -120,7 +128,10 @@ public final class TrainerBuilder {
     public TrainingProgress replay(DataLoader loader, Checkpoint from, long lastStep) {
         Journal journal = Journal.in(requireNonNull(from.file().toAbsolutePath().getParent()));
         try (Learner learner = new Learner(settings(), from);
-                DeviceBatches batches = DeviceBatches.of(journal.replay(loader, from, lastStep), learner.manager())) {
+                DeviceBatches batches = DeviceBatches.of(
+                        journal.replay(loader, from, lastStep),
+                        learner.manager(),
+                        settings().options())) {
             Iterator<DeviceBatch> loop = batches.iterator();
             for (JournalStep step : journal.steps(from.step() + 1, lastStep)) {
                 List<DeviceBatch> gathered = new ArrayList<>();
@@ -145,6 +156,7 @@ public final class TrainerBuilder {
                 config,
                 inputs,
                 labels,
+                options.needing(Stream.concat(inputs.stream(), labels.stream())),
                 accumulate,
                 seed,
                 everySteps,

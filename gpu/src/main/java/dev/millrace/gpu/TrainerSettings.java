@@ -17,6 +17,7 @@ record TrainerSettings(
         TrainingConfig config,
         List<String> inputs,
         List<String> labels,
+        DeviceOptions options,
         int accumulate,
         long seed,
         long everySteps,

@@ -2,6 +2,7 @@ package dev.millrace.gpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import ai.djl.Device;
 import ai.djl.engine.Engine;
@@ -14,8 +15,12 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.rows.Collator;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.SparseVector;
 import dev.millrace.rows.Tensor;
+import java.io.IOException;
 import java.lang.reflect.Field;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -23,6 +28,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 class DeviceBatchesTest {
     @AutoClose
@@ -167,6 +174,57 @@ class DeviceBatchesTest {
             assertThatThrownBy(() -> loop.next().get("value"))
                     .hasMessageContaining("row 2: column \"value\": 2.5 has no exact int64");
         }
+    }
+
+    @Test
+    void anAbsentGpu_isAnErrorThatSaysWhatToInstall() {
+        assertThatThrownBy(() -> DeviceBatches.open(samples(1, 1), manager.newSubManager(Device.gpu(63))))
+                .hasMessageContainingAll("no usable gpu(63)", "pytorch-native-cu128");
+    }
+
+    @Test
+    void devicePrefetch_stopsAtItsBytes_howeverSmallTheRowsAreOnTheHost() {
+        SparseVector wide = SparseVector.of(1 << 18, new int[] {1}, new float[] {1});
+        var loader = DataLoader.from(Dataset.byRow(100, row -> wide))
+                .batchSize(1)
+                .parallelism(2)
+                .prefetch(32, 4 << 20)
+                .build();
+        try (var batches = DeviceBatches.open(loader, manager, DeviceOptions.of(DeviceColumn.of("value")))) {
+            Iterator<DeviceBatch> loop = batches.iterator();
+            await().until(() -> batches.staging.live.size() >= 4);
+            loop.forEachRemaining(batch -> assertThat(batches.staging.live).hasSizeLessThanOrEqualTo(4 + 2 + 1));
+        }
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aHundredThousandBatches_withExitsAndExceptions_leaveNativeMemoryFlat() throws IOException {
+        var loader = DataLoader.from(Dataset.ofColumns(Map.of("x", new float[4000][1024])))
+                .shuffle(1)
+                .batchSize(4)
+                .build();
+        long early = 0;
+        for (int round = 0; round < 50; round++) {
+            early = round == 10 ? nativeBytes() : early;
+            try (var batches = DeviceBatches.open(loader, manager)) {
+                batches.forEach(batch -> batch.get("x").neg());
+                batches.iterator().next().keep().close();
+                assertThatThrownBy(() -> batches.forEach(batch -> batch.get("absent")))
+                        .hasMessageContaining("absent");
+                batches.forEach(batch -> batch.get("x"));
+            }
+        }
+        // The batches since then held 1.3 GB.
+        assertThat(nativeBytes() - early).isLessThan(64 << 20);
+    }
+
+    /** The tests' heap has a fixed size and is touched at the start, so only native memory can make this grow. */
+    private static long nativeBytes() throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/status")).stream()
+                .filter(line -> line.startsWith("RssAnon:"))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
+                .sum();
     }
 
     /** Counts arrays, sub-managers and hooks alike. */

@@ -21,6 +21,11 @@ public final class ElementTypes {
         };
     }
 
+    /** Returns the type that an element arrives as. */
+    public static ElementType held(ElementType element) {
+        return of(dataType(element));
+    }
+
     /** float16 widens, which is exact. */
     public static ElementType of(DataType type) {
         return switch (type) {

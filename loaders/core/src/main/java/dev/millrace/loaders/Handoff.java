@@ -36,11 +36,15 @@ final class Handoff<T> {
     private final Meter meter;
     private final Staging<T> staging;
     private final Executor executor;
+    private final int maxStagers;
     private final int maxBatches;
     private final long maxBytes;
 
     private final Deque<Slot> slots = new ArrayDeque<>();
     private long bytes;
+    private final Deque<Slot> unstaged = new ArrayDeque<>();
+    private long stagedBytes;
+    private int stagers;
     private Cursor received;
     private @Nullable Upstream upstream;
     private boolean paused;
@@ -54,12 +58,13 @@ final class Handoff<T> {
 
     private @Nullable Thread borrower;
 
-    Handoff(Epoch epoch, Staging<T> staging, Executor executor, int maxBatches, long maxBytes) {
+    Handoff(Epoch epoch, Staging<T> staging, Executor executor, int maxStagers, int maxBatches, long maxBytes) {
         this.epoch = epoch;
         meter = epoch.run.meter;
         received = epoch.start;
         this.staging = staging;
         this.executor = executor;
+        this.maxStagers = maxStagers;
         this.maxBatches = maxBatches;
         this.maxBytes = maxBytes;
     }
@@ -81,12 +86,30 @@ final class Handoff<T> {
                 return false;
             }
             slots.add(slot);
+            unstaged.add(slot);
             bytes += slot.bytes;
             room = slots.size() < maxBatches && bytes < maxBytes;
             paused = !room;
+            startStager();
         }
-        executor.execute(slot);
         return room;
+    }
+
+    private void startStager() {
+        if (stagers < maxStagers && !unstaged.isEmpty() && stagedBytes < maxBytes) {
+            stagers++;
+            executor.execute(() -> {
+                for (Slot slot = nextToStage(); slot != null; slot = nextToStage()) {
+                    slot.stage();
+                }
+            });
+        }
+    }
+
+    private synchronized @Nullable Slot nextToStage() {
+        Slot slot = stagedBytes < maxBytes ? unstaged.poll() : null;
+        stagers -= slot == null ? 1 : 0;
+        return slot;
     }
 
     /** Notes that the graph has stopped. The consumer learns it after the batches that are queued. */
@@ -194,6 +217,7 @@ final class Handoff<T> {
         failure = cause;
         slots.stream().filter(slot -> slot.done).forEach(Slot::release);
         slots.clear();
+        unstaged.clear();
         if (upstream != null) {
             upstream.cancel();
         }
@@ -203,6 +227,8 @@ final class Handoff<T> {
     private Slot remove() {
         Slot slot = slots.remove();
         bytes -= slot.bytes;
+        stagedBytes -= slot.held;
+        startStager();
         // Refilling by halves wakes the graph once for many small batches.
         if (paused && slots.size() <= maxBatches / 2 && bytes < maxBytes) {
             paused = false;
@@ -226,7 +252,7 @@ final class Handoff<T> {
         return failure instanceof RuntimeException e ? e : new DataException("The loader failed: " + failure, failure);
     }
 
-    private final class Slot implements Runnable {
+    private final class Slot {
         final Batch batch;
         final long bytes;
 
@@ -236,6 +262,7 @@ final class Handoff<T> {
         @Nullable
         Throwable failure;
 
+        long held;
         boolean done;
 
         Slot(Batch batch, long bytes) {
@@ -243,15 +270,16 @@ final class Handoff<T> {
             this.bytes = bytes;
         }
 
-        @Override
-        public void run() {
+        void stage() {
             try {
-                staged = batch.size() == 0 || isClosed() ? null : staging.stage(batch);
+                staged = batch.size() == 0 ? null : staging.stage(batch);
+                held = staged == null ? 0 : staging.bytes(staged);
             } catch (Throwable e) {
                 failure = e;
             }
             synchronized (Handoff.this) {
                 done = true;
+                stagedBytes += held;
                 if (closed) {
                     release();
                 } else if (equals(slots.peek())) {
@@ -263,12 +291,6 @@ final class Handoff<T> {
         void release() {
             if (staged != null) {
                 staging.release(staged);
-            }
-        }
-
-        private boolean isClosed() {
-            synchronized (Handoff.this) {
-                return closed;
             }
         }
     }

@@ -82,7 +82,8 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
 
     /** Like {@link #iterator()}, with each batch staged ahead of demand, within the loader's prefetch bounds. */
     public <T> Iterator<T> iterator(Staging<T> staging) {
-        return new Loop<>(startEpoch(staging, timed(times().of("device"))));
+        StageTimes.Clock clock = times().of("device");
+        return new Loop<>(startEpoch(new TimedStaging<>(staging, clock), stagers));
     }
 
     /** Returns the batches as an Akka source. Cancelling it ends its epoch, and the run stays open. */
@@ -217,7 +218,8 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
             ledger.limitCommitsTo(committable);
         }
         epoch = new Epoch(this, start.cursor(), ledger);
-        Handoff<T> next = new Handoff<>(epoch, staging, executor, settings.prefetch(), settings.prefetchBytes());
+        Handoff<T> next = new Handoff<>(
+                epoch, staging, executor, settings.parallelism(), settings.prefetch(), settings.prefetchBytes());
         handoff = next;
         meter.start();
         Source<Chunk<Row>, NotUsed> batches =
@@ -230,11 +232,21 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         return next;
     }
 
-    private Executor timed(StageTimes.Clock clock) {
-        return task -> stagers.execute(() -> clock.time(() -> {
-            task.run();
-            return task;
-        }));
+    private record TimedStaging<T>(Staging<T> staging, StageTimes.Clock clock) implements Staging<T> {
+        @Override
+        public T stage(Batch batch) {
+            return clock.time(() -> staging.stage(batch));
+        }
+
+        @Override
+        public long bytes(T staged) {
+            return staging.bytes(staged);
+        }
+
+        @Override
+        public void release(T staged) {
+            staging.release(staged);
+        }
     }
 
     /** Returns where the epoch after this one starts. An endless source keeps its ledger. */

@@ -8,6 +8,11 @@ public interface Staging<T> {
     /** Called on worker threads, for several batches at once. If it throws, it must leave nothing to release. */
     T stage(Batch batch);
 
+    /** Returns the memory that a result holds. Staging pauses while those that wait have the loader's prefetch bytes. */
+    default long bytes(T staged) {
+        return 0;
+    }
+
     /** Called once for each result of {@link #stage}, on any thread. */
     void release(T staged);
 }

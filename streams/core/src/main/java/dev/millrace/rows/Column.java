@@ -9,6 +9,8 @@ import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The values of one column of {@link Rows}. Immutable. */
@@ -119,13 +121,13 @@ public final class Column implements Sized {
 
     /**
      * Stacks the rows into one tensor whose first dimension is the number of rows. This works for dense columns,
-     * timestamps (as counts), categories (as codes), multi-hot sets, and lists or ragged rows that have one shape.
+     * timestamps (as counts), categories (as codes), multi-hot sets, sparse vectors, and lists or ragged rows that have one shape.
      *
      * @throws DataException naming the row, if one is missing or has another shape
      */
     public Tensor toTensor() {
         requirePresent();
-        DenseVector dense = (DenseVector) (type.layout() != null ? stored() : convert(commonShape()));
+        DenseVector dense = (DenseVector) (type.layout() != null ? stored() : convert(denseType()));
         return new Tensor(dense.layout.element(), dense.layout.stacked(size()), dense.array);
     }
 
@@ -156,7 +158,28 @@ public final class Column implements Sized {
     /** Pads arrays or lists of numbers to one shape. A missing row has length 0. */
     public Padding.Padded pad(Padding padding) {
         try {
-            return padding.apply(type, toArray());
+            return padding.apply(ArrayRows.of(type, toArray()));
+        } catch (BadValue e) {
+            throw e.inField(name).locate(origins);
+        }
+    }
+
+    /** Lays arrays or lists of numbers end to end. A missing row has length 0. */
+    public Packed pack() {
+        try {
+            return Packed.of(ArrayRows.of(type, toArray()));
+        } catch (BadValue e) {
+            throw e.inField(name).locate(origins);
+        }
+    }
+
+    /** Returns the numbers of this column, with {@code fill} for each element of a missing row. */
+    public Column withMissingAs(Number fill) {
+        if (missingCount() == 0) {
+            return this;
+        }
+        try {
+            return of(name, DenseValues.filled((DenseVector) convert(denseType()), fill), origins);
         } catch (BadValue e) {
             throw e.inField(name).locate(origins);
         }
@@ -220,13 +243,26 @@ public final class Column implements Sized {
         return ((DenseVector) convert(layout)).array;
     }
 
-    /** Returns the dense type of the first row, which conversion then holds the others to. */
-    private Dense commonShape() {
+    /** Returns the type of each row of {@link #toTensor()}. For lists and ragged rows, the first that is present decides. */
+    public Dense denseType() {
+        Dense layout = type.equals(ColumnType.NULL)
+                ? ColumnType.FLOAT64
+                : type instanceof ColumnType.Sparse sparse
+                        ? ColumnType.dense(sparse.element(), sparse.width())
+                        : type.layout();
+        if (layout != null) {
+            return layout;
+        }
         ElementType element = DenseValues.elementOf(type);
         if (element == null) {
             throw new DataException("Column \"" + name + "\" holds " + type + ", which has no form as a tensor");
         }
-        return ColumnType.dense(element, size() == 0 ? new int[1] : DenseValues.shapeOf(get(0)));
+        OptionalInt first =
+                IntStream.range(0, size()).filter(row -> !isMissing(row)).findFirst();
+        if (first.isEmpty()) {
+            requirePresent();
+        }
+        return ColumnType.dense(element, first.isEmpty() ? new int[1] : DenseValues.shapeOf(get(first.getAsInt())));
     }
 
     private boolean isKnownComplete() {

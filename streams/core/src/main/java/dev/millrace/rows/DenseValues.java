@@ -59,6 +59,17 @@ final class DenseValues {
         return vector;
     }
 
+    /** Puts a value into the missing rows of a vector that nobody else has yet. */
+    static DenseVector filled(DenseVector vector, Number fill) {
+        vector.missing.stream().forEach(row -> {
+            for (int i = 0; i < vector.width; i++) {
+                Elements.set(vector.layout.element(), vector.array, row * vector.width + i, fill);
+            }
+        });
+        vector.missing.clear();
+        return vector;
+    }
+
     /** Returns an array-like, or rectangular nested lists, as a tensor of this element type. */
     static Tensor tensorOf(Object value, ElementType element) {
         Tensor tensor = arrayLike(value, element);
@@ -114,6 +125,13 @@ final class DenseValues {
         }
         if (axes == 1 && value.getClass() == array.getClass() && Array.getLength(value) == shape[axis]) {
             System.arraycopy(value, 0, array, at, shape[axis]);
+            return at + shape[axis];
+        }
+        if (value instanceof SparseVector sparse && axes == 1 && sparse.width() == shape[axis]) {
+            for (int i = 0; i < sparse.indices.length; i++) {
+                Elements.copy(
+                        sparse.values().element(), sparse.values().array, i, element, array, at + sparse.indices[i], 1);
+            }
             return at + shape[axis];
         }
         Tensor tensor = arrayLike(value, element);

@@ -1,7 +1,6 @@
 package dev.millrace.rows;
 
 import java.util.Arrays;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** How rows of different lengths become one tensor. Immutable. The first dimension of a row is its length. */
@@ -60,15 +59,10 @@ public final class Padding {
         return length;
     }
 
-    Padded apply(ColumnType type, @Nullable Object[] values) {
-        ElementType element = type.equals(ColumnType.NULL) ? ElementType.INT64 : DenseValues.elementOf(type);
-        if (element == null
-                || (type instanceof ColumnType.Dense dense && dense.shape().isEmpty())) {
-            throw new BadValue("only arrays and lists of numbers can be padded, not " + type);
-        }
-        @Nullable Tensor[] rows = new Tensor[values.length];
-        ColumnBuilder.forEachPresent(values, (row, i) -> rows[i] = DenseValues.tensorOf(coded(row, type), element));
-        int[] shape = paddedShape(rows, rankOf(type));
+    Padded apply(ArrayRows arrays) {
+        ElementType element = arrays.element();
+        @Nullable Tensor[] rows = arrays.rows();
+        int[] shape = paddedShape(rows, arrays.rank());
         int size = Tensor.elements(shape);
         Object padded = Elements.allocate(element, size);
         if (size > 0) {
@@ -91,31 +85,10 @@ public final class Padding {
         return new Padded(new Tensor(element, shape, padded), Tensor.of(lengths), Tensor.of(mask, shape));
     }
 
-    /** Returns a list with codes in place of its categories. */
-    private static Object coded(Object value, ColumnType type) {
-        if (type instanceof ColumnType.ListOf list
-                && ColumnType.contains(type, ColumnType.Category.class::isInstance)) {
-            return ((List<?>) value)
-                    .stream()
-                            .map(item -> item == null ? null : coded(item, list.item()))
-                            .toList();
-        }
-        return type instanceof ColumnType.Category category
-                ? category.vocabulary().requireCode(value)
-                : value;
-    }
-
-    /** Returns the rank that the type shows even when every row is empty. */
-    private static int rankOf(ColumnType type) {
-        return type instanceof ColumnType.ListOf list
-                ? 1 + rankOf(list.item())
-                : type instanceof ColumnType.Dense dense ? dense.shape().size() : 0;
-    }
-
     private int[] paddedShape(@Nullable Tensor[] rows, int leastRank) {
         int rank = Arrays.stream(rows)
                 .mapToInt(row -> row == null ? 1 : row.shape.length)
-                .reduce(Math.max(1, leastRank), Math::max);
+                .reduce(leastRank, Math::max);
         int[] shape = new int[rank + 1];
         shape[0] = rows.length;
         ColumnBuilder.forEachPresent(rows, (value, i) -> {

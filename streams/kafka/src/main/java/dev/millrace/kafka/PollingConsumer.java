@@ -39,7 +39,7 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
     private final Queue<PartitionRange> added = new ConcurrentLinkedQueue<>();
     private final CompletableFuture<Thread> closedBy = new CompletableFuture<>();
     private boolean failed;
-private boolean askedForCoordinator;
+    private boolean askedForCoordinator;
 
     /** {@code starts} has where a group begins the partitions that it has no commit for. */
     PollingConsumer(
@@ -66,7 +66,9 @@ private boolean askedForCoordinator;
             return ConsumerRecords.empty();
         }
         try {
-            assignAdded(); findCoordinator(); ConsumerRecords<byte[], ByteBuffer> records = super.poll(timeout);
+            assignAdded();
+            findCoordinator();
+            ConsumerRecords<byte[], ByteBuffer> records = super.poll(timeout);
             if (!records.isEmpty() || !records.nextOffsets().isEmpty()) {
                 onPoll.accept(records);
             }
@@ -82,13 +84,18 @@ private boolean askedForCoordinator;
     }
 
     /** Starts the search now. At the first commit, it would queue behind a fetch that is waiting for records. */
-private void findCoordinator() {
- if (!askedForCoordinator && settings.group() != null && !assignment().isEmpty()) {
-  askedForCoordinator = true;
-  try { committed(assignment(), Duration.ZERO); } catch (org.apache.kafka.common.errors.TimeoutException e) { LOG.trace("The search goes on during polls", e); }
- } }
+    private void findCoordinator() {
+        if (!askedForCoordinator && settings.group() != null && !assignment().isEmpty()) {
+            askedForCoordinator = true;
+            try {
+                committed(assignment(), Duration.ZERO);
+            } catch (org.apache.kafka.common.errors.TimeoutException e) {
+                LOG.trace("The search goes on during polls", e);
+            }
+        }
+    }
 
-private void assignAdded() {
+    private void assignAdded() {
         for (PartitionRange range = added.poll(); range != null; range = added.poll()) {
             boolean paused = !paused().isEmpty();
             assign(Stream.concat(assignment().stream(), Stream.of(range.id())).toList());

@@ -167,8 +167,9 @@ final class ReactorPoller implements Poller {
         long deadline = System.nanoTime() + timeout.toNanos();
         long abortsBefore = aborts.get();
         // The proxy that this hands over refuses commitSync, so the real consumer is called.
-        Future<Boolean> done = receiver.doOnConsumer(proxy -> commitOnPollThread(deadline, abortsBefore)).toFuture();
-consumer.wakeup(); // Or it would wait for the poll before it to time out.
+        Future<Boolean> done = receiver.doOnConsumer(proxy -> commitOnPollThread(deadline, abortsBefore))
+                .toFuture();
+        consumer.wakeup(); // Or it would wait for the poll before it to time out.
         try {
             done.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException e) {

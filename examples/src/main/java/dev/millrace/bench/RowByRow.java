@@ -1,0 +1,31 @@
+package dev.millrace.bench;
+
+import ai.djl.ndarray.NDManager;
+import ai.djl.training.dataset.ArrayDataset;
+import ai.djl.training.dataset.RandomAccessDataset;
+import ai.djl.util.Progress;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** A DJL dataset with no bulk path, as one that users write has none. */
+final class RowByRow extends RandomAccessDataset {
+    private final RandomAccessDataset rows;
+
+    RowByRow(RandomAccessDataset rows, int batchSize) {
+        super(new ArrayDataset.Builder().setSampling(batchSize, true));
+        this.rows = rows;
+    }
+
+    @Override
+    public ai.djl.training.dataset.Record get(NDManager manager, long index) throws IOException {
+        return rows.get(manager, index);
+    }
+
+    @Override
+    protected long availableSize() {
+        return rows.size();
+    }
+
+    @Override
+    public void prepare(@Nullable Progress progress) {}
+}

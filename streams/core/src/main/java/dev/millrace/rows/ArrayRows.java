@@ -1,0 +1,41 @@
+package dev.millrace.rows;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column of arrays or lists as a tensor for each row, or null for a missing one.
+ *
+ * @param rank what the type shows even when every row is empty
+ */
+record ArrayRows(ElementType element, int rank, @Nullable Tensor[] rows) {
+    static ArrayRows of(ColumnType type, @Nullable Object[] values) {
+        ElementType element = type.equals(ColumnType.NULL) ? ElementType.INT64 : DenseValues.elementOf(type);
+        if (element == null
+                || (type instanceof ColumnType.Dense dense && dense.shape().isEmpty())) {
+            throw new BadValue("only arrays and lists of numbers can be padded or packed, not " + type);
+        }
+        @Nullable Tensor[] rows = new Tensor[values.length];
+        ColumnBuilder.forEachPresent(values, (row, i) -> rows[i] = DenseValues.tensorOf(coded(row, type), element));
+        return new ArrayRows(element, Math.max(1, rankOf(type)), rows);
+    }
+
+    /** Returns a list with codes in place of its categories. */
+    private static Object coded(Object value, ColumnType type) {
+        if (type instanceof ColumnType.ListOf list && !(list.item() instanceof ColumnType.Dense)) {
+            return ((List<?>) value)
+                    .stream()
+                            .map(item -> item == null ? null : coded(item, list.item()))
+                            .toList();
+        }
+        return type instanceof ColumnType.Category category
+                ? category.vocabulary().requireCode(value)
+                : value;
+    }
+
+    private static int rankOf(ColumnType type) {
+        return type instanceof ColumnType.ListOf list
+                ? 1 + rankOf(list.item())
+                : type instanceof ColumnType.Dense dense ? dense.shape().size() : 0;
+    }
+}
