@@ -169,6 +169,7 @@ class KillTest {
             "--drop=note",
             "--checkpoint=" + folder,
             "--checkpoint-every=2",
+            "--warm-up=100",
             "--json",
             "--until-end"
         };

@@ -22,9 +22,9 @@ class LayeringTest {
             List.of("testkit"),
             List.of("kafka"),
             List.of("files"),
-            List.of("loaders"),
+            List.of("features", "loaders"),
             List.of("gpu"),
-            List.of("examples", "bench", "cli"));
+            List.of("examples", "bench", "notebook", "cli"));
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(location -> !location.contains("test-classes"))

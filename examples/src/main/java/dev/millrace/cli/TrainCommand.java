@@ -1,16 +1,24 @@
 package dev.millrace.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.examples.TableClassifier;
+import dev.millrace.features.FeaturePlan;
+import dev.millrace.features.Features;
 import dev.millrace.gpu.TrainingProgress;
+import dev.millrace.loaders.Checkpoints;
+import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.streams.BadRecords;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -21,14 +29,14 @@ import picocli.CommandLine.Option;
         description = "Trains a classifier online, and resumes from its checkpoints.",
         sortOptions = false)
 final class TrainCommand implements Runnable {
-    private static final int MAX_CLASSES = 100_000;
+
     private static final Duration EXIT_WAIT = Duration.ofSeconds(60);
 
     @Option(
             names = "--label",
             required = true,
             paramLabel = "COL",
-            description = "The column of class numbers, from 0.")
+            description = "The column to predict: names, or numbers from 0.")
     String label = "";
 
     @Option(names = "--classes", required = true, paramLabel = "N", description = "The number of classes.")
@@ -75,6 +83,13 @@ final class TrainCommand implements Runnable {
     @Option(names = "--skip-bad", paramLabel = "N", description = "Skip up to this many bad records. Default: none.")
     long skipBad;
 
+    @Option(
+            names = "--warm-up",
+            paramLabel = "ROWS",
+            description = "Fit the features on this many rows. Default: all, or on an endless topic up to 10000.")
+    @Nullable
+    Long warmUp;
+
     @Mixin
     Output output = new Output();
 
@@ -83,10 +98,10 @@ final class TrainCommand implements Runnable {
 
     @Override
     public void run() {
-        if (classes < 2 || classes > MAX_CLASSES || epochs < 1) {
-            throw new IllegalArgumentException("--classes must be from 2 to " + MAX_CLASSES
-                    + " and --epochs at least 1, got " + classes + " and " + epochs);
+        if (epochs < 1) {
+            throw new IllegalArgumentException("--epochs must be at least 1, got " + epochs);
         }
+        FeaturePlan plan = FeaturePlan.predicting(label).classes(classes).drop(dropped.toArray(String[]::new));
         LoaderBuilder<?> rows = source.loader(false, kafka -> {
             Optional.ofNullable(group).ifPresent(kafka::commitAs);
             if (untilEnd) {
@@ -96,29 +111,57 @@ final class TrainCommand implements Runnable {
                 kafka.allowDataLoss();
             }
         });
-        rows.shuffle(0).batchSize(batchSize).badRecords(skipBad == 0 ? BadRecords.FAIL : BadRecords.skip(skipBad));
+        DataLoader loader = rows.shuffle(0)
+                .batchSize(batchSize)
+                .badRecords(skipBad == 0 ? BadRecords.FAIL : BadRecords.skip(skipBad))
+                .build();
+        AtomicReference<Runnable> stop = new AtomicReference<>(Thread.currentThread()::interrupt);
+        try (GracefulExit exit =
+                new GracefulExit(() -> requireNonNull(stop.get()).run(), EXIT_WAIT)) {
+            try {
+                train(loader, features(loader, plan), stop);
+            } catch (CancellationException e) {
+                output.err().println("Stopped before training began.");
+            }
+            exit.succeeded();
+        }
+    }
+
+    private Features features(DataLoader loader, FeaturePlan plan) {
+        Features features = Checkpoints.featuresIn(folder)
+                .orElseGet(() -> warmUp == null ? loader.fit(plan) : loader.fit(plan, warmUp));
+        if (!features.labelColumn().equals(label)
+                || features.classCount() != classes
+                || !Collections.disjoint(features.columns(), dropped)) {
+            throw new IllegalArgumentException(
+                    "%s tells %d classes of \"%s\" from %s; give another task a folder of its own"
+                            .formatted(folder, features.classCount(), features.labelColumn(), features.columns()));
+        }
+        output.err().println("Features: " + BatchTable.printable(String.join(", ", features.columns())));
+        features.describe()
+                .forEach((column, choice) -> output.err().println("  " + BatchTable.printable(column + ": " + choice)));
+        return features;
+    }
+
+    private void train(DataLoader loader, Features features, AtomicReference<Runnable> stop) {
         ProgressLog log = new ProgressLog(output.err());
-        TableClassifier.Task task = new TableClassifier.Task(label, classes, Set.copyOf(dropped));
-        try (TableClassifier classifier = TableClassifier.open(
-                        task,
-                        folder,
-                        every,
-                        features ->
-                                output.err().println("Features: " + BatchTable.printable(String.join(", ", features))),
-                        progress -> log.onStep(
-                                progress.rows(),
-                                progress.recent().getOrDefault("loss", 0.0).floatValue(),
-                                false,
-                                () -> describe(progress)));
-                GracefulExit exit = new GracefulExit(classifier::stop, EXIT_WAIT)) {
+        try (TableClassifier classifier = new TableClassifier(
+                features,
+                folder,
+                every,
+                progress -> log.onStep(
+                        progress.rows(),
+                        progress.recent().getOrDefault("loss", 0.0).floatValue(),
+                        false,
+                        () -> describe(progress)))) {
+            stop.set(classifier::stop);
             classifier.resumedAt().ifPresent(step -> output.err().println("Resuming after step " + step));
-            TableClassifier.Result result = classifier.train(rows, epochs);
+            TableClassifier.Result result = classifier.train(loader, epochs);
             output.result(
                     result,
                     Output.format(
                             "Trained on %,d rows in all, saved in %s. Accuracy on rows before they were learned: %.3f",
                             result.rowsTrained(), folder, result.accuracy()));
-            exit.succeeded();
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.millrace.gpu;
 
+import static java.util.Objects.requireNonNull;
+
 import ai.djl.Device;
 import ai.djl.Model;
 import ai.djl.ndarray.NDArray;
@@ -11,7 +13,7 @@ import ai.djl.training.GradientCollector;
 import ai.djl.training.Trainer;
 import ai.djl.training.evaluator.Evaluator;
 import dev.millrace.loaders.Checkpoint;
-import dev.millrace.loaders.LoaderStats;
+import dev.millrace.loaders.Run;
 import dev.millrace.sampling.Seeds;
 import java.util.Arrays;
 import java.util.List;
@@ -69,8 +71,18 @@ final class Learner implements AutoCloseable {
         return Map.copyOf(scores.counters);
     }
 
-    TrainingProgress progress(LoaderStats loader) {
-        return scores.progress(loader);
+    /** Tells the listener where training stands, and returns that. */
+    TrainingProgress report(Run run, boolean isLast) {
+        TrainingProgress progress = scores.progress(run.stats(), isLast);
+        settings.listener().ifPresent(listener -> listener.accept(progress));
+        return progress;
+    }
+
+    /** An untrained model is never served. */
+    void snapshot() {
+        if (settings.snapshot() != null && steps() > 0) {
+            Snapshots.write(settings.snapshot(), requireNonNull(settings.features()), model);
+        }
     }
 
     /** Gives the parameters that have no values yet their shapes from a first batch. */

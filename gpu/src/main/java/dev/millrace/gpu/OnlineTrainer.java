@@ -9,7 +9,6 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Journal;
 import dev.millrace.loaders.Run;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -91,11 +90,8 @@ public final class OnlineTrainer implements AutoCloseable {
      * @throws IllegalStateException if a loss is not finite, naming the step for {@link Journal#batches}
      */
     public TrainingProgress train(DataLoader loader, long epochs) {
-        if (loader.placement().topology().worldSize() > 1 && !settings.independentRanks()) {
-            throw new IllegalArgumentException(
-                    "DJL exchanges no gradients between processes, so each rank would train a model of its own; if that is intended, set independentRanks()");
-        }
-        Run resumed = checkpoints.resume(loader);
+        settings.checkRanks(loader);
+        Run resumed = checkpoints.resume(settings.encoded(loader));
         try (DeviceBatches batches = DeviceBatches.of(resumed, learner.manager(), settings.options());
                 Threads clock = new Threads("checkpoint")) {
             run = resumed;
@@ -108,7 +104,7 @@ public final class OnlineTrainer implements AutoCloseable {
                 throw failure;
             }
             locked(this::save);
-            return learner.progress(resumed.stats());
+            return learner.report(resumed, true);
         }
     }
 
@@ -130,23 +126,9 @@ public final class OnlineTrainer implements AutoCloseable {
     }
 
     private void trainEpoch(Iterator<DeviceBatch> loop, Run from) {
-        List<DeviceBatch> gathered = new ArrayList<>();
-        try {
-            while (!stopping && loop.hasNext()) {
-                gathered.add(loop.next().keep());
-                if (gathered.size() == settings.accumulate()) {
-                    step(gathered, from);
-                }
-            }
-            // Batches that a stop leaves short of a step count for nothing, and are read again.
-            if (!stopping) {
-                if (!gathered.isEmpty()) {
-                    step(gathered, from);
-                }
-                locked(checkpoints::catchUp);
-            }
-        } finally {
-            gathered.forEach(DeviceBatch::close);
+        Accumulation.steps(loop, settings.accumulate(), () -> stopping, batches -> step(batches, from));
+        if (!stopping) {
+            locked(checkpoints::catchUp);
         }
     }
 
@@ -164,9 +146,10 @@ public final class OnlineTrainer implements AutoCloseable {
                 save();
             }
         });
-        batches.forEach(DeviceBatch::close);
-        batches.clear();
-        settings.listener().ifPresent(listener -> listener.accept(learner.progress(from.stats())));
+
+        if (settings.listener().isPresent()) {
+            learner.report(from, false);
+        }
     }
 
     /** On a thread of its own, so that what was learned is saved even while the source is quiet. */
@@ -194,6 +177,7 @@ public final class OnlineTrainer implements AutoCloseable {
     private void save() {
         if (learner.isInitialized() && !broken) {
             savedStep = checkpoints.save(learner.parts()).step();
+            learner.snapshot();
         }
     }
 

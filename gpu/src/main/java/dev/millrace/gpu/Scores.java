@@ -54,7 +54,7 @@ final class Scores {
         counted.forEach(counts -> counts.forEach((name, count) -> counters.merge(name, count, Long::sum)));
     }
 
-    TrainingProgress progress(LoaderStats loader) {
+    TrainingProgress progress(LoaderStats loader, boolean isLast) {
         Map<String, Double> sums = new TreeMap<>();
         long rows = 0;
         for (Sums step : recent) {
@@ -62,7 +62,7 @@ final class Scores {
             step.metrics.forEach((name, sum) -> sums.merge(name, sum, Double::sum));
         }
         return new TrainingProgress(
-                steps, total.rows, total.means(), new Sums(rows, sums).means(), Map.copyOf(counters), loader);
+                steps, total.rows, total.means(), new Sums(rows, sums).means(), Map.copyOf(counters), loader, isLast);
     }
 
     void write(OutputStream out) throws IOException {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;
+import dev.millrace.features.Features;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
@@ -38,6 +39,8 @@ public final class TrainerBuilder {
     private Function<Batch, Map<String, Long>> counters = batch -> Map.of();
     private @Nullable Consumer<TrainingProgress> listener;
     private boolean independentRanks;
+    private @Nullable Features features;
+    private @Nullable Path snapshot;
 
     TrainerBuilder(Model model, TrainingConfig config) {
         this.model = model;
@@ -53,6 +56,22 @@ public final class TrainerBuilder {
     /** Names the columns that the loss and the evaluators are given, in order. */
     public TrainerBuilder labels(String... columns) {
         labels = List.of(columns);
+        return this;
+    }
+
+    /** Encodes the loader's raw rows by these features, which also name the inputs and the label. */
+    public TrainerBuilder features(Features fitted) {
+        features = fitted;
+        inputs = fitted.inputs();
+        return labels(Features.LABEL);
+    }
+
+    /** Replaces this file by a snapshot with each checkpoint, for {@link ServedModel} and {@link TableModel#load}. */
+    public TrainerBuilder snapshotTo(Path file) {
+        if (features == null) {
+            throw new IllegalStateException("A snapshot holds the features too, so set features(...) first");
+        }
+        snapshot = file;
         return this;
     }
 
@@ -104,7 +123,7 @@ public final class TrainerBuilder {
         return this;
     }
 
-    /** Calls this after each step, on the training thread. */
+    /** Calls this after each step and once more at the end, on the training thread. */
     public TrainerBuilder onStep(Consumer<TrainingProgress> listener) {
         this.listener = listener;
         return this;
@@ -114,6 +133,25 @@ public final class TrainerBuilder {
     public TrainerBuilder independentRanks() {
         independentRanks = true;
         return this;
+    }
+
+    /** Trains for this many epochs with no checkpoints, and a new optimizer state. */
+    public TrainingProgress fit(DataLoader loader, long epochs) {
+        TrainerSettings settings = settings();
+        settings.checkRanks(loader);
+        try (Learner learner = new Learner(settings, null);
+                DeviceBatches batches =
+                        DeviceBatches.open(settings.encoded(loader), learner.manager(), settings.options())) {
+            for (long epoch = 0; epoch < epochs; epoch++) {
+                Accumulation.steps(batches.iterator(), accumulate, () -> false, gathered -> {
+                    learner.initialize(gathered.get(0));
+                    learner.step(learner.steps() + 1, gathered);
+                    learner.report(batches.run(), false);
+                });
+            }
+            learner.snapshot();
+            return learner.report(batches.run(), true);
+        }
     }
 
     /** Locks the folder, and restores the model from its latest checkpoint if it has one. */
@@ -129,7 +167,7 @@ public final class TrainerBuilder {
         Journal journal = Journal.in(requireNonNull(from.file().toAbsolutePath().getParent()));
         try (Learner learner = new Learner(settings(), from);
                 DeviceBatches batches = DeviceBatches.of(
-                        journal.replay(loader, from, lastStep),
+                        journal.replay(settings().encoded(loader), from, lastStep),
                         learner.manager(),
                         settings().options())) {
             Iterator<DeviceBatch> loop = batches.iterator();
@@ -143,7 +181,7 @@ public final class TrainerBuilder {
                     gathered.forEach(DeviceBatch::close);
                 }
             }
-            return learner.progress(batches.run().stats());
+            return learner.report(batches.run(), true);
         }
     }
 
@@ -165,7 +203,9 @@ public final class TrainerBuilder {
                 metricWindow,
                 counters,
                 Optional.ofNullable(listener),
-                independentRanks);
+                independentRanks,
+                features,
+                snapshot);
     }
 
     private static long within(String setting, long value, long max) {

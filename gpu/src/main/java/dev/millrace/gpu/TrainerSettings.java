@@ -2,14 +2,18 @@ package dev.millrace.gpu;
 
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;
+import dev.millrace.features.Features;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoints;
+import dev.millrace.loaders.DataLoader;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** What a {@link TrainerBuilder} collected. */
 record TrainerSettings(
@@ -26,4 +30,17 @@ record TrainerSettings(
         int metricWindow,
         Function<Batch, Map<String, Long>> counters,
         Optional<Consumer<TrainingProgress>> listener,
-        boolean independentRanks) {}
+        boolean independentRanks,
+        @Nullable Features features,
+        @Nullable Path snapshot) {
+    DataLoader encoded(DataLoader raw) {
+        return features == null ? raw : raw.encodedBy(features);
+    }
+
+    void checkRanks(DataLoader loader) {
+        if (loader.placement().topology().worldSize() > 1 && !independentRanks) {
+            throw new IllegalArgumentException(
+                    "DJL exchanges no gradients between processes, so each rank would train a model of its own; if that is intended, set independentRanks()");
+        }
+    }
+}

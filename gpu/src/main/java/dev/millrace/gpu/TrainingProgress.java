@@ -1,13 +1,16 @@
 package dev.millrace.gpu;
 
 import dev.millrace.loaders.LoaderStats;
+import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * Where training stands. All but {@code loader} count over every run in the checkpoint folder.
  *
  * @param running each metric's mean over all rows, each scored before it was learned: {@code "loss"}, and the evaluators by name
  * @param recent the same over the last steps
+ * @param isLast whether training has ended, and this repeats the last step
  */
 public record TrainingProgress(
         long steps,
@@ -15,4 +18,12 @@ public record TrainingProgress(
         Map<String, Double> running,
         Map<String, Double> recent,
         Map<String, Long> counters,
-        LoaderStats loader) {}
+        LoaderStats loader,
+        boolean isLast) {
+    @Override
+    public String toString() {
+        return recent.entrySet().stream()
+                .map(metric -> String.format(Locale.ROOT, "%s %.4f", metric.getKey(), metric.getValue()))
+                .collect(Collectors.joining(", ", steps + " steps, " + rows + " rows; recently ", ""));
+    }
+}

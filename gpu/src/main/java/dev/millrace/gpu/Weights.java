@@ -34,7 +34,7 @@ final class Weights {
             }
         } catch (MalformedModelException | EOFException e) {
             throw new IllegalArgumentException(
-                    "The checkpoint is of another model; give this one a folder of its own. " + e.getMessage(), e);
+                    "The saved weights are of another model; give this one a folder of its own. " + e.getMessage(), e);
         }
         trainable.forEach(Weights::refresh);
         return model;

@@ -1,7 +1,7 @@
 package dev.millrace.loaders;
 
+import dev.millrace.features.Features;
 import java.io.EOFException;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -105,6 +105,15 @@ public final class Checkpoints implements AutoCloseable {
         return List.copyOf(FILES.in(folder).values());
     }
 
+    /**
+     * Returns the features of a folder's latest checkpoint, which a resumed run must use and not fit again. It locks the folder for a moment.
+     */
+    public static Optional<Features> featuresIn(Path folder) {
+        try (Checkpoints checkpoints = open(folder)) {
+            return checkpoints.latest().flatMap(Checkpoint::features);
+        }
+    }
+
     public synchronized Optional<Checkpoint> latest() {
         return Optional.ofNullable(latest);
     }
@@ -157,21 +166,14 @@ public final class Checkpoints implements AutoCloseable {
      */
     public synchronized Checkpoint save(Map<String, Checkpoint.PartWriter> parts) {
         Run following = requireRun();
-        Checkpoint checkpoint =
-                new Checkpoint(FILES.path(folder, step), step, state != null ? state : following.stateAtStart());
-        Path temporary = folder.resolve("checkpoint.tmp");
+        Checkpoint checkpoint = new Checkpoint(
+                FILES.path(folder, step),
+                step,
+                state != null ? state : following.stateAtStart(),
+                following.settings.transforms().features());
         try {
             journal.sync();
-            try {
-                // A stream and not a channel, which an interrupt would close.
-                try (FileOutputStream out = new FileOutputStream(temporary.toFile())) {
-                    checkpoint.writeTo(out, parts);
-                    out.getFD().sync();
-                }
-                Files.move(temporary, checkpoint.file(), StandardCopyOption.ATOMIC_MOVE);
-            } finally {
-                Files.deleteIfExists(temporary);
-            }
+            checkpoint.write(folder.resolve("checkpoint.tmp"), parts);
             NumberedFiles.sync(folder);
             latest = checkpoint;
             following.commit(checkpoint.state());

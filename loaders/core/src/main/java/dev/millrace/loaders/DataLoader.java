@@ -2,6 +2,8 @@ package dev.millrace.loaders;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.features.FeaturePlan;
+import dev.millrace.features.Features;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.Length;
 import dev.millrace.streams.StreamSource;
@@ -81,6 +83,40 @@ public class DataLoader {
         return length.isExact() && length.count() > 0 && settings.transforms().changesRowCount()
                 ? Length.UNKNOWN
                 : length;
+    }
+
+    /**
+     * Fits features on this loader's rows, and commits none of them. It reads one epoch. Of a live source, it reads the first 10,000
+     * rows, or what comes within five seconds of the first.
+     */
+    public final Features fit(FeaturePlan plan) {
+        return settings.input() instanceof Input.Streamed stream
+                        && stream.source().isLive()
+                ? Fitting.fit(settings, plan, Fitting.WARM_UP_ROWS, Fitting.WARM_UP_TIME)
+                : Fitting.fit(settings, plan, Long.MAX_VALUE, null);
+    }
+
+    /** Like {@link #fit(FeaturePlan)}, on just the first rows, however long they take to come. */
+    public final Features fit(FeaturePlan plan, long warmUpRows) {
+        if (warmUpRows < 1) {
+            throw new IllegalArgumentException("The warm-up must have at least 1 row, got " + warmUpRows);
+        }
+        return Fitting.fit(settings, plan, warmUpRows, null);
+    }
+
+    /** Returns a plain loader whose batches are what {@link Features#encode} makes of this one's. Checkpoints hold the features. */
+    public final DataLoader encodedBy(Features features) {
+        DataLoader encoded = new DataLoader(settings.with(settings.transforms().encoding(features)));
+        DataLoader from = original;
+        return from == null ? encoded : encoded.place(from.encodedBy(features), settings.input());
+    }
+
+    /** A stage's name, as {@link LoaderStats#busy} has it, and its settings in words. */
+    public record StageInfo(String name, String detail) {}
+
+    /** Returns the stages in order. */
+    public final List<StageInfo> stages() {
+        return Outline.of(settings);
     }
 
     public final Placement placement() {

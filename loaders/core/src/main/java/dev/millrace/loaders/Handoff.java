@@ -177,13 +177,13 @@ final class Handoff<T> {
         return ended && slots.isEmpty();
     }
 
-    /** Acknowledges and releases the batch that the consumer has finished with. */
-    void finishLent() {
+    /** Releases the batch that the consumer has finished with. */
+    void finishLent(boolean acknowledge) {
         Slot slot;
         synchronized (this) {
             slot = lent;
             lent = null;
-            if (slot != null && !closed) {
+            if (slot != null && acknowledge && !closed) {
                 epoch.acknowledge(slot.batch);
             }
         }
@@ -207,7 +207,7 @@ final class Handoff<T> {
 
     private void releaseIfUnused() {
         if (borrower == null || borrower.equals(Thread.currentThread()) || !borrower.isAlive()) {
-            finishLent();
+            finishLent(false);
         }
     }
 

@@ -266,7 +266,7 @@ public final class LoaderBuilder<T> {
     }
 
     Settings settings() {
-        Transforms transforms = new Transforms(List.copyOf(rowSteps), collation, collate, List.copyOf(batchMaps));
+        Transforms transforms = new Transforms(List.copyOf(rowSteps), collation, collate, List.copyOf(batchMaps), null);
         return new Settings(
                 input.build(), transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system);
     }

@@ -10,16 +10,18 @@ import org.jspecify.annotations.Nullable;
 /** An epoch as an iterator. Coming back for more is what acknowledges a batch. */
 final class Loop<T> implements Iterator<T> {
     private final Handoff<T> handoff;
+    private final boolean acknowledges;
     private @Nullable T next;
 
-    Loop(Handoff<T> handoff) {
+    Loop(Handoff<T> handoff, boolean acknowledges) {
         this.handoff = handoff;
+        this.acknowledges = acknowledges;
     }
 
     @Override
     public boolean hasNext() {
         if (next == null) {
-            handoff.finishLent();
+            handoff.finishLent(acknowledges);
             try {
                 next = handoff.take();
             } catch (InterruptedException e) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.features.Features;
 import dev.millrace.rows.Collation;
 import dev.millrace.rows.Collator;
 import dev.millrace.rows.Origin;
@@ -101,7 +102,16 @@ final class Pipeline implements AutoCloseable {
                                     : Collation.INFERRED.withoutObjects()),
                     start.schema(i + 1)));
         }
-        return collated;
+        Features features = transforms.features();
+        return features == null
+                ? collated
+                : collated.via(Stages.<Row, Row>collateWith(
+                        workers,
+                        "encode",
+                        Step.identity(),
+                        chunk -> features.encode(chunk.rows()),
+                        Collator.standard(),
+                        start.schema(transforms.batchMaps().size() + 1)));
     }
 
     private Tasks indexed(Input.Indexed input, Cursor start) {

@@ -52,6 +52,11 @@ final class Resume {
                             .toList()
                             .toString());
         }
+        if (settings.transforms().features() != null) {
+            identity.put(
+                    "features",
+                    "#%08x".formatted(settings.transforms().features().hashCode()));
+        }
         identity.put(
                 "declared types", describe(settings.transforms().collation().declared()));
         return identity;

@@ -11,6 +11,7 @@ import dev.millrace.streams.SourceException;
 import dev.millrace.streams.StageTimes;
 import dev.millrace.streams.Workers;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * of {@link #source()} and {@link #publisher()} call {@link #acknowledge}.
  */
 public final class Run implements Iterable<Batch>, AutoCloseable {
-    private final Settings settings;
+    final Settings settings;
     private final Pipeline pipeline;
     private final StreamRuntime runtime;
     private final Workers stagers;
@@ -77,13 +78,18 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
      */
     @Override
     public Iterator<Batch> iterator() {
-        return new Loop<>(startEpoch(Handoff.ON_HOST, Runnable::run));
+        return new Loop<>(startEpoch(Handoff.ON_HOST, Runnable::run), true);
+    }
+
+    /** Like {@link #iterator()}, acknowledging nothing: for looking at rows that are still to be trained. */
+    public Iterator<Batch> browse() {
+        return new Loop<>(startEpoch(Handoff.ON_HOST, Runnable::run), false);
     }
 
     /** Like {@link #iterator()}, with each batch staged ahead of demand, within the loader's prefetch bounds. */
     public <T> Iterator<T> iterator(Staging<T> staging) {
         StageTimes.Clock clock = times().of("device");
-        return new Loop<>(startEpoch(new TimedStaging<>(staging, clock), stagers));
+        return new Loop<>(startEpoch(new TimedStaging<>(staging, clock), stagers), true);
     }
 
     /** Returns the batches as an Akka source. Cancelling it ends its epoch, and the run stays open. */
@@ -139,6 +145,10 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
     /** Returns what this run has done so far. Any thread may ask, also after closing. */
     public LoaderStats stats() {
         return meter.stats(pipeline.sourceStatus(), times().busy(), pipeline.collator.plans());
+    }
+
+    public List<DataLoader.StageInfo> stages() {
+        return Outline.of(settings);
     }
 
     StageTimes times() {

@@ -18,4 +18,12 @@ record Settings(
     Settings with(Input other) {
         return new Settings(other, transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system);
     }
+
+    Settings with(Transforms other) {
+        return new Settings(input, other, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system);
+    }
+
+    Settings with(BadRecords other) {
+        return new Settings(input, transforms, parallelism, prefetch, prefetchBytes, other, stallWarning, system);
+    }
 }

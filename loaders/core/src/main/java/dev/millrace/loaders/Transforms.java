@@ -1,5 +1,6 @@
 package dev.millrace.loaders;
 
+import dev.millrace.features.Features;
 import dev.millrace.rows.Collation;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Rows;
@@ -20,7 +21,11 @@ record Transforms(
         List<RowStep> rowSteps,
         Collation collation,
         @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> collate,
-        List<RowFunction<Rows, ? extends Map<String, ?>>> batchMaps) {
+        List<RowFunction<Rows, ? extends Map<String, ?>>> batchMaps,
+        @Nullable Features features) {
+    Transforms encoding(@Nullable Features other) {
+        return new Transforms(rowSteps, collation, collate, batchMaps, other);
+    }
 
     boolean changesRowCount() {
         return rowSteps.stream().anyMatch(step -> step.name.equals("filter") || step.name.equals("flatMap"));

@@ -17,6 +17,9 @@ public final class BadRecords {
     /** Ends the run at the first, after the rows before it. This is the default. */
     public static final BadRecords FAIL = new BadRecords(0, bad -> {});
 
+    /** Skips any number without a word. It is for looking at rows that will be read again under another policy. */
+    public static final BadRecords IGNORE = new BadRecords(Long.MAX_VALUE, bad -> {});
+
     private static final Logger LOG = LoggerFactory.getLogger(BadRecords.class);
     private static final int LOGGED = 10;
 
@@ -78,7 +81,7 @@ public final class BadRecords {
                     bad.cause().problem() + " (one more bad record than the budget of " + budget + ")",
                     bad.cause());
         }
-        if (number <= LOGGED) {
+        if (number <= LOGGED && !equals(IGNORE)) {
             LOG.warn(
                     "Skipping a bad record{}: {}",
                     number == LOGGED ? ", the last to be logged" : "",

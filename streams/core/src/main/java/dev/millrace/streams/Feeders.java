@@ -85,6 +85,11 @@ final class Feeders {
 
     private record Fed<T>(Feeder<T> feeder, Supplier<Length> rows, boolean isLive) implements StreamSource<T> {
         @Override
+        public String toString() {
+            return isLive ? "a publisher" : "an iterable";
+        }
+
+        @Override
         public Length length() {
             return rows.get();
         }

@@ -3,7 +3,9 @@ package dev.millrace.streams;
 import dev.millrace.internal.Threads;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 
 /** The threads on which stages run users' code, so that it never blocks a stream's own. Close them after the graph. */
 public final class Workers implements Executor, AutoCloseable {
@@ -18,7 +20,15 @@ public final class Workers implements Executor, AutoCloseable {
     private Workers(int parallelism, StageTimes times) {
         this.parallelism = parallelism;
         this.times = times;
-        pool = Executors.newFixedThreadPool(parallelism, threads);
+        // A graph stops a moment after it is cancelled, and what it submits after closing is of no use to anybody.
+        pool = new ThreadPoolExecutor(
+                parallelism,
+                parallelism,
+                0,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                threads,
+                new ThreadPoolExecutor.DiscardPolicy());
     }
 
     /** Starts a pool. With one thread, functions are called one at a time, and each on its rows in order. */

@@ -1,0 +1,146 @@
+package dev.millrace.features;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Rows;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** What the training rows show of one column, and the encoder that follows from it. */
+final class ColumnFit {
+    private static final int ONE_HOT_VALUES = 100;
+    private static final int BUCKETS = 256;
+    private static final int LONGEST_CATEGORY = 200;
+
+    private final @Nullable Encoding chosen;
+    final Moments moments = new Moments();
+    final Frequencies frequencies;
+    private ColumnType type = ColumnType.NULL;
+    long present;
+    private long words;
+    private boolean lists;
+
+    ColumnFit(@Nullable Encoding chosen) {
+        this.chosen = chosen;
+        frequencies = new Frequencies(chosen != null && chosen.kind == Encoding.Kind.CODES ? chosen.size : 0);
+    }
+
+    void add(Rows rows, String name) {
+        ColumnType now = rows.schema().type(name);
+        type = ColumnType.widen(type, now);
+        boolean numbers = chosen == null
+                ? holds(now, ColumnFit::isNumeric)
+                : EnumSet.range(Encoding.Kind.STANDARDIZED, Encoding.Kind.TIME).contains(chosen.kind);
+        boolean keys = chosen == null
+                ? holds(now, ColumnFit::isText)
+                : chosen.kind == Encoding.Kind.ONE_HOT || chosen.kind == Encoding.Kind.CODES;
+        Values.forEach(rows, name, (value, row) -> {
+            if (Values.isMissing(value)) {
+                return;
+            }
+            present++;
+            lists |= Values.isList(value);
+            if (numbers) {
+                moments.add(Values.numbers(value));
+            }
+            if (keys && chosen == null) {
+                words += Values.keys(value).stream()
+                        .mapToLong(text -> text.strip()
+                                        .chars()
+                                        .filter(Character::isWhitespace)
+                                        .count()
+                                + 1)
+                        .sum();
+                // Long texts are told apart by their hash, so that counting holds none of them.
+                Values.keys(value)
+                        .forEach(key -> frequencies.add(key.length() > LONGEST_CATEGORY ? "\0" + key.hashCode() : key));
+            } else if (keys) {
+                Values.keys(value).forEach(frequencies::add);
+            }
+        });
+    }
+
+    /** {@code mayBeMissing} says that later rows may lack values, even if none of these did. */
+    Encoder encoder(String name, long rows, boolean mayBeMissing) {
+        Encoding encoding = chosen != null ? chosen : choose();
+        boolean flagged = mayBeMissing || present < rows || moments.hasGaps;
+        return switch (encoding.kind) {
+            case STANDARDIZED, AS_IS, TIME -> numbers(name, encoding.kind, flagged);
+            case ONE_HOT -> new Encoder.OneHot(new Names(frequencies.top(encoding.size)));
+            case HASHED, WORDS -> new Encoder.Hashed(encoding.size, encoding.kind == Encoding.Kind.WORDS);
+            case CODES -> new Encoder.Codes(new Names(frequencies.top(encoding.size)), 0, lists);
+            case HASHED_CODES -> new Encoder.Codes(new Names(List.of()), encoding.size, lists);
+            case DROPPED ->
+                new Encoder.Dropped(
+                        chosen != null
+                                ? "as asked"
+                                : present == 0
+                                        ? "it has no values"
+                                        : holds(type, ColumnFit::isText)
+                                                ? "nearly every value is different"
+                                                : "no encoding fits " + type);
+        };
+    }
+
+    private Encoder numbers(String name, Encoding.Kind kind, boolean flagged) {
+        double[] means = moments.means();
+        if (moments.varies || means.length == 0 || (kind == Encoding.Kind.TIME && means.length > 1)) {
+            throw new DataException(
+                    "Column \"" + name
+                            + "\" must have the same number of values in each row, and at least one; drop it, or give it another encoding");
+        }
+        Encoder.Numbers numbers =
+                new Encoder.Numbers(means, moments.deviations(), kind != Encoding.Kind.AS_IS, flagged);
+        return kind == Encoding.Kind.TIME ? new Encoder.Time(numbers) : numbers;
+    }
+
+    private Encoding choose() {
+        if (present == 0) {
+            return Encoding.dropped();
+        }
+        if (type instanceof ColumnType.Timestamp) {
+            return Encoding.time();
+        }
+        if (holds(type, ColumnFit::isNumeric)) {
+            boolean ids = holds(
+                    type,
+                    item -> item instanceof ColumnType.Dense dense
+                            && !dense.element().isFloating());
+            boolean sparse = type instanceof ColumnType.Sparse;
+            return moments.varies
+                    ? (ids ? Encoding.hashed(BUCKETS) : Encoding.dropped())
+                    : sparse ? Encoding.asIs() : Encoding.standardized();
+        }
+        if (!holds(type, ColumnFit::isText)) {
+            return Encoding.dropped();
+        }
+        long distinct = frequencies.distinct();
+        boolean repeats = 2 * distinct <= frequencies.total || frequencies.total < 20;
+        if (distinct <= ONE_HOT_VALUES && repeats) {
+            return Encoding.oneHot(ONE_HOT_VALUES);
+        }
+        if (words >= 2 * frequencies.total) {
+            return Encoding.words(BUCKETS);
+        }
+        return distinct > 0.95 * frequencies.total && !lists ? Encoding.dropped() : Encoding.hashed(BUCKETS);
+    }
+
+    private static boolean holds(ColumnType type, Predicate<ColumnType> items) {
+        return type instanceof ColumnType.ListOf list ? holds(list.item(), items) : items.test(type);
+    }
+
+    private static boolean isNumeric(ColumnType type) {
+        return type instanceof ColumnType.Dense
+                || type instanceof ColumnType.Timestamp
+                || type instanceof ColumnType.Sparse
+                || type instanceof ColumnType.Ragged;
+    }
+
+    private static boolean isText(ColumnType type) {
+        return type.equals(ColumnType.STRING)
+                || type instanceof ColumnType.Category
+                || type instanceof ColumnType.MultiHot;
+    }
+}

@@ -1,0 +1,40 @@
+package dev.millrace.features;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+
+/** Counts categories in bounded memory. When it is full, it forgets the rarer half, so frequent ones stay near exact. */
+final class Frequencies {
+    private static final int LEAST_CAPACITY = 1 << 16;
+
+    private final int capacity;
+    private final Map<String, Long> counts = new HashMap<>();
+    long total;
+
+    Frequencies(int wanted) {
+        capacity = Math.max(LEAST_CAPACITY, 4 * wanted);
+    }
+
+    void add(String key) {
+        total++;
+        counts.merge(key, 1L, Long::sum);
+        if (counts.size() > capacity) {
+            counts.keySet().retainAll(new HashSet<>(top(capacity / 2)));
+        }
+    }
+
+    int distinct() {
+        return counts.size();
+    }
+
+    /** Returns the most frequent first, and equally frequent ones in order of name. */
+    List<String> top(int count) {
+        return counts.entrySet().stream()
+                .sorted(Map.Entry.<String, Long>comparingByValue().reversed().thenComparing(Map.Entry.comparingByKey()))
+                .limit(count)
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+}

@@ -1,0 +1,115 @@
+package dev.millrace.features;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.Column;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.SparseVector;
+import dev.millrace.rows.Tensor;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.TemporalAccessor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a value by what it means and not by its column's type, which can differ between training and serving. */
+final class Values {
+    private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{M}\\p{N}]+");
+
+    private Values() {}
+
+    /** Calls the action for each row, with null if the value or the whole column is missing, and tells a failure where it was. */
+    static void forEach(Rows rows, String name, Action action) {
+        Column column = rows.schema().has(name) ? rows.column(name) : null;
+        for (int row = 0; row < rows.size(); row++) {
+            try {
+                action.accept(column == null ? null : column.get(row), row);
+            } catch (DataException e) {
+                throw new DataException(rows.origins().get(row), "column \"" + name + "\": " + e.problem(), null);
+            }
+        }
+    }
+
+    interface Action {
+        void accept(@Nullable Object value, int row);
+    }
+
+    /** Returns a number, or an array or list of them, flat and with NaN for a missing one. A time is its seconds since 1970. */
+    static double[] numbers(@Nullable Object value) {
+        if (value instanceof List<?> items) {
+            return items.stream()
+                    .flatMapToDouble(item -> Arrays.stream(numbers(item)))
+                    .toArray();
+        }
+        if (value instanceof SparseVector sparse) {
+            return Column.of(ColumnType.dense(ElementType.FLOAT64, sparse.width()), List.of(sparse))
+                    .toDoubleArray();
+        }
+        return value instanceof Tensor tensor ? tensor.toDoubleArray() : new double[] {number(value)};
+    }
+
+    static double number(@Nullable Object value) {
+        if (value instanceof Number number) {
+            return number.doubleValue();
+        }
+        if (value instanceof Boolean flag) {
+            return flag ? 1 : 0;
+        }
+        if (value instanceof TemporalAccessor time) {
+            Instant instant =
+                    time instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : Instant.from(time);
+            return instant.getEpochSecond() + instant.getNano() / 1e9;
+        }
+        if (value != null) {
+            throw new DataException(
+                    "expected a number or a time, got a " + value.getClass().getSimpleName());
+        }
+        return Double.NaN;
+    }
+
+    /** Returns a category's name. 7, 7.0 and "7" are one category, as they are in a CSV file. */
+    static String key(Object value) {
+        if (value instanceof Double || value instanceof Float) {
+            double number = ((Number) value).doubleValue();
+            return number == (double) (long) number ? Long.toString((long) number) : value.toString();
+        }
+        if (value instanceof CharSequence || value instanceof Number || value instanceof Boolean) {
+            return value.toString();
+        }
+        throw new DataException("expected a string or a number as a category, got a "
+                + value.getClass().getSimpleName());
+    }
+
+    /** Returns the category of a value, or those of a list's items. */
+    static List<String> keys(@Nullable Object value) {
+        if (value instanceof List<?> items) {
+            return items.stream().flatMap(item -> keys(item).stream()).toList();
+        }
+        return value instanceof Tensor tensor
+                ? keys(tensor.toNested())
+                : isMissing(value) ? List.of() : List.of(key(requireNonNull(value)));
+    }
+
+    static boolean isMissing(@Nullable Object value) {
+        return value == null || (value instanceof Number number && Double.isNaN(number.doubleValue()));
+    }
+
+    static boolean isList(@Nullable Object value) {
+        return value instanceof List || value instanceof Tensor;
+    }
+
+    static List<String> words(@Nullable Object value) {
+        return keys(value).stream()
+                .flatMap(text -> WORD.matcher(text.toLowerCase(Locale.ROOT)).results())
+                .map(MatchResult::group)
+                .toList();
+    }
+}
