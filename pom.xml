@@ -24,6 +24,7 @@
     <module>streams/kafka</module>
     <module>streams/files</module>
     <module>loaders/core</module>
+    <module>loaders/vision</module>
     <module>gpu</module>
     <module>examples</module>
     <module>src/test</module>
@@ -83,6 +84,11 @@
       <dependency>
         <groupId>dev.millrace</groupId>
         <artifactId>millrace-loaders</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-vision</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -210,6 +216,11 @@
         <groupId>commons-codec</groupId>
         <artifactId>commons-codec</artifactId>
         <version>1.22.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-compress</artifactId>
+        <version>1.28.0</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>

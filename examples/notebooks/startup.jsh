@@ -8,6 +8,7 @@ import dev.millrace.rows.*;
 import dev.millrace.sampling.*;
 import dev.millrace.streams.*;
 import dev.millrace.testkit.LocalBroker;
+import dev.millrace.vision.*;
 import java.nio.file.*;
 import java.time.*;
 import java.util.stream.*;

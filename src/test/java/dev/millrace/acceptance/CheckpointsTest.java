@@ -182,9 +182,11 @@ class CheckpointsTest {
         try (Checkpoints checkpoints = Checkpoints.open(folder);
                 Run run = checkpoints.resume(loader)) {
             start = checkpoints.save(Map.of());
-            for (Batch batch : run) {
-                checkpoints.step(List.of(batch));
-                trained.add(batch.schema() + " " + List.copyOf(batch.rows()));
+            for (int epoch = 0; epoch < 2; epoch++) {
+                for (Batch batch : run) {
+                    checkpoints.step(List.of(batch));
+                    trained.add(batch.schema() + " " + List.copyOf(batch.rows()));
+                }
             }
         }
 

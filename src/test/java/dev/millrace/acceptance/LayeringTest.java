@@ -23,6 +23,7 @@ class LayeringTest {
             List.of("kafka"),
             List.of("files"),
             List.of("features", "loaders"),
+            List.of("vision"),
             List.of("gpu"),
             List.of("examples", "bench", "notebook", "cli"));
 
@@ -64,7 +65,8 @@ class LayeringTest {
         "org.apache.avro.., kafka",
         "ai.djl.., gpu examples bench cli",
         "org.duckdb.., files",
-        "akka.., streams kafka files loaders examples"
+        "org.bytedeco.., vision",
+        "akka.., streams kafka files loaders vision examples"
     })
     void aHeavyLibrary_staysInItsModules(String library, String users) {
         noClasses()

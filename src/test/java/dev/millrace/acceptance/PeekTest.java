@@ -3,11 +3,13 @@ package dev.millrace.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -75,5 +77,26 @@ class PeekTest {
         assertThat(Launcher.run(peek).json())
                 .extracting(batch -> batch.get("size").asInt())
                 .containsExactly(50_000, 50_000, 50_000);
+    }
+
+    @Test
+    void aFolderOfImages_givesImageAndLabel_andAContactSheet(@TempDir Path images) throws IOException {
+        BufferedImage red = new BufferedImage(2, 1, BufferedImage.TYPE_INT_RGB);
+        red.setRGB(0, 0, 0xFF0000);
+        for (String name : List.of("dog", "cat")) {
+            ImageIO.write(
+                    red,
+                    "png",
+                    Files.createDirectory(images.resolve(name)).resolve("a.png").toFile());
+        }
+
+        JsonNode columns = Launcher.call("peek", images, "--json", "--contact-sheet", images.resolve("sheet.png"))
+                .last()
+                .get("columns");
+
+        assertThat(columns.get("image").get("values").get(0)).hasToString("[[[255,0,0],[0,0,0]]]");
+        assertThat(columns.get("label").get("values")).hasToString("[0,1]");
+        assertThat(ImageIO.read(images.resolve("sheet.png").toFile()).getRGB(9, 150))
+                .isEqualTo(0xFFFF0000);
     }
 }

@@ -174,6 +174,11 @@ final class Pipelines {
                 items().sampler(Sampler.classBalanced(
                                 LongStream.range(0, 23).map(row -> row / 20).toArray(), 1))
                         .batchSize(4));
+        all.put(
+                "augmented",
+                items().augment(1, (item, random) -> Item.of(100 * item.id + random.nextInt(100)))
+                        .shuffle(1)
+                        .batchSize(2));
         all.put("own batch sampler", items().batchSampler(new Growing(Sampler.shuffled(23, 1))));
         all.put("dropping the last", items().shuffle(1).batchSize(4).lastBatch(LastBatch.DROP));
         all.put(

@@ -45,9 +45,9 @@ public final class FilesBench {
         }
         try (NDManager manager = NDManager.newBaseManager(Device.cpu());
                 DeviceBatches batches = DeviceBatches.open(loader, manager)) {
-            Passes.verify(loader, manager, checksum);
+            Passes.verify(loader, manager, "x", checksum);
             return new Race(rows, passes)
-                    .enter("millrace", () -> Passes.touchEach(batches))
+                    .enter("millrace", () -> Passes.touchEach(batches, "x"))
                     .run();
         }
     }

@@ -38,7 +38,7 @@ public final class KafkaBench {
         try (LocalBroker broker = LocalBroker.start();
                 NDManager manager = NDManager.newBaseManager(Device.cpu())) {
             long checksum = fill(broker, rows);
-            Passes.verify(loader(broker), manager, checksum);
+            Passes.verify(loader(broker), manager, "x", checksum);
             return new Race(rows, passes)
                     .enter("millrace", () -> Passes.touchEach(loader(broker), manager))
                     .enter("bare-consumer", () -> poll(broker, rows))

@@ -25,14 +25,14 @@ public final class TensorsBench {
 
         try (NDManager manager = NDManager.newBaseManager(Device.cpu());
                 DeviceBatches batches = DeviceBatches.open(loader, manager)) {
-            Passes.verify(loader, manager, table.checksum());
+            Passes.verify(loader, manager, "x", table.checksum());
             ArrayDataset baseline = new ArrayDataset.Builder()
                     .setData(manager.create(table.x(), new Shape(rows, table.width())))
                     .optLabels(manager.create(table.y()))
                     .setSampling(Passes.BATCH_SIZE, true)
                     .build();
             return new Race(rows, passes)
-                    .enter("millrace", () -> Passes.touchEach(batches))
+                    .enter("millrace", () -> Passes.touchEach(batches, "x"))
                     .enter("djl-array-dataset", () -> pass(baseline, manager))
                     .run();
         }

@@ -6,6 +6,7 @@ import ai.djl.Device;
 import dev.millrace.bench.FashionBench;
 import dev.millrace.bench.FilesBench;
 import dev.millrace.bench.GpuBench;
+import dev.millrace.bench.ImagesBench;
 import dev.millrace.bench.KafkaBench;
 import dev.millrace.bench.Race;
 import dev.millrace.bench.Soak;
@@ -33,6 +34,7 @@ final class BenchCommand implements Runnable {
         KAFKA,
         CSV,
         PARQUET,
+        IMAGES,
         GPU,
         FASHION,
         TRICKLE,
@@ -79,6 +81,7 @@ final class BenchCommand implements Runnable {
             case TENSORS -> report(TensorsBench.run(rows, passes));
             case KAFKA -> report(KafkaBench.run(rows, passes));
             case CSV, PARQUET -> report(FilesBench.run(data.resolve("table." + workload), passes));
+            case IMAGES -> report(ImagesBench.run(data.resolve("images"), passes));
             case GPU -> gpu();
             case FASHION -> fashion();
             case TRICKLE -> trickle();

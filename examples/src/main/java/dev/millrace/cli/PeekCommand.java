@@ -9,6 +9,8 @@ import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Run;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
+import dev.millrace.vision.ContactSheet;
+import dev.millrace.vision.ImageFolder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -62,6 +64,10 @@ final class PeekCommand implements Runnable {
             description = "Go on from a saved position. At another world size, repeat it for every earlier rank.")
     List<Path> resume = new ArrayList<>();
 
+    @Option(names = "--contact-sheet", paramLabel = "FILE", description = "Draw the first batch's images into a PNG.")
+    @Nullable
+    Path contactSheet;
+
     @Mixin
     Output output = new Output();
 
@@ -84,6 +90,11 @@ final class PeekCommand implements Runnable {
                 Batch batch = loop.next();
                 shown++;
                 last = batch;
+                if (contactSheet != null && shown == 1) {
+                    ContactSheet.of(batch.rows())
+                            .classes(source.images().map(ImageFolder::classes).orElse(List.of()))
+                            .save(contactSheet);
+                }
                 output.out()
                         .println(
                                 output.json

@@ -10,8 +10,12 @@ import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Schema;
+import dev.millrace.vision.ImageFolder;
+import dev.millrace.vision.ImagePipeline;
+import java.io.File;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -38,7 +42,8 @@ final class SourceOptions {
 
     @Parameters(
             paramLabel = "SOURCE",
-            description = "A CSV, JSON Lines or Parquet file, a folder of them, a glob, or kafka://HOST:PORT/TOPIC.")
+            description =
+                    "A CSV, JSON Lines or Parquet file, a folder of them, a glob, a folder of class folders of images, or kafka://HOST:PORT/TOPIC.")
     String location = "";
 
     @Option(names = "--columns", split = ",", paramLabel = "NAME", description = "Read only these columns.")
@@ -98,7 +103,12 @@ final class SourceOptions {
     @Mixin
     KafkaOptions kafka = new KafkaOptions();
 
+    private @Nullable ImageFolder images;
+
     LoaderBuilder<?> loader(boolean inMemory, Consumer<KafkaSource.Builder> kafkaSettings) {
+        if (images().isPresent()) {
+            return DataLoader.from(images().get()).map(ImagePipeline.of());
+        }
         if (!KafkaOptions.isKafka(location)) {
             return inMemory ? DataLoader.from(Dataset.of(files().load())) : DataLoader.from(files());
         }
@@ -110,6 +120,16 @@ final class SourceOptions {
         LoaderBuilder<?> loader = DataLoader.from(kafka.source(location, Schema.of(declared), kafkaSettings));
         declared.forEach(loader::columnType);
         return loader;
+    }
+
+    Optional<ImageFolder> images() {
+        if (images == null
+                && format == null
+                && new File(location).isDirectory()
+                && ImageFolder.isOne(Path.of(location))) {
+            images = ImageFolder.of(Path.of(location));
+        }
+        return Optional.ofNullable(images);
     }
 
     private FileSource files() {

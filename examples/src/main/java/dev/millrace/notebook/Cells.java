@@ -52,7 +52,7 @@ public final class Cells {
             return "0x" + HexFormat.of().formatHex(bytes, 0, Math.min(bytes.length, MOST));
         }
         if (value instanceof Tensor tensor) {
-            return show(tensor.toNested());
+            return tensor.size() > MOST * MOST ? tensor.toString() : show(tensor.toNested());
         }
         return value == null ? "-" : value instanceof String text ? '"' + cut(text, MOST) + '"' : value.toString();
     }

@@ -9,6 +9,8 @@ import dev.millrace.loaders.Run;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.Rows;
 import dev.millrace.sampling.Length;
+import dev.millrace.vision.ContactSheet;
+import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -18,8 +20,14 @@ import java.util.stream.Stream;
 /** Millrace's objects as HTML. Every text passes through {@link #escape}. */
 public final class Html {
     /** The classes that {@link #of} shows. */
-    public static final List<Class<?>> TYPES =
-            List.of(Rows.class, Batch.class, DeviceBatch.class, DataLoader.class, Run.class, Features.class);
+    public static final List<Class<?>> TYPES = List.of(
+            Rows.class,
+            Batch.class,
+            DeviceBatch.class,
+            DataLoader.class,
+            Run.class,
+            Features.class,
+            ContactSheet.class);
 
     private static final int ROWS = 8;
     private static final int COLUMNS = 60;
@@ -28,6 +36,10 @@ public final class Html {
     private Html() {}
 
     public static String of(Object value) {
+        if (value instanceof ContactSheet sheet) {
+            return "<img alt=\"A contact sheet\" src=\"data:image/png;base64,"
+                    + Base64.getEncoder().encodeToString(sheet.toPng()) + "\">";
+        }
         if (value instanceof DeviceBatch batch) {
             return of(batch.rows());
         }

@@ -26,7 +26,8 @@ interface Copier extends AutoCloseable {
 
     private static NDArray fill(NDManager manager, HostArray array) {
         NDArray tensor = array.allocate(manager);
-        array.writer().accept(array.bytes() == 0 ? ByteBuffer.allocate(0) : tensor.toByteBuffer(true));
+        array.writer()
+                .accept(array.bytes() == 0 ? ByteBuffer.allocate(0) : HugePages.advise(tensor.toByteBuffer(true)));
         return tensor;
     }
 

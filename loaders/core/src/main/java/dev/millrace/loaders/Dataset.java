@@ -46,6 +46,11 @@ public interface Dataset<T> {
         return size() + " rows";
     }
 
+    /** Returns a text that changes whenever the rows do, as far as the dataset can tell. A cache is only used for the same. */
+    default String contentVersion() {
+        return "";
+    }
+
     /** Mixes datasets by weight. Each is shuffled by itself, and indices run through them end to end. */
     static <T> Dataset<T> mix(List<? extends Dataset<T>> datasets, Mixture mixture) {
         return new MixedDataset<>(datasets, mixture);

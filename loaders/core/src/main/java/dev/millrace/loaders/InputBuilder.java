@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** The settings of order and batching as they are collected, and the check that they agree. */
 final class InputBuilder {
     private static final int DEFAULT_BATCH_SIZE = 32;
+    private static final int CACHED_AT_ONCE = 128;
     private static final Duration LIVE_MAX_WAIT = Duration.ofSeconds(1);
 
     final @Nullable Dataset<?> dataset;
@@ -90,6 +91,44 @@ final class InputBuilder {
             return new Input.Indexed(dataset, batchSampler, true, null);
         }
         return new Input.Indexed(dataset, BatchSampler.of(order(dataset), size, last), false, null);
+    }
+
+    /** Returns the input that reads every row once, for a cache. */
+    Input inOrder() {
+        refuse(
+                sampler != null || batchSampler != null || buckets != null || dataset instanceof MixedDataset,
+                "A cache has rows of its own, so choose their order after it");
+        refuse(
+                source != null && source.length().isUnbounded(),
+                "An endless source cannot be cached; read it untilEnd()");
+        return dataset != null
+                ? new Input.Indexed(
+                        dataset,
+                        BatchSampler.of(
+                                rows != null ? Sampler.subset(rows) : Sampler.sequential(dataset.size()),
+                                CACHED_AT_ONCE),
+                        false,
+                        null)
+                : new Input.Streamed(
+                        requireNonNull(source),
+                        Placement.ALONE,
+                        false,
+                        null,
+                        window,
+                        CACHED_AT_ONCE,
+                        LastBatch.KEEP,
+                        null,
+                        null);
+    }
+
+    /** Returns these settings of order and size for the cached rows. */
+    InputBuilder over(Dataset<?> cached) {
+        refuse(alreadySharded, "A cache is shared between ranks as a dataset, so it must hold the rows of all");
+        InputBuilder next = new InputBuilder(cached, null);
+        next.seed = seed;
+        next.batchSize = batchSize;
+        next.lastBatch = lastBatch;
+        return next;
     }
 
     private Sampler order(Dataset<?> all) {

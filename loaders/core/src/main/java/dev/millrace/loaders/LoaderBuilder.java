@@ -8,24 +8,30 @@ import dev.millrace.rows.Collation;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Padding;
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
+import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.TokenBudget;
 import dev.millrace.streams.BadRecords;
+import dev.millrace.streams.RandomFunction;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.Window;
 import dev.millrace.streams.Workers;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +50,7 @@ public final class LoaderBuilder<T> {
 
     private final InputBuilder input;
     private final List<Transforms.RowStep> rowSteps = new ArrayList<>();
-    private final List<RowFunction<Rows, ? extends Map<String, ?>>> batchMaps = new ArrayList<>();
+    private final List<Transforms.BatchStep> batchMaps = new ArrayList<>();
 
     private boolean hasBatchSteps;
 
@@ -153,6 +159,17 @@ public final class LoaderBuilder<T> {
         return add("mapSerially", Step.<T, R>map(function), true);
     }
 
+    /**
+     * Like {@link #map}, with randomness that depends only on the seed, the epoch and the row's origin. It is therefore the same at any
+     * parallelism or world size, after a resume, and in a replay.
+     */
+    public <R> LoaderBuilder<R> augment(long seed, RandomFunction<? super T, ? extends R> function) {
+        long own = Seeds.mix(
+                seed,
+                rowSteps.stream().filter(step -> step.name().equals("augment")).count());
+        return add(Transforms.RowStep.byEpoch("augment", epoch -> Step.<T, R>augment(own, epoch, function), false));
+    }
+
     /** Keeps the rows that pass. The others count as done, so they do not hold back a commit. */
     public LoaderBuilder<T> filter(Predicate<? super T> test) {
         return add("filter", Step.<T>filter(test), false);
@@ -210,9 +227,37 @@ public final class LoaderBuilder<T> {
 
     /** Replaces each collated batch by the columns that the function returns, as {@link Rows#of} takes them. */
     public LoaderBuilder<T> mapBatches(RowFunction<Rows, ? extends Map<String, ?>> function) {
-        batchMaps.add(requireNonNull(function));
-        hasBatchSteps = true;
-        return this;
+        requireNonNull(function);
+        return add(new Transforms.BatchStep("mapBatches", epoch -> function, false));
+    }
+
+    /** Like {@link #mapBatches}, with randomness that depends only on the seed, the epoch and the batch's first row. */
+    public LoaderBuilder<T> augmentBatches(long seed, RandomFunction<Rows, ? extends Map<String, ?>> function) {
+        return add(randomBatchStep(seed, () -> function, false));
+    }
+
+    /** Like {@link #augmentBatches}, for a function with state. Each epoch gets a new one, and gives it the batches in order. */
+    public LoaderBuilder<T> augmentBatchesSerially(
+            long seed, Supplier<? extends RandomFunction<Rows, ? extends Map<String, ?>>> functions) {
+        return add(randomBatchStep(seed, functions, true));
+    }
+
+    /**
+     * Runs the row steps so far over all the data now, and returns a builder over the results in memory. That is a dataset, so it is
+     * shuffled as a whole. The settings of batching and speed carry over.
+     */
+    public LoaderBuilder<Row> cache() {
+        return cached(Caching::inMemory);
+    }
+
+    /**
+     * Like {@link #cache()}, in a memory-mapped file that later programs use again. It is filled anew if the files or offsets, the steps'
+     * names or their results for the first rows have changed.
+     *
+     * @param version change it whenever you change anything else: a step's code, or data that only you can see
+     */
+    public LoaderBuilder<Row> cache(Path file, String version) {
+        return cached(settings -> Caching.inFile(settings, file, version));
     }
 
     /** Says what to do with a row that cannot be decoded, loaded, transformed or collated. The default is to fail. */
@@ -271,11 +316,53 @@ public final class LoaderBuilder<T> {
                 input.build(), transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system);
     }
 
-    @SuppressWarnings("unchecked") // The type parameter only checks the caller's chain of steps.
     private <R> LoaderBuilder<R> add(String name, Step<T, R> step, boolean serial) {
-        refuse(hasBatchSteps, name + " works on rows, so it must come before the steps that work on batches");
-        rowSteps.add(Transforms.RowStep.of(name, step, serial));
+        return add(Transforms.RowStep.of(name, step, serial));
+    }
+
+    @SuppressWarnings("unchecked") // The type parameter only checks the caller's chain of steps.
+    private <R> LoaderBuilder<R> add(Transforms.RowStep step) {
+        refuse(hasBatchSteps, step.name() + " works on rows, so it must come before the steps that work on batches");
+        rowSteps.add(step);
         return (LoaderBuilder<R>) this;
+    }
+
+    private LoaderBuilder<T> add(Transforms.BatchStep step) {
+        batchMaps.add(step);
+        hasBatchSteps = true;
+        return this;
+    }
+
+    private Transforms.BatchStep randomBatchStep(
+            long seed, Supplier<? extends RandomFunction<Rows, ? extends Map<String, ?>>> functions, boolean serial) {
+        long own = Seeds.mix(seed, ~batchMaps.size());
+        return new Transforms.BatchStep(
+                "augmentBatches",
+                epoch -> {
+                    var function = functions.get();
+                    return rows -> function.apply(
+                            rows,
+                            RandomFunction.generator(own, epoch, rows.origins().get(0)));
+                },
+                serial);
+    }
+
+    private LoaderBuilder<Row> cached(Function<Settings, Dataset<Row>> fill) {
+        refuse(
+                collate != null || !batchMaps.isEmpty(),
+                "cache keeps rows, so it must come before the steps that work on batches");
+        refuse(
+                rowSteps.stream().anyMatch(step -> step.name().equals("augment")),
+                "cache would keep one epoch's augmentation for all; put it before augment");
+        Settings all = settings();
+        LoaderBuilder<Row> builder = new LoaderBuilder<>(input.over(fill.apply(all.with(input.inOrder()))));
+        builder.parallelism = parallelism;
+        builder.prefetch = prefetch;
+        builder.prefetchBytes = prefetchBytes;
+        builder.badRecords = badRecords;
+        builder.stallWarning = stallWarning;
+        builder.system = system;
+        return builder;
     }
 
     private LoaderBuilder<T> collation(Collation changed) {

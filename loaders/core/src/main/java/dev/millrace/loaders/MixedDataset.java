@@ -79,6 +79,11 @@ final class MixedDataset<T> implements Dataset<T> {
         return datasets.stream().map(Dataset::identity).toList().toString();
     }
 
+    @Override
+    public String contentVersion() {
+        return datasets.stream().map(Dataset::contentVersion).toList().toString();
+    }
+
     private int sourceOf(long index) {
         int source = 0;
         while (index >= starts[source + 1]) {

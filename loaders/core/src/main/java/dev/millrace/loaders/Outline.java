@@ -37,7 +37,7 @@ final class Outline {
                             : input.batchSize() + " rows");
         }
         add.accept("collate", transforms.collation().declared());
-        transforms.batchMaps().forEach(map -> add.accept("mapBatches", ""));
+        transforms.batchMaps().forEach(map -> add.accept(map.name(), ""));
         if (transforms.features() != null) {
             add.accept("encode", transforms.features().width() + " features");
         }

@@ -10,6 +10,7 @@ import dev.millrace.rows.Collator;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.Chunk;
@@ -26,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -64,15 +66,27 @@ final class Pipeline implements AutoCloseable {
 
     /** Returns the batches of journalled steps. Bad records among their rows were handled the first time. */
     Source<Chunk<Row>, NotUsed> replay(Iterable<JournalStep> steps, Cursor start) {
-        Source<Chunk<Object>, NotUsed> batches = Replay.of(steps, reader == null, origins -> {
-            if (settings.input() instanceof Input.Indexed input) {
-                long[] indices =
-                        origins.stream().mapToLong(Origin::offset).distinct().toArray();
-                return load(input, Stages.sample(Sampler.of(indices), 0)).flush();
-            }
-            return read(0, Ledger.replaying(origins)).flush();
-        });
-        return collate(new Tasks(batches), start);
+        AtomicReference<List<Schema>> schemas = new AtomicReference<>(start.schemas());
+        return Source.fromIterator(() -> new JournalFetches(steps))
+                .flatMapConcat(fetch -> Source.lazySource(() -> {
+                    var batches = Replay.of(fetch.batches(), reader == null, origins -> rowsOf(origins, fetch.epoch()));
+                    return collate(
+                            new Tasks(batches, fetch.epoch()),
+                            Cursor.startOf(fetch.epoch(), requireNonNull(schemas.get())));
+                }))
+                .map(chunk -> {
+                    schemas.set(chunk.schemas());
+                    return chunk;
+                });
+    }
+
+    private Source<Chunk<Object>, NotUsed> rowsOf(List<Origin> origins, long epoch) {
+        if (settings.input() instanceof Input.Indexed input) {
+            long[] indices =
+                    origins.stream().mapToLong(Origin::offset).distinct().toArray();
+            return load(input, Stages.sample(Sampler.of(indices), 0), epoch).flush();
+        }
+        return read(epoch, Ledger.replaying(origins)).flush();
     }
 
     private Source<Chunk<Row>, NotUsed> collate(Tasks batches, Cursor start) {
@@ -90,10 +104,11 @@ final class Pipeline implements AutoCloseable {
                                 collator,
                                 start.schema(0)));
         for (int i = 0; i < transforms.batchMaps().size(); i++) {
-            var map = transforms.batchMaps().get(i);
+            Transforms.BatchStep step = transforms.batchMaps().get(i);
+            var map = step.ofEpoch().apply(start.epoch());
             collated = collated.via(Stages.<Row, Row>collateWith(
-                    workers,
-                    "mapBatches",
+                    step.serial() ? serial : workers,
+                    step.name(),
                     Step.identity(),
                     chunk -> map.apply(chunk.rows()),
                     new Collator(
@@ -115,15 +130,16 @@ final class Pipeline implements AutoCloseable {
     }
 
     private Tasks indexed(Input.Indexed input, Cursor start) {
-        return load(input, new RankBatches(input, start.left()).from(start.epoch(), start.position()));
+        return load(input, new RankBatches(input, start.left()).from(start.epoch(), start.position()), start.epoch());
     }
 
-    private Tasks load(Input.Indexed input, Source<Chunk<Long>, NotUsed> indices) {
-        Tasks tasks = new Tasks(start(indices));
+    private Tasks load(Input.Indexed input, Source<Chunk<Long>, NotUsed> indices, long epoch) {
+        Tasks tasks = new Tasks(start(indices), epoch);
         var load = Transforms.RowStep.of("load", Datasets.load(input.dataset()), false);
         if (input.dataset() instanceof Datasets.InMemory<?> memory && memory.rows() instanceof Rows) {
             tasks.source = tasks.source.map(
-                    load.step()::apply); // Only picks row numbers; the values are copied when they are used.
+                    load.ofEpoch().apply(epoch)
+                            ::apply); // Only picks row numbers; the values are copied when they are used.
         } else {
             tasks.add(load);
         }
@@ -134,7 +150,7 @@ final class Pipeline implements AutoCloseable {
     private Tasks streamed(Input.Streamed input, Epoch epoch) {
         Ledger ledger = requireNonNull(epoch.ledger);
         Tasks tasks = read(epoch.start.epoch(), ledger);
-        ledger.withoutSettledParts().ifPresent(step -> tasks.add(new Transforms.RowStep("resume", step, false)));
+        ledger.withoutSettledParts().ifPresent(step -> tasks.add(Transforms.RowStep.of("resume", step, false)));
         Source<Chunk<Object>, NotUsed> rows = tasks.flush();
         Shuffle shuffle = new Shuffle(
                 input.window(),
@@ -144,16 +160,25 @@ final class Pipeline implements AutoCloseable {
                 input.isRepeatable() ? epoch.start.windowLeft() : 0);
         Input.Bucketing buckets = input.buckets();
         if (buckets != null) {
-            return new Tasks(rows.via(Stages.buckets(shuffle, buckets.column(), buckets.budget())));
+            return new Tasks(
+                    rows.via(Stages.buckets(shuffle, buckets.column(), buckets.budget())), epoch.start.epoch());
         }
-        return new Tasks((input.seed() == null ? rows : rows.via(Stages.shuffle(shuffle)))
-                .via(Stages.batch(input.batchSize(), input.lastBatch(), input.maxWait())));
+        return new Tasks(
+                (input.seed() == null ? rows : rows.via(Stages.shuffle(shuffle)))
+                        .via(Stages.batch(input.batchSize(), input.lastBatch(), input.maxWait())),
+                epoch.start.epoch());
     }
 
     private Tasks read(long epoch, Ledger ledger) {
-        Tasks tasks = new Tasks(start(requireNonNull(reader).read(epoch, ledger)));
+        Tasks tasks = new Tasks(start(requireNonNull(reader).read(epoch, ledger)), epoch);
         settings.transforms().rowSteps().forEach(tasks::add);
         return tasks;
+    }
+
+    String contentVersion() {
+        return reader != null
+                ? reader.contentVersion()
+                : ((Input.Indexed) settings.input()).dataset().contentVersion();
     }
 
     StageTimes times() {
@@ -202,13 +227,17 @@ final class Pipeline implements AutoCloseable {
         Source<Chunk<Object>, NotUsed> source;
         private final List<Transforms.RowStep> pending = new ArrayList<>();
 
-        Tasks(Source<Chunk<Object>, NotUsed> source) {
+        private final long epoch;
+
+        Tasks(Source<Chunk<Object>, NotUsed> source, long epoch) {
             this.source = source;
+            this.epoch = epoch;
         }
 
         void add(Transforms.RowStep step) {
             if (step.serial()) {
-                source = flush().via(Stages.parallel(serial, step.name(), step.step()::apply));
+                source = flush().via(Stages.parallel(
+                        serial, step.name(), step.ofEpoch().apply(epoch)::apply));
             } else {
                 pending.add(step);
             }
@@ -216,7 +245,7 @@ final class Pipeline implements AutoCloseable {
 
         Step<Object, Object> pendingStep() {
             return pending.stream()
-                    .map(Transforms.RowStep::step)
+                    .map(step -> step.ofEpoch().apply(epoch))
                     .reduce(Step::andThen)
                     .orElse(Step.identity());
         }

@@ -16,30 +16,21 @@ import java.util.function.UnaryOperator;
 
 /** Puts journalled batches together again, fetching the rows of many steps at once. */
 final class Replay {
-    private static final long ROWS_IN_FETCH = 16_384;
 
     private Replay() {}
 
     /** {@code fetch} gives the rows that these origins lead to, after the row steps, in any order. */
     static Source<Chunk<Object>, NotUsed> of(
-            Iterable<JournalStep> steps,
-            boolean indexed,
-            Function<List<Origin>, Source<Chunk<Object>, NotUsed>> fetch) {
+            List<Origins> batches, boolean indexed, Function<List<Origin>, Source<Chunk<Object>, NotUsed>> fetch) {
         // A dataset has one split, and filler only borrows its rows.
         UnaryOperator<Origin> key =
                 origin -> indexed ? new Origin(Split.INDEXED, origin.offset(), origin.part(), origin.parts()) : origin;
-        return Source.from(steps)
-                .mapConcat(JournalStep::batches)
-                .groupedWeighted(ROWS_IN_FETCH, batch -> (long) batch.size())
-                .flatMapConcat(batches -> fetch.apply(batches.stream()
-                                .flatMap(Origins::stream)
-                                .map(key)
-                                .toList())
-                        .<List<Chunk<Object>>>fold(new ArrayList<>(), (chunks, chunk) -> {
-                            chunks.add(chunk);
-                            return chunks;
-                        })
-                        .mapConcat(chunks -> assemble(batches, Chunk.join(chunks), key)));
+        return fetch.apply(batches.stream().flatMap(Origins::stream).map(key).toList())
+                .<List<Chunk<Object>>>fold(new ArrayList<>(), (chunks, chunk) -> {
+                    chunks.add(chunk);
+                    return chunks;
+                })
+                .mapConcat(chunks -> assemble(batches, Chunk.join(chunks), key));
     }
 
     private static List<Chunk<Object>> assemble(List<Origins> batches, Chunk<Object> rows, UnaryOperator<Origin> key) {

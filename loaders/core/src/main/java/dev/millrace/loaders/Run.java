@@ -151,6 +151,14 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         return Outline.of(settings);
     }
 
+    Map<String, String> identity() {
+        return pipeline.identity();
+    }
+
+    String contentVersion() {
+        return pipeline.contentVersion();
+    }
+
     StageTimes times() {
         return pipeline.times();
     }

@@ -9,6 +9,7 @@ import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Step;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +22,7 @@ record Transforms(
         List<RowStep> rowSteps,
         Collation collation,
         @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> collate,
-        List<RowFunction<Rows, ? extends Map<String, ?>>> batchMaps,
+        List<BatchStep> batchMaps,
         @Nullable Features features) {
     Transforms encoding(@Nullable Features other) {
         return new Transforms(rowSteps, collation, collate, batchMaps, other);
@@ -42,11 +43,18 @@ record Transforms(
                 .toList();
     }
 
-    /** A serial step sees the rows one at a time and in order. */
-    record RowStep(String name, Step<Object, Object> step, boolean serial) {
-        @SuppressWarnings("unchecked")
+    /** A step on whole batches, made anew for each epoch. A serial one sees them one at a time and in order. */
+    record BatchStep(String name, LongFunction<RowFunction<Rows, ? extends Map<String, ?>>> ofEpoch, boolean serial) {}
+
+    /** A step on rows, made anew for each epoch. A serial one sees them one at a time and in order. */
+    record RowStep(String name, LongFunction<Step<Object, Object>> ofEpoch, boolean serial) {
         static RowStep of(String name, Step<?, ?> step, boolean serial) {
-            return new RowStep(name, (Step<Object, Object>) step, serial);
+            return byEpoch(name, epoch -> step, serial);
+        }
+
+        @SuppressWarnings("unchecked")
+        static RowStep byEpoch(String name, LongFunction<Step<?, ?>> ofEpoch, boolean serial) {
+            return new RowStep(name, epoch -> (Step<Object, Object>) ofEpoch.apply(epoch), serial);
         }
     }
 }

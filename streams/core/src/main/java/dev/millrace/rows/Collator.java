@@ -2,6 +2,8 @@ package dev.millrace.rows;
 
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +27,8 @@ public final class Collator {
 
     /** The most row structures that get a cached plan. Rows of further ones are inspected one by one. */
     public static final int MAX_PLANS = 64;
+
+    private static final int LARGE_TENSOR = 1 << 15;
 
     private final Collation collation;
     /** The declared types as {@link #collate} builds them. */
@@ -69,7 +73,23 @@ public final class Collator {
         if (values instanceof Rows rows) {
             return refuseObjects(pin(rows.withOrigins(origins)));
         }
+        if (values.size() > 1 && holdsLargeTensor(values.get(0))) {
+            // Each row is then a chunk that keeps its tensor, and is copied only once: to the device.
+            List<Rows> singles = IntStream.range(0, values.size())
+                    .mapToObj(row -> collate(
+                            values.subList(row, row + 1), origins.subList(row, row + 1), declared, collation.closed()))
+                    .toList();
+            if (singles.stream()
+                    .allMatch(single -> single.schema().equals(singles.get(0).schema()))) {
+                return Rows.concat(singles);
+            }
+        }
         return collate(values, origins, declared, collation.closed());
+    }
+
+    private static boolean holdsLargeTensor(@Nullable Object row) {
+        Collection<?> values = row instanceof Map<?, ?> map ? map.values() : Collections.singleton(row);
+        return values.stream().anyMatch(value -> value instanceof Tensor tensor && tensor.size() >= LARGE_TENSOR);
     }
 
     /**
@@ -127,7 +147,7 @@ public final class Collator {
         if (tensor != null && tensor.shape.length > 0) {
             ColumnType type =
                     ColumnType.dense(tensor.element(), Arrays.copyOfRange(tensor.shape, 1, tensor.shape.length));
-            return new DenseVector(type, tensor.shape[0], tensor.array, new BitSet(0));
+            return new DenseVector(type, tensor.shape[0], tensor.array(), new BitSet(0));
         }
         List<?> rows = values instanceof Set ? null : ColumnBuilder.itemsOf(values);
         if (rows == null) {

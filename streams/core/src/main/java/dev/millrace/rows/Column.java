@@ -47,7 +47,7 @@ public final class Column implements Sized {
                 || !Arrays.equals(layout.stacked(size), values.shape)) {
             throw new IllegalArgumentException("A tensor of " + values.type() + " does not hold rows of " + type);
         }
-        Vector vector = new DenseVector(type, size, values.array, (BitSet) missing.clone());
+        Vector vector = new DenseVector(type, size, values.array(), (BitSet) missing.clone());
         return of(Collator.VALUE, vector, Origins.range(Split.INDEXED, 0, size));
     }
 
@@ -128,7 +128,7 @@ public final class Column implements Sized {
     public Tensor toTensor() {
         requirePresent();
         DenseVector dense = (DenseVector) (type.layout() != null ? stored() : convert(denseType()));
-        return new Tensor(dense.layout.element(), dense.layout.stacked(size()), dense.array);
+        return new Tensor(dense.layout.element(), dense.layout.stacked(size()), dense.array());
     }
 
     /** Returns the values of {@link #toTensor()} in one flat array. */
@@ -240,7 +240,7 @@ public final class Column implements Sized {
     private Object flat(ElementType element) {
         Tensor tensor = toTensor();
         Dense layout = ColumnType.dense(element, Arrays.copyOfRange(tensor.shape, 1, tensor.shape.length));
-        return ((DenseVector) convert(layout)).array;
+        return ((DenseVector) convert(layout)).array();
     }
 
     /** Returns the type of each row of {@link #toTensor()}. For lists and ragged rows, the first that is present decides. */

@@ -20,7 +20,7 @@ public record Csr(int width, Tensor offsets, Tensor indices, Tensor values) {
         for (int row = 0; row < rows.size(); row++) {
             SparseVector vector = rows.get(row);
             System.arraycopy(vector.indices, 0, indices, offsets[row], vector.indices.length);
-            System.arraycopy(vector.values().array, 0, values, offsets[row], vector.indices.length);
+            System.arraycopy(vector.values().array(), 0, values, offsets[row], vector.indices.length);
         }
         return new Csr(
                 type.width(),

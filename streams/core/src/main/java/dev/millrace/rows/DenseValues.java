@@ -7,6 +7,7 @@ import dev.millrace.rows.ColumnType.Timestamp;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,24 +17,29 @@ final class DenseValues {
     private DenseValues() {}
 
     static DenseVector build(ColumnType type, @Nullable Object[] values) {
+        if (values.length == 1
+                && values[0] instanceof Tensor tensor
+                && tensor.type().equals(type)) {
+            return new DenseVector(type, 1, tensor, new BitSet(0));
+        }
         DenseVector vector = DenseVector.allocate(type, values.length);
         vector.missing.or(ColumnBuilder.missing(values));
         ElementType element = vector.layout.element();
         int[] shape = Dense.dimensions(vector.layout.shape());
         ColumnBuilder.forEachPresent(values, (value, row) -> {
             if (type instanceof Dense) {
-                write(value, element, shape, 0, vector.array, row * vector.width);
+                write(value, element, shape, 0, vector.array(), row * vector.width);
             } else if (type instanceof Timestamp timestamp) {
-                ((long[]) vector.array)[row] = Timestamps.count(timestamp, value);
+                ((long[]) vector.array())[row] = Timestamps.count(timestamp, value);
             } else if (type instanceof Category category) {
-                ((int[]) vector.array)[row] = category.vocabulary().requireCode(value);
+                ((int[]) vector.array())[row] = category.vocabulary().requireCode(value);
             } else if (type instanceof MultiHot multiHot) {
                 List<?> members = ColumnBuilder.itemsOf(value);
                 if (members == null) {
                     throw BadValue.notA("a set or list", value);
                 }
                 for (Object member : members) {
-                    ((byte[]) vector.array)
+                    ((byte[]) vector.array())
                             [row * vector.width + multiHot.vocabulary().requireCode(member)] = 1;
                 }
             }
@@ -50,7 +56,13 @@ final class DenseValues {
             try {
                 if (!source.isMissing(row)) {
                     Elements.copy(
-                            source.layout.element(), source.array, at, type.element(), vector.array, at, source.width);
+                            source.layout.element(),
+                            source.array(),
+                            at,
+                            type.element(),
+                            vector.array(),
+                            at,
+                            source.width);
                 }
             } catch (BadValue e) {
                 throw e.atRow(row);
@@ -63,7 +75,7 @@ final class DenseValues {
     static DenseVector filled(DenseVector vector, Number fill) {
         vector.missing.stream().forEach(row -> {
             for (int i = 0; i < vector.width; i++) {
-                Elements.set(vector.layout.element(), vector.array, row * vector.width + i, fill);
+                Elements.set(vector.layout.element(), vector.array(), row * vector.width + i, fill);
             }
         });
         vector.missing.clear();
@@ -130,7 +142,13 @@ final class DenseValues {
         if (value instanceof SparseVector sparse && axes == 1 && sparse.width() == shape[axis]) {
             for (int i = 0; i < sparse.indices.length; i++) {
                 Elements.copy(
-                        sparse.values().element(), sparse.values().array, i, element, array, at + sparse.indices[i], 1);
+                        sparse.values().element(),
+                        sparse.values().array(),
+                        i,
+                        element,
+                        array,
+                        at + sparse.indices[i],
+                        1);
             }
             return at + shape[axis];
         }
@@ -139,7 +157,7 @@ final class DenseValues {
             if (!Arrays.equals(tensor.shape, 0, tensor.shape.length, shape, axis, shape.length)) {
                 throw wrongShape(shape, axis, Arrays.toString(tensor.shape));
             }
-            Elements.copy(tensor.element(), tensor.array, 0, element, array, at, tensor.size());
+            Elements.copy(tensor.element(), tensor.array(), 0, element, array, at, tensor.size());
             return at + tensor.size();
         }
         List<?> items = ColumnBuilder.itemsOf(value);
@@ -160,7 +178,7 @@ final class DenseValues {
         Tensor tensor = value instanceof Collection ? null : Tensors.from(value);
         boolean unsigned = element == ElementType.UINT8 && !(value instanceof Tensor);
         return tensor != null && unsigned && tensor.element() == ElementType.INT8
-                ? new Tensor(element, tensor.shape, tensor.array)
+                ? new Tensor(element, tensor.shape, tensor.array())
                 : tensor;
     }
 

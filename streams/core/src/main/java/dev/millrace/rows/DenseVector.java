@@ -8,6 +8,7 @@ import dev.millrace.rows.ColumnType.MultiHot;
 import dev.millrace.rows.ColumnType.Timestamp;
 import java.util.BitSet;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Rows of a type that has a {@linkplain ColumnType#layout() layout}, one after another in a primitive array. */
 final class DenseVector implements Vector {
@@ -15,15 +16,17 @@ final class DenseVector implements Vector {
     private final int size;
     final Dense layout;
     final int width;
-    final Object array;
+    /** The array, or for a single row, the tensor that has it. */
+    private final Object storage;
+
     final BitSet missing;
 
-    DenseVector(ColumnType type, int size, Object array, BitSet missing) {
+    DenseVector(ColumnType type, int size, Object storage, BitSet missing) {
         this.type = type;
         this.size = size;
         this.layout = requireNonNull(type.layout());
         this.width = layout.width();
-        this.array = array;
+        this.storage = storage;
         this.missing = missing;
     }
 
@@ -31,6 +34,15 @@ final class DenseVector implements Vector {
         Dense layout = requireNonNull(type.layout());
         return new DenseVector(
                 type, size, Elements.allocate(layout.element(), (long) size * layout.width()), new BitSet(0));
+    }
+
+    Object array() {
+        return storage instanceof Tensor tensor ? tensor.array() : storage;
+    }
+
+    @Nullable
+    Tensor onlyRow() {
+        return storage instanceof Tensor tensor ? tensor : null;
     }
 
     @Override
@@ -51,22 +63,27 @@ final class DenseVector implements Vector {
     @Override
     public Object value(int row) {
         if (type instanceof Timestamp timestamp) {
-            return Timestamps.value(timestamp, ((long[]) array)[row]);
+            return Timestamps.value(timestamp, ((long[]) array())[row]);
         }
         if (type instanceof Category category) {
-            return category.vocabulary().values().get(((int[]) array)[row]);
+            return category.vocabulary().values().get(((int[]) array())[row]);
         }
         if (type instanceof MultiHot multiHot) {
             return IntStream.range(0, width)
-                    .filter(code -> ((byte[]) array)[row * width + code] != 0)
+                    .filter(code -> ((byte[]) array())[row * width + code] != 0)
                     .mapToObj(multiHot.vocabulary().values()::get)
                     .toList();
         }
         if (layout.shape().isEmpty()) {
-            return Elements.get(layout.element(), array, row);
+            return Elements.get(layout.element(), array(), row);
+        }
+        if (size == 1) {
+            return storage instanceof Tensor tensor
+                    ? tensor
+                    : new Tensor(layout.element(), Dense.dimensions(layout.shape()), storage);
         }
         Object copy = Elements.allocate(layout.element(), width);
-        System.arraycopy(array, row * width, copy, 0, width);
+        System.arraycopy(array(), row * width, copy, 0, width);
         return new Tensor(layout.element(), Dense.dimensions(layout.shape()), copy);
     }
 

@@ -1,8 +1,11 @@
 package dev.millrace.rows;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.rows.ColumnType.Dense;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /**
  * Copies the selected rows of a dense column out of their chunks. Shuffled rows are rarely in the processor's cache, so
@@ -32,12 +35,20 @@ final class Gather {
     }
 
     void into(ByteBuffer buffer) {
-        into(Buffers.output(type, buffer));
+        if (selection.size > 0
+                && source(0).onlyRow() != null
+                && IntStream.range(0, selection.size).allMatch(i -> source(i).onlyRow() != null)) {
+            ByteBuffer rest = buffer.slice().order(buffer.order());
+            IntStream.range(0, selection.size)
+                    .forEach(i -> requireNonNull(source(i).onlyRow()).writeTo(rest));
+        } else {
+            into(Buffers.output(type, buffer));
+        }
     }
 
     DenseVector copy(ColumnType columnType) {
         DenseVector copy = DenseVector.allocate(columnType, selection.size);
-        into((at, array, start, length) -> System.arraycopy(array, start, copy.array, at, length));
+        into((at, array, start, length) -> System.arraycopy(array, start, copy.array(), at, length));
         for (int i = 0; i < selection.size; i++) {
             if (source(i).isMissing(selection.row(i))) {
                 copy.missing.set(i);
@@ -64,10 +75,10 @@ final class Gather {
             starts[i] = selection.row(first + i) * width;
         }
         if (selection.isOfOneChunk()) {
-            Arrays.fill(arrays, source(0).array);
+            Arrays.fill(arrays, source(0).array());
         } else {
             for (int i = 0; i < count; i++) {
-                arrays[i] = source(first + i).array;
+                arrays[i] = source(first + i).array();
             }
         }
     }

@@ -31,7 +31,7 @@ public record Packed(Tensor values, Tensor offsets) {
         int at = 0;
         for (Tensor row : rows) {
             if (row != null) {
-                System.arraycopy(row.array, 0, values, at, row.size());
+                System.arraycopy(row.array(), 0, values, at, row.size());
                 at += row.size();
             }
         }

@@ -12,7 +12,7 @@ public final class PackedRows {
     private static final int BLOCK_BYTES = 16 << 10;
 
     private final Schema layout;
-    private final int rowBytes;
+    final int rowBytes;
 
     public PackedRows(Schema layout) {
         if (layout.size() == 0 || !layout.types().stream().allMatch(Dense.class::isInstance)) {
@@ -49,7 +49,8 @@ public final class PackedRows {
                     ByteBuffer row = rows.get(first + i);
                     row.get(row.position() + start, block.array(), i * bytes, bytes);
                 }
-                Buffers.read(column.layout.element(), block, column.array, first * column.width, count * column.width);
+                Buffers.read(
+                        column.layout.element(), block, column.array(), first * column.width, count * column.width);
                 start += bytes;
             }
         }

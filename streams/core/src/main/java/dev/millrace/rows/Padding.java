@@ -113,7 +113,7 @@ public final class Padding {
         /** The indices count items of {@code axis}, in the row and in the padded tensor. */
         void place(int axis, int from, int to, int count) {
             if (axis == row.shape.length - 1) {
-                System.arraycopy(row.array, from, padded, to, count);
+                System.arraycopy(row.array(), from, padded, to, count);
                 Arrays.fill(mask, to, to + count, true);
                 return;
             }

@@ -85,9 +85,9 @@ final class RecordShape {
                 if (records[row] == null) {
                     vector.missing.set(row);
                 } else if (element.isFloating()) {
-                    Elements.setDouble(element, vector.array, row, (double) getter.invokeExact(records[row]));
+                    Elements.setDouble(element, vector.array(), row, (double) getter.invokeExact(records[row]));
                 } else {
-                    Elements.setLong(element, vector.array, row, (long) getter.invokeExact(records[row]));
+                    Elements.setLong(element, vector.array(), row, (long) getter.invokeExact(records[row]));
                 }
             } catch (Throwable e) {
                 throw accessorFailed(component, e).atRow(row);

@@ -39,13 +39,13 @@ public final class Row {
     /** Returns a number that must be present and whole. */
     public long getLong(String name) {
         DenseVector vector = scalar(name);
-        return Elements.getLong(vector.layout.element(), vector.array, row);
+        return Elements.getLong(vector.layout.element(), vector.array(), row);
     }
 
     /** Returns a number that must be present. */
     public double getDouble(String name) {
         DenseVector vector = scalar(name);
-        return Elements.getDouble(vector.layout.element(), vector.array, row);
+        return Elements.getDouble(vector.layout.element(), vector.array(), row);
     }
 
     public String getString(String name) {

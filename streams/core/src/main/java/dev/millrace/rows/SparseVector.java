@@ -45,7 +45,7 @@ public final class SparseVector {
                 throw new IllegalArgumentException(
                         "Sparse indices must be distinct and from 0 to " + (width - 1) + ", got " + sorted[i]);
             }
-            System.arraycopy(values.array, (int) order[i], array, i, 1);
+            System.arraycopy(values.array(), (int) order[i], array, i, 1);
         }
         return new SparseVector(width, sorted, Tensor.of(array));
     }
@@ -88,7 +88,7 @@ public final class SparseVector {
     @Override
     public String toString() {
         return IntStream.range(0, indices.length)
-                .mapToObj(i -> indices[i] + ": " + Elements.get(values.element(), values.array, i))
+                .mapToObj(i -> indices[i] + ": " + Elements.get(values.element(), values.array(), i))
                 .collect(Collectors.joining(", ", "{", "}"));
     }
 }

@@ -46,14 +46,14 @@ final class Stacking {
 
     private static void place(Tensor tensor, DenseVector stacked, int at) {
         int width = widthOf(tensor);
-        if (width == 1 && tensor.array instanceof float[] from && stacked.array instanceof float[] to) {
+        if (width == 1 && tensor.array() instanceof float[] from && stacked.array() instanceof float[] to) {
             for (int row = 0; row < from.length; row++) {
                 to[row * stacked.width + at] = from[row];
             }
             return;
         }
         for (int row = 0; row < stacked.size(); row++) {
-            System.arraycopy(tensor.array, row * width, stacked.array, row * stacked.width + at, width);
+            System.arraycopy(tensor.array(), row * width, stacked.array(), row * stacked.width + at, width);
         }
     }
 }

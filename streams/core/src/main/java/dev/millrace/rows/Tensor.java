@@ -1,9 +1,13 @@
 package dev.millrace.rows;
 
+import static java.util.Objects.requireNonNull;
+
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
+import java.nio.FloatBuffer;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +18,8 @@ public final class Tensor {
 
     private final ElementType element;
     final int[] shape;
-    final Object array;
+    private volatile @Nullable Object array;
+    private final @Nullable Consumer<FloatBuffer> writer;
 
     Tensor(ElementType element, int[] shape, Object array) {
         if (elements(shape) != Array.getLength(array)) {
@@ -24,6 +29,33 @@ public final class Tensor {
         this.element = element;
         this.shape = shape;
         this.array = array;
+        writer = null;
+    }
+
+    private Tensor(Consumer<FloatBuffer> writer, int[] shape) {
+        element = ElementType.FLOAT32;
+        this.shape = shape;
+        this.writer = writer;
+    }
+
+    /**
+     * Makes a float32 tensor whose values are computed when they are needed: for a batch, straight into the device's memory.
+     *
+     * @param writer fills a buffer from index 0, with the same values whenever and on whichever thread it is called
+     */
+    public static Tensor computed(Consumer<FloatBuffer> writer, int... shape) {
+        return new Tensor(writer, shape.clone());
+    }
+
+    Object array() {
+        Object values = array;
+        if (values == null) {
+            float[] floats = new float[size()];
+            requireNonNull(writer).accept(FloatBuffer.wrap(floats));
+            values = floats;
+            array = values;
+        }
+        return values;
     }
 
     /**
@@ -38,7 +70,7 @@ public final class Tensor {
             throw new IllegalArgumentException(
                     "A tensor needs a rectangular array of numbers, got " + BadValue.describe(arrayLike));
         }
-        return shape.length == 0 ? tensor : new Tensor(tensor.element, shape.clone(), tensor.array);
+        return shape.length == 0 ? tensor : new Tensor(tensor.element, shape.clone(), tensor.array());
     }
 
     /** Makes a tensor of unsigned bytes, such as pixels. The array is not copied. */
@@ -51,7 +83,7 @@ public final class Tensor {
         int count = elements(shape);
         int end = Buffers.endOf(buffer, element, count);
         Tensor tensor = new Tensor(element, shape.clone(), Elements.allocate(element, count));
-        Buffers.read(element, buffer, tensor.array, 0, count);
+        Buffers.read(element, buffer, tensor.array(), 0, count);
         buffer.position(end);
         return tensor;
     }
@@ -78,7 +110,7 @@ public final class Tensor {
 
     /** Returns the number of elements. */
     public int size() {
-        return Array.getLength(array);
+        return elements(shape);
     }
 
     /**
@@ -105,6 +137,14 @@ public final class Tensor {
         return (long[]) copyAs(ElementType.INT64);
     }
 
+    /** Returns the array of a tensor of bytes, without copying it. It must not be changed. */
+    public byte[] sharedBytes() {
+        if (!(array() instanceof byte[] bytes)) {
+            throw new IllegalStateException("This tensor holds " + element + ", not bytes");
+        }
+        return bytes;
+    }
+
     /** Returns the values as nested lists of boxed numbers, or one number for a scalar. */
     public Object toNested() {
         return nested(0, 0);
@@ -113,7 +153,11 @@ public final class Tensor {
     /** Writes the elements at the buffer's position, in its byte order, and moves the position past them. */
     public void writeTo(ByteBuffer buffer) {
         int end = Buffers.endOf(buffer, element, size());
-        Buffers.output(element, buffer).put(0, array, 0, size());
+        if (writer != null && array == null) {
+            writer.accept(buffer.asFloatBuffer());
+        } else {
+            Buffers.output(element, buffer).put(0, array(), 0, size());
+        }
         buffer.position(end);
     }
 
@@ -123,13 +167,13 @@ public final class Tensor {
 
     private Object copyAs(ElementType type) {
         Object copy = Elements.allocate(type, size());
-        Elements.copy(element, array, 0, type, copy, 0, size());
+        Elements.copy(element, array(), 0, type, copy, 0, size());
         return copy;
     }
 
     private Object nested(int axis, int index) {
         return axis == shape.length
-                ? Elements.get(element, array, index)
+                ? Elements.get(element, array(), index)
                 : IntStream.range(0, shape[axis])
                         .mapToObj(i -> nested(axis + 1, index * shape[axis] + i))
                         .toList();
@@ -140,18 +184,18 @@ public final class Tensor {
         return other instanceof Tensor tensor
                 && element == tensor.element
                 && Arrays.equals(shape, tensor.shape)
-                && Objects.deepEquals(array, tensor.array);
+                && Objects.deepEquals(array(), tensor.array());
     }
 
     @Override
     public int hashCode() {
-        return Arrays.deepHashCode(new Object[] {shape, array});
+        return Arrays.deepHashCode(new Object[] {shape, array()});
     }
 
     @Override
     public String toString() {
         return IntStream.range(0, Math.min(size(), SHOWN_ELEMENTS))
-                .mapToObj(i -> Elements.get(element, array, i).toString())
+                .mapToObj(i -> Elements.get(element, array(), i).toString())
                 .collect(Collectors.joining(", ", type() + " {", size() > SHOWN_ELEMENTS ? ", ...}" : "}"));
     }
 }

@@ -83,6 +83,11 @@ final class MixedReader<T> implements SourceReader<T> {
     }
 
     @Override
+    public String contentVersion() {
+        return readers.stream().map(SourceReader::contentVersion).toList().toString();
+    }
+
+    @Override
     public SourceStatus status() {
         List<SourceStatus> all = readers.stream().map(SourceReader::status).toList();
         return new SourceStatus(

@@ -25,7 +25,7 @@ final class RowSteps {
 
     @FunctionalInterface
     interface Expansion<T, R> {
-        void expand(T value, List<R> out) throws Exception;
+        void expand(int row, T value, List<R> out) throws Exception;
     }
 
     static <R> void addAll(Iterable<? extends R> values, List<R> out) {
@@ -44,7 +44,7 @@ final class RowSteps {
         for (int row = 0; row < chunk.size(); row++) {
             int before = out.size();
             try {
-                expansion.expand(chunk.values().get(row), out);
+                expansion.expand(row, chunk.values().get(row), out);
                 tally.gave(row, out.size() - before);
             } catch (Throwable e) {
                 out.subList(before, out.size()).clear();

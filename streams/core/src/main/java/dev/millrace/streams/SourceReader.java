@@ -19,6 +19,11 @@ public interface SourceReader<T> extends AutoCloseable {
         return Map.of();
     }
 
+    /** Returns a text that changes whenever the rows do, as far as the source can tell. A cache is only used for the same. */
+    default String contentVersion() {
+        return "";
+    }
+
     /** Any thread may ask, also after closing. It must not block. */
     default SourceStatus status() {
         return SourceStatus.UNKNOWN;

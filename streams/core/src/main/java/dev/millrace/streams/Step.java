@@ -27,7 +27,17 @@ public interface Step<T, R> {
 
     /** Like {@link #map(RowFunction)}, under another name in errors. */
     static <T, R> Step<T, R> map(String name, RowFunction<? super T, ? extends R> function) {
-        return chunk -> RowSteps.expand(chunk, name, (value, out) -> out.add(function.apply(value)));
+        return chunk -> RowSteps.expand(chunk, name, (row, value, out) -> out.add(function.apply(value)));
+    }
+
+    /** Replaces each row, with randomness that depends only on the seed, the epoch and the row's origin. */
+    static <T, R> Step<T, R> augment(long seed, long epoch, RandomFunction<? super T, ? extends R> function) {
+        return chunk -> RowSteps.expand(
+                chunk,
+                "augment",
+                (row, value, out) -> out.add(function.apply(
+                        value,
+                        RandomFunction.generator(seed, epoch, chunk.origins().get(row)))));
     }
 
     /** Replaces a chunk's table by another with the same rows. The chunks must hold {@link Rows}. */
@@ -44,6 +54,7 @@ public interface Step<T, R> {
 
     /** Replaces each row by any number of rows, up to 2^20. Its origin is settled once all of them are. */
     static <T, R> Step<T, R> flatMap(RowFunction<? super T, ? extends Iterable<? extends R>> function) {
-        return chunk -> RowSteps.expand(chunk, "flatMap", (value, out) -> RowSteps.addAll(function.apply(value), out));
+        return chunk ->
+                RowSteps.expand(chunk, "flatMap", (row, value, out) -> RowSteps.addAll(function.apply(value), out));
     }
 }

@@ -3,11 +3,13 @@ package dev.millrace.files;
 import dev.millrace.rows.Schema;
 import dev.millrace.streams.SourceException;
 import java.nio.charset.Charset;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,22 @@ record FileOptions(
         Set<String> markers = new HashSet<>(missing);
         markers.addAll(missingByColumn.getOrDefault(column, Set.of()));
         return markers;
+    }
+
+    /** Returns the settings that decide values, as the same text in every process. */
+    String describe(Schema schema) {
+        return Arrays.asList(
+                        schema.names().stream()
+                                .map(name -> new TreeSet<>(markersOf(name)))
+                                .toList(),
+                        encoding,
+                        delimiter,
+                        (int) quote,
+                        decimalMark,
+                        dateOrder,
+                        header,
+                        skipLines)
+                .toString();
     }
 
     boolean isMarker(String column, String text) {

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class FileReader implements SourceReader<Row> {
     private final List<DataFile> files;
     private final Table table;
+    private final String settings;
     private final SourceContext context;
     private final Table.Opener opener;
     private final Workers io = Workers.start(1);
@@ -35,7 +36,8 @@ final class FileReader implements SourceReader<Row> {
     /** Touched only on {@link #io}, until that is closed. */
     private @Nullable BlockCursor current;
 
-    FileReader(List<DataFile> files, Table table, SourceContext context) {
+    FileReader(List<DataFile> files, Table table, String settings, SourceContext context) {
+        this.settings = settings;
         this.files = files;
         this.table = table;
         this.context = context;
@@ -52,6 +54,11 @@ final class FileReader implements SourceReader<Row> {
                         context.workers(),
                         "decode",
                         block -> block.decode(wanted(block, settled), context.tolerant())));
+    }
+
+    @Override
+    public String contentVersion() {
+        return settings + files.stream().mapToLong(DataFile::modified).reduce(0, Seeds::mix);
     }
 
     @Override

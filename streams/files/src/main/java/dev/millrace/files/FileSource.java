@@ -38,8 +38,10 @@ import org.jspecify.annotations.Nullable;
 public final class FileSource implements StreamSource<Row> {
     private final List<DataFile> files;
     private final Table table;
+    private final FileOptions options;
 
-    private FileSource(List<DataFile> files, Table table) {
+    private FileSource(List<DataFile> files, Table table, FileOptions options) {
+        this.options = options;
         this.files = files;
         this.table = table;
     }
@@ -98,7 +100,7 @@ public final class FileSource implements StreamSource<Row> {
 
     @Override
     public SourceReader<Row> open(SourceContext context) {
-        return new FileReader(files, table, context);
+        return new FileReader(files, table, options.describe(table.schema()), context);
     }
 
     /** Reads every row into memory. {@code Dataset.of} takes the result, and can then shuffle it as a whole. */
@@ -263,7 +265,7 @@ public final class FileSource implements StreamSource<Row> {
                 case JSON_LINES -> new JsonTable(files, options);
                 case PARQUET -> new ParquetTable(files, options);
             };
-            return new FileSource(files, table);
+            return new FileSource(files, table, options);
         }
     }
 }

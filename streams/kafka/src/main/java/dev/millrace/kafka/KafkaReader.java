@@ -84,6 +84,14 @@ final class KafkaReader<T> implements SourceReader<T> {
     }
 
     @Override
+    public String contentVersion() {
+        return partitions.stream()
+                .map(partition -> partition.split() + ":" + partition.start() + "-" + partition.latest())
+                .toList()
+                .toString();
+    }
+
+    @Override
     public SourceStatus status() {
         Housekeeper current = housekeeper;
         return new SourceStatus(

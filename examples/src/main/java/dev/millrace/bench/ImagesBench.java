@@ -1,0 +1,49 @@
+package dev.millrace.bench;
+
+import ai.djl.Device;
+import ai.djl.ndarray.NDManager;
+import dev.millrace.gpu.DeviceBatches;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.vision.ImageFolder;
+import dev.millrace.vision.ImagePipeline;
+import dev.millrace.vision.Images;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** JPEG files, an antialiased random resized crop to 224, a flip and normalising, in shuffled batches of 64. */
+public final class ImagesBench {
+    private ImagesBench() {}
+
+    /** {@code millrace-cached} starts from decoded images in memory. */
+    public static Map<String, Race.Rate> run(Path folder, int passes) {
+        var training = ImagePipeline.of(
+                Images.randomResizedCrop(224),
+                Images.randomHorizontalFlip(0.5),
+                Images.toTensor(),
+                Images.normalize(new double[] {0.485, 0.456, 0.406}, new double[] {0.229, 0.224, 0.225}));
+        var images = ImageFolder.of(folder);
+        var loader = DataLoader.from(images)
+                .augment(42, training)
+                .shuffle(42)
+                .batchSize(64)
+                .build();
+
+        var cached = DataLoader.from(images)
+                .map(ImagePipeline.of())
+                .cache()
+                .augment(42, training)
+                .shuffle(42)
+                .batchSize(64)
+                .build();
+
+        try (NDManager manager = NDManager.newBaseManager(Device.cpu());
+                DeviceBatches decoding = DeviceBatches.open(loader, manager);
+                DeviceBatches fromCache = DeviceBatches.open(cached, manager)) {
+            Passes.verify(cached, manager, "image", Passes.checksum(loader, "image"));
+            return new Race(images.size(), passes)
+                    .enter("millrace", () -> Passes.touchEach(decoding, "image"))
+                    .enter("millrace-cached", () -> Passes.touchEach(fromCache, "image"))
+                    .run();
+        }
+    }
+}

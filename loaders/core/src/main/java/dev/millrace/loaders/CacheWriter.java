@@ -1,0 +1,113 @@
+package dev.millrace.loaders;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.POJONode;
+import dev.millrace.internal.SchemaJson;
+import dev.millrace.internal.StoredJson;
+import dev.millrace.rows.RowCodec;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
+import java.io.BufferedOutputStream;
+import java.io.DataOutputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.PrimitiveIterator;
+import java.util.UUID;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+
+/** Writes a {@link CacheFile} under another name, and moves it into place once it is whole. */
+final class CacheWriter implements AutoCloseable {
+    private final Path file;
+    private final Path temporary;
+    private final FileOutputStream raw;
+    private final DataOutputStream out;
+    private final LongStream.Builder ends = LongStream.builder();
+    private final ObjectNode manifest = StoredJson.document(CacheFile.KIND, CacheFile.FORMAT);
+    private Schema schema = Schema.empty();
+    private long position = CacheFile.MAGIC.length;
+    private int rows;
+
+    CacheWriter(Path file) throws IOException {
+        this.file = file;
+        Path folder =
+                Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
+        String prefix = "." + file.getFileName() + ".partial-";
+        removeAbandoned(folder, prefix);
+        temporary = folder.resolve(prefix + UUID.randomUUID());
+        raw = new FileOutputStream(temporary.toFile());
+        out = new DataOutputStream(new BufferedOutputStream(raw, 1 << 20));
+        out.write(CacheFile.MAGIC);
+    }
+
+    /** A killed process leaves its file, which may be huge. One that has not grown for an hour is taken for that. */
+    private static void removeAbandoned(Path folder, String prefix) throws IOException {
+        try (Stream<Path> files = Files.list(folder)) {
+            for (Path old : files.filter(path -> path.getFileName().toString().startsWith(prefix))
+                    .toList()) {
+                if (System.currentTimeMillis() - old.toFile().lastModified()
+                        > Duration.ofHours(1).toMillis()) {
+                    Files.deleteIfExists(old);
+                }
+            }
+        }
+    }
+
+    void add(Rows batch) throws IOException {
+        // Types only widen, so each holds for a run of rows. A vocabulary only grows, and its latest form serves them
+        // all.
+        if (rows == 0 || !batch.schema().toString().equals(schema.toString())) {
+            manifest.withArrayProperty("runs").addObject().put("from", rows);
+        }
+        if (rows == 0 || !batch.schema().equals(schema)) {
+            ((ObjectNode) manifest.get("runs").get(manifest.get("runs").size() - 1)).putPOJO("schema", batch.schema());
+            schema = batch.schema();
+        }
+        CRC32C checksum = new CRC32C();
+        for (ByteBuffer row : new RowCodec(schema).encode(batch)) {
+            checksum.reset();
+            checksum.update(row.duplicate());
+            out.writeInt((int) checksum.getValue());
+            out.write(row.array(), row.arrayOffset(), row.limit());
+            position += Integer.BYTES + row.limit();
+            ends.add(position);
+        }
+        rows = Math.addExact(rows, batch.size());
+    }
+
+    CacheFile finish(String stamp) throws IOException {
+        for (PrimitiveIterator.OfLong each = ends.build().iterator(); each.hasNext(); ) {
+            out.writeLong(each.nextLong());
+        }
+        manifest.get("runs")
+                .forEach(run -> ((ObjectNode) run)
+                        .set("schema", SchemaJson.write((Schema) ((POJONode) run.get("schema")).getPojo())));
+        byte[] text = manifest.put("stamp", stamp).put("rows", rows).toString().getBytes(StandardCharsets.UTF_8);
+        out.write(text);
+        out.writeInt(text.length);
+        out.write(CacheFile.MAGIC);
+        out.flush();
+        raw.getFD().sync();
+        out.close();
+        Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+        return CacheFile.open(file)
+                .filter(cache -> cache.stamp.equals(stamp))
+                .orElseThrow(() -> new IOException("another process is writing other rows to it"));
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (raw) {
+            Files.deleteIfExists(temporary);
+        }
+    }
+}

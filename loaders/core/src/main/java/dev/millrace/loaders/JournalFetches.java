@@ -1,0 +1,40 @@
+package dev.millrace.loaders;
+
+import dev.millrace.rows.Origins;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Groups journalled batches into fetches of many rows, each from one epoch. */
+final class JournalFetches implements Iterator<JournalFetches.Fetch> {
+    private static final long ROWS_IN_FETCH = 16_384;
+
+    private final Iterator<JournalStep> steps;
+    private @Nullable JournalStep held;
+
+    record Fetch(long epoch, List<Origins> batches) {}
+
+    JournalFetches(Iterable<JournalStep> steps) {
+        this.steps = steps.iterator();
+    }
+
+    @Override
+    public boolean hasNext() {
+        return held != null || steps.hasNext();
+    }
+
+    @Override
+    public Fetch next() {
+        JournalStep step = held != null ? held : steps.next();
+        Fetch fetch = new Fetch(step.epoch(), new ArrayList<>());
+        for (long rows = 0;
+                step != null && step.epoch() == fetch.epoch && rows < ROWS_IN_FETCH;
+                step = steps.hasNext() ? steps.next() : null) {
+            fetch.batches.addAll(step.batches());
+            rows += step.batches().stream().mapToInt(Origins::size).sum();
+        }
+        held = step;
+        return fetch;
+    }
+}

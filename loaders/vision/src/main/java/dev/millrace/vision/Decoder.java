@@ -1,0 +1,84 @@
+package dev.millrace.vision;
+
+import dev.millrace.rows.DataException;
+import java.awt.image.BufferedImage;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import javax.imageio.ImageIO;
+import javax.imageio.ImageReader;
+import javax.imageio.stream.ImageInputStream;
+import javax.imageio.stream.MemoryCacheImageInputStream;
+
+/** Turns a file's bytes into upright pixels. */
+final class Decoder {
+    private Decoder() {}
+
+    static Pixels decode(byte[] bytes, ColorMode mode) {
+        Header header = Header.of(bytes);
+        Pixels pixels = mode == ColorMode.INDICES ? upright(indices(bytes), header) : rgb(bytes, header, 1);
+        return mode == ColorMode.GREY ? Colors.grey(pixels, 1) : pixels;
+    }
+
+    /** A JPEG can be decoded at a half, a quarter or an eighth of its size, which {@code reduction} then is 2, 4 or 8 for. */
+    static Pixels rgb(byte[] bytes, Header header, int reduction) {
+        Pixels stored = OpenCv.decode(bytes, reduction);
+        if (header.jpeg()
+                && IntStream.range(0, 3)
+                        .allMatch(channel -> stored.get(stored.height - 1, stored.width - 1, channel) == 128)) {
+            checkComplete(bytes);
+        }
+        return upright(stored, header);
+    }
+
+    /** Where a JPEG's data runs out, libjpeg goes on in middle grey with a warning that OpenCV keeps to itself. The JDK reports it. */
+    private static void checkComplete(byte[] bytes) {
+        ImageReader reader = ImageIO.getImageReadersByFormatName("jpeg").next();
+        List<String> warnings = new ArrayList<>();
+        reader.addIIOReadWarningListener((source, warning) -> warnings.add(warning));
+        try (ImageInputStream in = new MemoryCacheImageInputStream(new ByteArrayInputStream(bytes))) {
+            reader.setInput(in, true, true);
+            reader.readRaster(0, null);
+        } catch (IOException e) {
+            warnings.add(String.valueOf(e.getMessage()));
+        } finally {
+            reader.dispose();
+        }
+        warnings.stream()
+                .filter(warning -> warning.matches("(?is).*(premature|truncated|bad huffman|instead of RST).*"))
+                .findFirst()
+                .ifPresent(warning -> {
+                    throw new DataException("the image is cut short or corrupt: " + warning);
+                });
+    }
+
+    /** OpenCV always looks a palette up. */
+    private static Pixels indices(byte[] bytes) {
+        BufferedImage image;
+        try {
+            image = ImageIO.read(new MemoryCacheImageInputStream(new ByteArrayInputStream(bytes)));
+        } catch (IOException e) {
+            throw new DataException("the image is cut short or corrupt: " + e.getMessage(), e);
+        }
+        if (image == null || image.getRaster().getNumBands() > 2) {
+            throw new DataException("a mask must be a palette or grey PNG, BMP or GIF");
+        }
+        Pixels pixels = Pixels.blank(image.getHeight(), image.getWidth(), 1);
+        for (int i = 0; i < pixels.data.length; i++) {
+            int index = image.getRaster().getSample(i % pixels.width, i / pixels.width, 0);
+            if (index > 255) {
+                throw new DataException("a mask's values must be from 0 to 255, got " + index);
+            }
+            pixels.data[i] = (byte) index;
+        }
+        return pixels;
+    }
+
+    private static Pixels upright(Pixels stored, Header header) {
+        Pixels turned = header.isTurned() ? OpenCv.transpose(stored) : stored;
+        int flips = (header.orientation() - 1) % 4;
+        return flips == 0 ? turned : Geometry.flip(turned, flips <= 2, flips >= 2);
+    }
+}

@@ -1,0 +1,207 @@
+package dev.millrace.vision;
+
+import dev.millrace.rows.DataException;
+import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+/** Moves an image with its boxes and masks. Coordinates count from the outer corner, so a pixel's centre is at a half. */
+final class Geometry {
+    static final int[] BLACK = {0};
+
+    private Geometry() {}
+
+    static Sample crop(Sample sample, int top, int left, int height, int width) {
+        UnaryOperator<Pixels> crop = pixels -> pixels.crop(top, left, height, width);
+        return move(sample, crop, crop, scaleAndShift(1, 1, -left, -top));
+    }
+
+    /** An image that is too small is padded with black. */
+    static Sample centerCrop(Sample sample, int height, int width) {
+        int rows = sample.pixels().height - height;
+        int columns = sample.pixels().width - width;
+        int[] padding = {
+            Math.max(0, -columns) / 2, Math.max(0, -rows) / 2, Math.max(0, 1 - columns) / 2, Math.max(0, 1 - rows) / 2
+        };
+        return crop(
+                pad(sample, padding, Border.CONSTANT, BLACK),
+                (int) Math.rint(Math.max(0, rows) / 2.0),
+                (int) Math.rint(Math.max(0, columns) / 2.0),
+                height,
+                width);
+    }
+
+    /** The four corners, then the centre. */
+    static List<Sample> fiveCrops(Sample sample, int height, int width) {
+        requireRoom(sample.pixels(), height, width);
+        int bottom = sample.pixels().height - height;
+        int right = sample.pixels().width - width;
+        return List.of(
+                crop(sample, 0, 0, height, width),
+                crop(sample, 0, right, height, width),
+                crop(sample, bottom, 0, height, width),
+                crop(sample, bottom, right, height, width),
+                centerCrop(sample, height, width));
+    }
+
+    static void requireRoom(Pixels pixels, int height, int width) {
+        if (pixels.height < height || pixels.width < width) {
+            throw new DataException("the image of %d by %d is smaller than the crop of %d by %d; pad or resize it first"
+                    .formatted(pixels.height, pixels.width, height, width));
+        }
+    }
+
+    /** {@code padding} is left, top, right and bottom. */
+    static Sample pad(Sample sample, int[] padding, Border border, int[] fill) {
+        if (Arrays.stream(padding).allMatch(side -> side == 0)) {
+            return sample;
+        }
+        int[] rows = extend(sample.pixels().height, padding[1], padding[3], border);
+        int[] columns = extend(sample.pixels().width, padding[0], padding[2], border);
+        return move(
+                sample,
+                image -> image.pick(rows, columns, fill),
+                mask -> mask.pick(rows, columns, BLACK),
+                scaleAndShift(1, 1, padding[0], padding[1]));
+    }
+
+    private static int[] extend(int size, int before, int after, Border border) {
+        return IntStream.range(-before, size + after)
+                .map(i -> switch (border) {
+                    case CONSTANT -> i < size ? i : -1;
+                    case EDGE -> Math.max(0, Math.min(size - 1, i));
+                    case REFLECT -> size - 1 - Math.abs(Math.floorMod(i, Math.max(1, 2 * size - 2)) - size + 1);
+                    case SYMMETRIC -> Math.min(Math.floorMod(i, 2 * size), 2 * size - 1 - Math.floorMod(i, 2 * size));
+                })
+                .toArray();
+    }
+
+    static Sample flip(Sample sample, boolean horizontally) {
+        Pixels image = sample.pixels();
+        UnaryOperator<Pixels> flip = pixels -> flip(pixels, horizontally, !horizontally);
+        return move(
+                sample,
+                flip,
+                flip,
+                horizontally ? scaleAndShift(-1, 1, image.width, 0) : scaleAndShift(1, -1, 0, image.height));
+    }
+
+    static Pixels flip(Pixels from, boolean horizontally, boolean vertically) {
+        Pixels to = Pixels.blank(from.height, from.width, from.channels);
+        for (int y = 0; y < to.height; y++) {
+            int source = from.at(vertically ? to.height - 1 - y : y, 0);
+            if (horizontally) {
+                mirror(from.data, source, to.data, to.at(y, to.width - 1), to.width, to.channels);
+            } else {
+                System.arraycopy(from.data, source, to.data, to.at(y, 0), to.width * to.channels);
+            }
+        }
+        return to;
+    }
+
+    private static void mirror(byte[] from, int first, byte[] to, int last, int width, int channels) {
+        for (int x = 0; channels == 1 && x < width; x++) {
+            to[last - x] = from[first + x];
+        }
+        for (int at = 0; channels == 3 && at < 3 * width; at += 3) {
+            to[last - at] = from[first + at];
+            to[last - at + 1] = from[first + at + 1];
+            to[last - at + 2] = from[first + at + 2];
+        }
+    }
+
+    static Sample resize(Sample sample, int height, int width, Interpolation interpolation) {
+        Pixels pixels = sample.pixels();
+        return move(
+                sample,
+                image -> Resampler.resize(image, height, width, interpolation),
+                mask -> Resampler.resize(mask, height, width, Interpolation.NEAREST),
+                scaleAndShift((double) width / pixels.width, (double) height / pixels.height, 0, 0));
+    }
+
+    /** {@code matrix} is 3 by 3, row by row, and takes a point of the source to the result. */
+    static Sample warp(Sample sample, double[] matrix, int height, int width, Interpolation interpolation, int[] fill) {
+        double[] ofIndices = product(scaleAndShift(1, 1, -0.5, -0.5), product(matrix, scaleAndShift(1, 1, 0.5, 0.5)));
+        return move(
+                sample,
+                image -> OpenCv.warp(image, ofIndices, height, width, interpolation, fill),
+                mask -> OpenCv.warp(mask, ofIndices, height, width, Interpolation.NEAREST, BLACK),
+                matrix);
+    }
+
+    /** Returns the matrix that shears, turns clockwise and scales about a centre. Angles are in degrees. */
+    static double[] affine(double centreX, double centreY, double degrees, double scale, double shearX, double shearY) {
+        double turn = Math.toRadians(degrees);
+        double[] rotation = {Math.cos(turn), -Math.sin(turn), 0, Math.sin(turn), Math.cos(turn), 0, 0, 0, 1};
+        double x = -Math.tan(Math.toRadians(shearX));
+        double y = -Math.tan(Math.toRadians(shearY));
+        double[] shear = {1, x, 0, y, 1 + x * y, 0, 0, 0, 1};
+        return product(
+                scaleAndShift(scale, scale, centreX, centreY),
+                product(product(rotation, shear), scaleAndShift(1, 1, -centreX, -centreY)));
+    }
+
+    static double[] scaleAndShift(double scaleX, double scaleY, double x, double y) {
+        return new double[] {scaleX, 0, x, 0, scaleY, y, 0, 0, 1};
+    }
+
+    static double[] product(double[] a, double[] b) {
+        return IntStream.range(0, 9)
+                .mapToDouble(i ->
+                        a[i / 3 * 3] * b[i % 3] + a[i / 3 * 3 + 1] * b[3 + i % 3] + a[i / 3 * 3 + 2] * b[6 + i % 3])
+                .toArray();
+    }
+
+    /** Returns the smallest upright box around a box's corners after they have moved. */
+    static Box bounds(Box box, double[] matrix) {
+        DoubleSummaryStatistics xs = new DoubleSummaryStatistics();
+        DoubleSummaryStatistics ys = new DoubleSummaryStatistics();
+        for (int corner = 0; corner < 4; corner++) {
+            double x = corner % 2 == 0 ? box.left() : box.right();
+            double y = corner < 2 ? box.top() : box.bottom();
+            double depth = matrix[6] * x + matrix[7] * y + matrix[8];
+            xs.accept((matrix[0] * x + matrix[1] * y + matrix[2]) / depth);
+            ys.accept((matrix[3] * x + matrix[4] * y + matrix[5]) / depth);
+        }
+        return new Box((float) xs.getMin(), (float) ys.getMin(), (float) xs.getMax(), (float) ys.getMax());
+    }
+
+    static Box clip(Box box, Pixels image) {
+        return new Box(
+                clip(box.left(), image.width),
+                clip(box.top(), image.height),
+                clip(box.right(), image.width),
+                clip(box.bottom(), image.height));
+    }
+
+    private static float clip(float value, int size) {
+        return Math.max(0, Math.min((float) size, value));
+    }
+
+    private static Sample move(
+            Sample sample, UnaryOperator<Pixels> ofImage, UnaryOperator<Pixels> ofMask, double[] matrix) {
+        Pixels before = sample.pixels();
+        for (Pixels mask : sample.masks()) {
+            if (mask.height != before.height || mask.width != before.width) {
+                throw new DataException("the mask is %d by %d, and its image %d by %d"
+                        .formatted(mask.height, mask.width, before.height, before.width));
+            }
+        }
+        Pixels image = ofImage.apply(before);
+        // A box that has no area left must not regain any by being turned.
+        return new Sample(
+                image,
+                sample.boxes().stream()
+                        .map(box -> clip(
+                                bounds(
+                                        box.left() == box.right() || box.top() == box.bottom()
+                                                ? new Box(box.left(), box.top(), box.left(), box.top())
+                                                : box,
+                                        matrix),
+                                image))
+                        .toList(),
+                sample.masks().stream().map(ofMask).toList());
+    }
+}

@@ -1,0 +1,157 @@
+package dev.millrace.vision;
+
+import dev.millrace.loaders.Dataset;
+import dev.millrace.rows.DataException;
+import dev.millrace.sampling.Seeds;
+import dev.millrace.streams.SourceException;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.ToLongFunction;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A folder with a folder of images for each class, to any depth. Classes are numbered in order of name. Hidden files and folders
+ * are left out, and so are files that are not named as images. An {@link ImagePipeline} gives the columns {@code image} and {@code label}.
+ */
+public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
+    private static final Logger LOG = LoggerFactory.getLogger(ImageFolder.class);
+    /** With those that cannot be decoded, so that they are errors and do not go missing. */
+    private static final Pattern IMAGE =
+            Pattern.compile("(?is).*\\.(jpe?g|jpe|jfif|png|webp|bmp|gif|tiff?|heic|heif|avif|p[pgb]m)");
+
+    private static final long MAX_FILE_BYTES = 1L << 30;
+
+    private final Path root;
+    private final List<String> classes;
+    private final List<Listed> files;
+
+    /** One row. */
+    public record ImageFile(Path file, byte[] bytes, long label) {}
+
+    private record Listed(String name, int label, long bytes, long modified) {}
+
+    private ImageFolder(Path root, List<String> classes) {
+        this.root = root;
+        this.classes = List.copyOf(classes);
+        List<Listed> found = new ArrayList<>();
+        for (String name : classesIn(root)) {
+            if (!classes.contains(name)) {
+                throw new SourceException(root + " has the class \"" + name + "\", which is not among those given");
+            }
+            list(root.resolve(name), classes.indexOf(name), found);
+        }
+        if (found.isEmpty()) {
+            throw new SourceException(
+                    "Found no image in a folder of " + root + "; each class needs a folder of its own");
+        }
+        if (visible(root).stream()
+                .anyMatch(path -> IMAGE.matcher(path.toString()).matches() && !Files.isDirectory(path))) {
+            LOG.warn("The images directly in {} have no class, and are left out", root);
+        }
+        files = found.stream()
+                .sorted(Comparator.comparingInt(Listed::label).thenComparing(Listed::name))
+                .toList();
+    }
+
+    public static ImageFolder of(Path root) {
+        return new ImageFolder(root, classesIn(root));
+    }
+
+    /** Numbers the classes as another folder's {@link #classes()}, so that a validation folder may lack some. */
+    public static ImageFolder of(Path root, List<String> classes) {
+        return new ImageFolder(root, classes);
+    }
+
+    /** Whether a file directly in one of the folder's folders is named as an image. */
+    public static boolean isOne(Path root) {
+        return Files.isDirectory(root)
+                && classesIn(root).stream()
+                        .flatMap(name -> visible(root.resolve(name)).stream())
+                        .anyMatch(path -> IMAGE.matcher(path.toString()).matches());
+    }
+
+    /** Returns the classes' names, by label. */
+    public List<String> classes() {
+        return classes;
+    }
+
+    /** Returns each row's label, for a stratified split or a balanced sampler. */
+    public long[] labels() {
+        return files.stream().mapToLong(Listed::label).toArray();
+    }
+
+    @Override
+    public long size() {
+        return files.size();
+    }
+
+    @Override
+    public ImageFile get(long index) throws IOException {
+        Listed listed = files.get(Math.toIntExact(index));
+        Path file = root.resolve(listed.name);
+        if (listed.bytes > MAX_FILE_BYTES) {
+            throw new DataException(file + " is larger than 1 GiB");
+        }
+        return new ImageFile(file, Files.readAllBytes(file), listed.label);
+    }
+
+    @Override
+    public String identity() {
+        return "%d images #%016x"
+                .formatted(size(), hash(file -> Seeds.mix(Seeds.mix(file.name.hashCode(), file.label), file.bytes)));
+    }
+
+    @Override
+    public String contentVersion() {
+        return identity() + " " + hash(Listed::modified);
+    }
+
+    private long hash(ToLongFunction<Listed> of) {
+        return files.stream().mapToLong(of).reduce(0, Seeds::mix);
+    }
+
+    private void list(Path folder, int label, List<Listed> found) {
+        try (Stream<Path> paths = Files.walk(folder, FileVisitOption.FOLLOW_LINKS)) {
+            paths.filter(path -> IMAGE.matcher(path.toString()).matches() && !Files.isDirectory(path))
+                    .forEach(path -> {
+                        String name = root.relativize(path).toString().replace(File.separatorChar, '/');
+                        if (!name.contains("/.")) {
+                            found.add(new Listed(
+                                    name,
+                                    label,
+                                    path.toFile().length(),
+                                    path.toFile().lastModified()));
+                        }
+                    });
+        } catch (IOException | UncheckedIOException e) {
+            throw new SourceException("Cannot list " + folder + ": " + e, e);
+        }
+    }
+
+    private static List<String> classesIn(Path root) {
+        return visible(root).stream()
+                .filter(Files::isDirectory)
+                .map(path -> path.getFileName().toString())
+                .sorted()
+                .toList();
+    }
+
+    private static List<Path> visible(Path folder) {
+        try (Stream<Path> paths = Files.list(folder)) {
+            return paths.filter(path -> !path.getFileName().toString().matches("(?s)\\..*|__MACOSX|@eaDir"))
+                    .toList();
+        } catch (IOException e) {
+            throw new SourceException("Cannot list " + folder + ": " + e, e);
+        }
+    }
+}

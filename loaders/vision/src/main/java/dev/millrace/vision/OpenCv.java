@@ -1,0 +1,138 @@
+package dev.millrace.vision;
+
+import dev.millrace.rows.DataException;
+import org.bytedeco.javacpp.BytePointer;
+import org.bytedeco.javacpp.DoublePointer;
+import org.bytedeco.javacpp.FloatPointer;
+import org.bytedeco.javacpp.PointerScope;
+import org.bytedeco.opencv.global.opencv_core;
+import org.bytedeco.opencv.global.opencv_imgcodecs;
+import org.bytedeco.opencv.global.opencv_imgproc;
+import org.bytedeco.opencv.opencv_core.Mat;
+import org.bytedeco.opencv.opencv_core.Point;
+import org.bytedeco.opencv.opencv_core.Scalar;
+import org.bytedeco.opencv.opencv_core.Size;
+
+/** Every call into OpenCV. Each frees its native memory before it returns. */
+final class OpenCv {
+    static {
+        opencv_core.setNumThreads(0); // The loader's workers already use every core.
+    }
+
+    private OpenCv() {}
+
+    /** Returns RGB as it is stored, without turning it. Alpha is dropped, and 16 bits are scaled. */
+    static Pixels decode(byte[] bytes, int reduction) {
+        int scale = reduction == 1 ? 0 : opencv_imgcodecs.IMREAD_REDUCED_GRAYSCALE_2 * reduction / 2;
+        try (BytePointer data = new BytePointer(bytes);
+                Mat file = new Mat(1, bytes.length, opencv_core.CV_8UC1, data);
+                Mat image = read(file, scale)) {
+            if (image.empty()) {
+                throw new DataException("the image is cut short or corrupt");
+            }
+            if (image.depth() != opencv_core.CV_8U) {
+                image.convertTo(image, opencv_core.CV_8U, 1 / 257.0, 0);
+            }
+            return pixelsOf(image);
+        }
+    }
+
+    private static Mat read(Mat file, int scale) {
+        try {
+            return opencv_imgcodecs.imdecode(
+                    file,
+                    opencv_imgcodecs.IMREAD_COLOR_RGB
+                            | opencv_imgcodecs.IMREAD_ANYDEPTH
+                            | opencv_imgcodecs.IMREAD_IGNORE_ORIENTATION
+                            | scale);
+        } catch (RuntimeException e) {
+            throw new DataException("the image cannot be decoded: " + e.getMessage(), e);
+        }
+    }
+
+    static Pixels transpose(Pixels pixels) {
+        try (Mat from = matOf(pixels);
+                Mat to = new Mat()) {
+            opencv_core.transpose(from, to);
+            return pixelsOf(to);
+        }
+    }
+
+    /** {@code matrix} takes a source pixel's index to the result's. */
+    static Pixels warp(Pixels pixels, double[] matrix, int height, int width, Interpolation interpolation, int[] fill) {
+        Pixels.checkSize(height, width);
+        int flags = switch (interpolation) {
+            case NEAREST -> opencv_imgproc.INTER_NEAREST;
+            case LINEAR, AREA -> opencv_imgproc.INTER_LINEAR;
+            case CUBIC -> opencv_imgproc.INTER_CUBIC;
+        };
+        try (PointerScope scope = new PointerScope()) {
+            Mat to = new Mat();
+            opencv_imgproc.warpPerspective(
+                    matOf(pixels),
+                    to,
+                    new Mat(3, 3, opencv_core.CV_64FC1, new DoublePointer(matrix)),
+                    new Size(width, height),
+                    flags,
+                    opencv_core.BORDER_CONSTANT,
+                    new Scalar(fill[0], fill[1 % fill.length], fill[2 % fill.length], 0));
+            return pixelsOf(to);
+        }
+    }
+
+    /** Returns the matrix that takes four points, each as x and y, to four others. */
+    static double[] perspective(float[] from, float[] to) {
+        try (PointerScope scope = new PointerScope()) {
+            double[] matrix = new double[9];
+            new DoublePointer(opencv_imgproc
+                            .getPerspectiveTransform(
+                                    new Mat(4, 2, opencv_core.CV_32FC1, new FloatPointer(from)),
+                                    new Mat(4, 2, opencv_core.CV_32FC1, new FloatPointer(to)))
+                            .data())
+                    .get(matrix);
+            return matrix;
+        }
+    }
+
+    /** Returns a line of black ASCII text on white. OpenCV's font needs nothing installed. */
+    static Pixels caption(String text, int height, int width) {
+        try (PointerScope scope = new PointerScope()) {
+            Mat line = new Mat(height, width, opencv_core.CV_8UC3, new Scalar(255, 255, 255, 0));
+            opencv_imgproc.putText(
+                    line,
+                    text.replaceAll("[^ -~]", "?"),
+                    new Point(1, height - 6),
+                    opencv_imgproc.FONT_HERSHEY_SIMPLEX,
+                    0.4,
+                    new Scalar(0, 0, 0, 0),
+                    1,
+                    opencv_imgproc.LINE_AA,
+                    false);
+            return pixelsOf(line);
+        }
+    }
+
+    static byte[] png(Pixels rgb) {
+        try (PointerScope scope = new PointerScope()) {
+            Mat image = matOf(rgb);
+            BytePointer file = new BytePointer();
+            opencv_imgproc.cvtColor(image, image, opencv_imgproc.COLOR_RGB2BGR);
+            opencv_imgcodecs.imencode(".png", image, file);
+            byte[] bytes = new byte[(int) file.limit()];
+            file.get(bytes);
+            return bytes;
+        }
+    }
+
+    private static Mat matOf(Pixels pixels) {
+        Mat mat = new Mat(pixels.height, pixels.width, opencv_core.CV_8UC(pixels.channels));
+        mat.data().put(pixels.packed());
+        return mat;
+    }
+
+    private static Pixels pixelsOf(Mat mat) {
+        Pixels pixels = Pixels.blank(mat.rows(), mat.cols(), mat.channels());
+        mat.data().get(pixels.data);
+        return pixels;
+    }
+}

@@ -1,0 +1,86 @@
+package dev.millrace.vision;
+
+import java.util.random.RandomGenerator;
+
+/** See {@link Images#randomResizedCrop} and {@link Images#randomCropDecodeResize}. */
+public final class RandomResizedCrop extends Configurable<RandomResizedCrop> {
+    private final int[] size;
+    private final boolean decodesLess;
+    private Rules.Range scale = new Rules.Range(0.08, 1);
+    private Rules.Range ratio = new Rules.Range(3 / 4.0, 4 / 3.0);
+    private Interpolation interpolation = Interpolation.LINEAR;
+    private int attempts = 10;
+
+    private record Area(int top, int left, int height, int width) {}
+
+    RandomResizedCrop(String name, int[] size, boolean decodesLess) {
+        super(name);
+        this.size = rules.size(size);
+        this.decodesLess = decodesLess;
+    }
+
+    /** The crop's share of the area. The default is 0.08 to 1. */
+    public RandomResizedCrop scale(double min, double max) {
+        return with(copy -> copy.scale = rules.range("scale", min, max, 0, Rules.ANY));
+    }
+
+    /** The crop's width over its height. The default is 3/4 to 4/3. */
+    public RandomResizedCrop ratio(double min, double max) {
+        return with(copy -> copy.ratio = rules.range("ratio", min, max, Rules.POSITIVE, Rules.ANY));
+    }
+
+    public RandomResizedCrop interpolation(Interpolation kind) {
+        return with(copy -> copy.interpolation = kind);
+    }
+
+    /** How often to draw a crop that may not fit, before taking the centre. The default is 10. */
+    public RandomResizedCrop attempts(int count) {
+        return with(copy -> copy.attempts = rules.atLeastOne("attempts", count));
+    }
+
+    @Override
+    public Sample apply(Sample sample, RandomGenerator random) {
+        if (decodesLess
+                && sample.image() instanceof Encoded encoded
+                && sample.boxes().isEmpty()
+                && sample.masks().isEmpty()) {
+            return decodeCrop(encoded.bytes(), random);
+        }
+        Sample decoded = sample.decoded();
+        return cut(decoded, draw(decoded.pixels().height, decoded.pixels().width, random));
+    }
+
+    private Sample decodeCrop(byte[] bytes, RandomGenerator random) {
+        Header header = Header.of(bytes);
+        Area area = draw(
+                (int) (header.isTurned() ? header.width() : header.height()),
+                (int) (header.isTurned() ? header.height() : header.width()),
+                random);
+        // Four times the pixels that are needed, which keeps the result within a grey level of a full decoding.
+        int spare = Math.min(area.height / size[0], area.width / size[1]) / 4;
+        int reduction = header.jpeg() ? Integer.highestOneBit(Math.max(1, Math.min(8, spare))) : 1;
+        return cut(
+                Sample.of(Decoder.rgb(bytes, header, reduction)),
+                new Area(area.top / reduction, area.left / reduction, area.height / reduction, area.width / reduction));
+    }
+
+    private Sample cut(Sample sample, Area area) {
+        return Geometry.resize(
+                Geometry.crop(sample, area.top, area.left, area.height, area.width), size[0], size[1], interpolation);
+    }
+
+    private Area draw(int height, int width, RandomGenerator random) {
+        for (int attempt = 0; attempt < attempts; attempt++) {
+            double area = scale.draw(random) * height * width;
+            double shape = ratio.drawLogarithmically(random);
+            int rows = (int) Math.rint(Math.sqrt(area / shape));
+            int columns = (int) Math.rint(Math.sqrt(area * shape));
+            if (rows > 0 && rows <= height && columns > 0 && columns <= width) {
+                return new Area(random.nextInt(height - rows + 1), random.nextInt(width - columns + 1), rows, columns);
+            }
+        }
+        int rows = (int) Math.max(1, Math.min(height, Math.rint(width / ratio.min())));
+        int columns = (int) Math.max(1, Math.min(width, Math.rint(height * ratio.max())));
+        return new Area((height - rows) / 2, (width - columns) / 2, rows, columns);
+    }
+}

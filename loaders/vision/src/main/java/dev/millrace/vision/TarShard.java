@@ -1,0 +1,181 @@
+package dev.millrace.vision;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origin;
+import dev.millrace.rows.Split;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.ChunkBuilder;
+import dev.millrace.streams.Ledger;
+import dev.millrace.streams.RowFunction;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceException;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one shard. A sample's offset is its place among those that are complete; the incomplete ones come last, as bad records. */
+final class TarShard {
+    private static final long MAX_WAITING_BYTES = 256L << 20;
+    private static final int MAX_WAITING_SAMPLES = 1 << 20;
+    private static final long CHUNK_BYTES = 4L << 20;
+    private static final int CHUNK_ROWS = 64;
+    private static final Pattern MEMBER = Pattern.compile("(?s)(?:\\./)?((?:.*/)?[^/.]+)\\.([^/]+)");
+
+    private final String name;
+    private final Set<String> fields;
+    private final Split split;
+    private final Ledger settled;
+    private final SourceContext context;
+    private final TarArchiveInputStream tar;
+    private final Map<String, Map<String, byte[]>> waiting = new LinkedHashMap<>();
+    private long waitingBytes;
+    private long offset;
+    private boolean ended;
+
+    TarShard(
+            String name,
+            RowFunction<String, InputStream> opener,
+            Set<String> fields,
+            Split split,
+            Ledger settled,
+            SourceContext context) {
+        this.name = name;
+        this.fields = fields;
+        this.split = split;
+        this.settled = settled;
+        this.context = context;
+        try {
+            InputStream in = new BufferedInputStream(opener.apply(name), 1 << 16);
+            try {
+                tar = new TarArchiveInputStream(
+                        name.matches("(?is).*\\.t?gz") ? new GZIPInputStream(in, 1 << 16) : in,
+                        StandardCharsets.UTF_8.name());
+            } catch (IOException e) {
+                in.close();
+                throw e;
+            }
+        } catch (Exception e) {
+            throw cannotRead(e);
+        }
+    }
+
+    Optional<Chunk<Map<String, Object>>> next() {
+        long from = offset;
+        ChunkBuilder chunk = new ChunkBuilder(CHUNK_ROWS, context.tolerant());
+        chunk.start(split, from);
+        List<Map<String, Object>> rows = new ArrayList<>();
+        for (long bytes = 0;
+                offset - from < CHUNK_ROWS && bytes < CHUNK_BYTES && offset < settled.settledFrom(split);
+                offset++) {
+            String key = nextKey();
+            if (key == null) {
+                break;
+            }
+            Map<String, byte[]> members = requireNonNull(waiting.remove(key));
+            long size =
+                    members.values().stream().mapToLong(member -> member.length).sum();
+            waitingBytes -= size;
+            bytes += size;
+            if (split.owner(offset, context.topology().worldSize())
+                            == context.topology().rank()
+                    && !settled.isSettled(split, offset)) {
+                try {
+                    rows.add(row(key, members));
+                    chunk.row(offset);
+                } catch (DataException | NumberFormatException | CharacterCodingException e) {
+                    if (!chunk.bad(
+                            offset,
+                            new DataException(new Origin(split, offset), key + ": " + e.getMessage(), e),
+                            members)) {
+                        return Optional.of(chunk.build(rows));
+                    }
+                }
+            }
+        }
+        chunk.skipTo(offset);
+        return offset == from ? Optional.empty() : Optional.of(chunk.build(rows));
+    }
+
+    private Map<String, Object> row(String key, Map<String, byte[]> members) throws CharacterCodingException {
+        if (members.size() < fields.size()) {
+            throw new DataException("the sample has only " + members.keySet() + " of the fields " + fields);
+        }
+        Map<String, Object> row = new HashMap<>(members);
+        for (String field : fields) {
+            if (field.matches("(.*\\.)?(cls|txt|json)")) {
+                String text = StandardCharsets.UTF_8
+                        .newDecoder()
+                        .decode(ByteBuffer.wrap(members.get(field)))
+                        .toString();
+                row.put(field, field.endsWith("cls") ? (Object) Long.valueOf(text.strip()) : text);
+            }
+        }
+        row.put(TarShards.KEY, key);
+        return row;
+    }
+
+    /** Reads until a sample is complete. At the end it returns the incomplete ones, and then null. */
+    private @Nullable String nextKey() {
+        try {
+            for (TarArchiveEntry entry; !ended && (entry = tar.getNextEntry()) != null; ) {
+                Matcher member = MEMBER.matcher(entry.getName());
+                if (entry.isDirectory()
+                        || !member.matches()
+                        || !fields.contains(member.group(2).toLowerCase(Locale.ROOT))) {
+                    continue;
+                }
+                if (entry.isLink() || entry.isSymbolicLink()) {
+                    throw new IOException(
+                            entry.getName() + " is a link; write the shard with tar --dereference --hard-dereference");
+                }
+                waitingBytes += entry.getRealSize();
+                if (waitingBytes > MAX_WAITING_BYTES || waiting.size() > MAX_WAITING_SAMPLES) {
+                    throw new IOException("over 256 MiB of samples wait for one of the fields " + fields
+                            + "; check those, or write the shard with tar --sort=name");
+                }
+                Map<String, byte[]> members = waiting.computeIfAbsent(member.group(1), unused -> new TreeMap<>());
+                if (members.put(member.group(2).toLowerCase(Locale.ROOT), tar.readAllBytes()) != null) {
+                    throw new IOException("it has " + entry.getName() + " twice");
+                }
+                if (members.size() == fields.size()) {
+                    return member.group(1);
+                }
+            }
+            if (!ended && offset == 0 && waiting.isEmpty()) {
+                throw new IOException("it has no member with one of the fields " + fields);
+            }
+        } catch (IOException e) {
+            throw cannotRead(e);
+        }
+        ended = true;
+        return waiting.keySet().stream().findFirst().orElse(null);
+    }
+
+    private SourceException cannotRead(Exception cause) {
+        return new SourceException("Cannot read the shard " + name + ": " + cause, cause);
+    }
+
+    void close() throws IOException {
+        tar.close();
+    }
+}

@@ -1,0 +1,164 @@
+package dev.millrace.vision;
+
+import akka.NotUsed;
+import akka.stream.javadsl.Source;
+import dev.millrace.rows.Split;
+import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.Topology;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Ledger;
+import dev.millrace.streams.RowFunction;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceException;
+import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.Stages;
+import dev.millrace.streams.StreamSource;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Tar files in the WebDataset convention: members whose names agree up to the first dot of the file name make one row. It has the
+ * column {@code key} and one for each field. {@code cls} is a number, {@code txt} and {@code json} are text, and others are bytes.
+ *
+ * <p>Naming the fields is what tells a whole row from half of one. Shards are read in the order given, and go to ranks in turn.
+ */
+public final class TarShards implements StreamSource<Map<String, Object>> {
+    static final String KEY = "key";
+
+    private final List<String> names;
+    private final RowFunction<String, InputStream> opener;
+    private final Set<String> fields;
+    private final String version;
+    private final boolean dealt;
+
+    private TarShards(
+            List<String> names,
+            RowFunction<String, InputStream> opener,
+            Set<String> fields,
+            String version,
+            boolean dealt) {
+        if (names.isEmpty() || fields.isEmpty() || fields.contains(KEY)) {
+            throw new IllegalArgumentException("Name at least one shard, and fields such as \"jpg\" and \"cls\", got "
+                    + names.size() + " and " + fields);
+        }
+        this.names = List.copyOf(names);
+        this.opener = opener;
+        this.fields = fields;
+        this.version = version;
+        this.dealt = dealt;
+    }
+
+    /** Reads files, with gzip if they end in {@code .gz} or {@code .tgz}. */
+    public static TarShards of(List<Path> shards, String... fields) {
+        long version = shards.stream()
+                .map(Path::toFile)
+                .mapToLong(file -> Seeds.mix(file.length(), file.lastModified()))
+                .reduce(0, Seeds::mix);
+        return new TarShards(
+                shards.stream().map(Path::toString).toList(),
+                name -> Files.newInputStream(Path.of(name)),
+                lowerCase(fields),
+                "" + version,
+                false);
+    }
+
+    /** Reads what {@code opener} gives for each name, such as an object in a store. Millrace closes the streams. */
+    public static TarShards of(List<String> names, RowFunction<String, InputStream> opener, String... fields) {
+        return new TarShards(names, opener, lowerCase(fields), "", false);
+    }
+
+    /** Gives ranks the rows of every shard in turn, for when there are few shards. Each rank then reads them all. */
+    public TarShards dealingRows() {
+        return new TarShards(names, opener, fields, version, true);
+    }
+
+    @Override
+    public boolean isOrdered() {
+        return true;
+    }
+
+    @Override
+    public boolean isSeekable() {
+        return true;
+    }
+
+    @Override
+    public boolean isShardable() {
+        return true;
+    }
+
+    @Override
+    public SourceReader<Map<String, Object>> open(SourceContext context) {
+        Topology topology = context.topology();
+        if (!dealt && names.size() < topology.worldSize()) {
+            throw new SourceException(
+                    names.size() + " shards cannot go to " + topology.worldSize() + " ranks; use dealingRows()");
+        }
+        List<Integer> own = IntStream.range(0, names.size())
+                .filter(i -> dealt || i % topology.worldSize() == topology.rank())
+                .boxed()
+                .toList();
+        return new SourceReader<>() {
+            @Override
+            public Source<Chunk<Map<String, Object>>, NotUsed> read(long epoch, Ledger ledger) {
+                Ledger settled = ledger.copy();
+                return Source.from(own)
+                        .filter(i -> settled.safeOffset(splitOf(i)) < Long.MAX_VALUE)
+                        .flatMapConcat(i -> Source.unfoldResource(
+                                () -> new TarShard(names.get(i), opener, fields, splitOf(i), settled, context),
+                                TarShard::next,
+                                TarShard::close))
+                        // Ends the stream at a bad record, after the rows before it.
+                        .via(Stages.parallel(context.workers(), "decode", chunk -> chunk));
+            }
+
+            @Override
+            public Map<String, String> identity() {
+                return Map.of(
+                        "shards",
+                        "%d #%08x"
+                                .formatted(
+                                        names.size(),
+                                        names.stream()
+                                                .map(name -> name.replaceFirst("(?s).*[/\\\\]", ""))
+                                                .toList()
+                                                .hashCode()),
+                        "fields",
+                        fields + (dealt ? ", dealt" : ""));
+            }
+
+            @Override
+            public String contentVersion() {
+                return identity().get("shards") + fields + version;
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    @Override
+    public String toString() {
+        return names.size() + " tar shards";
+    }
+
+    private Split splitOf(int shard) {
+        String prefix = names.get(shard) + ", sample ";
+        return dealt ? Split.dealt("shard " + shard, prefix, shard) : Split.whole("shard " + shard, prefix, shard);
+    }
+
+    private static Set<String> lowerCase(String... fields) {
+        return Stream.of(fields)
+                .map(field -> field.toLowerCase(Locale.ROOT))
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+}

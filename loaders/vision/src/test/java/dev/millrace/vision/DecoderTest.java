@@ -1,0 +1,116 @@
+package dev.millrace.vision;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.rows.DataException;
+import java.awt.image.BufferedImage;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import javax.imageio.ImageIO;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class DecoderTest {
+    private static Pixels decode(byte[] bytes, ColorMode mode) {
+        return Images.decode(mode)
+                .apply(Sample.of(bytes), new SplittableRandom(0))
+                .pixels();
+    }
+
+    static Stream<String> files() {
+        return Samples.FILES.keySet().stream().filter(name -> name.startsWith("files/"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("files")
+    void aFileAsCamerasAndEditorsSaveIt_matchesPillow(String name) {
+        Pixels pixels = Samples.pixels(name);
+        Header header = Header.of(Samples.FILES.get(name));
+
+        assertThat(Samples.differences(pixels, Samples.pixels(name.replace("files/", "expected/")))
+                        .getMax())
+                .isLessThanOrEqualTo(name.contains("CMYK") ? 1 : 0);
+        assertThat(List.of(header.height(), header.width())).containsExactly(18L, 24L);
+    }
+
+    @ParameterizedTest
+    @MethodSource("files")
+    void aFileThatIsCutShort_isAnError(String name) {
+        byte[] bytes = Samples.FILES.get(name);
+        for (int length : new int[] {0, 9, bytes.length / 2}) {
+            assertThatThrownBy(() -> decode(Arrays.copyOf(bytes, length), ColorMode.RGB))
+                    .isInstanceOf(DataException.class);
+        }
+    }
+
+    @Test
+    void aJpegWhoseDataRunsOutBeforeItsEndMark_isAnError_butAGreyOneIsNot() throws IOException {
+        byte[] bytes = Samples.FILES.get("large.jpg").clone();
+        System.arraycopy(bytes, bytes.length - 2, bytes, bytes.length / 2, 2);
+        BufferedImage grey = new BufferedImage(8, 8, BufferedImage.TYPE_INT_RGB);
+        grey.setRGB(0, 0, 8, 8, IntStream.generate(() -> 0x808080).limit(64).toArray(), 0, 8);
+        ByteArrayOutputStream file = new ByteArrayOutputStream();
+        ImageIO.write(grey, "jpeg", file);
+
+        assertThatThrownBy(() -> decode(bytes, ColorMode.RGB)).hasMessageContaining("cut short or corrupt");
+        assertThat(decode(file.toByteArray(), ColorMode.RGB).data).containsOnly(128);
+    }
+
+    @Test
+    void greyStaysExact_sixteenBitsAreScaled_andAMaskKeepsItsIndices() {
+        assertThat(decode(Samples.FILES.get("grey.png"), ColorMode.GREY)
+                        .toTensor()
+                        .toLongArray())
+                .containsExactly(0, 39, 128, 255);
+        assertThat(decode(Samples.FILES.get("grey.png"), ColorMode.RGB).get(0, 1, 2))
+                .isEqualTo(39);
+        assertThat(decode(Samples.FILES.get("sixteen.png"), ColorMode.GREY)
+                        .toTensor()
+                        .toLongArray())
+                .containsExactly(0, 1, 128, 255);
+        assertThat(decode(Samples.FILES.get("mask.png"), ColorMode.INDICES)
+                        .toTensor()
+                        .toLongArray())
+                .containsExactly(0, 20, 255);
+        assertThatThrownBy(() -> decode(Samples.FILES.get("coffee/original"), ColorMode.INDICES))
+                .hasMessageContaining("palette or grey");
+    }
+
+    @Test
+    void tooManyPixels_areRefusedFromTheHeader() {
+        byte[] bomb = ByteBuffer.wrap(Samples.FILES.get("grey.png").clone())
+                .putInt(16, 16_385)
+                .putInt(20, 16_384)
+                .array();
+
+        assertThatThrownBy(() -> decode(bomb, ColorMode.RGB))
+                .hasMessageContaining("268435456 pixels, got 16384 by 16385");
+    }
+
+    @Test
+    void decodingLess_givesNearlyTheSameCrop() {
+        Function<Transform, Pixels> crop = transform -> transform
+                .apply(Sample.of(Samples.FILES.get("large.jpg")), new SplittableRandom(3))
+                .pixels();
+
+        assertThat(Samples.differences(
+                                crop.apply(Images.randomCropDecodeResize(16)
+                                        .scale(1, 1)
+                                        .ratio(1, 1)),
+                                crop.apply(Images.resize(16, 16)))
+                        .getAverage())
+                .isPositive()
+                .isLessThan(1);
+        assertThat(crop.apply(Images.randomCropDecodeResize(128)).toTensor())
+                .isEqualTo(crop.apply(Images.randomResizedCrop(128)).toTensor());
+    }
+}
