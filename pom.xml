@@ -25,6 +25,7 @@
     <module>streams/files</module>
     <module>loaders/core</module>
     <module>loaders/vision</module>
+    <module>loaders/xgboost</module>
     <module>gpu</module>
     <module>examples</module>
     <module>src/test</module>
@@ -89,6 +90,11 @@
       <dependency>
         <groupId>dev.millrace</groupId>
         <artifactId>millrace-vision</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-xgboost</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

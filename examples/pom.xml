@@ -32,6 +32,10 @@
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
+      <artifactId>millrace-xgboost</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
       <artifactId>millrace-testkit</artifactId>
     </dependency>
     <dependency>

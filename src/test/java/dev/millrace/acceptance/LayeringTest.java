@@ -24,6 +24,7 @@ class LayeringTest {
             List.of("files"),
             List.of("features", "loaders"),
             List.of("vision"),
+            List.of("xgboost"),
             List.of("gpu"),
             List.of("examples", "bench", "notebook", "cli"));
 
@@ -66,6 +67,7 @@ class LayeringTest {
         "ai.djl.., gpu examples bench cli",
         "org.duckdb.., files",
         "org.bytedeco.., vision",
+        "ml.dmlc.., xgboost examples bench cli",
         "akka.., streams kafka files loaders vision examples"
     })
     void aHeavyLibrary_staysInItsModules(String library, String users) {

@@ -20,7 +20,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.utils.Utils;
@@ -91,14 +90,7 @@ public final class Soak {
     private static Sample measure(long start, long rows) {
         System.gc();
         var heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage();
-        long resident = 0;
-        try (Stream<String> status = Files.lines(Path.of("/proc/self/status"))) {
-            resident = status.filter(line -> line.startsWith("RssAnon:"))
-                    .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
-                    .sum();
-        } catch (IOException e) {
-            // Not Linux.
-        }
+        long resident = ProcessMemory.bytes("RssAnon");
         return new Sample(
                 Duration.ofNanos(System.nanoTime() - start).toSeconds(),
                 rows,

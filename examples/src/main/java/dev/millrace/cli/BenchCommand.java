@@ -12,6 +12,7 @@ import dev.millrace.bench.Race;
 import dev.millrace.bench.Soak;
 import dev.millrace.bench.TensorsBench;
 import dev.millrace.bench.Trickle;
+import dev.millrace.bench.XgboostBench;
 import dev.millrace.testkit.LocalBroker;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -22,6 +23,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import ml.dmlc.xgboost4j.java.XGBoostError;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -35,6 +37,7 @@ final class BenchCommand implements Runnable {
         CSV,
         PARQUET,
         IMAGES,
+        XGBOOST,
         GPU,
         FASHION,
         TRICKLE,
@@ -71,6 +74,9 @@ final class BenchCommand implements Runnable {
     @Option(names = "--seconds", paramLabel = "N", description = "How long soak runs. Default: ${DEFAULT-VALUE}.")
     int seconds = 600;
 
+    @Option(names = "--route", paramLabel = "ROUTE", description = "For xgboost, one of: ${COMPLETION-CANDIDATES}.")
+    XgboostBench.Route route = XgboostBench.Route.QUANTILE;
+
     @Override
     public void run() {
         if (rows < 1 || rows > 30_000_000 || passes < 1) {
@@ -82,10 +88,20 @@ final class BenchCommand implements Runnable {
             case KAFKA -> report(KafkaBench.run(rows, passes));
             case CSV, PARQUET -> report(FilesBench.run(data.resolve("table." + workload), passes));
             case IMAGES -> report(ImagesBench.run(data.resolve("images"), passes));
+            case XGBOOST -> xgboost();
             case GPU -> gpu();
             case FASHION -> fashion();
             case TRICKLE -> trickle();
             case SOAK -> soak();
+        }
+    }
+
+    private void xgboost() {
+        try {
+            Map<String, Double> figures = XgboostBench.run(route, rows, data);
+            output.result(figures, table(figures));
+        } catch (XGBoostError e) {
+            throw new IllegalStateException(e);
         }
     }
 

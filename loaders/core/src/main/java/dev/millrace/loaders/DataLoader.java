@@ -119,6 +119,11 @@ public class DataLoader {
         return Outline.of(settings);
     }
 
+    /** Whether each opening gives the same batches, as long as the data and the steps' results stay the same. */
+    public final boolean isRepeatable() {
+        return !(settings.input() instanceof Input.Streamed stream) || stream.isRepeatable();
+    }
+
     public final Placement placement() {
         return settings.input().placement();
     }

@@ -98,12 +98,16 @@ final class OpenCv {
     static Pixels caption(String text, int height, int width) {
         try (PointerScope scope = new PointerScope()) {
             Mat line = new Mat(height, width, opencv_core.CV_8UC3, new Scalar(255, 255, 255, 0));
+            String ascii = text.replaceAll("[^ -~]", "?");
+            int natural = opencv_imgproc
+                    .getTextSize(ascii, opencv_imgproc.FONT_HERSHEY_SIMPLEX, 1, 1, new int[1])
+                    .width();
             opencv_imgproc.putText(
                     line,
-                    text.replaceAll("[^ -~]", "?"),
+                    ascii,
                     new Point(1, height - 6),
                     opencv_imgproc.FONT_HERSHEY_SIMPLEX,
-                    0.4,
+                    Math.max(0.28, Math.min(0.4, (width - 4.0) / natural)),
                     new Scalar(0, 0, 0, 0),
                     1,
                     opencv_imgproc.LINE_AA,

@@ -1,0 +1,57 @@
+package dev.millrace.xgboost;
+
+import com.sun.jna.Callback;
+import com.sun.jna.Library;
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.StringArray;
+import com.sun.jna.ptr.LongByReference;
+import dev.millrace.rows.DataException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The functions of XGBoost's C API that its Java API leaves out. */
+final class CApi {
+    private static final NativeLibrary LIBRARY = load();
+
+    private CApi() {}
+
+    /** Called by XGBoost for the next page. Returns 0 at the end. */
+    public interface Next extends Callback {
+        int invoke(long unused);
+    }
+
+    /** Called by XGBoost before and after each pass. */
+    public interface Reset extends Callback {
+        void invoke(long unused);
+    }
+
+    private static NativeLibrary load() {
+        try {
+            Class.forName("ml.dmlc.xgboost4j.java.XGBoostJNI"); // Unpacks and loads the library.
+        } catch (ClassNotFoundException e) {
+            throw new LinkageError("This version of XGBoost4J is not supported", e);
+        }
+        return NativeLibrary.getInstance("xgboost4j", Map.of(Library.OPTION_STRING_ENCODING, "UTF-8"));
+    }
+
+    static void call(String function, Object... arguments) {
+        if (LIBRARY.getFunction(function).invokeInt(arguments) != 0) {
+            String message = LIBRARY.getFunction("XGBGetLastError").invokeString(new Object[0], false);
+            throw new DataException("XGBoost refused the data: " + message.replaceFirst("(?s)\\s*Stack trace:.*", ""));
+        }
+    }
+
+    /** Calls a function whose last parameter receives a handle. */
+    static long create(String function, Object... arguments) {
+        LongByReference handle = new LongByReference();
+        call(function, Stream.concat(Stream.of(arguments), Stream.of(handle)).toArray());
+        return handle.getValue();
+    }
+
+    static void setStrings(long matrix, String field, List<String> values) {
+        try (StringArray strings = new StringArray(values.toArray(String[]::new), "UTF-8")) {
+            call("XGDMatrixSetStrFeatureInfo", matrix, field, strings, (long) values.size());
+        }
+    }
+}

@@ -1,0 +1,174 @@
+package dev.millrace.xgboost;
+
+import dev.millrace.rows.Column;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Csr;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.SparseVector;
+import dev.millrace.rows.Tensor;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.TemporalAccessor;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one column into pieces, and holds it to the kind that it first had. */
+final class FeatureReader {
+    private static final int UNKNOWN = -1;
+    private static final int CATEGORY = 0;
+    /** Codes travel as float32, which counts no further. */
+    private static final int MAX_CATEGORIES = 1 << 24;
+
+    private final String name;
+    private final boolean declaredCategorical;
+    private final Map<String, Integer> codes = new LinkedHashMap<>();
+    private int width;
+    private boolean frozen;
+
+    FeatureReader(String name, boolean categorical) {
+        this.name = name;
+        declaredCategorical = categorical;
+        width = categorical ? CATEGORY : UNKNOWN;
+    }
+
+    FeatureReader(Feature fitted) {
+        this(fitted.column(), fitted.width() == CATEGORY);
+        width = fitted.width();
+        fitted.categories().forEach(category -> codes.put(category, codes.size()));
+        frozen = true;
+    }
+
+    /** From now on, a category that has no code is missing. */
+    Feature freeze() {
+        frozen = true;
+        width = width == UNKNOWN ? 1 : width;
+        return new Feature(name, width, List.copyOf(codes.keySet()));
+    }
+
+    Piece read(Rows rows, int batch) {
+        Column column = rows.schema().has(name) ? rows.column(name) : null;
+        if (column == null || column.missingCount() == rows.size()) {
+            return Piece.ABSENT;
+        }
+        if (!declaredCategorical
+                && (column.type() instanceof ColumnType.Dense || column.type() instanceof ColumnType.MultiHot)) {
+            expect(column.denseType().width(), batch);
+            return Piece.dense(floats(column, true));
+        }
+        List<@Nullable Object> values =
+                column.toList().stream().map(this::plain).toList();
+        values.stream()
+                .filter(Objects::nonNull)
+                .forEach(value -> expect(
+                        value instanceof String
+                                ? CATEGORY
+                                : value instanceof SparseVector sparse ? sparse.width() : ((float[]) value).length,
+                        batch));
+        return values.stream().anyMatch(SparseVector.class::isInstance) ? sparse(values) : dense(values);
+    }
+
+    /** Returns the nearest float32 values. */
+    static float[] floats(Column column, boolean mayBeMissing) {
+        ColumnType.Dense type = column.denseType();
+        Column numbers = type.element().isFloating()
+                ? column
+                : column.as(new ColumnType.Dense(ElementType.FLOAT64, type.shape()));
+        return (mayBeMissing ? numbers.withMissingAs(Float.NaN) : numbers)
+                .toTensor()
+                .toFloatArray();
+    }
+
+    /** Returns a string, a sparse vector, an array of floats or null. */
+    private @Nullable Object plain(@Nullable Object value) {
+        if (value == null || value instanceof SparseVector) {
+            return value;
+        }
+        if (value instanceof CharSequence
+                || value instanceof Enum
+                || (declaredCategorical && value instanceof Boolean)) {
+            return value instanceof Enum<?> constant ? constant.name() : value.toString();
+        }
+        if (value instanceof Number number
+                && declaredCategorical
+                && (Double.isNaN(number.doubleValue()) || number.doubleValue() == (double) number.longValue())) {
+            return Double.isNaN(number.doubleValue()) ? null : Long.toString(number.longValue());
+        }
+        if (value instanceof TemporalAccessor time) {
+            Instant instant =
+                    time instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : Instant.from(time);
+            return new float[] {(float) instant.getEpochSecond()};
+        }
+        if (value instanceof List<?> items) {
+            return floats(Column.of(ColumnType.FLOAT64, items), true);
+        }
+        if (value instanceof Number || value instanceof Boolean) {
+            return floats(Column.of(ColumnType.FLOAT64, List.of(value)), true);
+        }
+        if (value instanceof Tensor || (value.getClass().isArray() && !(value instanceof byte[]))) {
+            return Tensor.of(value).as(ElementType.FLOAT64).toFloatArray();
+        }
+        throw new DataException("Column \"" + name + "\" holds a "
+                + value.getClass().getSimpleName() + ", which is no feature; name the others with features(...)");
+    }
+
+    private void expect(int found, int batch) {
+        if (width != UNKNOWN && width != found) {
+            throw new DataException(
+                    "The feature types are inconsistent: in batch %d, column \"%s\" has %s, and before it had %s"
+                            .formatted(batch, name, describe(found), describe(width)));
+        }
+        width = found;
+    }
+
+    private static String describe(int width) {
+        return width == CATEGORY ? "categories" : width == 1 ? "numbers" : "vectors of " + width + " numbers";
+    }
+
+    private Piece dense(List<@Nullable Object> values) {
+        int places = Math.max(1, width);
+        float[] numbers = new float[Math.multiplyExact(values.size(), places)];
+        Arrays.fill(numbers, Float.NaN);
+        for (int row = 0; row < values.size(); row++) {
+            if (values.get(row) instanceof float[] floats) {
+                System.arraycopy(floats, 0, numbers, row * places, places);
+            } else if (values.get(row) instanceof String category) {
+                numbers[row] = codeOf(category);
+            }
+        }
+        return Piece.dense(numbers);
+    }
+
+    private Piece sparse(List<@Nullable Object> values) {
+        List<SparseVector> rows = values.stream()
+                .map(value -> value instanceof SparseVector vector
+                        ? vector
+                        : value instanceof float[] floats
+                                ? SparseVector.of(
+                                        width, IntStream.range(0, width).toArray(), floats)
+                                : SparseVector.of(width, new int[0], new float[0]))
+                .toList();
+        Csr csr = Column.of(new ColumnType.Sparse(ElementType.FLOAT32, width), rows)
+                .toCsr();
+        return new Piece(csr.values().toFloatArray(), ints(csr.offsets()), ints(csr.indices()));
+    }
+
+    private static int[] ints(Tensor tensor) {
+        return Arrays.stream(tensor.toLongArray()).mapToInt(Math::toIntExact).toArray();
+    }
+
+    private float codeOf(String category) {
+        if (!frozen && codes.putIfAbsent(category, codes.size()) == null && codes.size() > MAX_CATEGORIES) {
+            throw new DataException("Column \"" + name + "\" has more than " + MAX_CATEGORIES + " categories");
+        }
+        Integer code = codes.get(category);
+        return code == null ? Float.NaN : code.floatValue();
+    }
+}
