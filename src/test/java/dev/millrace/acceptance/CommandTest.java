@@ -59,7 +59,12 @@ class CommandTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"tensors, djl-array-dataset", "kafka, bare-consumer"})
+    @CsvSource({
+        "tensors, djl-array-dataset",
+        "kafka, bare-consumer",
+        "rows, djl-random-access-dataset",
+        "kafka-json, bare-consumer"
+    })
     void bench_reportsBothRates(String workload, String baseline) {
         JsonNode rates = Launcher.call("bench", workload, "--rows", 2000, "--passes", 1, "--json")
                 .last();

@@ -65,7 +65,7 @@ class LayeringTest {
         "org.apache.kafka.., kafka testkit examples bench",
         "org.apache.avro.., kafka",
         "ai.djl.., gpu examples bench cli",
-        "org.duckdb.., files",
+        "org.duckdb.., files bench",
         "org.bytedeco.., vision",
         "ml.dmlc.., xgboost examples bench cli",
         "akka.., streams kafka files loaders vision examples"

@@ -16,6 +16,8 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
@@ -79,6 +81,41 @@ class StatisticsTest {
                 training.join();
             });
             return run.stats();
+        }
+    }
+
+    @Test
+    void aDatasetThatWaits_isToldToRaiseParallelism() {
+        var slow = Dataset.byRow(
+                4,
+                row -> new CompletableFuture<Long>()
+                        .completeOnTimeout(row, 200, TimeUnit.MILLISECONDS)
+                        .get());
+        try (Run run = DataLoader.from(slow).build().open()) {
+            assertThat(run).hasSize(1);
+            assertThat(run.stats().advice()).get().asString().contains("load", "raise parallelism");
+        }
+    }
+
+    @Test
+    void fromTheSecondEpochOn_theNextOnesFirstBatchIsLoadedBeforeItIsAskedFor() {
+        AtomicInteger loaded = new AtomicInteger();
+        var counted = Dataset.byRow(10, row -> {
+            loaded.incrementAndGet();
+            return new Event(row);
+        });
+        try (Run run = DataLoader.from(counted).shuffle(1).build().open();
+                Run cold = DataLoader.from(Dataset.byRow(10, Event::new))
+                        .shuffle(1)
+                        .build()
+                        .open(2)) {
+            take(run.iterator(), 99);
+            take(run.iterator(), 99);
+
+            await().until(() -> loaded.get() == 30);
+            assertThat(run.state().epoch()).isEqualTo(2);
+            assertThat(take(run.iterator(), 10)).isEqualTo(take(cold.iterator(), 10));
+            await().until(() -> loaded.get() == 40);
         }
     }
 }

@@ -26,7 +26,7 @@ public final class FashionBench {
             add(
                     figures,
                     "djl-random-access-dataset",
-                    FashionMnist.fit(new RowByRow(training, FashionMnist.BATCH_SIZE), test));
+                    FashionMnist.fit(new RowByRow(training.size(), FashionMnist.BATCH_SIZE, training::get), test));
             add(figures, "millrace", FashionMnist.run(folder));
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot read Fashion-MNIST; name its folder with --data: " + e, e);

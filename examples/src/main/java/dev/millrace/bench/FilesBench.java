@@ -2,6 +2,7 @@ package dev.millrace.bench;
 
 import ai.djl.Device;
 import ai.djl.ndarray.NDManager;
+import de.siegmar.fastcsv.reader.CsvReader;
 import dev.millrace.files.FileSource;
 import dev.millrace.gpu.DeviceBatches;
 import dev.millrace.loaders.Batch;
@@ -9,10 +10,16 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.stream.IntStream;
+import org.duckdb.DuckDBPreparedStatement;
 
 /** A table of 32 floats and a label, streamed from a file, shuffled in a window, in batches of 256. */
 public final class FilesBench {
@@ -22,7 +29,8 @@ public final class FilesBench {
     private FilesBench() {}
 
     /** Reads {@code table.csv} with declared types, or {@code table.parquet}. */
-    public static Map<String, Race.Rate> run(Path file, int passes) {
+    public static Map<String, Race.Rate> run(Path file, Race.Plan plan) {
+        boolean csv = file.toString().endsWith(".csv");
         FileSource.Builder source = FileSource.of(file).columnType("label", ColumnType.INT64);
         FEATURES.forEach(name -> source.columnType(name, ColumnType.FLOAT32));
         FileSource table = source.build();
@@ -46,9 +54,38 @@ public final class FilesBench {
         try (NDManager manager = NDManager.newBaseManager(Device.cpu());
                 DeviceBatches batches = DeviceBatches.open(loader, manager)) {
             Passes.verify(loader, manager, "x", checksum);
-            return new Race(rows, passes)
+            return new Race(rows, plan)
                     .enter("millrace", () -> Passes.touchEach(batches, "x"))
+                    .limit(csv ? "split-only" : "scan-only", () -> csv ? split(file) : scan(file))
                     .run();
+        }
+    }
+
+    /** Finds each row's fields with FastCSV, which one thread has to do, and parses no number. */
+    private static long split(Path file) {
+        try (var reader = CsvReader.builder().ofCsvRecord(file)) {
+            return reader.stream().count() - 1;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Has DuckDB stream every column, and reads no value. */
+    private static long scan(Path file) {
+        Properties settings = new Properties();
+        settings.putAll(Map.of("jdbc_stream_results", "true", "threads", "1", "autoinstall_known_extensions", "false"));
+        try (var database = DriverManager.getConnection("jdbc:duckdb:", settings);
+                var query = (DuckDBPreparedStatement) database.prepareStatement("FROM read_parquet(?)")) {
+            query.setString(1, file.toString());
+            long rows = 0;
+            try (var result = query.query()) {
+                while (result.nextChunk()) {
+                    rows += result.chunk().rowCount();
+                }
+            }
+            return rows;
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
         }
     }
 }

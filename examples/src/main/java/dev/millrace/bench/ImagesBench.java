@@ -7,15 +7,20 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.vision.ImageFolder;
 import dev.millrace.vision.ImagePipeline;
 import dev.millrace.vision.Images;
+import dev.millrace.vision.Pixels;
+import dev.millrace.vision.Sample;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.LongStream;
 
 /** JPEG files, an antialiased random resized crop to 224, a flip and normalising, in shuffled batches of 64. */
 public final class ImagesBench {
     private ImagesBench() {}
 
     /** {@code millrace-cached} starts from decoded images in memory. */
-    public static Map<String, Race.Rate> run(Path folder, int passes) {
+    public static Map<String, Race.Rate> run(Path folder, Race.Plan plan) {
         var training = ImagePipeline.of(
                 Images.randomResizedCrop(224),
                 Images.randomHorizontalFlip(0.5),
@@ -40,10 +45,24 @@ public final class ImagesBench {
                 DeviceBatches decoding = DeviceBatches.open(loader, manager);
                 DeviceBatches fromCache = DeviceBatches.open(cached, manager)) {
             Passes.verify(cached, manager, "image", Passes.checksum(loader, "image"));
-            return new Race(images.size(), passes)
+            return new Race(images.size(), plan)
                     .enter("millrace", () -> Passes.touchEach(decoding, "image"))
                     .enter("millrace-cached", () -> Passes.touchEach(fromCache, "image"))
+                    .limit(
+                            "decode-only",
+                            () -> LongStream.range(0, images.size())
+                                    .parallel()
+                                    .filter(row -> decode(images, row).height() > 0)
+                                    .count())
                     .run();
+        }
+    }
+
+    private static Pixels decode(ImageFolder images, long row) {
+        try {
+            return Sample.of(images.get(row).bytes()).pixels();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 }

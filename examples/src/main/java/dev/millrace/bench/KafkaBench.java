@@ -7,10 +7,13 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Schema;
+import dev.millrace.streams.StreamSource;
 import dev.millrace.testkit.LocalBroker;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -22,7 +25,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /**
- * Records of 64 little-endian floats and a long in 4 partitions. Millrace shuffles them, makes tensors of 256 rows and
+ * Records of 64 little-endian floats and a long in 4 partitions, or the same as JSON with four decimals. Millrace shuffles them, makes tensors of 256 rows and
  * commits; the baseline only polls. Every pass includes connecting and closing.
  */
 public final class KafkaBench {
@@ -34,25 +37,25 @@ public final class KafkaBench {
 
     private KafkaBench() {}
 
-    public static Map<String, Race.Rate> run(int rows, int passes) {
+    public static Map<String, Race.Rate> run(int rows, boolean json, Race.Plan plan) {
         try (LocalBroker broker = LocalBroker.start();
                 NDManager manager = NDManager.newBaseManager(Device.cpu())) {
-            long checksum = fill(broker, rows);
-            Passes.verify(loader(broker), manager, "x", checksum);
-            return new Race(rows, passes)
-                    .enter("millrace", () -> Passes.touchEach(loader(broker), manager))
+            long checksum = fill(broker, Table.random(rows, WIDTH), json);
+            Passes.verify(loader(broker, json), manager, "x", checksum);
+            return new Race(rows, plan)
+                    .enter("millrace", () -> Passes.touchEach(loader(broker, json), manager))
                     .enter("bare-consumer", () -> poll(broker, rows))
                     .run();
         }
     }
 
     /** Has a new group id each time, since a committed group would have nothing left to read. */
-    private static DataLoader loader(LocalBroker broker) {
+    static DataLoader loader(LocalBroker broker, boolean json) {
         var records = KafkaSource.topic(broker.bootstrap(), TOPIC)
                 .commitAs("bench-" + UUID.randomUUID())
-                .untilEnd()
-                .binary(LAYOUT);
-        return DataLoader.from(records).shuffle(0).batchSize(Passes.BATCH_SIZE).build();
+                .untilEnd();
+        StreamSource<?> source = json ? records.json(TensorsBench.Sample.class) : records.binary(LAYOUT);
+        return DataLoader.from(source).shuffle(0).batchSize(Passes.BATCH_SIZE).build();
     }
 
     private static long poll(LocalBroker broker, int rows) {
@@ -80,20 +83,29 @@ public final class KafkaBench {
         }
     }
 
-    private static long fill(LocalBroker broker, int rows) {
-        Table table = Table.random(rows, WIDTH);
+    /** Returns the checksum of the rows. */
+    static long fill(LocalBroker broker, Table table, boolean json) {
+        for (int i = 0; json && i < table.x().length; i++) {
+            table.x()[i] = (float) Math.round(table.x()[i] * 10_000) / 10_000;
+        }
         broker.createTopic(TOPIC, PARTITIONS);
         broker.produce(
                 TOPIC,
-                () -> IntStream.range(0, rows)
-                        .mapToObj(row -> {
-                            ByteBuffer value = ByteBuffer.allocate(WIDTH * Float.BYTES + Long.BYTES)
-                                    .order(ByteOrder.LITTLE_ENDIAN);
-                            value.asFloatBuffer().put(table.x(), row * WIDTH, WIDTH);
-                            return value.putLong(WIDTH * Float.BYTES, table.y()[row])
-                                    .array();
-                        })
+                () -> IntStream.range(0, table.rows())
+                        .mapToObj(row -> json ? json(table, row) : binary(table, row))
                         .iterator());
         return table.checksum();
+    }
+
+    private static byte[] json(Table table, int row) {
+        String x = Arrays.toString(Arrays.copyOfRange(table.x(), row * WIDTH, (row + 1) * WIDTH))
+                .replace(" ", "");
+        return ("{\"x\":" + x + ",\"label\":" + table.y()[row] + "}").getBytes(StandardCharsets.UTF_8);
+    }
+
+    private static byte[] binary(Table table, int row) {
+        ByteBuffer value = ByteBuffer.allocate(WIDTH * Float.BYTES + Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        value.asFloatBuffer().put(table.x(), row * WIDTH, WIDTH);
+        return value.putLong(WIDTH * Float.BYTES, table.y()[row]).array();
     }
 }

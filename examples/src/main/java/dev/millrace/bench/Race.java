@@ -12,17 +12,28 @@ import java.util.function.LongSupplier;
 /** Times contestants in turn, so that a busy moment on the machine costs them all alike. */
 public final class Race {
     private static final int MAX_WARM_UPS = 20;
+    private static final long LONGEST_WARM_UP_NANOS = 20_000_000_000L;
 
     private final long rows;
     private final int passes;
+    private final boolean withLimit;
     private final Map<String, LongSupplier> contestants = new LinkedHashMap<>();
 
     /** Rows a second over the timed passes. */
     public record Rate(long median, long slowest, long fastest) {}
 
-    Race(long rows, int passes) {
+    /** How many passes are timed, and whether the workload's limit takes part. */
+    public record Plan(int passes, boolean withLimit) {}
+
+    Race(long rows, Plan plan) {
         this.rows = rows;
-        this.passes = passes;
+        passes = plan.passes;
+        withLimit = plan.withLimit;
+    }
+
+    /** Enters the part of the work that no loader can avoid. */
+    Race limit(String name, LongSupplier pass) {
+        return withLimit ? enter(name, pass) : this;
     }
 
     /** Enters a contestant, which makes one pass and returns how many rows it saw. */
@@ -51,7 +62,10 @@ public final class Race {
     /** Runs rounds until the JIT compiler takes under 3% of one: with few cores it would compete with the contestants. */
     private void warmUp() {
         CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
-        for (int round = 0, quiet = 0; round < MAX_WARM_UPS && quiet < 2; round++) {
+        long start = System.nanoTime();
+        for (int round = 0, quiet = 0;
+                round < MAX_WARM_UPS && quiet < 2 && System.nanoTime() - start < LONGEST_WARM_UP_NANOS;
+                round++) {
             long compiling = compiler.getTotalCompilationTime();
             long nanos = contestants.keySet().stream().mapToLong(this::time).sum();
             quiet = (compiler.getTotalCompilationTime() - compiling) * 1e6 < 0.03 * nanos ? quiet + 1 : 0;

@@ -9,10 +9,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A DJL dataset with no bulk path, as one that users write has none. */
 final class RowByRow extends RandomAccessDataset {
-    private final RandomAccessDataset rows;
+    private final long size;
+    private final Getter rows;
 
-    RowByRow(RandomAccessDataset rows, int batchSize) {
+    interface Getter {
+        ai.djl.training.dataset.Record get(NDManager manager, long index) throws IOException;
+    }
+
+    RowByRow(long size, int batchSize, Getter rows) {
         super(new ArrayDataset.Builder().setSampling(batchSize, true));
+        this.size = size;
         this.rows = rows;
     }
 
@@ -23,7 +29,7 @@ final class RowByRow extends RandomAccessDataset {
 
     @Override
     protected long availableSize() {
-        return rows.size();
+        return size;
     }
 
     @Override

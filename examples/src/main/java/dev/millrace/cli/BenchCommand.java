@@ -10,6 +10,7 @@ import dev.millrace.bench.ImagesBench;
 import dev.millrace.bench.KafkaBench;
 import dev.millrace.bench.Race;
 import dev.millrace.bench.Soak;
+import dev.millrace.bench.StepBench;
 import dev.millrace.bench.TensorsBench;
 import dev.millrace.bench.Trickle;
 import dev.millrace.bench.XgboostBench;
@@ -19,6 +20,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -33,7 +35,10 @@ import picocli.CommandLine.Parameters;
 final class BenchCommand implements Runnable {
     enum Workload {
         TENSORS,
+        ROWS,
         KAFKA,
+        KAFKA_JSON,
+        STEP,
         CSV,
         PARQUET,
         IMAGES,
@@ -45,7 +50,7 @@ final class BenchCommand implements Runnable {
 
         @Override
         public String toString() {
-            return name().toLowerCase(Locale.ROOT);
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
         }
     }
 
@@ -62,7 +67,10 @@ final class BenchCommand implements Runnable {
                     "The folder of table.csv and table.parquet: columns f0 to f31 and label. For fashion, of its four files.")
     Path data = Path.of(".");
 
-    @Option(names = "--rows", paramLabel = "N", description = "Rows to generate. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--rows",
+            paramLabel = "N",
+            description = "Rows to generate; a quarter of that as JSON. Default: ${DEFAULT-VALUE}.")
     int rows = 1_000_000;
 
     @Option(
@@ -70,6 +78,11 @@ final class BenchCommand implements Runnable {
             paramLabel = "N",
             description = "Timed passes, after warming up. Default: ${DEFAULT-VALUE}.")
     int passes = 5;
+
+    @Option(
+            names = "--full",
+            description = "Also measure the workload's limit. With --json, give the slowest, median and fastest rates.")
+    boolean full;
 
     @Option(names = "--seconds", paramLabel = "N", description = "How long soak runs. Default: ${DEFAULT-VALUE}.")
     int seconds = 600;
@@ -83,14 +96,18 @@ final class BenchCommand implements Runnable {
             throw new IllegalArgumentException(
                     "--rows must be from 1 to 30000000 and --passes at least 1, got " + rows + " and " + passes);
         }
+        Race.Plan plan = new Race.Plan(passes, full);
         switch (workload) {
-            case TENSORS -> report(TensorsBench.run(rows, passes));
-            case KAFKA -> report(KafkaBench.run(rows, passes));
-            case CSV, PARQUET -> report(FilesBench.run(data.resolve("table." + workload), passes));
-            case IMAGES -> report(ImagesBench.run(data.resolve("images"), passes));
+            case TENSORS -> report(TensorsBench.run(rows, plan));
+            case ROWS -> report(TensorsBench.byRow(rows, plan));
+            case KAFKA -> report(KafkaBench.run(rows, false, plan));
+            case KAFKA_JSON -> report(KafkaBench.run(Math.max(1, rows / 4), true, plan));
+            case CSV, PARQUET -> report(FilesBench.run(data.resolve("table." + workload), plan));
+            case IMAGES -> report(ImagesBench.run(data.resolve("images"), plan));
+            case STEP -> show(StepBench.run());
             case XGBOOST -> xgboost();
-            case GPU -> gpu();
-            case FASHION -> fashion();
+            case GPU -> show(GpuBench.run(Device.gpu(), GpuBench.ROWS, passes));
+            case FASHION -> show(FashionBench.run(data));
             case TRICKLE -> trickle();
             case SOAK -> soak();
         }
@@ -98,27 +115,18 @@ final class BenchCommand implements Runnable {
 
     private void xgboost() {
         try {
-            Map<String, Double> figures = XgboostBench.run(route, rows, data);
-            output.result(figures, table(figures));
+            show(XgboostBench.run(route, rows, data));
         } catch (XGBoostError e) {
             throw new IllegalStateException(e);
         }
     }
 
-    private void gpu() {
-        Map<String, Double> figures = GpuBench.run(Device.gpu(), GpuBench.ROWS, passes);
-        output.result(figures, table(figures));
-    }
-
-    private void fashion() {
-        Map<String, Double> figures = FashionBench.run(data);
-        output.result(figures, table(figures));
-    }
-
-    private static String table(Map<String, Double> figures) {
-        return figures.entrySet().stream()
-                .map(figure -> Output.format("%-40s %8.3f", figure.getKey(), figure.getValue()))
-                .collect(Collectors.joining("\n"));
+    private void show(Map<String, Double> figures) {
+        output.result(
+                figures,
+                figures.entrySet().stream()
+                        .map(figure -> Output.format("%-40s %8.3f", figure.getKey(), figure.getValue()))
+                        .collect(Collectors.joining("\n")));
     }
 
     private void trickle() {
@@ -148,11 +156,11 @@ final class BenchCommand implements Runnable {
     }
 
     private void report(Map<String, Race.Rate> rates) {
-        Map<String, Long> medians = new LinkedHashMap<>();
+        Map<String, Object> medians = new LinkedHashMap<>();
         StringJoiner table = new StringJoiner("\n");
         long ours = requireNonNull(rates.get("millrace")).median();
         rates.forEach((name, rate) -> {
-            medians.put(name, rate.median());
+            medians.put(name, full ? List.of(rate.slowest(), rate.median(), rate.fastest()) : rate.median());
             table.add(Output.format(
                     "%-20s %,12d rows/s   (%,d to %,d)%s",
                     name,

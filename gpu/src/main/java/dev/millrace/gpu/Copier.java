@@ -3,6 +3,7 @@ package dev.millrace.gpu;
 import ai.djl.Device;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDManager;
+import dev.millrace.gpu.internal.TensorMemory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,8 +27,7 @@ interface Copier extends AutoCloseable {
 
     private static NDArray fill(NDManager manager, HostArray array) {
         NDArray tensor = array.allocate(manager);
-        array.writer()
-                .accept(array.bytes() == 0 ? ByteBuffer.allocate(0) : HugePages.advise(tensor.toByteBuffer(true)));
+        array.writer().accept(array.bytes() == 0 ? ByteBuffer.allocate(0) : HugePages.advise(TensorMemory.of(tensor)));
         return tensor;
     }
 

@@ -2,16 +2,12 @@ package dev.millrace.gpu.internal;
 
 import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDArray;
-import ai.djl.pytorch.engine.PtNDArray;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
 import com.sun.jna.Pointer;
 import com.sun.jna.ptr.LongByReference;
 import com.sun.jna.ptr.PointerByReference;
-import java.lang.reflect.AccessibleObject;
-import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 
 /** The system's CUDA runtime, through JNA. */
@@ -24,23 +20,15 @@ public final class CudaRuntime implements Cuda {
     private static final int HOST_TO_DEVICE = 1;
 
     private final NativeLibrary library;
-    private final Object torch;
-    private final Method viewOfTensor;
 
     /** Loads the same library that DJL counts GPUs with. */
     public CudaRuntime() {
         try {
             library = NativeLibrary.getInstance(Platform.isWindows() ? "cudart64_12" : "cudart");
-            Class<?> jni = Class.forName("ai.djl.pytorch.jni.PyTorchLibrary");
-            Field instance = jni.getDeclaredField("LIB");
-            viewOfTensor = jni.getDeclaredMethod("torchDirectByteBuffer", long.class);
-            AccessibleObject.setAccessible(new AccessibleObject[] {instance, viewOfTensor}, true);
-            torch = instance.get(null);
+
         } catch (UnsatisfiedLinkError e) {
             throw new IllegalStateException(
                     "Pinned copies need the CUDA runtime; install it, or name its folder in jna.library.path", e);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("This version of DJL is not supported", e);
         }
     }
 
@@ -51,13 +39,8 @@ public final class CudaRuntime implements Cuda {
 
     @Override
     public long addressOf(NDArray tensor) {
-        try {
-            // The buffer points into device memory, so Java must never read it.
-            return Pointer.nativeValue(Native.getDirectBufferPointer(
-                    (ByteBuffer) viewOfTensor.invoke(torch, ((PtNDArray) tensor).getHandle())));
-        } catch (ReflectiveOperationException e) {
-            throw new EngineException("Cannot find a tensor's memory", e);
-        }
+        // The buffer points into device memory, so Java must never read it.
+        return Pointer.nativeValue(Native.getDirectBufferPointer(TensorMemory.of(tensor)));
     }
 
     @Override

@@ -8,6 +8,8 @@ import dev.millrace.streams.Chunk;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +27,11 @@ final class Handoff<T> {
         public void release(Batch batch) {}
     };
 
+    private static final long DOZE_NANOS = 100_000;
+
+    @SuppressWarnings("UnnecessaryLambda") // It has a name to say what it is for.
+    private static final Runnable NOBODY = () -> {};
+
     /** The graph's end of the queue. Its methods may be called from any thread. */
     interface Upstream {
         void resume();
@@ -32,12 +39,12 @@ final class Handoff<T> {
         void cancel();
     }
 
-    private final Epoch epoch;
+    final Epoch epoch;
     private final Meter meter;
-    private final Staging<T> staging;
+    final Staging<T> staging;
     private final Executor executor;
     private final int maxStagers;
-    private final int maxBatches;
+    private int maxBatches;
     private final long maxBytes;
 
     private final Deque<Slot> slots = new ArrayDeque<>();
@@ -52,6 +59,7 @@ final class Handoff<T> {
     private boolean closed;
     private @Nullable Throwable failure;
     private @Nullable Runnable onReady;
+    private @Nullable Consumer<Cursor> onNearEnd;
 
     /** The batch that the consumer has now, and the thread that may be using its memory. */
     private @Nullable Slot lent;
@@ -73,6 +81,31 @@ final class Handoff<T> {
         upstream = graph;
         if (closed) {
             graph.cancel();
+        }
+    }
+
+    /** Lets an epoch that was started ahead of its loop prefetch in full. */
+    synchronized void raiseLimit(int batches) {
+        maxBatches = batches;
+        resumeIfRoom();
+    }
+
+    /** Sets what to tell, once and under this object's lock, that the graph has finished and half the room is free. */
+    synchronized void onNearEnd(Consumer<Cursor> listener) {
+        onNearEnd = listener;
+        reportIfNearEnd();
+    }
+
+    private void reportIfNearEnd() {
+        if (onNearEnd != null
+                && ended
+                && !closed
+                && failure == null
+                && 2 * slots.size() <= maxBatches
+                && 2 * Math.max(bytes, stagedBytes) <= maxBytes
+                && unstaged.isEmpty()) {
+            onNearEnd.accept(received);
+            onNearEnd = null;
         }
     }
 
@@ -118,19 +151,29 @@ final class Handoff<T> {
             ended = true;
             failure = cause;
             signal();
+            reportIfNearEnd();
         }
     }
 
     /** Blocks for the next batch. Returns null at the end of the epoch. */
-    synchronized @Nullable T take() throws InterruptedException {
+    @Nullable
+    T take() throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        T next;
-        while ((next = poll(this::notifyAll)) == null && !hasEnded(this::notifyAll)) {
-            wait();
+        T next = poll(NOBODY);
+        if (next != null) {
+            return next;
         }
-        return next;
+        // Waking a thread costs a worker about as much as a small batch does, so the first wait is one that nobody has
+        // to end.
+        LockSupport.parkNanos(DOZE_NANOS);
+        synchronized (this) {
+            while ((next = poll(this::notifyAll)) == null && !hasEnded(this::notifyAll)) {
+                wait();
+            }
+            return next;
+        }
     }
 
     /** Returns the next batch, or null and calls {@code whenReady} once it is worth asking again. */
@@ -229,12 +272,17 @@ final class Handoff<T> {
         bytes -= slot.bytes;
         stagedBytes -= slot.held;
         startStager();
-        // Refilling by halves wakes the graph once for many small batches.
+        resumeIfRoom();
+        reportIfNearEnd();
+        return slot;
+    }
+
+    /** Refilling by halves wakes the graph once for many small batches. */
+    private void resumeIfRoom() {
         if (paused && slots.size() <= maxBatches / 2 && bytes < maxBytes) {
             paused = false;
             requireNonNull(upstream).resume();
         }
-        return slot;
     }
 
     private void signal() {

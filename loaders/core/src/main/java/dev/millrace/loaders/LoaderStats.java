@@ -3,6 +3,7 @@ package dev.millrace.loaders;
 import dev.millrace.rows.Collator;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
@@ -16,6 +17,7 @@ import java.util.OptionalLong;
  * @param tombstones Kafka records with no value, which give no row
  * @param lag Kafka offsets that exist and are not yet trained; if it grows, the trainer is slower than the topic
  * @param busy each stage's working time, added up over threads
+ * @param onCpu the processor time of those threads; if it is far less, they wait for something
  * @param plans how many row structures collation has built a plan for; at {@link Collator#MAX_PLANS}, further ones take
  *     a slower path, so give rows the same keys
  */
@@ -28,6 +30,7 @@ public record LoaderStats(
         long tombstones,
         OptionalLong lag,
         Map<String, Duration> busy,
+        Duration onCpu,
         int plans) {
 
     public double rowsPerSecond() {
@@ -44,5 +47,25 @@ public record LoaderStats(
                 .filter(stage -> stage.getValue().multipliedBy(2).compareTo(waited) >= 0)
                 .map(Map.Entry::getKey)
                 .orElse("source");
+    }
+
+    /** Says what to change if the trainer has waited for more than a twentieth of the time. */
+    public Optional<String> advice() {
+        if (waited.multipliedBy(20).compareTo(elapsed) <= 0) {
+            return Optional.empty();
+        }
+        String stage = slowestStage();
+        if (stage.equals("source") || stage.equals("read")) {
+            return Optional.of("The source is the limit; give it more partitions and ranks, or cache() it");
+        }
+        if (stage.endsWith("Serially")) {
+            return Optional.of(stage + " has one thread; move work from it to a map");
+        }
+        Duration all = busy.values().stream().reduce(Duration.ZERO, Duration::plus);
+        return Optional.of(
+                onCpu.multipliedBy(2).compareTo(all) < 0
+                        ? stage + " mostly waits, as for I/O; raise parallelism(...) above the number of cores"
+                        : stage
+                                + " keeps the cores busy; make it cheaper, cache() its results, or move it to remote workers");
     }
 }

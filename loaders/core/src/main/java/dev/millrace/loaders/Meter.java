@@ -1,9 +1,9 @@
 package dev.millrace.loaders;
 
 import dev.millrace.streams.SourceStatus;
+import dev.millrace.streams.StageTimes;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.Map;
 import java.util.OptionalLong;
 
 /** Counts what a run delivers, and how long its consumer waits for it. */
@@ -46,7 +46,7 @@ final class Meter {
         badRecords += batch.chunk.badRecords().size();
     }
 
-    synchronized LoaderStats stats(SourceStatus source, Map<String, Duration> busy, int plans) {
+    synchronized LoaderStats stats(SourceStatus source, StageTimes times, int plans) {
         long now = stopped.orElseGet(System::nanoTime);
         return new LoaderStats(
                 batches,
@@ -56,7 +56,8 @@ final class Meter {
                 badRecords,
                 source.tombstones(),
                 source.lag(),
-                Collections.unmodifiableMap(busy),
+                Collections.unmodifiableMap(times.busy()),
+                times.onCpu(),
                 plans);
     }
 }

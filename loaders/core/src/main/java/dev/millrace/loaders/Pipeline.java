@@ -36,7 +36,7 @@ final class Pipeline implements AutoCloseable {
     private static final int LARGEST_CHUNK = 1024;
 
     private final Settings settings;
-    private final Workers workers;
+    final Workers workers;
     private final Workers serial;
     final Collator collator;
     private final @Nullable SourceReader<?> reader;

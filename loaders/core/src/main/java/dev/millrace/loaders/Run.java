@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
 import dev.millrace.rows.Row;
+import dev.millrace.rows.Schema;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceException;
@@ -13,11 +14,13 @@ import dev.millrace.streams.Workers;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +50,8 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
 
     private @Nullable Epoch epoch;
     private @Nullable Handoff<?> handoff;
+    /** The next epoch, started with room for one batch. */
+    private @Nullable Handoff<?> ahead;
 
     /** {@code start} gets a supplier of the loader's identity, which may take time and is only needed for state. */
     Run(Settings settings, Function<Supplier<Map<String, String>>, Progress> start) {
@@ -69,7 +74,7 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
             throw e;
         }
         atStart = first;
-        stagers = Workers.start(settings.parallelism());
+        stagers = pipeline.workers.sibling(Math.min(settings.parallelism(), Workers.defaultParallelism()));
     }
 
     /**
@@ -130,7 +135,7 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         // What has been learned from a topic stays learned, even if this run has reached the end that it saw.
         boolean repeats = !(settings.input() instanceof Input.Streamed stream)
                 || stream.source().isOrdered();
-        return stateOf(repeats && epoch.isFinished() ? after(epoch) : epoch.progress());
+        return stateOf(repeats && epoch.isFinished() ? after(epoch, epoch.schemas()) : epoch.progress());
     }
 
     LoaderState stateOf(Progress progress) {
@@ -144,7 +149,7 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
 
     /** Returns what this run has done so far. Any thread may ask, also after closing. */
     public LoaderStats stats() {
-        return meter.stats(pipeline.sourceStatus(), times().busy(), pipeline.collator.plans());
+        return meter.stats(pipeline.sourceStatus(), times(), pipeline.collator.plans());
     }
 
     public List<DataLoader.StageInfo> stages() {
@@ -203,9 +208,11 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
      */
     @Override
     public void close() {
-        Handoff<?> last;
+        List<Handoff<?>> open;
         synchronized (this) {
-            last = handoff;
+            open = Stream.<Handoff<?>>of(handoff, ahead)
+                    .filter(Objects::nonNull)
+                    .toList();
             closed.set(true);
         }
         meter.stop();
@@ -214,9 +221,7 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         try (runtime;
                 stagers;
                 pipeline) {
-            if (last != null) {
-                last.close();
-            }
+            open.forEach(Handoff::close);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -224,26 +229,53 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         }
     }
 
+    @SuppressWarnings("unchecked") // An epoch is only taken over for the same staging.
     private synchronized <T> Handoff<T> startEpoch(Staging<T> staging, Executor executor) {
         checkOpen();
         if (handoff != null) {
             handoff.supersede();
         }
-        Progress start = epoch == null ? new Progress(first.cursor(), ledgerFrom(first.ledger())) : after(epoch);
         boolean isFirst = epoch == null;
+        Progress start = epoch == null
+                ? new Progress(first.cursor(), ledgerFrom(first.ledger()))
+                : after(epoch, epoch.schemas());
+        Handoff<?> prepared = ahead;
+        ahead = null;
+        if (prepared != null && !(prepared.staging.equals(staging) && prepared.epoch.start.equals(start.cursor()))) {
+            prepared.close();
+            prepared = null;
+        }
+        meter.start();
+        Handoff<T> next =
+                prepared != null ? (Handoff<T>) prepared : launch(start, staging, executor, settings.prefetch());
+        next.raiseLimit(settings.prefetch());
+        epoch = next.epoch;
+        handoff = next;
+        // One loop may be all that is wanted, and its user should not pay for rows that nobody asked for.
+        if (!isFirst && replayed == null && settings.canLookAhead()) {
+            next.onNearEnd(end -> stagers.execute(() -> lookAhead(next, end, executor)));
+        }
+        return next;
+    }
+
+    private synchronized <T> void lookAhead(Handoff<T> current, Cursor end, Executor executor) {
+        if (current.equals(handoff) && !closed.get()) {
+            ahead = launch(after(current.epoch, end.schemas()), current.staging, executor, 1);
+        }
+    }
+
+    private <T> Handoff<T> launch(Progress start, Staging<T> staging, Executor executor, int prefetch) {
         Ledger ledger = start.ledger();
         if (ledger != null && committable != null) {
             ledger.limitCommitsTo(committable);
         }
-        epoch = new Epoch(this, start.cursor(), ledger);
-        Handoff<T> next = new Handoff<>(
-                epoch, staging, executor, settings.parallelism(), settings.prefetch(), settings.prefetchBytes());
-        handoff = next;
-        meter.start();
+        Epoch begun = new Epoch(this, start.cursor(), ledger);
+        Handoff<T> next =
+                new Handoff<>(begun, staging, executor, stagers.parallelism(), prefetch, settings.prefetchBytes());
         Source<Chunk<Row>, NotUsed> batches =
-                replayed == null ? pipeline.epoch(epoch) : pipeline.replay(replayed, epoch.start);
-        if (isFirst && ledger != null) {
-            atStart = epoch.progress();
+                replayed == null ? pipeline.epoch(begun) : pipeline.replay(replayed, begun.start);
+        if (epoch == null && ledger != null) {
+            atStart = begun.progress();
         }
         runtime.run(batches.to(
                 HandoffSink.of(next, new StallWarning(settings.stallWarning(), meter, pipeline::waitingFor))));
@@ -268,12 +300,11 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
     }
 
     /** Returns where the epoch after this one starts. An endless source keeps its ledger. */
-    private Progress after(Epoch previous) {
+    private Progress after(Epoch previous, List<Schema> schemas) {
         boolean endless = settings.input() instanceof Input.Streamed stream
                 && stream.source().length().isUnbounded();
         return new Progress(
-                Cursor.startOf(previous.start.epoch() + 1, previous.schemas()),
-                endless ? previous.ledger : ledgerFrom(null));
+                Cursor.startOf(previous.start.epoch() + 1, schemas), endless ? previous.ledger : ledgerFrom(null));
     }
 
     private @Nullable Ledger ledgerFrom(@Nullable Ledger saved) {

@@ -26,4 +26,12 @@ record Settings(
     Settings with(BadRecords other) {
         return new Settings(input, transforms, parallelism, prefetch, prefetchBytes, other, stallWarning, system);
     }
+
+    /** Whether starting an epoch early gives the same batches, and does nothing that would matter if it were never asked for. */
+    boolean canLookAhead() {
+        return (!(input instanceof Input.Streamed stream) || stream.isRepeatable())
+                && badRecords.equals(BadRecords.FAIL)
+                && transforms.rowSteps().stream().noneMatch(Transforms.RowStep::serial)
+                && transforms.batchMaps().stream().noneMatch(Transforms.BatchStep::serial);
+    }
 }

@@ -29,6 +29,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZonedDateTime;
+import java.util.Arrays;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -49,6 +50,7 @@ public final class ExactJson<T> {
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .disable(MapperFeature.ALLOW_COERCION_OF_SCALARS)
             .addModule(new SimpleModule()
+                    .addDeserializer(float[].class, new FloatArrays())
                     .addDeserializer(
                             Instant.class,
                             new Iso<>(text -> ZonedDateTime.parse(text).toInstant()))
@@ -110,6 +112,36 @@ public final class ExactJson<T> {
         return "field \"" + path.replaceFirst("^\\.", "") + "\": " + problem;
     }
 
+    /** Features are mostly these, and Jackson's own reader spends more on each element than parsing it takes. */
+    private static final class FloatArrays extends JsonDeserializer<float[]> {
+        @Override
+        public float[] deserialize(JsonParser parser, DeserializationContext context) throws IOException {
+            if (!parser.isExpectedStartArrayToken()) {
+                return (float[]) context.handleUnexpectedToken(float[].class, parser);
+            }
+            float[] values = new float[64];
+            int count = 0;
+            try {
+                for (JsonToken token = parser.nextToken();
+                        token != JsonToken.END_ARRAY;
+                        token = parser.nextToken(), count++) {
+                    values = count < values.length ? values : Arrays.copyOf(values, 2 * count);
+                    values[count] =
+                            token == JsonToken.VALUE_NUMBER_FLOAT ? parser.getFloatValue() : other(parser, context);
+                }
+            } catch (JsonMappingException e) {
+                throw JsonMappingException.wrapWithPath(e, values, count);
+            }
+            return count == values.length ? values : Arrays.copyOf(values, count);
+        }
+
+        private static float other(JsonParser parser, DeserializationContext context) throws IOException {
+            return parser.hasToken(JsonToken.VALUE_NULL)
+                    ? context.<Float>reportInputMismatch(float.class, "FAIL_ON_NULL_FOR_PRIMITIVES")
+                    : context.readValue(parser, float.class);
+        }
+    }
+
     /** Times are text. A bare number could be seconds or milliseconds, and a wrong guess would go unnoticed. */
     private static final class Iso<T> extends JsonDeserializer<T> {
         private final Function<String, T> parse;
@@ -134,14 +166,39 @@ public final class ExactJson<T> {
 
     /** Lets 2.0 be a whole number, and refuses what Jackson would truncate, wrap around or turn into infinity. */
     private static final class ExactNumbers extends JsonParserDelegate {
+        private static final float[] POWERS_OF_TEN = {1, 1e1f, 1e2f, 1e3f, 1e4f, 1e5f, 1e6f, 1e7f};
+
         ExactNumbers(JsonParser parser) {
             super(parser);
         }
 
         @Override
         public float getFloatValue() throws IOException {
-            float value = delegate.getFloatValue();
+            float value = hasToken(JsonToken.VALUE_NUMBER_FLOAT)
+                    ? shortDecimal(getTextCharacters(), getTextOffset(), getTextLength())
+                    : Float.NaN;
+            if (Float.isNaN(value)) {
+                value = delegate.getFloatValue();
+            }
             return Float.isInfinite(value) ? (float) writtenInfinity("float32") : value;
+        }
+
+        /** Returns NaN unless the number has at most seven digits and no exponent. One exact division then gives the nearest float. */
+        private static float shortDecimal(char[] text, int from, int length) {
+            int first = text[from] == '-' ? from + 1 : from;
+            int end = from + length;
+            int digits = 0;
+            int point = end - 1;
+            for (int at = first; at < end; at++) {
+                if (text[at] == '.') {
+                    point = at;
+                } else if (text[at] > '9' || end - first > 8) {
+                    return Float.NaN;
+                } else {
+                    digits = 10 * digits + text[at] - '0';
+                }
+            }
+            return (float) digits / POWERS_OF_TEN[end - 1 - point] * (first > from ? -1f : 1f);
         }
 
         @Override

@@ -32,10 +32,17 @@ final class Stacking {
             width = Math.addExact(width, widthOf(tensor));
         }
         DenseVector stacked = DenseVector.allocate(ColumnType.dense(element, width), rows.size());
-        int at = 0;
-        for (Tensor tensor : tensors) {
-            place(tensor, stacked, at);
-            at += widthOf(tensor);
+        if (element == ElementType.FLOAT32
+                && width == tensors.size()
+                && tensors.stream().allMatch(tensor -> widthOf(tensor) == 1)) {
+            interleave(tensors.stream().map(tensor -> (float[]) tensor.array()).toArray(float[][]::new), (float[])
+                    stacked.array());
+        } else {
+            int at = 0;
+            for (Tensor tensor : tensors) {
+                place(tensor, stacked, at);
+                at += widthOf(tensor);
+            }
         }
         return Column.of(name, stacked, rows.origins());
     }
@@ -46,14 +53,32 @@ final class Stacking {
 
     private static void place(Tensor tensor, DenseVector stacked, int at) {
         int width = widthOf(tensor);
-        if (width == 1 && tensor.array() instanceof float[] from && stacked.array() instanceof float[] to) {
-            for (int row = 0; row < from.length; row++) {
-                to[row * stacked.width + at] = from[row];
-            }
-            return;
-        }
+
         for (int row = 0; row < stacked.size(); row++) {
             System.arraycopy(tensor.array(), row * width, stacked.array(), row * stacked.width + at, width);
+        }
+    }
+
+    /** Four columns at a time, so that each line of the result passes through the cache a quarter as often. */
+    private static void interleave(float[][] columns, float[] rows) {
+        int width = columns.length;
+        int first = 0;
+        for (; first + 4 <= width; first += 4) {
+            float[] a = columns[first];
+            float[] b = columns[first + 1];
+            float[] c = columns[first + 2];
+            float[] d = columns[first + 3];
+            for (int row = 0, at = first; row < a.length; row++, at += width) {
+                rows[at] = a[row];
+                rows[at + 1] = b[row];
+                rows[at + 2] = c[row];
+                rows[at + 3] = d[row];
+            }
+        }
+        for (; first < width; first++) {
+            for (int row = 0; row < columns[first].length; row++) {
+                rows[row * width + first] = columns[first][row];
+            }
         }
     }
 }

@@ -2,8 +2,10 @@ package dev.millrace.streams;
 
 import static java.util.Objects.requireNonNull;
 
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -16,6 +18,7 @@ import java.util.function.Supplier;
 public final class StageTimes {
     private final Map<String, Clock> clocks = new ConcurrentHashMap<>();
     private final List<Consumer<String>> listeners = new ArrayList<>();
+    private final Map<Thread, Long> cpuNanos = new HashMap<>();
 
     /** One stage's account. */
     public static final class Clock {
@@ -64,5 +67,19 @@ public final class StageTimes {
                 .map(Map.Entry::getKey)
                 .sorted()
                 .toList();
+    }
+
+    synchronized Thread watch(Thread worker) {
+        cpuNanos.put(worker, 0L);
+        return worker;
+    }
+
+    /** Returns the processor time of the workers' threads. */
+    @SuppressWarnings("deprecation") // Its replacement needs Java 19.
+    public synchronized Duration onCpu() {
+        cpuNanos.replaceAll((thread, before) ->
+                Math.max(before, ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getId())));
+        return Duration.ofNanos(
+                cpuNanos.values().stream().mapToLong(Long::longValue).sum());
     }
 }

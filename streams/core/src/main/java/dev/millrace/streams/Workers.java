@@ -27,7 +27,7 @@ public final class Workers implements Executor, AutoCloseable {
                 0,
                 TimeUnit.SECONDS,
                 new LinkedBlockingQueue<>(),
-                threads,
+                task -> times.watch(threads.newThread(task)),
                 new ThreadPoolExecutor.DiscardPolicy());
     }
 
@@ -39,6 +39,10 @@ public final class Workers implements Executor, AutoCloseable {
     /** Starts another pool whose stages count in the same {@link #times()}. */
     public Workers sibling(int threads) {
         return new Workers(checkParallelism(threads), times);
+    }
+
+    public int parallelism() {
+        return parallelism;
     }
 
     public StageTimes times() {
@@ -72,6 +76,7 @@ public final class Workers implements Executor, AutoCloseable {
     /** Interrupts running tasks and waits up to a second for the threads to end. */
     @Override
     public void close() {
+        var unused = times.onCpu(); // Read while the threads are alive.
         pool.shutdownNow();
         threads.close();
     }

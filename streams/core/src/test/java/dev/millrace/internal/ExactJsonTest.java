@@ -5,8 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.rows.DataException;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -50,5 +54,14 @@ class ExactJsonTest {
                     """)
     void aValueThatWouldChange_isRefused(String json, String message) {
         assertThatThrownBy(() -> read(json)).isInstanceOf(DataException.class).hasMessageContaining(message);
+    }
+
+    @Property(seed = "7", tries = 2000)
+    void floats_areTheNearest(
+            @ForAll int digits, @ForAll @IntRange(max = 31) int shift, @ForAll @IntRange(max = 9) int scale) {
+        String text = BigDecimal.valueOf(digits >> shift, scale).toString();
+
+        assertThat(new ExactJson<>(float[].class).read("[" + text + ", -0.0, NaN, 1e-2]"))
+                .containsExactly(Float.parseFloat(text), -0f, Float.NaN, 0.01f);
     }
 }

@@ -1,7 +1,8 @@
 package dev.millrace.files;
 
+import static java.util.Objects.requireNonNull;
+
 import akka.NotUsed;
-import akka.japi.Pair;
 import akka.stream.javadsl.Source;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Split;
@@ -12,6 +13,7 @@ import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.SourceStatus;
+import dev.millrace.streams.StageTimes;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Workers;
 import java.util.List;
@@ -26,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An open file source. One thread of its own cuts the files into blocks, and the workers decode them. */
 final class FileReader implements SourceReader<Row> {
+    private static final int READS_QUEUED = 4;
+
+    private final StageTimes.Clock clock;
     private final List<DataFile> files;
     private final Table table;
     private final String settings;
@@ -41,6 +46,7 @@ final class FileReader implements SourceReader<Row> {
         this.files = files;
         this.table = table;
         this.context = context;
+        clock = context.workers().times().of("read");
         opener = table.connect();
     }
 
@@ -49,11 +55,15 @@ final class FileReader implements SourceReader<Row> {
         Ledger settled = ledger.copy();
         BlockCursor cursor = new BlockCursor(files, table, opener, settled);
         io.execute(() -> replaceCursor(cursor));
-        return Source.unfoldAsync(cursor, this::nextBlock)
-                .via(Stages.parallel(
-                        context.workers(),
-                        "decode",
-                        block -> block.decode(wanted(block, settled), context.tolerant())));
+        // Several reads are queued, so that the reading thread never waits for the stream to ask again.
+        return Source.repeat(cursor)
+                .mapAsync(READS_QUEUED, this::nextBlock)
+                .takeWhile(Read::isSomething)
+                .takeWhile(read -> read.failure == null, true)
+                .via(Stages.parallel(context.workers(), "decode", read -> {
+                    FileBlock block = read.orThrow();
+                    return block.decode(wanted(block, settled), context.tolerant());
+                }));
     }
 
     @Override
@@ -87,17 +97,33 @@ final class FileReader implements SourceReader<Row> {
                 && (offset >= untouched || !settled.isSettled(split, offset));
     }
 
-    private CompletionStage<Optional<Pair<BlockCursor, FileBlock>>> nextBlock(BlockCursor cursor) {
-        CompletableFuture<Optional<Pair<BlockCursor, FileBlock>>> result = new CompletableFuture<>();
-        io.execute(() -> {
-            try {
-                result.complete(Optional.ofNullable(cursor.equals(current) ? cursor.next() : null)
-                        .map(block -> Pair.create(cursor, block)));
-            } catch (Throwable e) {
-                result.completeExceptionally(e);
+    private CompletionStage<Read> nextBlock(BlockCursor cursor) {
+        return CompletableFuture.supplyAsync(
+                        () -> new Read(
+                                cursor.equals(current)
+                                        ? clock.time(() -> Optional.ofNullable(cursor.next()))
+                                                .orElse(null)
+                                        : null,
+                                null),
+                        io)
+                .exceptionally(failure -> new Read(null, failure.getCause()));
+    }
+
+    /** A failure travels as a value, so that it cannot overtake the blocks before it. */
+    private record Read(@Nullable FileBlock block, @Nullable Throwable failure) {
+        boolean isSomething() {
+            return block != null || failure != null;
+        }
+
+        FileBlock orThrow() {
+            if (failure instanceof Error error) {
+                throw error;
             }
-        });
-        return result;
+            if (failure != null) {
+                throw (RuntimeException) failure;
+            }
+            return requireNonNull(block);
+        }
     }
 
     private synchronized void replaceCursor(@Nullable BlockCursor cursor) {

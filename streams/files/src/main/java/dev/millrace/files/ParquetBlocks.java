@@ -123,6 +123,9 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
     private static Column copy(DuckDBReadableVector vector, ColumnType type) {
         int size = (int) vector.rowCount();
         BitSet missing = new BitSet(0);
+        if (type.equals(ColumnType.FLOAT32)) {
+            return Column.of(type, Tensor.of(floats(vector, missing)), missing);
+        }
         for (int i = 0; i < size; i++) {
             if (vector.isNull(i)) {
                 missing.set(i);
@@ -140,14 +143,19 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
                 type, Tensor.of(numbers(vector, layout.element(), size)).as(layout.element()), missing);
     }
 
-    private static Object numbers(DuckDBReadableVector vector, ElementType element, int size) {
-        if (element == ElementType.FLOAT32) {
-            float[] floats = new float[size];
-            for (int i = 0; i < size; i++) {
-                floats[i] = vector.getFloat(i, 0);
+    /** The usual type of features, in one pass. */
+    private static float[] floats(DuckDBReadableVector vector, BitSet missing) {
+        float[] floats = new float[(int) vector.rowCount()];
+        for (int i = 0; i < floats.length; i++) {
+            floats[i] = vector.getFloat(i, Float.NaN);
+            if (Float.isNaN(floats[i]) && vector.isNull(i)) {
+                missing.set(i);
             }
-            return floats;
         }
+        return floats;
+    }
+
+    private static Object numbers(DuckDBReadableVector vector, ElementType element, int size) {
         IntStream rows = IntStream.range(0, size);
         return switch (element) {
             case FLOAT32, FLOAT64 ->

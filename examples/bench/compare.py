@@ -1,0 +1,57 @@
+"""Runs each workload in Millrace and in the peers, prints a Markdown table, and draws DIR/ratios.svg."""
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from matplotlib import pyplot
+
+HERE = Path(__file__).parent
+MILLRACE = HERE.parent.parent / "millrace"
+WORKLOADS = ["tensors", "rows", "kafka", "kafka-json", "csv", "parquet", "images"]
+LIMITS = {"memory-copy", "bare-consumer", "split-only", "scan-only", "decode-only"}
+
+
+def measure(*command: object) -> dict[str, list[int]]:
+    """Returns each contestant's slowest, median and fastest rate."""
+    return json.loads(subprocess.run([str(part) for part in command], check=True, stdout=subprocess.PIPE).stdout)
+
+
+def peers(workload: str, data: Path) -> dict[str, list[int]]:
+    if workload == "rows":
+        return {}
+    if not workload.startswith("kafka"):
+        return measure(sys.executable, HERE / "peers.py", workload, data)
+    with subprocess.Popen([MILLRACE, "broker", "--port", "0", "--json"], stdout=subprocess.PIPE) as broker:
+        try:
+            return measure(sys.executable, HERE / "peers.py", workload, json.loads(broker.stdout.readline())["bootstrap"])
+        finally:
+            broker.terminate()
+
+
+def plot(bars: list[tuple[str, float]], file: Path) -> None:
+    pyplot.rcParams["svg.fonttype"] = "none"
+    _, axes = pyplot.subplots(figsize=(7.5, 0.9 + 0.3 * len(bars)), layout="constrained")
+    names, ratios = zip(*reversed(bars))
+    drawn = axes.barh(names, [ratio - 1 for ratio in ratios], left=1, color=["#2a78c8" if ratio >= 1 else "#c8642a" for ratio in ratios])
+    axes.bar_label(drawn, [f"{ratio:.2f}×" for ratio in ratios], padding=3)
+    axes.set(xscale="log", xlim=(0.3, 2 * max(ratios)), xlabel="Millrace's rate over the peer's")
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.spines[["top", "right"]].set_visible(False)
+    pyplot.savefig(file, metadata={"Date": None})
+
+
+if __name__ == "__main__":
+    folder, bars = Path(sys.argv[1]), []
+    print("| Workload | Millrace, rows/s | Beside | Its rows/s | Ratio | Spread |\n| --- | ---: | --- | ---: | ---: | --- |")
+    for workload in sys.argv[2:] or WORKLOADS:
+        rates = measure(MILLRACE, "bench", workload, "--data", folder / "data", "--full", "--json") | peers(workload, folder / "data")
+        for ours in [name for name in rates if name.startswith("millrace")]:
+            low, median, high = rates[ours]
+            title = workload + ours.removeprefix("millrace")
+            for name, (slowest, middle, fastest) in rates.items():
+                if not name.startswith("millrace") and (ours == "millrace" or name not in LIMITS):
+                    print(f"| {title} | {median:,} | {name}{' (limit)' * (name in LIMITS)} | {middle:,} | {median / middle:.2f} "
+                          f"| {low / fastest:.2f} to {high / slowest:.2f} |", flush=True)
+                    bars += [] if name in LIMITS else [(f"{title}: {name}", median / middle)]
+    plot(bars, folder / "ratios.svg")

@@ -1,0 +1,38 @@
+package dev.millrace.gpu.internal;
+
+import ai.djl.engine.EngineException;
+import ai.djl.ndarray.NDArray;
+import ai.djl.pytorch.engine.PtNDArray;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** A tensor's own memory. DJL's public way there first copies from a GPU, and makes three more native calls. */
+public final class TensorMemory {
+    private static final MethodHandle VIEW = find();
+
+    private TensorMemory() {}
+
+    /** The tensor must be dense and contiguous, as a new one is. The buffer must not outlive it. */
+    public static ByteBuffer of(NDArray tensor) {
+        long handle = ((PtNDArray) tensor).getHandle();
+        try {
+            return ((ByteBuffer) VIEW.invokeExact(handle)).order(ByteOrder.nativeOrder());
+        } catch (Throwable e) {
+            throw new EngineException("Cannot find a tensor's memory", e);
+        }
+    }
+
+    private static MethodHandle find() {
+        try {
+            Class<?> jni = Class.forName("ai.djl.pytorch.jni.PyTorchLibrary");
+            MethodHandles.Lookup lookup = MethodHandles.privateLookupIn(jni, MethodHandles.lookup());
+            return lookup.findVirtual(jni, "torchDirectByteBuffer", MethodType.methodType(ByteBuffer.class, long.class))
+                    .bindTo(lookup.findStaticVarHandle(jni, "LIB", jni).get());
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("This version of DJL is not supported", e);
+        }
+    }
+}
