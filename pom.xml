@@ -26,6 +26,7 @@
     <module>loaders/core</module>
     <module>loaders/vision</module>
     <module>loaders/xgboost</module>
+    <module>loaders/cluster</module>
     <module>gpu</module>
     <module>examples</module>
     <module>src/test</module>
@@ -95,6 +96,11 @@
       <dependency>
         <groupId>dev.millrace</groupId>
         <artifactId>millrace-xgboost</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-cluster</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

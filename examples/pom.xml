@@ -36,6 +36,10 @@
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
+      <artifactId>millrace-cluster</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
       <artifactId>millrace-testkit</artifactId>
     </dependency>
     <dependency>

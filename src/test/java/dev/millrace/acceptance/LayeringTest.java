@@ -25,6 +25,7 @@ class LayeringTest {
             List.of("features", "loaders"),
             List.of("vision"),
             List.of("xgboost"),
+            List.of("cluster"),
             List.of("gpu"),
             List.of("examples", "bench", "notebook", "cli"));
 
@@ -68,7 +69,7 @@ class LayeringTest {
         "org.duckdb.., files bench",
         "org.bytedeco.., vision",
         "ml.dmlc.., xgboost examples bench cli",
-        "akka.., streams kafka files loaders vision examples"
+        "akka.., streams kafka files loaders vision cluster examples"
     })
     void aHeavyLibrary_staysInItsModules(String library, String users) {
         noClasses()

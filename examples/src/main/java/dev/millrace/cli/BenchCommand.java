@@ -13,6 +13,7 @@ import dev.millrace.bench.Soak;
 import dev.millrace.bench.StepBench;
 import dev.millrace.bench.TensorsBench;
 import dev.millrace.bench.Trickle;
+import dev.millrace.bench.WorkersBench;
 import dev.millrace.bench.XgboostBench;
 import dev.millrace.testkit.LocalBroker;
 import java.io.IOException;
@@ -43,6 +44,7 @@ final class BenchCommand implements Runnable {
         PARQUET,
         IMAGES,
         XGBOOST,
+        WORKERS,
         GPU,
         FASHION,
         TRICKLE,
@@ -106,6 +108,7 @@ final class BenchCommand implements Runnable {
             case IMAGES -> report(ImagesBench.run(data.resolve("images"), plan));
             case STEP -> show(StepBench.run());
             case XGBOOST -> xgboost();
+            case WORKERS -> show(WorkersBench.run());
             case GPU -> show(GpuBench.run(Device.gpu(), GpuBench.ROWS, passes));
             case FASHION -> show(FashionBench.run(data));
             case TRICKLE -> trickle();

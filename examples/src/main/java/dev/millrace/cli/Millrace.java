@@ -21,7 +21,13 @@ import picocli.CommandLine.Option;
 @Command(
         name = "millrace",
         description = "Turns stored or still-arriving data into training batches.",
-        subcommands = {DemoCommand.class, BrokerCommand.class, PeekCommand.class, TrainCommand.class, BenchCommand.class
+        subcommands = {
+            DemoCommand.class,
+            BrokerCommand.class,
+            PeekCommand.class,
+            TrainCommand.class,
+            WorkerCommand.class,
+            BenchCommand.class
         })
 public final class Millrace {
     @Option(

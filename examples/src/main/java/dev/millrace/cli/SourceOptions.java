@@ -158,7 +158,8 @@ final class SourceOptions {
 
     /** Rewrites the settings that a message names as options. */
     static String asOptions(String message) {
-        return SETTING.matcher(message.replace("allowDataLoss()", "--allow-data-loss"))
+        return SETTING.matcher(
+                        message.replace("allowDataLoss()", "--allow-data-loss").replace("tls(...)", "--tls"))
                 .replaceAll(setting ->
                         "--" + setting.group(1).replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT)
                                 + (setting.group(2).equals("...") ? "" : " " + setting.group(2)));

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 final class LocalRanks {
     private final int worldSize;
     private final Duration timeout;
-    private Map<Integer, Long> round = new HashMap<>();
+    private Map<Integer, byte[]> round = new HashMap<>();
 
     private LocalRanks(int worldSize, Duration timeout) {
         this.worldSize = worldSize;
@@ -26,8 +26,8 @@ final class LocalRanks {
                 .toList();
     }
 
-    private synchronized long[] gather(int rank, long value) throws InterruptedException {
-        Map<Integer, Long> joined = round;
+    private synchronized List<byte[]> gather(int rank, byte[] value) throws InterruptedException {
+        Map<Integer, byte[]> joined = round;
         joined.put(rank, value);
         if (joined.size() == worldSize) {
             round = new HashMap<>();
@@ -44,12 +44,12 @@ final class LocalRanks {
             }
             TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }
-        return IntStream.range(0, worldSize).mapToLong(joined::get).toArray();
+        return IntStream.range(0, worldSize).mapToObj(joined::get).toList();
     }
 
     private record Member(LocalRanks ranks, Topology topology) implements RankGroup {
         @Override
-        public long[] allGather(long value) {
+        public List<byte[]> allGather(byte[] value) {
             try {
                 return ranks.gather(topology.rank(), value);
             } catch (InterruptedException e) {

@@ -1,5 +1,6 @@
 package dev.millrace.sampling;
 
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 
@@ -7,12 +8,15 @@ import java.util.List;
 public interface RankGroup {
     Topology topology();
 
-    /**
-     * Sends a number to every rank, and returns all of theirs by rank. It blocks until each has called it as often.
-     *
-     * @throws IllegalStateException naming the ranks that do not answer
-     */
-    long[] allGather(long value);
+    /** Sends bytes to every rank, and returns all of theirs by rank. It blocks until each has called it as often, or throws and names those that do not. */
+    List<byte[]> allGather(byte[] value);
+
+    /** Like {@link #allGather(byte[])}, for a number. */
+    default long[] allGather(long value) {
+        return allGather(ByteBuffer.allocate(Long.BYTES).putLong(value).array()).stream()
+                .mapToLong(bytes -> ByteBuffer.wrap(bytes).getLong())
+                .toArray();
+    }
 
     /** Returns a group for each of several ranks that are threads of this process. */
     static List<RankGroup> inProcess(int worldSize, Duration timeout) {

@@ -9,6 +9,7 @@ import dev.millrace.sampling.Length;
 import dev.millrace.streams.StreamSource;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -106,9 +107,18 @@ public class DataLoader {
 
     /** Returns a plain loader whose batches are what {@link Features#encode} makes of this one's. Checkpoints hold the features. */
     public final DataLoader encodedBy(Features features) {
-        DataLoader encoded = new DataLoader(settings.with(settings.transforms().encoding(features)));
+        return changed(all -> all.with(all.transforms().encoding(features)));
+    }
+
+    /** Returns a plain loader whose steps run on these workers. {@code Node.offload} in {@code millrace-cluster} calls it. */
+    public final DataLoader onWorkers(RemoteWorkers workers) {
+        return changed(all -> all.with(workers));
+    }
+
+    private DataLoader changed(UnaryOperator<Settings> change) {
+        DataLoader copy = new DataLoader(change.apply(settings));
         DataLoader from = original;
-        return from == null ? encoded : encoded.place(from.encodedBy(features), settings.input());
+        return from == null ? copy : copy.place(from.changed(change), settings.input());
     }
 
     /** A stage's name, as {@link LoaderStats#busy} has it, and its settings in words. */

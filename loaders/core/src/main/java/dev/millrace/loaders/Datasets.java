@@ -31,7 +31,11 @@ final class Datasets {
         return size;
     }
 
-    static <T> Step<Long, T> load(Dataset<T> dataset) {
+    static Transforms.RowStep loading(Dataset<?> dataset) {
+        return Transforms.RowStep.of("load", load(dataset), false);
+    }
+
+    private static <T> Step<Long, T> load(Dataset<T> dataset) {
         long size = dataset.size();
         return chunk -> {
             long[] indices = chunk.origins().offsets();

@@ -1,6 +1,8 @@
 package dev.millrace.loaders;
 
+import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import java.util.HashMap;
 import java.util.List;
@@ -44,6 +46,19 @@ final class Epoch {
             acknowledged = acknowledged.steps() == delivered.steps() ? batch.after : acknowledged;
         }
         delivered = batch.after;
+        drained = false;
+    }
+
+    /** Returns a batch that takes a step and no row. */
+    synchronized Batch filler(Rows row) {
+        Cursor after = new Cursor(
+                delivered.epoch(),
+                delivered.steps() + 1,
+                delivered.position(),
+                delivered.left(),
+                delivered.windowLeft(),
+                delivered.schemas());
+        return new Batch(Chunk.of(row, row.origins().withSplits(split -> RankBatches.FILLER)), this, after);
     }
 
     synchronized void drain() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
 import dev.millrace.streams.Chunk;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -233,6 +234,27 @@ final class Handoff<T> {
         if (slot != null) {
             slot.release();
         }
+    }
+
+    synchronized boolean isStopped() {
+        return closed;
+    }
+
+    synchronized Rows lentRows() {
+        return requireNonNull(lent).batch.rows();
+    }
+
+    /** Hands out one more batch after the epoch's own, staged on the caller's thread. */
+    T lendFiller(Rows row) {
+        Slot slot = new Slot(epoch.filler(row), 0);
+        T staged = staging.stage(slot.batch);
+        slot.staged = staged;
+        synchronized (this) {
+            epoch.deliver(slot.batch);
+            lent = slot;
+            borrower = Thread.currentThread();
+        }
+        return staged;
     }
 
     /** Ends the epoch because another has begun. A loop that still uses it gets an error. */

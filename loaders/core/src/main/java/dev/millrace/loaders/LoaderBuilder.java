@@ -167,7 +167,8 @@ public final class LoaderBuilder<T> {
         long own = Seeds.mix(
                 seed,
                 rowSteps.stream().filter(step -> step.name().equals("augment")).count());
-        return add(Transforms.RowStep.byEpoch("augment", epoch -> Step.<T, R>augment(own, epoch, function), false));
+        return add(Transforms.RowStep.byEpoch(
+                "augment", " with seed " + seed, epoch -> Step.<T, R>augment(own, epoch, function), false));
     }
 
     /** Keeps the rows that pass. The others count as done, so they do not hold back a commit. */
@@ -313,7 +314,15 @@ public final class LoaderBuilder<T> {
     Settings settings() {
         Transforms transforms = new Transforms(List.copyOf(rowSteps), collation, collate, List.copyOf(batchMaps), null);
         return new Settings(
-                input.build(), transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system);
+                input.build(),
+                transforms,
+                parallelism,
+                prefetch,
+                prefetchBytes,
+                badRecords,
+                stallWarning,
+                system,
+                null);
     }
 
     private <R> LoaderBuilder<R> add(String name, Step<T, R> step, boolean serial) {

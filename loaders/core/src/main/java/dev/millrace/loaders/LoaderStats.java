@@ -58,6 +58,9 @@ public record LoaderStats(
         if (stage.equals("source") || stage.equals("read")) {
             return Optional.of("The source is the limit; give it more partitions and ranks, or cache() it");
         }
+        if (stage.equals(Pipeline.REMOTE)) {
+            return Optional.of("The workers are the limit; add more, or allow more tasks in flight");
+        }
         if (stage.endsWith("Serially")) {
             return Optional.of(stage + " has one thread; move work from it to a map");
         }

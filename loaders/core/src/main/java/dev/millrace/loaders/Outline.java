@@ -24,7 +24,9 @@ final class Outline {
         } else if (settings.input() instanceof Input.Streamed input) {
             add.accept("decode", input.source());
         }
-        transforms.rowSteps().forEach(step -> add.accept(step.name(), ""));
+        transforms
+                .rowSteps()
+                .forEach(step -> add.accept(step.name(), step.setting().strip()));
         if (settings.input() instanceof Input.Streamed input) {
             if (input.seed() != null) {
                 add.accept("shuffle", "windows of " + input.window().rows() + " rows, seed " + input.seed());

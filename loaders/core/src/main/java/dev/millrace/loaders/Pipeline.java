@@ -14,6 +14,7 @@ import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.ChunkWire;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.Shuffle;
 import dev.millrace.streams.SourceContext;
@@ -27,6 +28,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -34,10 +36,14 @@ import org.jspecify.annotations.Nullable;
 /** Builds each epoch's Akka graph from a loader's settings, and owns the workers and the open source that it uses. */
 final class Pipeline implements AutoCloseable {
     private static final int LARGEST_CHUNK = 1024;
+    static final String REMOTE = "workers";
 
     private final Settings settings;
     final Workers workers;
     private final Workers serial;
+    /** The threads that wait for remote tasks, if there are any. */
+    private final Workers waiters;
+
     final Collator collator;
     private final @Nullable SourceReader<?> reader;
     private @Nullable Map<String, String> identity;
@@ -47,6 +53,9 @@ final class Pipeline implements AutoCloseable {
         workers = Workers.start(settings.parallelism());
         // With one worker, no two of the user's functions ever run at once.
         serial = settings.parallelism() == 1 ? workers : workers.sibling(1);
+        waiters = settings.remote() == null
+                ? workers
+                : workers.sibling(settings.remote().tasksInFlight());
         collator = new Collator(settings.transforms().collation());
         reader = settings.input() instanceof Input.Streamed stream
                 ? stream.source()
@@ -100,7 +109,7 @@ final class Pipeline implements AutoCloseable {
                                 workers,
                                 name,
                                 batches.pendingStep(),
-                                chunk -> collate.apply(chunk.values()),
+                                chunk -> batches.collated ? chunk.rows().columns() : collate.apply(chunk.values()),
                                 collator,
                                 start.schema(0)));
         for (int i = 0; i < transforms.batchMaps().size(); i++) {
@@ -130,12 +139,35 @@ final class Pipeline implements AutoCloseable {
     }
 
     private Tasks indexed(Input.Indexed input, Cursor start) {
-        return load(input, new RankBatches(input, start.left()).from(start.epoch(), start.position()), start.epoch());
+        var indices = new RankBatches(input, start.left()).from(start.epoch(), start.position());
+        if (settings.remote() == null) {
+            return load(input, indices, start.epoch());
+        }
+        Tasks tasks = remotely(settings.remote(), start(indices), start.epoch());
+        tasks.collated = true;
+        return tasks;
+    }
+
+    @SuppressWarnings("unchecked") // A chunk is only read.
+    private Tasks remotely(RemoteWorkers remote, Source<Chunk<Object>, NotUsed> source, long epoch) {
+        return new Tasks(
+                source.via(Stages.parallel(waiters, REMOTE, chunk -> {
+                    try {
+                        return chunk.isEmpty()
+                                ? chunk
+                                : (Chunk<Object>) (Chunk<?>)
+                                        ChunkWire.result(chunk, remote.execute(ChunkWire.task(chunk, epoch)));
+                    } catch (InterruptedException e) {
+                        Thread.currentThread().interrupt();
+                        throw new CancellationException();
+                    }
+                })),
+                epoch);
     }
 
     private Tasks load(Input.Indexed input, Source<Chunk<Long>, NotUsed> indices, long epoch) {
         Tasks tasks = new Tasks(start(indices), epoch);
-        var load = Transforms.RowStep.of("load", Datasets.load(input.dataset()), false);
+        var load = Datasets.loading(input.dataset());
         if (input.dataset() instanceof Datasets.InMemory<?> memory && memory.rows() instanceof Rows) {
             tasks.source = tasks.source.map(
                     load.ofEpoch().apply(epoch)
@@ -149,7 +181,12 @@ final class Pipeline implements AutoCloseable {
 
     private Tasks streamed(Input.Streamed input, Epoch epoch) {
         Ledger ledger = requireNonNull(epoch.ledger);
-        Tasks tasks = read(epoch.start.epoch(), ledger);
+        Tasks tasks = settings.remote() == null
+                ? read(epoch.start.epoch(), ledger)
+                : remotely(
+                        settings.remote(),
+                        start(requireNonNull(reader).read(epoch.start.epoch(), ledger)),
+                        epoch.start.epoch());
         ledger.withoutSettledParts().ifPresent(step -> tasks.add(Transforms.RowStep.of("resume", step, false)));
         Source<Chunk<Object>, NotUsed> rows = tasks.flush();
         Shuffle shuffle = new Shuffle(
@@ -192,6 +229,9 @@ final class Pipeline implements AutoCloseable {
     /** Says what it is that holds up the next batch. */
     String waitingFor() {
         List<String> running = times().running();
+        if (settings.remote() != null && running.contains(REMOTE)) {
+            return settings.remote().waitingFor();
+        }
         return running.isEmpty() ? sourceStatus().waitingFor() : "the stage " + String.join(" and the stage ", running);
     }
 
@@ -209,7 +249,8 @@ final class Pipeline implements AutoCloseable {
     @Override
     public void close() {
         try (workers;
-                serial) {
+                serial;
+                waiters) {
             if (reader != null) {
                 reader.close();
             }
@@ -228,6 +269,8 @@ final class Pipeline implements AutoCloseable {
         private final List<Transforms.RowStep> pending = new ArrayList<>();
 
         private final long epoch;
+        /** Whether the chunks have been through collation elsewhere. */
+        boolean collated;
 
         Tasks(Source<Chunk<Object>, NotUsed> source, long epoch) {
             this.source = source;

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 
 /** One rank's batches of indices in an epoch, followed by any filler that evens its steps with the other ranks'. */
 final class RankBatches {
-    static final Split FILLER = Split.whole("filler", "filler, a copy of row ", 0);
+    static final Split FILLER = Split.whole("filler", "filler, a copy of row ", -1);
 
     private final Placement placement;
     private final IntFunction<BatchSampler> ofRank;

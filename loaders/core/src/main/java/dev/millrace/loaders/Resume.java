@@ -48,7 +48,7 @@ final class Resume {
             identity.put(
                     "row steps",
                     settings.transforms().rowSteps().stream()
-                            .map(Transforms.RowStep::name)
+                            .map(step -> step.name() + step.setting())
                             .toList()
                             .toString());
         }
@@ -63,7 +63,7 @@ final class Resume {
     }
 
     /** In order of name, since they may come from a map whose order differs in each process. */
-    private static String describe(Schema declared) {
+    static String describe(Schema declared) {
         Schema sorted = Schema.of(new TreeMap<>(declared.toMap()));
         boolean coded = ColumnType.contains(
                 new ColumnType.Struct(sorted),

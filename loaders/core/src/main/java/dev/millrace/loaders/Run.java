@@ -6,6 +6,7 @@ import akka.NotUsed;
 import akka.stream.javadsl.Source;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
+import dev.millrace.sampling.RankGroup;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceException;
@@ -49,6 +50,7 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
     private @Nullable Ledger committable;
 
     private @Nullable Epoch epoch;
+    private @Nullable RankGroup ranks;
     private @Nullable Handoff<?> handoff;
     /** The next epoch, started with room for one batch. */
     private @Nullable Handoff<?> ahead;
@@ -83,7 +85,20 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
      */
     @Override
     public Iterator<Batch> iterator() {
-        return new Loop<>(startEpoch(Handoff.ON_HOST, Runnable::run), true);
+        return loop(startEpoch(Handoff.ON_HOST, Runnable::run));
+    }
+
+    /**
+     * Makes every rank's loops end together, and returns this run. A rank that runs out first gets {@linkplain Batch#isFiller() filler}.
+     * The ranks agree before each step, so all must loop alike.
+     */
+    public synchronized Run inStepWith(RankGroup group) {
+        ranks = group;
+        return this;
+    }
+
+    private synchronized <T> Iterator<T> loop(Handoff<T> started) {
+        return ranks == null ? new Loop<>(started, true) : new Lockstep<>(started, ranks);
     }
 
     /** Like {@link #iterator()}, acknowledging nothing: for looking at rows that are still to be trained. */
@@ -94,11 +109,15 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
     /** Like {@link #iterator()}, with each batch staged ahead of demand, within the loader's prefetch bounds. */
     public <T> Iterator<T> iterator(Staging<T> staging) {
         StageTimes.Clock clock = times().of("device");
-        return new Loop<>(startEpoch(new TimedStaging<>(staging, clock), stagers), true);
+        return loop(startEpoch(new TimedStaging<>(staging, clock), stagers));
     }
 
     /** Returns the batches as an Akka source. Cancelling it ends its epoch, and the run stays open. */
-    public Source<Batch, NotUsed> source() {
+    public synchronized Source<Batch, NotUsed> source() {
+        if (ranks != null) {
+            throw new IllegalStateException(
+                    "Agreeing with other ranks blocks, so a run that is in step must be looped over");
+        }
         return HandoffSource.of(() -> startEpoch(Handoff.ON_HOST, Runnable::run));
     }
 

@@ -14,17 +14,21 @@ record Settings(
         long prefetchBytes,
         BadRecords badRecords,
         Duration stallWarning,
-        @Nullable ActorSystem system) {
+        @Nullable ActorSystem system,
+        @Nullable RemoteWorkers remote) {
     Settings with(Input other) {
-        return new Settings(other, transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system);
+        return new Settings(
+                other, transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system, remote);
     }
 
     Settings with(Transforms other) {
-        return new Settings(input, other, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system);
+        return new Settings(
+                input, other, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system, remote);
     }
 
     Settings with(BadRecords other) {
-        return new Settings(input, transforms, parallelism, prefetch, prefetchBytes, other, stallWarning, system);
+        return new Settings(
+                input, transforms, parallelism, prefetch, prefetchBytes, other, stallWarning, system, remote);
     }
 
     /** Whether starting an epoch early gives the same batches, and does nothing that would matter if it were never asked for. */
@@ -33,5 +37,10 @@ record Settings(
                 && badRecords.equals(BadRecords.FAIL)
                 && transforms.rowSteps().stream().noneMatch(Transforms.RowStep::serial)
                 && transforms.batchMaps().stream().noneMatch(Transforms.BatchStep::serial);
+    }
+
+    Settings with(RemoteWorkers other) {
+        return new Settings(
+                input, transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system, other);
     }
 }

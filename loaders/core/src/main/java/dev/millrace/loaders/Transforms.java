@@ -47,14 +47,14 @@ record Transforms(
     record BatchStep(String name, LongFunction<RowFunction<Rows, ? extends Map<String, ?>>> ofEpoch, boolean serial) {}
 
     /** A step on rows, made anew for each epoch. A serial one sees them one at a time and in order. */
-    record RowStep(String name, LongFunction<Step<Object, Object>> ofEpoch, boolean serial) {
+    record RowStep(String name, String setting, LongFunction<Step<Object, Object>> ofEpoch, boolean serial) {
         static RowStep of(String name, Step<?, ?> step, boolean serial) {
-            return byEpoch(name, epoch -> step, serial);
+            return byEpoch(name, "", epoch -> step, serial);
         }
 
         @SuppressWarnings("unchecked")
-        static RowStep byEpoch(String name, LongFunction<Step<?, ?>> ofEpoch, boolean serial) {
-            return new RowStep(name, epoch -> (Step<Object, Object>) ofEpoch.apply(epoch), serial);
+        static RowStep byEpoch(String name, String setting, LongFunction<Step<?, ?>> ofEpoch, boolean serial) {
+            return new RowStep(name, setting, epoch -> (Step<Object, Object>) ofEpoch.apply(epoch), serial);
         }
     }
 }

@@ -29,6 +29,9 @@ public final class Limits {
      * @throws DataException if the value is past a limit, as one that contains itself is
      */
     public static long bytesOf(@Nullable Object value) {
+        if (value instanceof Row row && row.standsFor >= 0) {
+            return row.standsFor;
+        }
         Limits walk = new Limits();
         walk.add(value, 1);
         return walk.bytes + walk.objects * OBJECT_BYTES;

@@ -9,9 +9,22 @@ public final class Row {
     private final StructVector chunk;
     private final int row;
 
+    /** The size of the Java value that it stands for, or -1. */
+    final long standsFor;
+
     Row(StructVector chunk, int row) {
+        this(chunk, row, -1);
+    }
+
+    private Row(StructVector chunk, int row, long standsFor) {
         this.chunk = chunk;
         this.row = row;
+        this.standsFor = standsFor;
+    }
+
+    /** Returns this row such that {@link Limits#bytesOf} gives it the size of the Java value that it was made from. */
+    public Row standingFor(long bytes) {
+        return new Row(chunk, row, bytes);
     }
 
     public Schema schema() {

@@ -48,6 +48,11 @@ public final class Split {
         return name;
     }
 
+    /** Returns the words before an offset in a message. */
+    public String prefix() {
+        return prefix;
+    }
+
     public int number() {
         return number;
     }

@@ -58,6 +58,10 @@ public final class Chunk<T> {
                 .with(trail.withSkipped(trail.skipped().withSplits(rename)));
     }
 
+    boolean holdsIndices() {
+        return values instanceof Indices;
+    }
+
     /** Makes a chunk of dataset indices, which are their own origins. */
     static Chunk<Long> ofIndices(long[] indices) {
         Origins origins = Origins.of(Split.INDEXED, indices);

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The stages that end in columns. Each has a parallel half, and an ordered half for what depends on earlier batches. */
 final class Collating {
@@ -56,6 +57,17 @@ final class Collating {
                 .via(ordered(
                         earlier,
                         (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema))));
+    }
+
+    static <T> Chunk<Row> alone(
+            Chunk<T> batch, Collator collator, @Nullable RowFunction<Chunk<T>, ? extends Map<String, ?>> function) {
+        Collated collated = Collating.<T, T>task(
+                        Step.identity(),
+                        chunk -> function == null
+                                ? new Collated(chunk, collator.collate(chunk.values(), chunk.origins()))
+                                : call("collate", function, chunk, collator))
+                .apply(batch);
+        return new Chunk<>(collated.rows, collated.rows.origins(), collated.input.trail);
     }
 
     private static <T, R> Function<Chunk<T>, Collated> task(Step<T, R> before, Function<Chunk<R>, Collated> work) {

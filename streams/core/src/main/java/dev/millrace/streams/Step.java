@@ -1,7 +1,10 @@
 package dev.millrace.streams;
 
+import dev.millrace.rows.Collator;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
@@ -44,6 +47,16 @@ public interface Step<T, R> {
     static Step<Row, Row> ofRows(UnaryOperator<Rows> function) {
         return chunk ->
                 RowSteps.dropping(chunk, rest -> rest.isEmpty() ? rest : rest.withValues(function.apply(rest.rows())));
+    }
+
+    /** Turns a whole batch into columns. It is the half of collation that does not depend on earlier batches. */
+    static <T> Step<T, Row> collate(Collator collator) {
+        return chunk -> Collating.alone(chunk, collator, null);
+    }
+
+    /** Like {@link #collate(Collator)}, by a user's function. */
+    static <T> Step<T, Row> collate(Collator collator, RowFunction<List<T>, ? extends Map<String, ?>> function) {
+        return chunk -> Collating.alone(chunk, collator, rows -> function.apply(rows.values()));
     }
 
     /** Keeps the rows that pass. The others count as settled. */

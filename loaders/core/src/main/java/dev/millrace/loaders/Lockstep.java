@@ -1,0 +1,72 @@
+package dev.millrace.loaders;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.Envelope;
+import dev.millrace.rows.Rows;
+import dev.millrace.sampling.RankGroup;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+import org.jspecify.annotations.Nullable;
+
+/** An epoch in which every rank takes the same number of steps. Before each, the ranks tell each other whether they have a batch. */
+final class Lockstep<T> implements Iterator<T> {
+    private static final long HAS_BATCH = 0;
+    private static final long NEEDS_FILLER = 1;
+    private static final long HAS_NO_ROW_TO_COPY = 2;
+
+    private final Handoff<T> handoff;
+    private final Loop<T> own;
+    private final RankGroup ranks;
+    private @Nullable Rows filler;
+    private @Nullable T next;
+    private boolean ended;
+
+    Lockstep(Handoff<T> handoff, RankGroup ranks) {
+        this.handoff = handoff;
+        this.ranks = ranks;
+        own = new Loop<>(handoff, true);
+    }
+
+    @Override
+    public boolean hasNext() {
+        if (next != null || ended) {
+            return !ended;
+        }
+        T batch = own.hasNext() ? own.next() : null;
+        if (handoff.isStopped()) {
+            return false; // The others learn it when this rank leaves.
+        }
+        if (batch != null && filler == null) {
+            filler = handoff.lentRows().subList(0, 1).compact();
+        }
+        long[] all = ranks.allGather(batch != null ? HAS_BATCH : filler != null ? NEEDS_FILLER : HAS_NO_ROW_TO_COPY);
+        int lender = Arrays.stream(all).boxed().toList().indexOf(HAS_BATCH);
+        ended = lender < 0;
+        if (!ended && Arrays.stream(all).anyMatch(state -> state == HAS_NO_ROW_TO_COPY)) {
+            borrowRow(lender);
+        }
+        next = batch != null || ended ? batch : handoff.lendFiller(requireNonNull(filler));
+        return !ended;
+    }
+
+    private void borrowRow(int lender) {
+        Envelope offer = new Envelope();
+        if (ranks.topology().rank() == lender) {
+            offer.header().set("row", offer.add(requireNonNull(filler)));
+        }
+        Envelope lent = new Envelope(ranks.allGather(offer.toBytes()).get(lender));
+        filler = filler != null ? filler : lent.table(lent.header().get("row"));
+    }
+
+    @Override
+    public T next() {
+        if (!hasNext()) {
+            throw new NoSuchElementException("The epoch has ended");
+        }
+        T batch = requireNonNull(next);
+        next = null;
+        return batch;
+    }
+}
