@@ -32,6 +32,7 @@ import java.time.ZonedDateTime;
 import java.util.Arrays;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one JSON value into a Java type, with every setting turned off under which Jackson would change a value. */
 public final class ExactJson<T> {
@@ -60,14 +61,29 @@ public final class ExactJson<T> {
                     .addDeserializer(LocalDate.class, new Iso<>(LocalDate::parse)))
             .build();
 
+    private static final int READS_AFTER_DECLINE = 64;
+
     private final ObjectReader reader;
+    private final @Nullable NumericRecords<T> shortcut;
+    /** Keeps input that the shortcut declines from being read twice. A race on it changes only speed. */
+    private int readsUntilShortcut;
 
     public ExactJson(Class<T> type) {
         reader = MAPPER.readerFor(type);
+        shortcut = NumericRecords.of(type);
     }
 
     /** Throws a {@link DataException} that names the field, if the bytes are not exactly one value of the type. */
     public T read(ByteBuffer json) {
+        if (readsUntilShortcut > 0) {
+            readsUntilShortcut--;
+        } else if (shortcut != null) {
+            T value = shortcut.read(json);
+            if (value != null) {
+                return value;
+            }
+            readsUntilShortcut = READS_AFTER_DECLINE;
+        }
         return read(() -> reader.createParser(json.array(), json.arrayOffset() + json.position(), json.remaining()));
     }
 
@@ -166,7 +182,6 @@ public final class ExactJson<T> {
 
     /** Lets 2.0 be a whole number, and refuses what Jackson would truncate, wrap around or turn into infinity. */
     private static final class ExactNumbers extends JsonParserDelegate {
-        private static final float[] POWERS_OF_TEN = {1, 1e1f, 1e2f, 1e3f, 1e4f, 1e5f, 1e6f, 1e7f};
 
         ExactNumbers(JsonParser parser) {
             super(parser);
@@ -174,31 +189,8 @@ public final class ExactJson<T> {
 
         @Override
         public float getFloatValue() throws IOException {
-            float value = hasToken(JsonToken.VALUE_NUMBER_FLOAT)
-                    ? shortDecimal(getTextCharacters(), getTextOffset(), getTextLength())
-                    : Float.NaN;
-            if (Float.isNaN(value)) {
-                value = delegate.getFloatValue();
-            }
+            float value = delegate.getFloatValue();
             return Float.isInfinite(value) ? (float) writtenInfinity("float32") : value;
-        }
-
-        /** Returns NaN unless the number has at most seven digits and no exponent. One exact division then gives the nearest float. */
-        private static float shortDecimal(char[] text, int from, int length) {
-            int first = text[from] == '-' ? from + 1 : from;
-            int end = from + length;
-            int digits = 0;
-            int point = end - 1;
-            for (int at = first; at < end; at++) {
-                if (text[at] == '.') {
-                    point = at;
-                } else if (text[at] > '9' || end - first > 8) {
-                    return Float.NaN;
-                } else {
-                    digits = 10 * digits + text[at] - '0';
-                }
-            }
-            return (float) digits / POWERS_OF_TEN[end - 1 - point] * (first > from ? -1f : 1f);
         }
 
         @Override
