@@ -14,6 +14,7 @@
   <description>Batches as DJL NDArrays on a CPU or GPU.</description>
 
   <properties>
+    <module.name>dev.millrace.gpu</module.name>
     <argLine>-Xms512m -Xmx512m -XX:+AlwaysPreTouch</argLine>
   </properties>
 

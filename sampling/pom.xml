@@ -13,6 +13,10 @@
   <artifactId>millrace-sampling</artifactId>
   <description>Which rows, in what order: samplers, batch samplers, index sets, splits and ranks.</description>
 
+  <properties>
+    <module.name>dev.millrace.sampling</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.roaringbitmap</groupId>

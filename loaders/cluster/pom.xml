@@ -13,6 +13,10 @@
   <artifactId>millrace-cluster</artifactId>
   <description>Remote workers, and ranks in step, on Akka Cluster.</description>
 
+  <properties>
+    <module.name>dev.millrace.cluster</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

@@ -13,6 +13,10 @@
   <artifactId>millrace-loaders</artifactId>
   <description>Datasets, the DataLoader and its runs.</description>
 
+  <properties>
+    <module.name>dev.millrace.loaders</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

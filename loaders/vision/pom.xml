@@ -14,6 +14,7 @@
   <description>Image folders, tar shards, decoding and transforms.</description>
 
   <properties>
+    <module.name>dev.millrace.vision</module.name>
     <javacpp.version>1.5.13</javacpp.version>
   </properties>
 

@@ -13,6 +13,10 @@
   <artifactId>millrace-xgboost</artifactId>
   <description>A loader's batches as XGBoost matrices.</description>
 
+  <properties>
+    <module.name>dev.millrace.xgboost</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

@@ -13,6 +13,10 @@
   <artifactId>millrace-streams</artifactId>
   <description>Columnar rows, collation, stream sources and the Akka stages.</description>
 
+  <properties>
+    <module.name>dev.millrace.streams</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

@@ -13,6 +13,10 @@
   <artifactId>millrace-files</artifactId>
   <description>CSV, JSON Lines and Parquet files as stream sources.</description>
 
+  <properties>
+    <module.name>dev.millrace.files</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

@@ -13,6 +13,10 @@
   <artifactId>millrace-kafka</artifactId>
   <description>A Kafka topic as a stream source, with commits that follow training.</description>
 
+  <properties>
+    <module.name>dev.millrace.kafka</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

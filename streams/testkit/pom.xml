@@ -13,10 +13,21 @@
   <artifactId>millrace-testkit</artifactId>
   <description>An in-process Kafka broker for tests, demos and notebooks.</description>
 
+  <properties>
+    <module.name>dev.millrace.testkit</module.name>
+  </properties>
+
+  <!-- The broker needs Log4j's backend only to change log levels remotely. -->
   <dependencies>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.logging.log4j</groupId>
+          <artifactId>log4j-core</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
@@ -33,6 +44,12 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-server</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.logging.log4j</groupId>
+          <artifactId>log4j-core</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 </project>

@@ -4,9 +4,13 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaCodeUnit;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.millrace.Internal;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -43,7 +47,12 @@ class LayeringTest {
 
     @Test
     void aModule_usesOnlyThoseBelowIt() {
-        noClasses().should().resideOutsideOfPackages(packages(LAYERS)).check(CLASSES);
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.millrace")
+                .should()
+                .resideOutsideOfPackages(packages(LAYERS))
+                .check(CLASSES);
         for (int layer = 1; layer < LAYERS.size(); layer++) {
             noClasses()
                     .that()
@@ -61,7 +70,7 @@ class LayeringTest {
 
     @ParameterizedTest
     @CsvSource({
-        "reactor.., kafka",
+        "reactor.., kafka examples",
         "kafka.., testkit",
         "org.apache.kafka.., kafka testkit examples bench",
         "org.apache.avro.., kafka",
@@ -84,11 +93,47 @@ class LayeringTest {
     @Test
     void noReactorType_isInThePublicApi() {
         assertThat(CLASSES.stream()
-                        .filter(type -> type.getModifiers().contains(JavaModifier.PUBLIC))
+                        .filter(type -> isApi(type) && !type.getPackageName().endsWith("examples"))
                         .flatMap(type -> type.getCodeUnits().stream())
                         .filter(method -> method.getModifiers().contains(JavaModifier.PUBLIC))
                         .flatMap(method -> method.getAllInvolvedRawTypes().stream()))
                 .isNotEmpty()
                 .noneMatch(type -> type.getPackageName().startsWith("reactor"));
+    }
+
+    private static boolean isInternal(JavaClass type) {
+        return type.getPackageName().matches("dev\\.millrace.*\\.internal")
+                || type.isAnnotatedWith(Internal.class)
+                || type.getEnclosingClass().filter(LayeringTest::isInternal).isPresent();
+    }
+
+    private static boolean isApi(JavaClass type) {
+        return type.getModifiers().contains(JavaModifier.PUBLIC)
+                && !isInternal(type)
+                && type.getEnclosingClass().map(LayeringTest::isApi).orElse(true);
+    }
+
+    @Test
+    void theApi_namesNoInternalType() {
+        assertThat(CLASSES.stream()
+                        .filter(LayeringTest::isApi)
+                        .flatMap(type -> type.getCodeUnits().stream())
+                        .filter(method -> method.getModifiers().contains(JavaModifier.PUBLIC)
+                                && !method.isAnnotatedWith(Internal.class))
+                        .filter(method ->
+                                method.getAllInvolvedRawTypes().stream().anyMatch(LayeringTest::isInternal))
+                        .map(JavaCodeUnit::getFullName))
+                .isEmpty();
+    }
+
+    @Test
+    void theExamplesAndTheCommand_useOnlyTheApi() {
+        assertThat(CLASSES.stream()
+                        .filter(type -> type.getPackageName().matches("dev\\.millrace\\.(examples|notebook|cli)"))
+                        .flatMap(type -> type.getAccessesFromSelf().stream())
+                        .filter(access -> isInternal(access.getTargetOwner())
+                                || access.getTarget().isAnnotatedWith(Internal.class))
+                        .map(JavaAccess::getDescription))
+                .isEmpty();
     }
 }

@@ -34,6 +34,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "bench", description = "Measures rows a second, beside a baseline in the same run.")
 final class BenchCommand implements Runnable {
+    private static final int MOST_TENSOR_ROWS = 8_000_000;
+
     enum Workload {
         TENSORS,
         ROWS,
@@ -97,6 +99,10 @@ final class BenchCommand implements Runnable {
         if (rows < 1 || rows > 30_000_000 || passes < 1) {
             throw new IllegalArgumentException(
                     "--rows must be from 1 to 30000000 and --passes at least 1, got " + rows + " and " + passes);
+        }
+        if (workload == Workload.TENSORS && rows > MOST_TENSOR_ROWS) {
+            throw new IllegalArgumentException("DJL's baseline holds under 2 GiB, so --rows must be at most "
+                    + MOST_TENSOR_ROWS + ", got " + rows);
         }
         Race.Plan plan = new Race.Plan(passes, full);
         switch (workload) {

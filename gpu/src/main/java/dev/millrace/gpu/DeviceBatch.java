@@ -7,6 +7,7 @@ import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
 import dev.millrace.loaders.Batch;
+import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Sized;
 import java.util.ArrayList;

@@ -1,5 +1,6 @@
 package dev.millrace.sampling;
 
+import dev.millrace.Internal;
 import java.util.Iterator;
 
 /**
@@ -36,12 +37,12 @@ public interface BatchSampler {
     }
 
     /** Cuts a sampler's order into batches of one size, and keeps the last one even if it is short. */
-    static FixedBatches of(Sampler sampler, int batchSize) {
+    static BatchSampler of(Sampler sampler, int batchSize) {
         return new FixedBatches(sampler, batchSize, LastBatch.KEEP);
     }
 
     /** Cuts a sampler's order into batches of one size. */
-    static FixedBatches of(Sampler sampler, int batchSize, LastBatch lastBatch) {
+    static BatchSampler of(Sampler sampler, int batchSize, LastBatch lastBatch) {
         return new FixedBatches(sampler, batchSize, lastBatch);
     }
 
@@ -51,11 +52,12 @@ public interface BatchSampler {
      *
      * @param lengths each row's length, by index; not copied
      */
-    static Divisible buckets(Sampler sampler, int[] lengths, int maxTokens) {
+    static BatchSampler buckets(Sampler sampler, int[] lengths, int maxTokens) {
         return new BucketedBatches(sampler, lengths, new TokenBudget(maxTokens));
     }
 
     /** Returns {@code batchSize} if it is from 1 to {@link #MAX_BATCH_SIZE}, and throws otherwise. */
+    @Internal
     static int checkBatchSize(int batchSize) {
         if (batchSize < 1 || batchSize > MAX_BATCH_SIZE) {
             throw new IllegalArgumentException(

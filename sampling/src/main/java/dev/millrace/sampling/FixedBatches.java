@@ -1,9 +1,11 @@
 package dev.millrace.sampling;
 
+import dev.millrace.Internal;
 import java.util.Iterator;
 import java.util.PrimitiveIterator;
 
 /** Batches of one size, in the sampler's order. */
+@Internal
 public record FixedBatches(Sampler sampler, int batchSize, LastBatch lastBatch) implements Divisible {
     public FixedBatches {
         BatchSampler.checkBatchSize(batchSize);

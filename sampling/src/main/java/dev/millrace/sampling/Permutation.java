@@ -1,5 +1,6 @@
 package dev.millrace.sampling;
 
+import dev.millrace.Internal;
 import java.util.Objects;
 import java.util.function.LongUnaryOperator;
 
@@ -26,6 +27,7 @@ public final class Permutation {
     }
 
     /** Returns a whole order at once, by the Fisher-Yates method. */
+    @Internal
     public static int[] table(int size, long key) {
         int[] order = new int[size];
         for (int i = 0; i < size; i++) {

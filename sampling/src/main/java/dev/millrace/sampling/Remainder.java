@@ -1,5 +1,6 @@
 package dev.millrace.sampling;
 
+import dev.millrace.Internal;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
@@ -13,6 +14,7 @@ import java.util.stream.LongStream;
  *
  * @param holes in increasing order, and below {@code from}
  */
+@Internal
 public record Remainder(List<Long> holes, long from) {
     /** The whole epoch. */
     public static final Remainder ALL = new Remainder(List.of(), 0);

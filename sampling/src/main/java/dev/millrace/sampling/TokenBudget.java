@@ -1,11 +1,13 @@
 package dev.millrace.sampling;
 
+import dev.millrace.Internal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 
 /** The rule of length buckets: a batch's rows times its longest length, as padding makes it, is at most this. */
+@Internal
 public record TokenBudget(int maxTokens) {
     public TokenBudget {
         if (maxTokens < 1) {

@@ -53,11 +53,6 @@ public record Topology(int rank, int worldSize) {
         return SINGLE;
     }
 
-    /** Whether the item at this position goes to this rank when items are dealt out in turn. */
-    public boolean owns(long position) {
-        return position % worldSize == rank;
-    }
-
     @Override
     public String toString() {
         return "rank " + rank + " of " + worldSize;

@@ -64,8 +64,9 @@ class ShardingTest {
             @ForAll boolean buckets) {
         Sampler order = Sampler.shuffled(size, size);
         Divisible whole = buckets
-                ? BatchSampler.buckets(order, new Random(size).ints(size, 1, 20).toArray(), 40)
-                : BatchSampler.of(order, 3);
+                ? (Divisible) BatchSampler.buckets(
+                        order, new Random(size).ints(size, 1, 20).toArray(), 40)
+                : (Divisible) BatchSampler.of(order, 3);
         for (Stage stage : List.of(Stage.TRAIN, Stage.EVAL)) {
             List<Long> rows = new ArrayList<>();
             int[] steps = new int[world];

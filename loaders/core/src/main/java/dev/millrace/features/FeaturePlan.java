@@ -1,5 +1,6 @@
 package dev.millrace.features;
 
+import dev.millrace.Internal;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import java.util.Iterator;
@@ -69,6 +70,7 @@ public final class FeaturePlan {
      *
      * @param prefix whether they are only the start of the data, so that any value may turn out to be missing later
      */
+    @Internal
     public Features fit(Iterator<Rows> batches, boolean prefix) {
         Map<String, ColumnFit> columns = new LinkedHashMap<>();
         LabelFit labels = new LabelFit(label);

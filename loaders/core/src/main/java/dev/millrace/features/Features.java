@@ -119,11 +119,7 @@ public final class Features {
         return encoded;
     }
 
-    /**
-     * Returns the {@link #inputs()} of these rows, which need no label. An absent column is missing in every row, and other
-     * columns are ignored.
-     */
-    public Map<String, Tensor> encodeInputs(Rows rows) {
+    private Map<String, Tensor> encodeInputs(Rows rows) {
         float[] features = new float[Math.multiplyExact(rows.size(), width)];
         Map<String, Tensor> encoded = new LinkedHashMap<>();
         if (width > 0) {
@@ -144,7 +140,8 @@ public final class Features {
     }
 
     /**
-     * Like {@link #encodeInputs}, for records, maps or {@link Row}s as a server gets them.
+     * Returns the {@link #inputs()} of records, maps or rows as a server gets them. They need no label. An absent
+     * column is missing in every row, and other columns are ignored.
      *
      * @throws DataException if they lack a column that was never missing in training, which is more likely a misspelling
      */

@@ -1,5 +1,6 @@
 package dev.millrace.loaders;
 
+import dev.millrace.Internal;
 import dev.millrace.features.Features;
 import java.io.EOFException;
 import java.io.IOException;
@@ -156,6 +157,7 @@ public final class Checkpoints implements AutoCloseable {
     }
 
     /** Notes that the model includes every batch that the run has delivered, as it does after the last step of an epoch. */
+    @Internal
     public synchronized void catchUp() {
         state = requireRun().state();
     }

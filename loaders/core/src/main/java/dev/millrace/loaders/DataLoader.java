@@ -2,6 +2,7 @@ package dev.millrace.loaders;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.Internal;
 import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
 import dev.millrace.sampling.BatchSampler;
@@ -111,6 +112,7 @@ public class DataLoader {
     }
 
     /** Returns a plain loader whose steps run on these workers. {@code Node.offload} in {@code millrace-cluster} calls it. */
+    @Internal
     public final DataLoader onWorkers(RemoteWorkers workers) {
         return changed(all -> all.with(workers));
     }
@@ -130,6 +132,7 @@ public class DataLoader {
     }
 
     /** Whether each opening gives the same batches, as long as the data and the steps' results stay the same. */
+    @Internal
     public final boolean isRepeatable() {
         return !(settings.input() instanceof Input.Streamed stream) || stream.isRepeatable();
     }

@@ -198,7 +198,9 @@ final class Pipeline implements AutoCloseable {
         Input.Bucketing buckets = input.buckets();
         if (buckets != null) {
             return new Tasks(
-                    rows.via(Stages.buckets(shuffle, buckets.column(), buckets.budget())), epoch.start.epoch());
+                    rows.via(Stages.buckets(
+                            shuffle, buckets.column(), buckets.budget().maxTokens())),
+                    epoch.start.epoch());
         }
         return new Tasks(
                 (input.seed() == null ? rows : rows.via(Stages.shuffle(shuffle)))

@@ -1,5 +1,6 @@
 package dev.millrace.loaders;
 
+import dev.millrace.Internal;
 import dev.millrace.rows.Collation;
 import dev.millrace.rows.Collator;
 import dev.millrace.rows.ColumnType;
@@ -9,6 +10,7 @@ import dev.millrace.streams.Step;
 import java.util.Map;
 
 /** Where a loader's tasks run if not on its own threads. {@code millrace-cluster} implements it. */
+@Internal
 public interface RemoteWorkers {
     /** Returns the most tasks that a run has out at once. */
     int tasksInFlight();

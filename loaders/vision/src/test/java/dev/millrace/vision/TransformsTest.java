@@ -3,6 +3,9 @@ package dev.millrace.vision;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Dataset;
+import dev.millrace.loaders.Run;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
@@ -200,6 +203,28 @@ class TransformsTest {
                         : Tensor.of(values, labels.length, 7, 10, 3),
                 "label",
                 labels));
+    }
+
+    @Test
+    void mixUpWithPrevious_inALoader_startsAfreshInEachEpoch() {
+        var loader = DataLoader.from(Dataset.of(flat(BatchMixing.Layout.NCHW, 0, 1, 2, 3)))
+                .batchSize(1)
+                .augmentBatchesSerially(1, BatchMixing.mixUpWithPrevious(4, 1, 8))
+                .build();
+
+        try (Run run = loader.open()) {
+            for (int epoch = 0; epoch < 2; epoch++) {
+                assertThat(run)
+                        .extracting(batch -> {
+                            double[] shares = batch.column("label").toDoubleArray();
+                            return IntStream.range(0, 4)
+                                    .filter(label -> shares[label] > 0)
+                                    .boxed()
+                                    .toList();
+                        })
+                        .containsExactly(List.of(0), List.of(0, 1), List.of(1, 2), List.of(2, 3));
+            }
+        }
     }
 
     @ParameterizedTest

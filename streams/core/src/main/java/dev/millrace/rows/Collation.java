@@ -1,5 +1,7 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
+
 /**
  * The settings of collation. Immutable.
  *
@@ -7,6 +9,7 @@ package dev.millrace.rows;
  * @param closed whether a column that is not declared is an error
  * @param objectsAllowed whether values that fit no other type make an object column, or an error
  */
+@Internal
 public record Collation(Schema declared, boolean closed, boolean objectsAllowed) {
     /** Takes every type from the values, and falls back on object columns. */
     public static final Collation INFERRED = new Collation(Schema.empty(), false, true);

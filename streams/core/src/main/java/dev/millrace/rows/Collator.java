@@ -1,5 +1,6 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Records, maps and {@link Row}s give a column for each key. Any other rows give one column, named {@value #VALUE}.
  */
+@Internal
 public final class Collator {
     /** The name of the one column of rows that are scalars, arrays or lists. */
     public static final String VALUE = "value";

@@ -2,6 +2,7 @@ package dev.millrace.rows;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.Internal;
 import dev.millrace.rows.ColumnType.Dense;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -244,6 +245,7 @@ public final class Column implements Sized {
     }
 
     /** Returns the type of each row of {@link #toTensor()}. For lists and ragged rows, the first that is present decides. */
+    @Internal
     public Dense denseType() {
         Dense layout = type.equals(ColumnType.NULL)
                 ? ColumnType.FLOAT64

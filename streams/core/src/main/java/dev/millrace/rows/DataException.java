@@ -1,5 +1,6 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -28,11 +29,13 @@ public class DataException extends RuntimeException {
     }
 
     /** Makes an exception that names the row's place in better words than its origin has, such as by its line. */
+    @Internal
     public static DataException at(Origin origin, String place, String problem, @Nullable Throwable cause) {
         return new DataException(place + ": " + problem, origin, problem, cause);
     }
 
     /** Returns the message without the row's place. */
+    @Internal
     public String problem() {
         return problem;
     }

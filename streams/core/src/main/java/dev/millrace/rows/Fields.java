@@ -1,10 +1,12 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
 import java.util.Collection;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one value of a row that has not been collated yet. */
+@Internal
 public final class Fields {
     private Fields() {}
 

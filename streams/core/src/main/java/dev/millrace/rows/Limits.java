@@ -1,5 +1,6 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
 import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.util.Arrays;
@@ -8,6 +9,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The limits on one row's size and nesting, and the measure of a Java value that they and memory bounds use. */
+@Internal
 public final class Limits {
     /** The deepest that lists, sets, maps and records may nest, counting the row itself. */
     public static final int MAX_DEPTH = 32;

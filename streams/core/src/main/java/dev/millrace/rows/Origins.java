@@ -1,5 +1,6 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
 import java.util.AbstractList;
 import java.util.Arrays;
 import java.util.List;
@@ -131,6 +132,7 @@ public final class Origins extends AbstractList<Origin> implements RandomAccess 
     }
 
     /** Returns the same offsets under other splits. */
+    @Internal
     public Origins withSplits(UnaryOperator<Split> rename) {
         return new Origins(size, Arrays.stream(splits).map(rename).toArray(Split[]::new), offsets, first, parts);
     }

@@ -1,5 +1,6 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
 import dev.millrace.rows.ColumnType.Dense;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -7,6 +8,7 @@ import java.util.BitSet;
 import java.util.List;
 
 /** A fixed binary layout of a row: dense columns in order, little-endian, with nothing between them. */
+@Internal
 public final class PackedRows {
     /** Rows are regrouped by column in blocks that stay in the processor's cache. */
     private static final int BLOCK_BYTES = 16 << 10;

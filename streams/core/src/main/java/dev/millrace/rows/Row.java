@@ -1,5 +1,6 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
 import java.util.Arrays;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,7 @@ public final class Row {
     }
 
     /** Returns this row such that {@link Limits#bytesOf} gives it the size of the Java value that it was made from. */
+    @Internal
     public Row standingFor(long bytes) {
         return new Row(chunk, row, bytes);
     }

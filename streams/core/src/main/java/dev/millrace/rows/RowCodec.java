@@ -2,6 +2,7 @@ package dev.millrace.rows;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.Internal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Rows of one schema as bytes, each row by itself, so that any can be read without the others. The layout is part of the cache's
  * format: a flag for each dense column that is missing, the dense columns as {@link PackedRows}, and then the other values.
  */
+@Internal
 public final class RowCodec {
     private final Schema schema;
     private final List<String> dense;

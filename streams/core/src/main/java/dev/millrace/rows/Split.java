@@ -1,5 +1,6 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,16 +31,19 @@ public final class Split {
      * @param prefix the words before an offset in a message, such as {@code "topic clicks, partition 2, offset "}
      * @param number splits go to ranks in turn, by this number
      */
+    @Internal
     public static Split whole(String name, String prefix, int number) {
         return new Split(name, prefix, number, false);
     }
 
     /** Returns a split whose rows go to all ranks in turn, starting with rank {@code number}. */
+    @Internal
     public static Split dealt(String name, String prefix, int number) {
         return new Split(name, prefix, number, true);
     }
 
     /** Returns a split of which no position is kept: one that cannot be read again, or rows computed from a whole batch. */
+    @Internal
     public static Split untracked(String prefix) {
         return whole("", prefix, -1);
     }
@@ -49,28 +53,34 @@ public final class Split {
     }
 
     /** Returns the words before an offset in a message. */
+    @Internal
     public String prefix() {
         return prefix;
     }
 
+    @Internal
     public int number() {
         return number;
     }
 
+    @Internal
     public boolean isDealt() {
         return dealt;
     }
 
+    @Internal
     public boolean isTracked() {
         return number >= 0;
     }
 
     /** Returns the rank that gets this offset. */
+    @Internal
     public int owner(long offset, int worldSize) {
         return (int) ((number + (dealt ? offset : 0)) % worldSize);
     }
 
     /** Returns the same split under another name. */
+    @Internal
     public Split named(String newName) {
         return new Split(newName, prefix, number, dealt);
     }

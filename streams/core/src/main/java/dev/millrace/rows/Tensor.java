@@ -2,6 +2,7 @@ package dev.millrace.rows;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.Internal;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
@@ -43,6 +44,7 @@ public final class Tensor {
      *
      * @param writer fills a buffer from index 0, with the same values whenever and on whichever thread it is called
      */
+    @Internal
     public static Tensor computed(Consumer<FloatBuffer> writer, int... shape) {
         return new Tensor(writer, shape.clone());
     }
@@ -138,6 +140,7 @@ public final class Tensor {
     }
 
     /** Returns the array of a tensor of bytes, without copying it. It must not be changed. */
+    @Internal
     public byte[] sharedBytes() {
         if (!(array() instanceof byte[] bytes)) {
             throw new IllegalStateException("This tensor holds " + element + ", not bytes");

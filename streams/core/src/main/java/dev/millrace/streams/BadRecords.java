@@ -2,6 +2,7 @@ package dev.millrace.streams;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Flow;
+import dev.millrace.Internal;
 import dev.millrace.rows.DataException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -54,6 +55,7 @@ public final class BadRecords {
      * Returns the stage that applies this to the bad records that chunks have collected. It belongs after the last stage that
      * can find one, and {@code workers} should have one thread.
      */
+    @Internal
     public <T> Flow<Chunk<T>, Chunk<T>, NotUsed> stage(Workers workers) {
         AtomicLong count = new AtomicLong();
         AtomicReference<@Nullable RuntimeException> failed = new AtomicReference<>();

@@ -1,5 +1,6 @@
 package dev.millrace.streams;
 
+import dev.millrace.Internal;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Limits;
 import dev.millrace.rows.Origins;
@@ -53,6 +54,7 @@ public final class Chunk<T> {
     }
 
     /** Returns this chunk with each of its origins, and of those that it skipped, under another split. */
+    @Internal
     public Chunk<T> withSplits(UnaryOperator<Split> rename) {
         return Chunk.of(values, origins.withSplits(rename))
                 .with(trail.withSkipped(trail.skipped().withSplits(rename)));
@@ -69,10 +71,12 @@ public final class Chunk<T> {
     }
 
     /** Returns this chunk such that the steps after it collect bad records and go on, where they would fail. */
+    @Internal
     public Chunk<T> tolerant() {
         return with(trail.tolerating());
     }
 
+    @Internal
     public boolean isTolerant() {
         return trail.tolerant();
     }
@@ -83,12 +87,14 @@ public final class Chunk<T> {
     }
 
     /** Returns the origins of the rows that this was made from: its own, unless a batch function changed their number. */
+    @Internal
     public Origins inputs() {
         Origins inputs = trail.inputs();
         return inputs != null ? inputs : origins;
     }
 
     /** Returns the rows of all these chunks, without what else they settle. */
+    @Internal
     public static <T> Chunk<T> join(List<Chunk<T>> chunks) {
         List<Chunk<T>> pieces = chunks.stream()
                 .filter(chunk -> !chunk.isEmpty())
@@ -98,6 +104,7 @@ public final class Chunk<T> {
     }
 
     /** Returns this chunk, or throws the failure that follows it. */
+    @Internal
     public Chunk<T> orThrow() {
         RuntimeException failure = trail.failure();
         if (failure != null) {
@@ -138,11 +145,13 @@ public final class Chunk<T> {
     }
 
     /** Returns the schema that each collating stage had reached with this chunk, in the order of the stages. */
+    @Internal
     public List<Schema> schemas() {
         return trail.schemas();
     }
 
     /** Returns how many rows of the shuffle window come after this chunk's last row, or -1 if it never had a row. */
+    @Internal
     public int windowLeft() {
         return trail.windowLeft();
     }

@@ -1,5 +1,6 @@
 package dev.millrace.streams;
 
+import dev.millrace.Internal;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps the books for a source that makes a chunk. The source names the offsets that gave rows, in order, and every
  * offset in between is settled as skipped.
  */
+@Internal
 public final class ChunkBuilder {
     private final Split[] splits;
     private final long[] offsets;

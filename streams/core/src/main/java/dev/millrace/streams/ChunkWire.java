@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.Internal;
 import dev.millrace.internal.Envelope;
 import dev.millrace.rows.Collator;
 import dev.millrace.rows.DataException;
@@ -22,6 +23,7 @@ import java.util.Optional;
 import java.util.function.LongFunction;
 
 /** Carries a chunk to a step in another process, and what the step made of it back. Only numbers, text and tables cross. */
+@Internal
 public final class ChunkWire {
     private ChunkWire() {}
 

@@ -3,6 +3,7 @@ package dev.millrace.streams;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.Internal;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
@@ -46,6 +47,7 @@ public final class Ledger {
     }
 
     /** Returns a ledger in which everything is settled but these offsets, so that a source reads just them. */
+    @Internal
     public static Ledger replaying(List<Origin> origins) {
         Ledger ledger = new Ledger(new LinkedHashMap<>(), "", true, new AtomicReference<>());
         origins.stream()
@@ -63,11 +65,13 @@ public final class Ledger {
     }
 
     /** Whether this is from {@link #replaying}. A source must then end, and commit nothing. */
+    @Internal
     public boolean isReplay() {
         return replay;
     }
 
     /** Returns what the ledgers of all ranks, in order of rank, have settled together. Each counts for its own share. */
+    @Internal
     public static Ledger merge(List<Ledger> ofRanks) {
         List<Ledger> ledgers = ofRanks.stream().map(Ledger::copy).toList();
         Ledger merged = new Ledger();
@@ -89,6 +93,7 @@ public final class Ledger {
     }
 
     /** Reads what {@link #toJson} wrote. */
+    @Internal
     public static Ledger fromJson(JsonNode json) {
         Ledger ledger = new Ledger();
         json.forEachEntry((name, split) -> {
@@ -101,6 +106,7 @@ public final class Ledger {
     }
 
     /** Returns the ledger as saved state holds it. */
+    @Internal
     public JsonNode toJson() {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
         copy().splits.forEach((split, offsets) -> {
@@ -123,6 +129,7 @@ public final class Ledger {
     }
 
     /** Starts a split at {@code offset}, unless the ledger has a position for it. Returns its safe offset. */
+    @Internal
     public long begin(Split split, long offset) {
         synchronized (splits) {
             if (!replay && !splits.containsKey(key(split))) {
@@ -133,6 +140,7 @@ public final class Ledger {
     }
 
     /** Settles everything of a split before {@code offset}, because the source no longer has it. */
+    @Internal
     public void skipTo(Split split, long offset) {
         synchronized (splits) {
             of(split).addRange(0, offset);
@@ -140,6 +148,7 @@ public final class Ledger {
     }
 
     /** Drops a split that will never be read again. */
+    @Internal
     public void forget(Split split) {
         synchronized (splits) {
             splits.remove(key(split));
@@ -147,6 +156,7 @@ public final class Ledger {
     }
 
     /** Returns the splits that have a position. */
+    @Internal
     public List<Split> splits() {
         synchronized (splits) {
             return splits.keySet().stream()
@@ -157,21 +167,25 @@ public final class Ledger {
     }
 
     /** Returns the split's first offset that is not settled: where a restart has to begin. */
+    @Internal
     public long safeOffset(Split split) {
         return read(split, SettledOffsets::safe, replay ? Long.MAX_VALUE : 0L);
     }
 
     /** Returns an offset from which nothing of the split needs reading. Only in a replay is that less than {@link Long#MAX_VALUE}. */
+    @Internal
     public long settledFrom(Split split) {
         return read(split, SettledOffsets::settledFrom, Long.MAX_VALUE);
     }
 
     /** From now on, lets a source commit only what another ledger has: that of a checkpoint. */
+    @Internal
     public void limitCommitsTo(Ledger saved) {
         committable.set(saved.copy());
     }
 
     /** Returns the offset that a source may commit for a split, or -1 if there is none. */
+    @Internal
     public long commitOffset(Split split) {
         Ledger limit = committable.get();
         return limit == null
@@ -180,15 +194,18 @@ public final class Ledger {
     }
 
     /** Whether every row that came from this offset is settled. */
+    @Internal
     public boolean isSettled(Split split, long offset) {
         return read(split, offsets -> offsets.contains(offset), false);
     }
 
     /** Returns an offset from which nothing of the split is settled. */
+    @Internal
     public long untouchedFrom(Split split) {
         return read(split, SettledOffsets::end, 0L);
     }
 
+    @Internal
     public Ledger copy() {
         Ledger copy = new Ledger(new LinkedHashMap<>(), prefix, replay, new AtomicReference<>());
         synchronized (splits) {
@@ -201,6 +218,7 @@ public final class Ledger {
      * Returns a step that leaves out the rows that are settled now, of origins that {@code flatMap} split up and training
      * has only partly finished. It belongs after the last row step. Returns nothing if there are no such rows.
      */
+    @Internal
     public <T> Optional<Step<T, T>> withoutSettledParts() {
         Ledger now = copy();
         if (now.splits.values().stream().noneMatch(SettledOffsets::hasParts)) {

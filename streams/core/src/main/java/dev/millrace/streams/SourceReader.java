@@ -2,6 +2,7 @@ package dev.millrace.streams;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.Internal;
 import java.util.Map;
 
 /** An open {@link StreamSource}. It outlives the streams that it starts, so that late acknowledgements still count. */
@@ -9,8 +10,8 @@ public interface SourceReader<T> extends AutoCloseable {
     /**
      * Starts an epoch, and ends the one before. Materialize the result once.
      *
-     * <p>A seekable source accounts for every offset of each split from 0, in order, as a row or by
-     * a gap of its {@link ChunkBuilder}. It leaves out what the ledger has settled, and may watch the ledger to commit.
+     * <p>A seekable source accounts for every offset of each split from 0, in order, as a row or as
+     * a gap. It leaves out what the ledger has settled, and may watch the ledger to commit.
      */
     Source<Chunk<T>, NotUsed> read(long epoch, Ledger ledger);
 
@@ -25,6 +26,7 @@ public interface SourceReader<T> extends AutoCloseable {
     }
 
     /** Any thread may ask, also after closing. It must not block. */
+    @Internal
     default SourceStatus status() {
         return SourceStatus.UNKNOWN;
     }

@@ -1,5 +1,6 @@
 package dev.millrace.streams;
 
+import dev.millrace.Internal;
 import java.util.OptionalLong;
 
 /**
@@ -9,6 +10,7 @@ import java.util.OptionalLong;
  * @param lag the offsets that exist and are not settled
  * @param tombstones the records with no value that it has passed over
  */
+@Internal
 public record SourceStatus(String waitingFor, OptionalLong lag, long tombstones) {
     public static final SourceStatus UNKNOWN = new SourceStatus("the source", OptionalLong.empty(), 0);
 }

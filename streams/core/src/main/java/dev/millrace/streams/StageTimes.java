@@ -2,6 +2,7 @@ package dev.millrace.streams;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.Internal;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** How long each stage's tasks have taken on some workers, and which are running now. Thread-safe. */
+@Internal
 public final class StageTimes {
     private final Map<String, Clock> clocks = new ConcurrentHashMap<>();
     private final List<Consumer<String>> listeners = new ArrayList<>();

@@ -4,6 +4,7 @@ import akka.NotUsed;
 import akka.stream.Attributes;
 import akka.stream.javadsl.Flow;
 import akka.stream.javadsl.Source;
+import dev.millrace.Internal;
 import dev.millrace.rows.Collator;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Limits;
@@ -76,14 +77,15 @@ public final class Stages {
     }
 
     /**
-     * Cuts each window of a stream into batches of similar length, so that rows times the longest length is within the
-     * budget. The length is a column's value, or the length of its list, array or string.
+     * Cuts each window of a stream into batches of similar length, so that rows times the longest length is within
+     * {@code maxTokens}. The length is a column's value, or the length of its list, array or string.
      *
      * <p><b>Emits</b>, <b>backpressures</b>, <b>completes</b> and <b>cancels</b> as {@link #shuffle} does. <b>Fails
      * when</b> upstream does, or one row alone is over the budget.
      */
-    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> buckets(Shuffle shuffle, String column, TokenBudget budget) {
-        return shuffle.<T>stage(new Buckets(column, budget)::cut).named("buckets");
+    public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> buckets(Shuffle shuffle, String column, int maxTokens) {
+        return shuffle.<T>stage(new Buckets(column, new TokenBudget(maxTokens))::cut)
+                .named("buckets");
     }
 
     /** Like {@link #batch(int, LastBatch, Duration)}, keeping the last batch and with no deadline. */
@@ -108,18 +110,24 @@ public final class Stages {
                 .named("batch");
     }
 
-    /** Replaces each row. Its contract is that of {@link #parallel}. */
+    /**
+     * Replaces each row on the workers, holding two chunks for each.
+     *
+     * <p><b>Emits when</b> the oldest task has finished. <b>Backpressures when</b> all its places are taken.
+     * <b>Completes when</b> upstream has and every result is out. <b>Cancels when</b> downstream does, and starts no
+     * further task. <b>Fails when</b> upstream does, or at the place in the order where the function threw.
+     */
     public static <T, R> Flow<Chunk<T>, Chunk<R>, NotUsed> map(
             Workers workers, RowFunction<? super T, ? extends R> function) {
         return parallel(workers, "map", Step.<T, R>map(function)::apply);
     }
 
-    /** Keeps the rows that pass, and settles the others. Its contract is that of {@link #parallel}. */
+    /** Keeps the rows that pass, and settles the others. Its contract is that of {@link #map}. */
     public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> filter(Workers workers, Predicate<? super T> test) {
         return parallel(workers, "filter", Step.<T>filter(test)::apply);
     }
 
-    /** Replaces each row by any number of rows. Its contract is that of {@link #parallel}. */
+    /** Replaces each row by any number of rows. Its contract is that of {@link #map}. */
     public static <T, R> Flow<Chunk<T>, Chunk<R>, NotUsed> flatMap(
             Workers workers, RowFunction<? super T, ? extends Iterable<? extends R>> function) {
         return parallel(workers, "flatMap", Step.<T, R>flatMap(function)::apply);
@@ -127,31 +135,31 @@ public final class Stages {
 
     /**
      * Makes a chunk of each element on the workers, holding {@link Workers#chunksInFlight()} elements. This is the stage
-     * for loading rows by index, for decoding, and for running several {@link Step}s as one task.
-     *
-     * <p><b>Emits when</b> the oldest task has finished. <b>Backpressures when</b> all its places are taken.
-     * <b>Completes when</b> upstream has and every result is out. <b>Cancels when</b> downstream does, and starts no
-     * further task. <b>Fails when</b> upstream does, or at the place in the order where the function threw.
+     * for loading rows by index, for decoding, and for running several {@link Step}s as one task. Its contract is that of {@link #map}.
      */
+    @Internal
     public static <A, T> Flow<A, Chunk<T>, NotUsed> parallel(
             Workers workers, String name, Function<A, Chunk<T>> function) {
         return OrderedParallel.on(workers, name, function);
     }
 
-    /** Like {@link #collate(Workers, String, Step, Collator, Schema)}, inferring every type. */
+    /**
+     * Turns each batch into columns on the workers, and then, in order, widens it to the types of the batches before it.
+     *
+     * <p><b>Emits</b>, <b>backpressures</b>, <b>completes</b> and <b>cancels</b> as {@link #map} does. <b>Fails
+     * when</b> upstream does, or a value does not fit its column.
+     */
     public static <T> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(Workers workers) {
         return collate(workers, "collate", Step.<T>identity(), Collator.standard(), Schema.empty());
     }
 
     /**
-     * Turns each batch into columns on the workers, and then, in order, widens it to the types of the batches before it.
-     *
-     * <p><b>Emits</b>, <b>backpressures</b>, <b>completes</b> and <b>cancels</b> as {@link #parallel} does. <b>Fails
-     * when</b> upstream does, or a value does not fit its column.
+     * Like {@link #collate(Workers)}, with declared types.
      *
      * @param before runs first, in the same task
      * @param earlier the schema to go on from, or an empty one
      */
+    @Internal
     public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(
             Workers workers, String name, Step<T, R> before, Collator collator, Schema earlier) {
         return Collating.collate(workers, name, before, collator, earlier);
@@ -173,9 +181,10 @@ public final class Stages {
      * Replaces each batch by the columns that a function returns, as {@link Rows#of} takes them. If the number of rows
      * stays the same, row i keeps the origin of row i.
      *
-     * <p><b>Emits</b>, <b>backpressures</b>, <b>completes</b> and <b>cancels</b> as {@link #parallel} does. <b>Fails
+     * <p><b>Emits</b>, <b>backpressures</b>, <b>completes</b> and <b>cancels</b> as {@link #map} does. <b>Fails
      * when</b> upstream does, the function throws, or its columns differ in length.
      */
+    @Internal
     public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collateWith(
             Workers workers,
             String name,
@@ -204,6 +213,7 @@ public final class Stages {
     }
 
     /** Returns {@code maxWait} if it is more than zero and at most a day, and throws otherwise. */
+    @Internal
     public static Duration checkMaxWait(Duration maxWait) {
         if (maxWait.isNegative() || maxWait.isZero() || maxWait.compareTo(LONGEST_WAIT) > 0) {
             throw new IllegalArgumentException("maxWait must be more than zero and at most a day, got " + maxWait);

@@ -1,5 +1,6 @@
 package dev.millrace.streams;
 
+import dev.millrace.Internal;
 import dev.millrace.rows.Collator;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
@@ -10,6 +11,7 @@ import java.util.function.UnaryOperator;
 
 /** Stateless work on one chunk. Steps that are joined by {@link #andThen} run as a single task. */
 @FunctionalInterface
+@Internal
 public interface Step<T, R> {
     Chunk<R> apply(Chunk<T> chunk);
 

@@ -1,5 +1,6 @@
 package dev.millrace.streams;
 
+import dev.millrace.Internal;
 import dev.millrace.internal.Threads;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -37,6 +38,7 @@ public final class Workers implements Executor, AutoCloseable {
     }
 
     /** Starts another pool whose stages count in the same {@link #times()}. */
+    @Internal
     public Workers sibling(int threads) {
         return new Workers(checkParallelism(threads), times);
     }
@@ -45,6 +47,7 @@ public final class Workers implements Executor, AutoCloseable {
         return parallelism;
     }
 
+    @Internal
     public StageTimes times() {
         return times;
     }
@@ -55,6 +58,7 @@ public final class Workers implements Executor, AutoCloseable {
     }
 
     /** Returns {@code parallelism} if it is from 1 to {@link #MAX_PARALLELISM}, and throws otherwise. */
+    @Internal
     public static int checkParallelism(int parallelism) {
         if (parallelism < 1 || parallelism > MAX_PARALLELISM) {
             throw new IllegalArgumentException(
@@ -64,6 +68,7 @@ public final class Workers implements Executor, AutoCloseable {
     }
 
     /** Returns how many chunks one stage holds at most: twice the parallelism, so that no thread waits for work. */
+    @Internal
     public int chunksInFlight() {
         return 2 * parallelism;
     }

@@ -1,0 +1,48 @@
+package dev.millrace.examples;
+
+import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
+import ai.djl.ndarray.NDList;
+import ai.djl.ndarray.NDManager;
+import dev.millrace.gpu.DeviceBatch;
+import dev.millrace.gpu.DeviceBatches;
+import dev.millrace.gpu.DeviceColumn;
+import dev.millrace.gpu.DeviceOptions;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.rows.Padding;
+import dev.millrace.streams.StreamSource;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Text through a Hugging Face tokenizer, into padded batches of rows that have similar lengths. */
+public final class TextBuckets {
+    private static final int PAD_ID = 0;
+
+    private TextBuckets() {}
+
+    public record Review(String text, long stars) {}
+
+    /** Gives each step the token ids, their mask and the labels. No batch has more than {@code maxTokens} ids, padding included. */
+    public static void run(
+            Path tokenizerJson, Iterable<Review> reviews, int maxTokens, NDManager manager, Consumer<NDList> step)
+            throws IOException {
+        // The loader pads each batch, and a text that is too long should be an error and not be cut in silence.
+        try (var tokenizer =
+                HuggingFaceTokenizer.newInstance(tokenizerJson, Map.of("padding", "false", "truncation", "false"))) {
+            var loader = DataLoader.from(StreamSource.of(reviews))
+                    .map(review -> Map.of("ids", tokenizer.encode(review.text()).getIds(), "stars", review.stars()))
+                    .shuffle(42)
+                    .buckets("ids", maxTokens)
+                    .build();
+            var options = DeviceOptions.of(DeviceColumn.padded("ids", Padding.with(PAD_ID)), DeviceColumn.of("stars"));
+
+            try (var batches = DeviceBatches.open(loader, manager, options)) {
+                for (DeviceBatch batch : batches) {
+                    step.accept(batch.get(List.of("ids", "ids_mask", "stars")));
+                }
+            }
+        }
+    }
+}
