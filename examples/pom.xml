@@ -58,6 +58,12 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.logging.log4j</groupId>
+      <artifactId>log4j-to-slf4j</artifactId>
+      <version>2.25.5</version>
+      <scope>runtime</scope>
+    </dependency>
     <!-- Two examples use these, and the command does not. -->
     <dependency>
       <groupId>ai.djl.huggingface</groupId>
