@@ -9,22 +9,28 @@ import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.LoaderBuilder;
+import dev.millrace.loaders.LoaderState;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.SparseVector;
+import dev.millrace.streams.BadRecords;
+import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.Window;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import java.util.stream.StreamSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -158,5 +164,58 @@ class CacheTest {
         assertThatThrownBy(
                         () -> DataLoader.from(Dataset.of(List.of(new Object()))).cache(folder.resolve("x"), ""))
                 .hasMessageContaining("Java objects");
+    }
+
+    @Test
+    void aFile_isFilledAnew_afterANewStepAnotherPolicyOrAChangedRow() {
+        Path file = folder.resolve("cache");
+        List<Event> events =
+                new ArrayList<>(Topics.range(0, 1000).stream().map(Event::new).toList());
+        Supplier<LoaderBuilder<Event>> failing =
+                () -> DataLoader.from(StreamSource.of(events)).filter(event -> 1 / (event.id() - 900) < 9);
+
+        assertThat(Topics.drain(DataLoader.from(StreamSource.of(events)).cache(file, "")))
+                .hasSize(1000);
+        assertThat(Topics.drain(failing.get().badRecords(BadRecords.skip(1)).cache(file, "")))
+                .hasSize(999);
+        assertThatThrownBy(() -> failing.get().cache(file, "")).hasCauseInstanceOf(ArithmeticException.class);
+
+        DataLoader.from(Dataset.of(events)).cache(file, "");
+        events.set(501, new Event(-7));
+        assertThat(Topics.drain(DataLoader.from(Dataset.of(events)).cache(file, "")))
+                .contains(-7L);
+    }
+
+    @Test
+    void aTopic_isCachedInOrderOfPartition_howeverItsRecordsArrive() {
+        String topic = Topics.create(3, 0);
+        Topics.range(0, 4).forEach(round -> Topics.append(topic, 300 * round, 300 * round + 300));
+        Supplier<LoaderBuilder<Event>> mixed = () -> DataLoader.from(Topics.source(topic)
+                .untilEnd()
+                .property("max.partition.fetch.bytes", 1)
+                .json(Event.class));
+        List<Long> expected = Topics.range(0, 1200).stream()
+                .sorted(Comparator.comparing(id -> id % 3))
+                .toList();
+
+        assertThat(Topics.drain(mixed.get().cache())).isEqualTo(expected);
+        assertThat(Topics.drain(mixed.get().cache(folder.resolve("cache"), ""))).isEqualTo(expected);
+        assertThat(folder.toFile().list()).containsExactly("cache");
+    }
+
+    @Test
+    void halfASurrogatePair_survivesCacheAndState() {
+        String cut = "cut " + (char) 0xD83D;
+        var words = DataLoader.from(Dataset.of(List.of(Map.of("word", cut), Map.of("word", "x"))))
+                .columnType("word", ColumnType.category())
+                .batchSize(1);
+
+        assertThat(rows(words.cache(folder.resolve("cache"), "")).get(0).get("word"))
+                .isEqualTo(cut);
+        try (Run run = words.build().open()) {
+            LoaderState state = run.iterator().next().stateAfter();
+            state.save(folder.resolve("state"));
+            assertThat(LoaderState.load(folder.resolve("state")).schema()).isEqualTo(state.schema());
+        }
     }
 }

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.millrace.acceptance.Topics.Event;
+import dev.millrace.features.FeaturePlan;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
@@ -199,5 +200,21 @@ class CheckpointsTest {
                 .endsWith(
                         List.copyOf(Journal.in(folder).batches(loader, 3).get(0).rows())
                                 .toString());
+    }
+
+    @Test
+    void aNewFolder_getsEveryRecord_whateverItsGroupHasCommitted() {
+        DataLoader loader = DataLoader.from(
+                        Topics.source(Topics.create(2, 100)).untilEnd().json(Topics.Event.class))
+                .map(event -> Map.of("id", event.id(), "y", event.id() % 2))
+                .build();
+        assertThat(Topics.drain(loader)).hasSize(100);
+        assertThat(Topics.drain(loader)).isEmpty();
+
+        assertThat(loader.fit(FeaturePlan.predicting("y")).toString()).contains("mean 49.50");
+        try (Checkpoints checkpoints = Checkpoints.open(folder);
+                Run run = checkpoints.resume(loader)) {
+            assertThat(Topics.take(run.iterator(), 999)).hasSameElementsAs(Topics.range(0, 100));
+        }
     }
 }

@@ -16,6 +16,7 @@ import dev.millrace.rows.Tensor;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.Splits;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -156,6 +157,10 @@ class FeaturesTest {
                 .hasMessageContaining("column \"price\": expected a number");
         assertThatThrownBy(() -> features.encodeRequests(List.of(Map.of("Price", 12))))
                 .hasMessageContaining("lack the columns [price, shop]");
+
+        assertThatThrownBy(() -> features.encodeRequests(
+                        List.of(Map.of("price", 1, "shop", "a"), Map.of("price", 1, "Shop", "a"))))
+                .hasMessageContaining("lack the columns [shop], and have the unknown [Shop]");
     }
 
     /** The buckets are those of scikit-learn's {@code murmurhash3_32}. */
@@ -207,5 +212,22 @@ class FeaturesTest {
         assertThat(rows.fit(FeaturePlan.predicting("y"), 11).describe().get("x"))
                 .contains("mean 5.000", "missing flag");
         assertThat(Topics.committed(topic)).isEmpty();
+    }
+
+    @Test
+    void aTimeInARequest_mayBeIsoText_andMustBeThere() {
+        Features features = DataLoader.from(
+                        Dataset.byRow(30, day -> Map.of("at", LocalDate.ofEpochDay(day), "x", day, "y", day % 2)))
+                .build()
+                .fit(FeaturePlan.predicting("y"));
+        Function<Object, Map<String, Tensor>> encoded =
+                time -> features.encodeRequests(List.of(Map.of("at", time, "x", 1)));
+
+        assertThat(Stream.of("1970-01-05", "1970-01-05T00:00", "1970-01-05T01:00+01:00")
+                        .map(encoded))
+                .containsOnly(encoded.apply(LocalDate.ofEpochDay(4)));
+        assertThatThrownBy(() -> encoded.apply("05/01/1970")).hasMessageContaining("such as 2024-03-14");
+        assertThatThrownBy(() -> features.encodeRequests(List.of(Map.of("x", 1))))
+                .hasMessageContaining("lack the columns [at]");
     }
 }

@@ -11,6 +11,7 @@ import dev.millrace.gpu.DeviceBatches;
 import dev.millrace.gpu.DeviceOptions;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.EmptyRanks;
 import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Run;
@@ -23,6 +24,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
@@ -152,5 +154,30 @@ class LockstepTest {
             seen.addAll(Topics.take(run.iterator(), 99));
         }
         assertThat(seen).containsExactlyInAnyOrderElementsOf(Topics.drain(loader));
+    }
+
+    @Test
+    void aRankWithNoRow_borrowsOneWithoutItsObjects() {
+        DataLoader loader = DataLoader.from(Dataset.byRow(2, id -> Map.of("id", id, "own", new Object())))
+                .filter(row -> row.get("id").equals(0L))
+                .build();
+        ExecutorService threads = Executors.newCachedThreadPool();
+
+        var firsts = RankGroup.inProcess(2, Duration.ofSeconds(30)).stream()
+                .map(ranks -> CompletableFuture.supplyAsync(
+                        () -> {
+                            try (Run run = Loaders.forRank(loader, ranks.topology(), Stage.TRAIN)
+                                    .open()
+                                    .inStepWith(ranks)) {
+                                Batch batch = run.iterator().next();
+                                return batch.isFiller() + " "
+                                        + batch.column("own").isMissing(0);
+                            }
+                        },
+                        threads))
+                .toList();
+        threads.shutdown();
+
+        assertThat(firsts).map(CompletableFuture::join).containsExactly("false false", "true true");
     }
 }

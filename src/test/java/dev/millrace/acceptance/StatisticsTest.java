@@ -118,4 +118,18 @@ class StatisticsTest {
             await().until(() -> loaded.get() == 40);
         }
     }
+
+    @Test
+    void lag_leavesOutWhatWasTrainedBehindAShuffle() {
+        try (Run run = DataLoader.from(
+                        Topics.source(Topics.create(2, 1000)).untilEnd().json(Topics.Event.class))
+                .shuffle(1)
+                .batchSize(100)
+                .build()
+                .open()) {
+            Topics.take(run.iterator(), 700);
+
+            assertThat(run.stats().lag()).hasValue(400);
+        }
+    }
 }

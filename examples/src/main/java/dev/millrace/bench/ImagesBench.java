@@ -9,8 +9,6 @@ import dev.millrace.vision.ImagePipeline;
 import dev.millrace.vision.Images;
 import dev.millrace.vision.Pixels;
 import dev.millrace.vision.Sample;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.LongStream;
@@ -59,10 +57,6 @@ public final class ImagesBench {
     }
 
     private static Pixels decode(ImageFolder images, long row) {
-        try {
-            return Sample.of(images.get(row).bytes()).pixels();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Sample.of(images.get(row).bytes()).pixels();
     }
 }

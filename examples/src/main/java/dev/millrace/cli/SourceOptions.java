@@ -43,7 +43,7 @@ final class SourceOptions {
     @Parameters(
             paramLabel = "SOURCE",
             description =
-                    "A CSV, JSON Lines or Parquet file, a folder of them, a glob, a folder of class folders of images, or kafka://HOST:PORT/TOPIC.")
+                    "A CSV, JSON Lines or Parquet file, a folder of them, a glob, or kafka://HOST:PORT/TOPIC. For peek, also a folder of class folders of images.")
     String location = "";
 
     @Option(names = "--columns", split = ",", paramLabel = "NAME", description = "Read only these columns.")
@@ -158,8 +158,10 @@ final class SourceOptions {
 
     /** Rewrites the settings that a message names as options. */
     static String asOptions(String message) {
-        return SETTING.matcher(
-                        message.replace("allowDataLoss()", "--allow-data-loss").replace("tls(...)", "--tls"))
+        return SETTING.matcher(message.replace("allowDataLoss()", "--allow-data-loss")
+                        .replace("tls(...)", "--tls")
+                        .replace("skip them as bad records", "set --skip-bad")
+                        .replace("fit on more rows, or name the classes", "check --classes, or raise --warm-up"))
                 .replaceAll(setting ->
                         "--" + setting.group(1).replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT)
                                 + (setting.group(2).equals("...") ? "" : " " + setting.group(2)));

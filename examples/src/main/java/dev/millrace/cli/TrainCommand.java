@@ -13,7 +13,6 @@ import dev.millrace.streams.BadRecords;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -101,6 +100,9 @@ final class TrainCommand implements Runnable {
         if (epochs < 1) {
             throw new IllegalArgumentException("--epochs must be at least 1, got " + epochs);
         }
+        if (source.images().isPresent()) {
+            throw new IllegalArgumentException("train learns from tables and topics; for images, see docs/images.md");
+        }
         FeaturePlan plan = FeaturePlan.predicting(label).classes(classes).drop(dropped.toArray(String[]::new));
         LoaderBuilder<?> rows = source.loader(false, kafka -> {
             Optional.ofNullable(group).ifPresent(kafka::commitAs);
@@ -128,15 +130,22 @@ final class TrainCommand implements Runnable {
     }
 
     private Features features(DataLoader loader, FeaturePlan plan) {
-        Features features = Checkpoints.featuresIn(folder)
-                .orElseGet(() -> warmUp == null ? loader.fit(plan) : loader.fit(plan, warmUp));
-        if (!features.labelColumn().equals(label)
-                || features.classCount() != classes
-                || !Collections.disjoint(features.columns(), dropped)) {
+        Features features = Checkpoints.featuresIn(folder).orElseGet(() -> {
+            output.err().println("Reading rows to fit the features on...");
+            return warmUp == null ? loader.fit(plan) : loader.fit(plan, warmUp);
+        });
+        List<String> undropped =
+                dropped.stream().filter(features.columns()::contains).toList();
+        if (!features.labelColumn().equals(label) || features.classCount() != classes || !undropped.isEmpty()) {
             throw new IllegalArgumentException(
-                    "%s tells %d classes of \"%s\" from %s; give another task a folder of its own"
-                            .formatted(folder, features.classCount(), features.labelColumn(), features.columns()));
+                    "%s was started with --label %s --classes %d%s; delete it, or give this task a folder of its own"
+                            .formatted(
+                                    folder,
+                                    features.labelColumn(),
+                                    features.classCount(),
+                                    undropped.isEmpty() ? "" : ", and without dropping " + undropped));
         }
+
         output.err().println("Features: " + BatchTable.printable(String.join(", ", features.columns())));
         features.describe()
                 .forEach((column, choice) -> output.err().println("  " + BatchTable.printable(column + ": " + choice)));

@@ -1,5 +1,6 @@
 package dev.millrace.examples;
 
+import ai.djl.Device;
 import ai.djl.Model;
 import ai.djl.engine.Engine;
 import ai.djl.ndarray.types.Shape;
@@ -7,10 +8,13 @@ import ai.djl.nn.Activation;
 import ai.djl.nn.Blocks;
 import ai.djl.nn.SequentialBlock;
 import ai.djl.nn.core.Linear;
+import ai.djl.training.DefaultTrainingConfig;
 import ai.djl.training.EasyTrain;
 import ai.djl.training.Trainer;
 import ai.djl.training.evaluator.Accuracy;
 import ai.djl.training.listener.TrainingListener;
+import ai.djl.training.loss.Loss;
+import ai.djl.training.optimizer.Optimizer;
 import ai.djl.translate.TranslateException;
 import dev.millrace.gpu.DeviceColumn;
 import dev.millrace.gpu.DeviceOptions;
@@ -65,7 +69,9 @@ public final class FashionMnist {
                     .add(Linear.builder().setUnits(256).build())
                     .add(Activation::relu)
                     .add(Linear.builder().setUnits(10).build()));
-            try (Trainer trainer = model.newTrainer(Classifier.config(model)
+            try (Trainer trainer = model.newTrainer(new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss())
+                    .optOptimizer(Optimizer.adam().build())
+                    .optDevices(new Device[] {model.getNDManager().getDevice()})
                     .addEvaluator(new Accuracy())
                     .addTrainingListeners(TrainingListener.Defaults.basic()))) {
                 trainer.initialize(new Shape(1, 1, SIDE, SIDE));

@@ -1,5 +1,7 @@
 package dev.millrace.gpu;
 
+import static java.util.Objects.requireNonNull;
+
 import ai.djl.Model;
 import dev.millrace.features.Features;
 import dev.millrace.internal.Archive;
@@ -7,6 +9,7 @@ import dev.millrace.internal.StoredJson;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.UUID;
@@ -23,6 +26,7 @@ final class Snapshots {
 
     static void write(Path file, Features features, Model model) {
         try {
+            Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
             Archive.write(
                     file,
                     file.resolveSibling("." + file.getFileName() + "." + UUID.randomUUID()),
@@ -34,6 +38,10 @@ final class Snapshots {
     }
 
     static TableModel read(Path file, Function<Features, Model> architecture) {
+        if (Files.isDirectory(file)) {
+            throw new IllegalArgumentException(
+                    file + " is a folder; give the file that save or snapshotTo wrote, such as model.zip");
+        }
         try (Archive archive = Archive.open(file, KIND, FORMAT);
                 DataInputStream weights = archive.read(WEIGHTS)) {
             Features features = Features.fromJson(archive.text(FEATURES));

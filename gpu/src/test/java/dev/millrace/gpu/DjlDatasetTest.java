@@ -20,8 +20,8 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.loaders.Loaders;
+import dev.millrace.loaders.OrderedResults;
 import dev.millrace.loaders.Placement;
-import dev.millrace.loaders.Predictions;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.sampling.Stage;
@@ -114,7 +114,7 @@ class DjlDatasetTest {
                     .shuffle(3)
                     .batchSize(3)
                     .build();
-            Predictions<Row> predictions = new Predictions<>();
+            OrderedResults<Row> predictions = new OrderedResults<>();
 
             for (int rank = 0; rank < 3; rank++) {
                 try (var batches = DeviceBatches.open(

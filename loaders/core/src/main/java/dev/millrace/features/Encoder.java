@@ -29,12 +29,21 @@ sealed interface Encoder {
     /** Writes a value's features, from {@code at} on, into an array of zeros. */
     default void write(@Nullable Object value, float[] features, int at) {}
 
+    default boolean wasNeverMissing() {
+        return false;
+    }
+
     String describe();
 
     record Numbers(double[] means, double[] deviations, boolean scaled, boolean flagged) implements Encoder {
         @Override
         public int width() {
             return means.length + (flagged ? 1 : 0);
+        }
+
+        @Override
+        public boolean wasNeverMissing() {
+            return !flagged;
         }
 
         @Override
@@ -77,7 +86,13 @@ sealed interface Encoder {
         }
 
         @Override
-        public void write(@Nullable Object value, float[] features, int at) {
+        public boolean wasNeverMissing() {
+            return seconds.wasNeverMissing();
+        }
+
+        @Override
+        public void write(@Nullable Object given, float[] features, int at) {
+            Object value = given instanceof String text ? Values.time(text) : given;
             seconds.write(value, features, at + 2 * PERIODS.length);
             for (int i = 0; i < PERIODS.length && !Values.isMissing(value); i++) {
                 double angle = 2 * Math.PI * (Values.number(value) % PERIODS[i]) / PERIODS[i];

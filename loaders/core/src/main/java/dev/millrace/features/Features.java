@@ -1,5 +1,7 @@
 package dev.millrace.features;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.internal.StoredJson;
 import dev.millrace.rows.Collator;
@@ -7,6 +9,7 @@ import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -58,9 +61,8 @@ public final class Features {
     }
 
     public String toJson() {
-        return StoredJson.document(KIND, FORMAT)
-                .set("fitted", JSON.valueToTree(new Stored(label, encoders)))
-                .toString();
+        return StoredJson.text(
+                StoredJson.document(KIND, FORMAT).set("fitted", JSON.valueToTree(new Stored(label, encoders))));
     }
 
     public int width() {
@@ -143,20 +145,39 @@ public final class Features {
      * Returns the {@link #inputs()} of records, maps or rows as a server gets them. They need no label. An absent
      * column is missing in every row, and other columns are ignored.
      *
-     * @throws DataException if they lack a column that was never missing in training, which is more likely a misspelling
+     * @throws DataException if a key may be misspelt: one is absent while another is unknown, or a number or time is absent
+     *     that was never missing in training
      */
     public Map<String, Tensor> encodeRequests(List<?> requests) {
         Rows rows = Collator.standard().toRows(requests);
-        List<String> absent =
-                columns().stream().filter(name -> !rows.schema().has(name)).toList();
-        if (!rows.isEmpty()
-                && (absent.size() == columns().size()
-                        || absent.stream()
-                                .anyMatch(name ->
-                                        encoders.get(name) instanceof Encoder.Numbers numbers && !numbers.flagged()))) {
-            throw new DataException("The rows lack the columns " + absent + "; give null for a value that is missing");
+        for (Object request : requests) {
+            checkKeys(
+                    request instanceof Map<?, ?> map
+                            ? map.keySet()
+                            : rows.schema().names());
         }
         return encodeInputs(rows);
+    }
+
+    private void checkKeys(Collection<?> keys) {
+        List<String> used = columns();
+        List<String> absent = used.stream().filter(name -> !keys.contains(name)).toList();
+        if (absent.isEmpty()) {
+            return;
+        }
+        List<?> unknown = keys.stream()
+                .filter(key -> !encoders.containsKey(key) && !key.equals(label.column()))
+                .toList();
+        List<String> lacking = !unknown.isEmpty() || absent.size() == used.size()
+                ? absent
+                : absent.stream()
+                        .filter(name -> requireNonNull(encoders.get(name)).wasNeverMissing())
+                        .toList();
+        if (!lacking.isEmpty()) {
+            throw new DataException("The rows lack the columns " + lacking
+                    + (unknown.isEmpty() ? "" : ", and have the unknown " + unknown)
+                    + "; give null for a value that is missing");
+        }
     }
 
     /** Reads a model's outputs for one row: a score for each class, or one standardised quantity. */

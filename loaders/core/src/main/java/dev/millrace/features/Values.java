@@ -9,9 +9,13 @@ import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.SparseVector;
 import dev.millrace.rows.Tensor;
+import java.time.DateTimeException;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
 import java.time.temporal.TemporalAccessor;
 import java.util.Arrays;
 import java.util.List;
@@ -73,6 +77,18 @@ final class Values {
                     "expected a number or a time, got a " + value.getClass().getSimpleName());
         }
         return Double.NaN;
+    }
+
+    /** Reads ISO 8601, in which a server usually gets times. */
+    static TemporalAccessor time(String text) {
+        try {
+            return text.contains("T")
+                    ? DateTimeFormatter.ISO_DATE_TIME.parseBest(text, ZonedDateTime::from, LocalDateTime::from)
+                    : LocalDate.parse(text).atStartOfDay();
+        } catch (DateTimeException e) {
+            throw new DataException(
+                    "expected a time, or text such as 2024-03-14 or 2024-03-14T05:06:07Z, got \"" + text + '"', e);
+        }
     }
 
     /** Returns a category's name. 7, 7.0 and "7" are one category, as they are in a CSV file. */

@@ -84,6 +84,7 @@ final class CacheWriter implements AutoCloseable {
         rows = Math.addExact(rows, batch.size());
     }
 
+    /** Returns the rows, still under the other name. */
     CacheFile finish(String stamp) throws IOException {
         for (PrimitiveIterator.OfLong each = ends.build().iterator(); each.hasNext(); ) {
             out.writeLong(each.nextLong());
@@ -91,13 +92,18 @@ final class CacheWriter implements AutoCloseable {
         manifest.get("runs")
                 .forEach(run -> ((ObjectNode) run)
                         .set("schema", SchemaJson.write((Schema) ((POJONode) run.get("schema")).getPojo())));
-        byte[] text = manifest.put("stamp", stamp).put("rows", rows).toString().getBytes(StandardCharsets.UTF_8);
+        byte[] text =
+                StoredJson.text(manifest.put("stamp", stamp).put("rows", rows)).getBytes(StandardCharsets.UTF_8);
         out.write(text);
         out.writeInt(text.length);
         out.write(CacheFile.MAGIC);
         out.flush();
         raw.getFD().sync();
         out.close();
+        return CacheFile.open(temporary).orElseThrow(() -> new IOException("what was written cannot be read"));
+    }
+
+    CacheFile publish(String stamp) throws IOException {
         Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
         return CacheFile.open(file)
                 .filter(cache -> cache.stamp.equals(stamp))

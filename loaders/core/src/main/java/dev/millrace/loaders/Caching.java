@@ -3,10 +3,12 @@ package dev.millrace.loaders;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.RowCodec;
 import dev.millrace.rows.Rows;
+import dev.millrace.streams.BadRecords;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -19,45 +21,71 @@ import org.slf4j.LoggerFactory;
 /** Runs a loader's steps once, and keeps the rows as a dataset. Nothing is acknowledged. */
 final class Caching {
     private static final Logger LOG = LoggerFactory.getLogger(DataLoader.class);
+    private static final int SORTED_AT_ONCE = 128;
 
     private Caching() {}
 
     static Dataset<Row> inMemory(Settings settings) {
         List<Rows> batches = new ArrayList<>();
+        SplitOrder order = new SplitOrder(settings.input());
         try (Run run = new DataLoader(settings).open()) {
-            run.browse().forEachRemaining(batch -> batches.add(batch.rows()));
+            run.browse().forEachRemaining(batch -> batches.add(order.note(batch.rows())));
         }
-        return Dataset.of(Rows.concat(batches));
+        Rows rows = Rows.concat(batches);
+        return Dataset.of(order.isAsRead() ? rows : rows.select(order.rows()));
     }
 
     static Dataset<Row> inFile(Settings settings, Path file, String version) {
         try (Run run = new DataLoader(settings).open()) {
             Iterator<Batch> batches = run.browse();
             Rows first = batches.hasNext() ? batches.next().rows() : Rows.of(Map.of());
-            // Code cannot be compared, but what it makes of the first rows can.
-            CRC32C sample = new CRC32C();
-            new RowCodec(first.schema()).encode(first).forEach(sample::update);
-            String stamp = String.join(
-                    "\n",
-                    version,
-                    run.contentVersion(),
-                    new TreeMap<>(run.identity()).toString(),
-                    first.schema().toString(),
-                    Long.toHexString(sample.getValue()));
+            String stamp = stamp(run, first, version);
             Optional<CacheFile> existing = CacheFile.open(file).filter(cache -> cache.stamp.equals(stamp));
             if (existing.isPresent()) {
                 return existing.get();
             }
             LOG.info("Filling the cache {}", file);
+            SplitOrder order = new SplitOrder(settings.input());
             try (CacheWriter writer = new CacheWriter(file)) {
-                writer.add(first);
+                writer.add(order.note(first));
                 while (batches.hasNext()) {
-                    writer.add(batches.next().rows());
+                    writer.add(order.note(batches.next().rows()));
                 }
-                return writer.finish(stamp);
+                CacheFile asRead = writer.finish(stamp);
+                return order.isAsRead() ? writer.publish(stamp) : sorted(asRead, order.rows(), file);
             }
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot use the cache " + file + ": " + e, e);
+        }
+    }
+
+    private static String stamp(Run run, Rows first, String version) {
+        // Code cannot be compared, but what it makes of the first rows can.
+        CRC32C sample = new CRC32C();
+        new RowCodec(first.schema()).encode(first).forEach(sample::update);
+        Map<String, String> identity = new TreeMap<>(run.identity());
+        identity.put("row steps", run.settings.transforms().describeRowSteps());
+        if (!run.settings.badRecords().equals(BadRecords.FAIL)) {
+            identity.put("bad records", "left out");
+        }
+        return String.join(
+                "\n",
+                version,
+                run.contentVersion(),
+                identity.toString(),
+                first.schema().toString(),
+                Long.toHexString(sample.getValue()));
+    }
+
+    private static CacheFile sorted(CacheFile asRead, int[] order, Path file) throws IOException {
+        try (CacheWriter writer = new CacheWriter(file)) {
+            for (int from = 0; from < order.length; from += SORTED_AT_ONCE) {
+                int count = Math.min(SORTED_AT_ONCE, order.length - from);
+                writer.add(asRead.get(
+                        Arrays.stream(order, from, from + count).asLongStream().toArray()));
+            }
+            var unused = writer.finish(asRead.stamp);
+            return writer.publish(asRead.stamp);
         }
     }
 }

@@ -17,11 +17,14 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The built-in datasets, and the step that loads a batch from any. */
 final class Datasets {
+    private static final int HASHED_AT_ONCE = 1024;
+
     private Datasets() {}
 
     static long checkSize(long size) {
@@ -131,19 +134,38 @@ final class Datasets {
         @Override
         public String identity() {
             int step = Math.max(1, rows.size() / 64);
+            List<T> sample = IntStream.range(0, Math.min(rows.size(), 64))
+                    .mapToObj(i -> rows.get(i * step))
+                    .toList();
+            return size() + " rows"
+                    + hashOf(sample).stream()
+                            .mapToObj(" #%016x"::formatted)
+                            .findAny()
+                            .orElse("");
+        }
+
+        @Override
+        public String contentVersion() {
+            long hash = 0;
+            for (long from = 0; from < rows.size(); from += HASHED_AT_ONCE) {
+                hash = Seeds.mix(
+                        hash,
+                        hashOf(rows.subList((int) from, (int) Math.min(rows.size(), from + HASHED_AT_ONCE)))
+                                .orElse(0));
+            }
+            return Long.toHexString(hash);
+        }
+
+        private static OptionalLong hashOf(List<?> values) {
             try {
-                Rows sample = Collator.standard()
-                        .toRows(IntStream.range(0, Math.min(rows.size(), 64))
-                                .mapToObj(i -> rows.get(i * step))
-                                .toList());
-                long hash = sample.schema().names().stream()
-                        .filter(name -> !ColumnType.contains(sample.schema().type(name), ColumnType.OBJECT::equals))
+                Rows table = Collator.standard().toRows(values);
+                return OptionalLong.of(table.schema().names().stream()
+                        .filter(name -> !ColumnType.contains(table.schema().type(name), ColumnType.OBJECT::equals))
                         .mapToLong(name -> Seeds.mix(
-                                name.hashCode(), hash(sample.column(name).toList())))
-                        .reduce(0, Seeds::mix);
-                return "%d rows #%016x".formatted(size(), hash);
+                                name.hashCode(), hash(table.column(name).toList())))
+                        .reduce(0, Seeds::mix));
             } catch (DataException e) {
-                return size() + " rows"; // They are only meant for a map, and do not collate as they are.
+                return OptionalLong.empty(); // They are only meant for a map, and do not collate as they are.
             }
         }
     }

@@ -24,6 +24,10 @@ final class Fitting {
         try (Run run = new DataLoader(
                         settings.with(settings.transforms().encoding(null)).with(policy))
                 .open()) {
+            if (settings.input() instanceof Input.Streamed stream
+                    && stream.source().isSeekable()) {
+                run.holdCommits(); // Starts where a model with no checkpoint does.
+            }
             Iterator<Batch> batches = run.browse();
             return plan.fit(
                     new Iterator<>() {

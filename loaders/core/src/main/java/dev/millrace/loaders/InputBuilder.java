@@ -70,6 +70,13 @@ final class InputBuilder {
         refuse(source == null, setting + " is for streams, and this loader reads a dataset");
     }
 
+    /** Whether reading or ordering the rows may run a user's code. Streams that are not files are never started early. */
+    boolean callsUsersCode() {
+        return sampler != null
+                || batchSampler != null
+                || !(dataset == null || dataset instanceof Datasets.InMemory || dataset instanceof CacheFile);
+    }
+
     Input build() {
         int size = batchSize != null ? batchSize : DEFAULT_BATCH_SIZE;
         LastBatch last = lastBatch != null ? lastBatch : LastBatch.KEEP;

@@ -53,6 +53,8 @@ public final class LoaderBuilder<T> {
     private final List<Transforms.BatchStep> batchMaps = new ArrayList<>();
 
     private boolean hasBatchSteps;
+    private boolean callsUsersCode;
+    private boolean prefetchesEpochs;
 
     private Collation collation = Collation.INFERRED;
     private @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> collate;
@@ -201,13 +203,14 @@ public final class LoaderBuilder<T> {
     public LoaderBuilder<T> collate(RowFunction<List<T>, ? extends Map<String, ?>> function) {
         refuse(collate != null || hasBatchSteps, "collate must come once, and before the steps that work on batches");
         collate = rows -> function.apply((List<T>) rows);
+        callsUsersCode = true;
         hasBatchSteps = true;
         return this;
     }
 
     /** Pads a column of arrays or lists in each batch, as {@link Rows#pad} does. */
     public LoaderBuilder<T> pad(String column, Padding padding) {
-        return mapBatches(rows -> rows.pad(column, padding).columns());
+        return addBatchMap(rows -> rows.pad(column, padding).columns());
     }
 
     /** Joins numeric columns into one of shape [rows, width], as {@link Rows#stack} does. */
@@ -218,7 +221,7 @@ public final class LoaderBuilder<T> {
                 && rowSteps.stream().allMatch(step -> step.name().matches("filter|stack"))
                 && collation.equals(Collation.INFERRED);
         if (!inColumns || collate != null || !batchMaps.isEmpty()) {
-            return mapBatches(rows -> rows.stack(name, element, names).columns());
+            return addBatchMap(rows -> rows.stack(name, element, names).columns());
         }
         // Before the shuffle, a row is then one run of memory and not one value in each of many columns.
         rowSteps.add(Transforms.RowStep.of("stack", Step.ofRows(rows -> rows.stack(name, element, names)), false));
@@ -228,8 +231,8 @@ public final class LoaderBuilder<T> {
 
     /** Replaces each collated batch by the columns that the function returns, as {@link Rows#of} takes them. */
     public LoaderBuilder<T> mapBatches(RowFunction<Rows, ? extends Map<String, ?>> function) {
-        requireNonNull(function);
-        return add(new Transforms.BatchStep("mapBatches", epoch -> function, false));
+        callsUsersCode = true;
+        return addBatchMap(requireNonNull(function));
     }
 
     /** Like {@link #mapBatches}, with randomness that depends only on the seed, the epoch and the batch's first row. */
@@ -301,6 +304,15 @@ public final class LoaderBuilder<T> {
         return this;
     }
 
+    /**
+     * Lets prefetching run on into the next epoch, so that none begins with a wait. Set it if your dataset, sampler and functions
+     * depend on nothing that you change between epochs. A loader that calls no code of yours does so anyway.
+     */
+    public LoaderBuilder<T> prefetchNextEpoch() {
+        prefetchesEpochs = true;
+        return this;
+    }
+
     /** Runs on this system's dispatcher for blocking work, and leaves it running. By default a run has its own. */
     public LoaderBuilder<T> actorSystem(ActorSystem system) {
         this.system = system;
@@ -319,6 +331,7 @@ public final class LoaderBuilder<T> {
                 parallelism,
                 prefetch,
                 prefetchBytes,
+                prefetchesEpochs || !(callsUsersCode || input.callsUsersCode()),
                 badRecords,
                 stallWarning,
                 system,
@@ -333,7 +346,12 @@ public final class LoaderBuilder<T> {
     private <R> LoaderBuilder<R> add(Transforms.RowStep step) {
         refuse(hasBatchSteps, step.name() + " works on rows, so it must come before the steps that work on batches");
         rowSteps.add(step);
+        callsUsersCode = true;
         return (LoaderBuilder<R>) this;
+    }
+
+    private LoaderBuilder<T> addBatchMap(RowFunction<Rows, ? extends Map<String, ?>> function) {
+        return add(new Transforms.BatchStep("mapBatches", epoch -> function, false));
     }
 
     private LoaderBuilder<T> add(Transforms.BatchStep step) {
@@ -344,6 +362,7 @@ public final class LoaderBuilder<T> {
 
     private Transforms.BatchStep randomBatchStep(
             long seed, Supplier<? extends RandomFunction<Rows, ? extends Map<String, ?>>> functions, boolean serial) {
+        callsUsersCode = true;
         long own = Seeds.mix(seed, ~batchMaps.size());
         return new Transforms.BatchStep(
                 "augmentBatches",
@@ -368,6 +387,7 @@ public final class LoaderBuilder<T> {
         builder.parallelism = parallelism;
         builder.prefetch = prefetch;
         builder.prefetchBytes = prefetchBytes;
+        builder.prefetchesEpochs = prefetchesEpochs;
         builder.badRecords = badRecords;
         builder.stallWarning = stallWarning;
         builder.system = system;

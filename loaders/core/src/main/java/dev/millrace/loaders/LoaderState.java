@@ -63,7 +63,7 @@ public final class LoaderState {
     }
 
     public String toJson() {
-        return write().toString();
+        return StoredJson.text(write());
     }
 
     /** Writes the JSON to a file, atomically. */

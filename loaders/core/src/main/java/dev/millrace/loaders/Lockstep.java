@@ -3,10 +3,13 @@ package dev.millrace.loaders;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.Envelope;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Rows;
 import dev.millrace.sampling.RankGroup;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Iterator;
+import java.util.Map;
 import java.util.NoSuchElementException;
 import org.jspecify.annotations.Nullable;
 
@@ -54,10 +57,19 @@ final class Lockstep<T> implements Iterator<T> {
     private void borrowRow(int lender) {
         Envelope offer = new Envelope();
         if (ranks.topology().rank() == lender) {
-            offer.header().set("row", offer.add(requireNonNull(filler)));
+            offer.header().set("row", offer.add(withoutObjects(requireNonNull(filler))));
         }
         Envelope lent = new Envelope(ranks.allGather(offer.toBytes()).get(lender));
         filler = filler != null ? filler : lent.table(lent.header().get("row"));
+    }
+
+    /** Objects cannot be sent, so a borrowed row has them missing. */
+    private static Rows withoutObjects(Rows row) {
+        Map<String, Object> columns = row.columns();
+        columns.replaceAll((name, column) -> ColumnType.contains(row.schema().type(name), ColumnType.OBJECT::equals)
+                ? Collections.singletonList(null)
+                : column);
+        return Rows.of(columns);
     }
 
     @Override

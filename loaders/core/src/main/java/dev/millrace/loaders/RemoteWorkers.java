@@ -38,8 +38,10 @@ public interface RemoteWorkers {
             // Codes are given in batch order, so by the trainer.
             Map<String, ColumnType> types = transforms.collation().declared().toMap();
             transforms.growingCategories().forEach(name -> types.put(name, ColumnType.NULL));
-            collator = new Collator(
-                    new Collation(Schema.of(types), transforms.collation().closed(), false));
+            collator = new Collator(new Collation(
+                    Schema.of(types),
+                    transforms.collation().closed(),
+                    transforms.collation().objectsAllowed()));
         }
 
         /** Describes the work, as far as it can be told without comparing code. */
@@ -47,9 +49,8 @@ public interface RemoteWorkers {
             return (settings.input() instanceof Input.Indexed input
                             ? input.dataset().identity()
                             : "a stream") + ", steps "
-                    + settings.transforms().rowSteps().stream()
-                            .map(step -> step.name() + step.setting())
-                            .toList() + (settings.transforms().collate() == null ? "" : " and collate") + ", types "
+                    + settings.transforms().describeRowSteps()
+                    + (settings.transforms().collate() == null ? "" : " and collate") + ", types "
                     + Resume.describe(settings.transforms().collation().declared());
         }
 
@@ -63,7 +64,7 @@ public interface RemoteWorkers {
                     .map(step -> step.ofEpoch().apply(epoch))
                     .reduce(Step.identity(), Step::andThen);
             if (!(settings.input() instanceof Input.Indexed input)) {
-                return rowSteps;
+                return rowSteps.andThen(ChunkWire.collatingEach(collator));
             }
             var collate = settings.transforms().collate();
             return Datasets.loading(input.dataset())

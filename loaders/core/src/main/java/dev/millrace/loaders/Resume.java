@@ -45,12 +45,7 @@ final class Resume {
                                     + (input.lastBatch() == LastBatch.DROP ? ", dropping the last" : ""));
         }
         if (settings.input() instanceof Input.Indexed || ((Input.Streamed) settings.input()).isRepeatable()) {
-            identity.put(
-                    "row steps",
-                    settings.transforms().rowSteps().stream()
-                            .map(step -> step.name() + step.setting())
-                            .toList()
-                            .toString());
+            identity.put("row steps", settings.transforms().describeRowSteps());
         }
         if (settings.transforms().features() != null) {
             identity.put(
@@ -130,7 +125,10 @@ final class Resume {
                         + now.getOrDefault(name, "not set"))
                 .collect(Collectors.joining("; "));
         if (!differences.isEmpty()) {
-            throw new IllegalArgumentException("This state is from other data or settings: " + differences);
+            throw new IllegalArgumentException("This state is from other data or settings: " + differences
+                    + (Objects.equals(saved.get("features"), now.get("features"))
+                            ? ""
+                            : ". Use the saved features, from Checkpoints.featuresIn, and do not fit again"));
         }
     }
 

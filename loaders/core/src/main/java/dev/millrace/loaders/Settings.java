@@ -12,28 +12,57 @@ record Settings(
         int parallelism,
         int prefetch,
         long prefetchBytes,
+        boolean looksAhead,
         BadRecords badRecords,
         Duration stallWarning,
         @Nullable ActorSystem system,
         @Nullable RemoteWorkers remote) {
     Settings with(Input other) {
         return new Settings(
-                other, transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system, remote);
+                other,
+                transforms,
+                parallelism,
+                prefetch,
+                prefetchBytes,
+                looksAhead,
+                badRecords,
+                stallWarning,
+                system,
+                remote);
     }
 
     Settings with(Transforms other) {
         return new Settings(
-                input, other, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system, remote);
+                input,
+                other,
+                parallelism,
+                prefetch,
+                prefetchBytes,
+                looksAhead,
+                badRecords,
+                stallWarning,
+                system,
+                remote);
     }
 
     Settings with(BadRecords other) {
         return new Settings(
-                input, transforms, parallelism, prefetch, prefetchBytes, other, stallWarning, system, remote);
+                input,
+                transforms,
+                parallelism,
+                prefetch,
+                prefetchBytes,
+                looksAhead,
+                other,
+                stallWarning,
+                system,
+                remote);
     }
 
     /** Whether starting an epoch early gives the same batches, and does nothing that would matter if it were never asked for. */
     boolean canLookAhead() {
-        return (!(input instanceof Input.Streamed stream) || stream.isRepeatable())
+        return looksAhead
+                && (!(input instanceof Input.Streamed stream) || stream.isRepeatable())
                 && badRecords.equals(BadRecords.FAIL)
                 && transforms.rowSteps().stream().noneMatch(Transforms.RowStep::serial)
                 && transforms.batchMaps().stream().noneMatch(Transforms.BatchStep::serial);
@@ -41,6 +70,15 @@ record Settings(
 
     Settings with(RemoteWorkers other) {
         return new Settings(
-                input, transforms, parallelism, prefetch, prefetchBytes, badRecords, stallWarning, system, other);
+                input,
+                transforms,
+                parallelism,
+                prefetch,
+                prefetchBytes,
+                looksAhead,
+                badRecords,
+                stallWarning,
+                system,
+                other);
     }
 }

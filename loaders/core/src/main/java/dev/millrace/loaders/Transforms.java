@@ -28,6 +28,10 @@ record Transforms(
         return new Transforms(rowSteps, collation, collate, batchMaps, other);
     }
 
+    String describeRowSteps() {
+        return rowSteps.stream().map(step -> step.name + step.setting).toList().toString();
+    }
+
     boolean changesRowCount() {
         return rowSteps.stream().anyMatch(step -> step.name.equals("filter") || step.name.equals("flatMap"));
     }

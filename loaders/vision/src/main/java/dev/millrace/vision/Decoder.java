@@ -25,9 +25,10 @@ final class Decoder {
     /** A JPEG can be decoded at a half, a quarter or an eighth of its size, which {@code reduction} then is 2, 4 or 8 for. */
     static Pixels rgb(byte[] bytes, Header header, int reduction) {
         Pixels stored = OpenCv.decode(bytes, reduction);
-        if (header.jpeg()
-                && IntStream.range(0, 3)
-                        .allMatch(channel -> stored.get(stored.height - 1, stored.width - 1, channel) == 128)) {
+        boolean endsInGrey = IntStream.range(0, 3)
+                .allMatch(channel -> stored.get(stored.height - 1, stored.width - 1, channel) == 128);
+        // A progressive file that has run out is only blurred.
+        if (header.coding() == Header.Coding.PROGRESSIVE_JPEG || (header.jpeg() && endsInGrey)) {
             checkComplete(bytes);
         }
         return upright(stored, header);

@@ -10,7 +10,13 @@ import java.util.stream.IntStream;
  *
  * @param orientation EXIF's, from 1 to 8; 1 if the metadata is absent or broken
  */
-record Header(boolean jpeg, long height, long width, int orientation) {
+record Header(Coding coding, long height, long width, int orientation) {
+    enum Coding {
+        BASELINE_JPEG,
+        PROGRESSIVE_JPEG,
+        OTHER
+    }
+
     private static final int ORIENTATION_TAG = 0x0112;
 
     static Header of(byte[] bytes) {
@@ -22,7 +28,7 @@ record Header(boolean jpeg, long height, long width, int orientation) {
                 header = jpeg(big);
             } else if (has(big, 0, "\u0089PNG")) {
                 header = new Header(
-                        false,
+                        Coding.OTHER,
                         Integer.toUnsignedLong(big.getInt(20)),
                         Integer.toUnsignedLong(big.getInt(16)),
                         inChunks(big, 8, "eXIf"));
@@ -30,10 +36,10 @@ record Header(boolean jpeg, long height, long width, int orientation) {
                 header = webp(little);
             } else if (has(big, 0, "BM")) {
                 header = little.getInt(14) == 12
-                        ? new Header(false, little.getChar(20), little.getChar(18), 1)
-                        : new Header(false, Math.abs((long) little.getInt(22)), little.getInt(18), 1);
+                        ? new Header(Coding.OTHER, little.getChar(20), little.getChar(18), 1)
+                        : new Header(Coding.OTHER, Math.abs((long) little.getInt(22)), little.getInt(18), 1);
             } else if (has(big, 0, "GIF8")) {
-                header = new Header(false, little.getChar(8), little.getChar(6), 1);
+                header = new Header(Coding.OTHER, little.getChar(8), little.getChar(6), 1);
             } else {
                 throw new DataException("the bytes are not a JPEG, PNG, WebP, BMP or GIF image");
             }
@@ -42,6 +48,10 @@ record Header(boolean jpeg, long height, long width, int orientation) {
         }
         Pixels.checkSize(header.height, header.width);
         return header;
+    }
+
+    boolean jpeg() {
+        return coding != Coding.OTHER;
     }
 
     boolean isTurned() {
@@ -53,7 +63,11 @@ record Header(boolean jpeg, long height, long width, int orientation) {
         for (int at = 2; ; ) {
             int marker = bytes.get(at) == -1 ? bytes.get(at + 1) & 0xFF : 0xFF;
             if (marker >= 0xC0 && marker <= 0xCF && marker != 0xC4 && marker != 0xC8 && marker != 0xCC) {
-                return new Header(true, bytes.getChar(at + 5), bytes.getChar(at + 7), Math.max(1, orientation));
+                return new Header(
+                        marker % 4 == 2 ? Coding.PROGRESSIVE_JPEG : Coding.BASELINE_JPEG,
+                        bytes.getChar(at + 5),
+                        bytes.getChar(at + 7),
+                        Math.max(1, orientation));
             }
             if (marker == 0xE1 && orientation == 0 && has(bytes, at + 4, "Exif")) {
                 orientation = exif(bytes, at + 4);
@@ -68,11 +82,15 @@ record Header(boolean jpeg, long height, long width, int orientation) {
     private static Header webp(ByteBuffer bytes) {
         if (has(bytes, 12, "VP8X")) {
             return new Header(
-                    false, 1L + (bytes.getInt(26) >>> 8), 1L + (bytes.getInt(23) >>> 8), inChunks(bytes, 12, "EXIF"));
+                    Coding.OTHER,
+                    1L + (bytes.getInt(26) >>> 8),
+                    1L + (bytes.getInt(23) >>> 8),
+                    inChunks(bytes, 12, "EXIF"));
         }
         return has(bytes, 12, "VP8L")
-                ? new Header(false, 1L + ((bytes.getInt(21) >>> 14) & 0x3FFF), 1L + (bytes.getInt(21) & 0x3FFF), 1)
-                : new Header(false, bytes.getChar(28) & 0x3FFF, bytes.getChar(26) & 0x3FFF, 1);
+                ? new Header(
+                        Coding.OTHER, 1L + ((bytes.getInt(21) >>> 14) & 0x3FFF), 1L + (bytes.getInt(21) & 0x3FFF), 1)
+                : new Header(Coding.OTHER, bytes.getChar(28) & 0x3FFF, bytes.getChar(26) & 0x3FFF, 1);
     }
 
     /** A PNG chunk is length, name, data and checksum. A WebP chunk is name, length and data, padded to an even size. */

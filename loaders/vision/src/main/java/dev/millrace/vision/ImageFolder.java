@@ -29,6 +29,11 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
     private static final Pattern IMAGE =
             Pattern.compile("(?is).*\\.(jpe?g|jpe|jfif|png|webp|bmp|gif|tiff?|heic|heif|avif|p[pgb]m)");
 
+    /** Also what macOS and Synology leave beside images. */
+    private static final Pattern HIDDEN = Pattern.compile("(?s)\\..*|__MACOSX|@eaDir");
+
+    private static final Pattern SPLIT = Pattern.compile("(?i)train(ing)?|val(id(ation)?)?|test(ing)?");
+
     private static final long MAX_FILE_BYTES = 1L << 30;
 
     private final Path root;
@@ -48,7 +53,11 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
             if (!classes.contains(name)) {
                 throw new SourceException(root + " has the class \"" + name + "\", which is not among those given");
             }
+            int before = found.size();
             list(root.resolve(name), classes.indexOf(name), found);
+            if (found.size() == before) {
+                LOG.warn("{} counts as a class, and has no file that is named as an image", root.resolve(name));
+            }
         }
         if (found.isEmpty()) {
             throw new SourceException(
@@ -64,7 +73,12 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
     }
 
     public static ImageFolder of(Path root) {
-        return new ImageFolder(root, classesIn(root));
+        List<String> classes = classesIn(root);
+        if (!classes.isEmpty() && classes.stream().allMatch(SPLIT.asMatchPredicate())) {
+            throw new SourceException("%s holds the splits %s, not classes; read each of those folders by itself"
+                    .formatted(root, classes));
+        }
+        return new ImageFolder(root, classes);
     }
 
     /** Numbers the classes as another folder's {@link #classes()}, so that a validation folder may lack some. */
@@ -96,13 +110,21 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
     }
 
     @Override
-    public ImageFile get(long index) throws IOException {
+    public ImageFile get(long index) {
         Listed listed = files.get(Math.toIntExact(index));
         Path file = root.resolve(listed.name);
-        if (listed.bytes > MAX_FILE_BYTES) {
-            throw new DataException(file + " is larger than 1 GiB");
+        return new ImageFile(file, read(file), listed.label);
+    }
+
+    static byte[] read(Path file) {
+        try {
+            if (Files.size(file) > MAX_FILE_BYTES) {
+                throw new DataException(file + " is larger than 1 GiB");
+            }
+            return Files.readAllBytes(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        return new ImageFile(file, Files.readAllBytes(file), listed.label);
     }
 
     @Override
@@ -125,7 +147,7 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
             paths.filter(path -> IMAGE.matcher(path.toString()).matches() && !Files.isDirectory(path))
                     .forEach(path -> {
                         String name = root.relativize(path).toString().replace(File.separatorChar, '/');
-                        if (!name.contains("/.")) {
+                        if (Stream.of(name.split("/", -1)).noneMatch(HIDDEN.asMatchPredicate())) {
                             found.add(new Listed(
                                     name,
                                     label,
@@ -148,7 +170,8 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
 
     private static List<Path> visible(Path folder) {
         try (Stream<Path> paths = Files.list(folder)) {
-            return paths.filter(path -> !path.getFileName().toString().matches("(?s)\\..*|__MACOSX|@eaDir"))
+            return paths.filter(path ->
+                            !HIDDEN.matcher(path.getFileName().toString()).matches())
                     .toList();
         } catch (IOException e) {
             throw new SourceException("Cannot list " + folder + ": " + e, e);

@@ -12,6 +12,7 @@ import dev.millrace.rows.Tensor;
 import dev.millrace.streams.RandomFunction;
 import dev.millrace.streams.RowFunction;
 import java.nio.FloatBuffer;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * DataLoader.from(ImageFolder.of(path)).augment(42, ImagePipeline.of(randomResizedCrop(224), toTensor()))
  * }</pre>
  *
- * <p>The column holds a file's bytes or a uint8 tensor. Rows may be maps, records, {@link Row}s, or just the bytes.
+ * <p>The column holds a {@link Path}, a file's bytes or a uint8 tensor. Rows may be maps, records, {@link Row}s, or just that value.
  */
 public final class ImagePipeline
         implements RandomFunction<Object, Map<String, Object>>, RowFunction<Object, Map<String, Object>> {
@@ -105,7 +106,9 @@ public final class ImagePipeline
                     .map(result -> replace(columns, result))
                     .toList();
         } catch (DataException e) {
-            Object name = row instanceof ImageFolder.ImageFile file ? file.file() : columns.get(TarShards.KEY);
+            Object name = row instanceof ImageFolder.ImageFile file
+                    ? file.file()
+                    : columns.get(image) instanceof Path path ? path : columns.get(TarShards.KEY);
             throw name == null ? e : new DataException(name + ": " + e.getMessage(), e);
         }
     }
@@ -134,7 +137,7 @@ public final class ImagePipeline
         if (row instanceof ImageFolder.ImageFile file) {
             return Map.of(image, file.bytes(), LABEL, file.label());
         }
-        if (row instanceof byte[] || row instanceof Tensor) {
+        if (row instanceof byte[] || row instanceof Tensor || row instanceof Path) {
             return Map.of(image, row);
         }
         return row instanceof Map<?, ?> map
@@ -155,8 +158,11 @@ public final class ImagePipeline
 
     private static Image imageOf(Map<String, Object> columns, String name) {
         Object value = require(columns, name);
+        if (value instanceof Path file) {
+            return new Encoded(ImageFolder.read(file));
+        }
         if (!(value instanceof byte[] || value instanceof Tensor)) {
-            throw new DataException("\"" + name + "\" must hold a file's bytes or a tensor, got a "
+            throw new DataException("\"" + name + "\" must hold a Path, a file's bytes or a tensor, got a "
                     + value.getClass().getSimpleName());
         }
         return value instanceof byte[] bytes ? new Encoded(bytes) : Pixels.of((Tensor) value);

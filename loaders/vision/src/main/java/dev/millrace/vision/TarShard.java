@@ -30,7 +30,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
-import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one shard. A sample's offset is its place among those that are complete; the incomplete ones come last, as bad records. */
@@ -46,7 +45,7 @@ final class TarShard {
     private final Split split;
     private final Ledger settled;
     private final SourceContext context;
-    private final TarArchiveInputStream tar;
+    private final WholeTar tar;
     private final Map<String, Map<String, byte[]>> waiting = new LinkedHashMap<>();
     private long waitingBytes;
     private long offset;
@@ -67,9 +66,8 @@ final class TarShard {
         try {
             InputStream in = new BufferedInputStream(opener.apply(name), 1 << 16);
             try {
-                tar = new TarArchiveInputStream(
-                        name.matches("(?is).*\\.t?gz") ? new GZIPInputStream(in, 1 << 16) : in,
-                        StandardCharsets.UTF_8.name());
+                tar = new WholeTar(name.matches("(?is).*\\.t?gz") ? new GZIPInputStream(in, 1 << 16) : in);
+
             } catch (IOException e) {
                 in.close();
                 throw e;

@@ -37,14 +37,17 @@ public final class TarShards implements StreamSource<Map<String, Object>> {
     private final List<String> names;
     private final RowFunction<String, InputStream> opener;
     private final Set<String> fields;
-    private final String version;
+    private final Stamps stamps;
     private final boolean dealt;
+
+    /** What can be told about files without reading them. Saved state outlives copying, and so compares only sizes. */
+    private record Stamps(long bytes, long modified) {}
 
     private TarShards(
             List<String> names,
             RowFunction<String, InputStream> opener,
             Set<String> fields,
-            String version,
+            Stamps stamps,
             boolean dealt) {
         if (names.isEmpty() || fields.isEmpty() || fields.contains(KEY)) {
             throw new IllegalArgumentException("Name at least one shard, and fields such as \"jpg\" and \"cls\", got "
@@ -53,32 +56,34 @@ public final class TarShards implements StreamSource<Map<String, Object>> {
         this.names = List.copyOf(names);
         this.opener = opener;
         this.fields = fields;
-        this.version = version;
+        this.stamps = stamps;
         this.dealt = dealt;
     }
 
     /** Reads files, with gzip if they end in {@code .gz} or {@code .tgz}. */
     public static TarShards of(List<Path> shards, String... fields) {
-        long version = shards.stream()
-                .map(Path::toFile)
-                .mapToLong(file -> Seeds.mix(file.length(), file.lastModified()))
-                .reduce(0, Seeds::mix);
+        Stamps stamps = new Stamps(
+                shards.stream().mapToLong(shard -> shard.toFile().length()).reduce(0, Seeds::mix),
+                shards.stream()
+                        .mapToLong(shard -> shard.toFile().lastModified())
+                        .reduce(0, Seeds::mix));
+
         return new TarShards(
                 shards.stream().map(Path::toString).toList(),
                 name -> Files.newInputStream(Path.of(name)),
                 lowerCase(fields),
-                "" + version,
+                stamps,
                 false);
     }
 
     /** Reads what {@code opener} gives for each name, such as an object in a store. Millrace closes the streams. */
     public static TarShards of(List<String> names, RowFunction<String, InputStream> opener, String... fields) {
-        return new TarShards(names, opener, lowerCase(fields), "", false);
+        return new TarShards(names, opener, lowerCase(fields), new Stamps(0, 0), false);
     }
 
     /** Gives ranks the rows of every shard in turn, for when there are few shards. Each rank then reads them all. */
     public TarShards dealingRows() {
-        return new TarShards(names, opener, fields, version, true);
+        return new TarShards(names, opener, fields, stamps, true);
     }
 
     @Override
@@ -132,13 +137,15 @@ public final class TarShards implements StreamSource<Map<String, Object>> {
                                                 .map(name -> name.replaceFirst("(?s).*[/\\\\]", ""))
                                                 .toList()
                                                 .hashCode()),
+                        "sizes",
+                        "#%016x".formatted(stamps.bytes),
                         "fields",
                         fields + (dealt ? ", dealt" : ""));
             }
 
             @Override
             public String contentVersion() {
-                return identity().get("shards") + fields + version;
+                return identity().get("shards") + fields + stamps;
             }
 
             @Override

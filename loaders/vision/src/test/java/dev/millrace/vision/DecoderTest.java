@@ -66,6 +66,15 @@ class DecoderTest {
     }
 
     @Test
+    void aProgressiveJpegWhoseDataRunsOut_isAnError() {
+        byte[] whole = Samples.FILES.get("files/progressive.jpg");
+        byte[] cut = Arrays.copyOf(whole, whole.length - 12);
+        System.arraycopy(whole, whole.length - 2, cut, cut.length - 2, 2);
+
+        assertThatThrownBy(() -> decode(cut, ColorMode.RGB)).hasMessageContaining("cut short or corrupt");
+    }
+
+    @Test
     void greyStaysExact_sixteenBitsAreScaled_andAMaskKeepsItsIndices() {
         assertThat(decode(Samples.FILES.get("grey.png"), ColorMode.GREY)
                         .toTensor()

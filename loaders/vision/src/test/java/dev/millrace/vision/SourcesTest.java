@@ -22,6 +22,7 @@ import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +31,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
 import javax.imageio.ImageIO;
@@ -186,6 +189,53 @@ class SourcesTest {
         assertThatThrownBy(() -> rows(loader))
                 .isInstanceOf(SourceException.class)
                 .hasMessageContaining("a.tar");
+    }
+
+    @Test
+    void aShardThatIsCutDamagedOrRewritten_isRefused() throws IOException {
+        byte[] whole = tar(IntStream.range(0, 200).mapToObj(i -> i + ".cls").toArray(String[]::new));
+        ByteArrayOutputStream zipped = new ByteArrayOutputStream();
+        try (var gzip = new java.util.zip.GZIPOutputStream(zipped)) {
+            gzip.write(whole);
+        }
+        byte[] wrongChecksum = zipped.toByteArray();
+        wrongChecksum[wrongChecksum.length - 6] ^= 1;
+        byte[] twoInOne =
+                ByteBuffer.allocate(2 * whole.length).put(whole).put(whole).array();
+        BiFunction<String, byte[], DataLoader> shard = (name, bytes) -> DataLoader.from(
+                        TarShards.of(List.of(name), unused -> new ByteArrayInputStream(bytes), "cls"))
+                .build();
+
+        assertThat(rows(shard.apply("a.tgz", zipped.toByteArray()).open())).hasSize(200);
+        assertThatThrownBy(() -> rows(shard.apply("a.tgz", wrongChecksum).open()))
+                .hasMessageContaining("Corrupt GZIP trailer");
+        assertThatThrownBy(() -> rows(shard.apply("a", twoInOne).open())).hasMessageContaining("several archives");
+        for (int length : new int[] {40 * 1024, 40 * 1024 + 200, whole.length}) {
+            byte[] cut = Arrays.copyOf(Arrays.copyOf(whole, 40 * 1024), length);
+            assertThatThrownBy(() -> rows(shard.apply("a", cut).open())).hasMessageContaining("cut short");
+        }
+
+        Supplier<DataLoader> file = () -> DataLoader.from(TarShards.of(List.of(folder.resolve("a.tar")), "cls"))
+                .build();
+        write(whole, "a.tar");
+        try (Run run = file.get().open()) {
+            LoaderState state = run.iterator().next().stateAfter();
+            write(tar("a.cls"), "a.tar");
+            assertThatThrownBy(() -> file.get().open(state)).hasMessageContaining("other data");
+        }
+    }
+
+    @Test
+    void thumbnailsAreLeftOut_andSplitsAreNotTakenForClasses() throws IOException {
+        write(
+                PHOTO,
+                "train/cat/a.jpg",
+                "train/cat/@eaDir/a.jpg/thumb.jpg",
+                "train/cat/__MACOSX/a.jpg",
+                "val/cat/a.jpg");
+
+        assertThat(ImageFolder.of(folder.resolve("train")).size()).isEqualTo(1);
+        assertThatThrownBy(() -> ImageFolder.of(folder)).hasMessageContaining("holds the splits [train, val]");
     }
 
     @Test

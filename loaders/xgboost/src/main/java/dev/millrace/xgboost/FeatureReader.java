@@ -28,7 +28,7 @@ final class FeatureReader {
     private static final int MAX_CATEGORIES = 1 << 24;
 
     private final String name;
-    private final boolean declaredCategorical;
+    private boolean declaredCategorical;
     private final Map<String, Integer> codes = new LinkedHashMap<>();
     private int width;
     private boolean frozen;
@@ -58,6 +58,7 @@ final class FeatureReader {
         if (column == null || column.missingCount() == rows.size()) {
             return Piece.ABSENT;
         }
+        declaredCategorical |= column.type() instanceof ColumnType.Category;
         if (!declaredCategorical
                 && (column.type() instanceof ColumnType.Dense || column.type() instanceof ColumnType.MultiHot)) {
             expect(column.denseType().width(), batch);
@@ -78,6 +79,14 @@ final class FeatureReader {
     /** Returns the nearest float32 values. */
     static float[] floats(Column column, boolean mayBeMissing) {
         ColumnType.Dense type = column.denseType();
+        if (type.element() == ElementType.INT64) {
+            long[] whole = (mayBeMissing ? column.withMissingAs(0) : column).toLongArray();
+            float[] nearest = new float[whole.length];
+            for (int i = 0; i < whole.length; i++) {
+                nearest[i] = column.isMissing(i / type.width()) ? Float.NaN : (float) whole[i];
+            }
+            return nearest;
+        }
         Column numbers = type.element().isFloating()
                 ? column
                 : column.as(new ColumnType.Dense(ElementType.FLOAT64, type.shape()));

@@ -4,8 +4,10 @@ import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.Tensor;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import ml.dmlc.xgboost4j.java.DMatrix;
@@ -27,7 +29,10 @@ final class Groups {
             if (queries.isMissing(row)) {
                 throw new DataException(rows.origins().get(row), "the query is missing", null);
             }
-            String query = String.valueOf(queries.get(row));
+            Object id = queries.get(row);
+            String query = id instanceof byte[] bytes
+                    ? HexFormat.of().formatHex(bytes)
+                    : id instanceof Tensor tensor ? String.valueOf(tensor.toNested()) : String.valueOf(id);
             if (!query.equals(current)) {
                 if (!seen.add(query)) {
                     throw new DataException(

@@ -42,7 +42,7 @@ public final class Matrices {
 
     /** For validation data: takes the columns and vocabularies of a training matrix, and for a quantile matrix, its cuts. */
     public static Matrices like(Matrix reference, DataLoader loader) {
-        return new Matrices(loader, reference.columns(), reference);
+        return new Matrices(loader, reference.columns(), reference).maxBins(reference.maxBins);
     }
 
     /** Sets the bins of a quantile matrix, which must be training's {@code max_bin}. The default of both is 256. */
@@ -125,7 +125,7 @@ public final class Matrices {
             if (width < 1 || width > MAX_WIDTH) {
                 throw new DataException("A matrix must have from 1 to " + MAX_WIDTH + " features, got " + width);
             }
-            matrix = new Matrix(create.apply(passes, fitted), fitted, cache);
+            matrix = new Matrix(create.apply(passes, fitted), fitted, maxBins, cache);
             CApi.setStrings(matrix.getHandle(), "feature_type", Matrix.types(fitted));
             CApi.setStrings(
                     matrix.getHandle(),

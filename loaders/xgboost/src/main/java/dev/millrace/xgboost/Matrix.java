@@ -11,11 +11,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@code DMatrix} that knows its columns. Closing it frees its memory and removes its cache. */
 public final class Matrix extends DMatrix implements AutoCloseable {
+    final int maxBins;
     private final MatrixColumns columns;
     private final @Nullable Path cache;
 
-    Matrix(long handle, MatrixColumns columns, @Nullable Path cache) {
+    Matrix(long handle, MatrixColumns columns, int maxBins, @Nullable Path cache) {
         super(handle);
+        this.maxBins = maxBins;
         this.columns = columns;
         this.cache = cache;
     }

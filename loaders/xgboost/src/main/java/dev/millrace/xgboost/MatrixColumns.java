@@ -1,10 +1,7 @@
 package dev.millrace.xgboost;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.internal.StoredJson;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -101,17 +98,11 @@ public final class MatrixColumns {
         if (fitted.isEmpty()) {
             throw new IllegalStateException("Only a matrix knows its features and categories; save matrix.columns()");
         }
-        try {
-            // As ASCII, which is all that crosses XGBoost4J's JNI unchanged.
-            model.setAttr(
-                    ATTRIBUTE,
-                    JSON.writer()
-                            .with(JsonWriteFeature.ESCAPE_NON_ASCII)
-                            .writeValueAsString(StoredJson.document(KIND, FORMAT)
-                                    .set("fitted", JSON.valueToTree(new Stored(roles, oneHot, fitted)))));
-        } catch (JsonProcessingException e) {
-            throw new UncheckedIOException(e);
-        }
+        // The text is ASCII, which is all that crosses XGBoost4J's JNI unchanged.
+        model.setAttr(
+                ATTRIBUTE,
+                StoredJson.text(StoredJson.document(KIND, FORMAT)
+                        .set("fitted", JSON.valueToTree(new Stored(roles, oneHot, fitted)))));
     }
 
     MatrixColumns fixing(List<Feature> found) {

@@ -3,6 +3,8 @@ package dev.millrace.xgboost;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
+import dev.millrace.rows.Column;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
@@ -89,9 +91,7 @@ final class Passes implements AutoCloseable {
             groups.add(
                     rows,
                     roles.get(Groups.ROLE),
-                    roles.containsKey(Block.WEIGHT)
-                            ? FeatureReader.floats(rows.column(roles.get(Block.WEIGHT)), false)
-                            : null);
+                    roles.containsKey(Block.WEIGHT) ? info(rows, roles.get(Block.WEIGHT)) : null);
         }
         outlines.add(block.outline());
         if (spool != null) {
@@ -121,7 +121,7 @@ final class Passes implements AutoCloseable {
         SortedMap<String, float[]> info = new TreeMap<>();
         roles.forEach((role, name) -> {
             if (!role.equals(Groups.ROLE) && !(role.equals(Block.WEIGHT) && roles.containsKey(Groups.ROLE))) {
-                float[] values = FeatureReader.floats(rows.column(name), false);
+                float[] values = info(rows, name);
                 if (infoWidths.computeIfAbsent(role, unused -> values.length / rows.size()) * rows.size()
                         != values.length) {
                     throw new DataException(
@@ -136,6 +136,21 @@ final class Passes implements AutoCloseable {
                         .map(reader -> reader.read(rows, number))
                         .toList(),
                 info);
+    }
+
+    /** Reads a label, weight or margin, which must mean the same in every batch and in every matrix. */
+    private static float[] info(Rows rows, String name) {
+        Column column = rows.column(name);
+        if (column.type() instanceof ColumnType.Timestamp) {
+            throw new DataException("Column \"" + name
+                    + "\" holds times, whose unit can change between batches; turn it into a number in a map");
+        }
+        if (column.type() instanceof ColumnType.Category category
+                && !category.vocabulary().isFrozen()) {
+            throw new DataException("Column \"" + name
+                    + "\" would be numbered differently in each matrix; declare its category with a frozen Vocabulary");
+        }
+        return FeatureReader.floats(column, false);
     }
 
     void rewind() {

@@ -8,10 +8,13 @@ import static org.awaitility.Awaitility.await;
 import akka.actor.ActorSystem;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.SparseVector;
+import dev.millrace.rows.Vocabulary;
 import dev.millrace.streams.StreamSource;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -91,6 +94,53 @@ class MatricesTest {
                 .isEqualTo(expected.getQuantileCut().getIndptr());
         assertThat(actual.getQuantileCut().getValues())
                 .isEqualTo(expected.getQuantileCut().getValues());
+    }
+
+    private static List<Map<String, Object>> rowsOf(Object x, Object... labels) {
+        return Stream.of(labels).map(y -> Map.of("x", x, "y", y)).toList();
+    }
+
+    @Test
+    void aLabelThatCouldChangeItsMeaning_isRefused() throws XGBoostError {
+        var pets = DataLoader.from(Dataset.of(rowsOf(1, "dog", "cat")));
+
+        assertThatThrownBy(() -> build(Kind.ORDINARY, batches(rowsOf(1, Instant.EPOCH), 1), COLUMNS))
+                .hasMessageContaining("holds times");
+        assertThatThrownBy(() -> build(
+                        Kind.ORDINARY,
+                        pets.columnType("y", ColumnType.category()).build(),
+                        COLUMNS))
+                .hasMessageContaining("frozen Vocabulary");
+        try (Matrix matrix = build(
+                Kind.ORDINARY,
+                pets.columnType(
+                                "y",
+                                new ColumnType.Category(
+                                        Vocabulary.of("cat", "dog").freeze()))
+                        .build(),
+                COLUMNS)) {
+            assertThat(matrix.getLabel()).containsExactly(1, 0);
+        }
+    }
+
+    @Test
+    void queriesAsBytes_largeWholeNumbers_andDeclaredCategories_areRead() throws XGBoostError {
+        var rows = IntStream.range(0, 6)
+                .mapToObj(i ->
+                        Map.of("query", new byte[] {(byte) (i / 3)}, "shop", i % 2, "y", 1_700_000_000_123_456_789L))
+                .toList();
+        var loader = DataLoader.from(Dataset.of(rows))
+                .columnType("shop", ColumnType.category())
+                .build();
+
+        try (Matrix matrix = Matrices.from(loader, COLUMNS.group("query"))
+                        .maxBins(16)
+                        .quantile();
+                Matrix alike = Matrices.like(matrix, loader).quantile()) {
+            assertThat(alike.getGroup()).containsExactly(0, 3, 6);
+            assertThat(alike.getLabel()).containsOnly((float) 1_700_000_000_123_456_789L);
+            assertThat(alike.getFeatureTypes()).containsExactly("c");
+        }
     }
 
     @ParameterizedTest

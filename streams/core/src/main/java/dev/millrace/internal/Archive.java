@@ -68,7 +68,7 @@ public final class Archive implements AutoCloseable {
             throws IOException {
         Map<String, Writer> entries = new TreeMap<>(parts);
         entries.keySet().forEach(manifest.putArray("entries")::add);
-        entries.put(manifest.get("millrace").asText() + ".json", ofText(manifest.toString()));
+        entries.put(manifest.get("millrace").asText() + ".json", ofText(StoredJson.text(manifest)));
         try {
             // A stream and not a channel, which an interrupt would close.
             try (FileOutputStream out = new FileOutputStream(temporary.toFile())) {

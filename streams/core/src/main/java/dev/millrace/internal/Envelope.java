@@ -74,7 +74,7 @@ public final class Envelope {
 
     public byte[] toBytes() {
         List<ByteBuffer> all = new ArrayList<>(parts);
-        all.add(ByteBuffer.wrap(header.toString().getBytes(StandardCharsets.UTF_8)));
+        all.add(ByteBuffer.wrap(StoredJson.text(header).getBytes(StandardCharsets.UTF_8)));
         long size = all.stream()
                 .mapToLong(part -> (long) Integer.BYTES + part.remaining())
                 .sum();

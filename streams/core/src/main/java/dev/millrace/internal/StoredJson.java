@@ -1,9 +1,13 @@
 package dev.millrace.internal;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,13 +19,29 @@ import java.util.UUID;
 
 /** The envelope of every stored JSON document: what it is, its format version, and an atomic write. */
 public final class StoredJson {
-    private static final ObjectMapper MAPPER =
-            new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+    private static final ObjectMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxStringLength(Integer.MAX_VALUE)
+                            .maxNameLength(Integer.MAX_VALUE)
+                            .build())
+                    .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+                    .build())
+            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .build();
 
     private StoredJson() {}
 
     public static ObjectNode document(String kind, int format) {
         return MAPPER.createObjectNode().put("millrace", kind).put("format", format);
+    }
+
+    /** Returns ASCII, since UTF-8 would change half a surrogate pair, which text that was cut may end in. */
+    public static String text(JsonNode json) {
+        try {
+            return MAPPER.writeValueAsString(json);
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Parses a document, and checks that it is of this kind and no newer than {@code format}. */
@@ -67,7 +87,7 @@ public final class StoredJson {
         Path temporary = file.resolveSibling("." + file.getFileName() + "." + UUID.randomUUID());
         try {
             try {
-                Files.writeString(temporary, json + "\n", StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC);
+                Files.writeString(temporary, text(json) + "\n", StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC);
                 Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
             } finally {
                 Files.deleteIfExists(temporary);

@@ -215,7 +215,9 @@ public final class Collator {
         }
         Map<String, ColumnType> types =
                 collation.closed() ? new LinkedHashMap<>() : rows.schema().toMap();
-        types.putAll(declared.toMap());
+        declared.toMap()
+                .forEach((name, type) -> types.put(
+                        name, type.equals(ColumnType.NULL) ? rows.schema().typeOrNull(name) : type));
         for (String name : rows.schema().names()) {
             if (!types.containsKey(name)) {
                 throw new DataException(

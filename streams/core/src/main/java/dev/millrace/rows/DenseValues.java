@@ -183,7 +183,8 @@ final class DenseValues {
     }
 
     private static BadValue wrongShape(int[] shape, int axis, String got) {
-        return new BadValue("expected shape " + Arrays.toString(Arrays.copyOfRange(shape, axis, shape.length))
-                + ", got " + got + "; rows of different lengths need padding to make one tensor");
+        return new BadValue(
+                "expected shape " + Arrays.toString(Arrays.copyOfRange(shape, axis, shape.length)) + ", got " + got
+                        + "; to make one tensor, rows of different lengths need padding, and images a crop or one size");
     }
 }

@@ -16,15 +16,19 @@ import dev.millrace.rows.Split;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Carries a chunk to a step in another process, and what the step made of it back. Only numbers, text and tables cross. */
 @Internal
 public final class ChunkWire {
+    private static final long NULL_ROW = -1;
+
     private ChunkWire() {}
 
     /** Returns the task of running a step on a chunk of indices, of {@link Rows}, or of values that {@link PlainValues} can carry. */
@@ -107,33 +111,51 @@ public final class ChunkWire {
     }
 
     /**
-     * A stream's rows are still to be shuffled and batched. So each keeps its own types and its size as a Java value, and neither a
-     * batch's types nor a window's end depends on where a step ran.
+     * Returns a stream's last step on a worker. Its rows are still to be shuffled and batched, so each keeps its own types and its size
+     * as a Java value, and neither a batch's types nor a window's end depends on where a step ran.
      */
+    public static Step<Object, ?> collatingEach(Collator collator) {
+        return chunk -> (List<?>) chunk.values() instanceof Rows
+                ? chunk
+                : RowSteps.<Object, Object>expand(
+                        chunk,
+                        "collate",
+                        (row, value, out) -> out.add(new Single(
+                                value == null
+                                        ? null
+                                        : collator.collate(
+                                                List.of(value), chunk.origins().subList(row, row + 1)),
+                                chunk.bytes(row, row + 1))));
+    }
+
+    /** Only its batch can tell whether a null row is a missing value or a mistake. */
+    private record Single(@Nullable Rows table, long bytes) {}
+
     private static void writeRows(Chunk<?> chunk, Envelope out) {
-        Collator collator = Collator.standard();
-        List<Rows> alike = new ArrayList<>();
-        for (int row = 0; row < chunk.size(); row++) {
-            alike.add(collator.collate(
-                    chunk.values().subList(row, row + 1), chunk.origins().subList(row, row + 1)));
-            out.header().withArrayProperty("bytes").add(chunk.bytes(row, row + 1));
+        List<Rows> tables = new ArrayList<>();
+        for (Object value : chunk.values()) {
+            Single row = (Single) value;
+            out.header().withArrayProperty("bytes").add(row.table == null ? NULL_ROW : row.bytes);
+            Optional.ofNullable(row.table).ifPresent(tables::add);
         }
-        for (int from = 0, to = 1; from < alike.size(); to++) {
-            if (to == alike.size()
-                    || !alike.get(to).schema().equals(alike.get(from).schema())) {
-                out.header().withArrayProperty("tables").add(out.add(Rows.concat(alike.subList(from, to))));
+        for (int from = 0, to = 1; from < tables.size(); to++) {
+            if (to == tables.size()
+                    || !tables.get(to).schema().equals(tables.get(from).schema())) {
+                out.header().withArrayProperty("tables").add(out.add(Rows.concat(tables.subList(from, to))));
                 from = to;
             }
         }
     }
 
     private static List<Row> rowsOf(JsonNode header, Envelope in) {
-        List<Row> rows = new ArrayList<>();
-        header.path("tables")
-                .forEach(table -> in.table(table)
-                        .forEach(row -> rows.add(row.standingFor(
-                                header.get("bytes").get(rows.size()).longValue()))));
-        return rows;
+        Iterator<Row> rows = header.path("tables")
+                .valueStream()
+                .flatMap(table -> in.table(table).stream())
+                .iterator();
+        return header.path("bytes")
+                .valueStream()
+                .map(bytes -> bytes.longValue() == NULL_ROW ? null : rows.next().standingFor(bytes.longValue()))
+                .toList();
     }
 
     private static JsonNode write(RuntimeException failure, Envelope out) {

@@ -184,6 +184,18 @@ public final class Ledger {
         committable.set(saved.copy());
     }
 
+    /** Whether commits follow checkpoints. */
+    @Internal
+    public boolean holdsCommits() {
+        return committable.get() != null;
+    }
+
+    /** Returns how many of a split's offsets below {@code end} are not settled. */
+    @Internal
+    public long unsettledBelow(Split split, long end) {
+        return read(split, offsets -> offsets.missingBelow(end), end);
+    }
+
     /** Returns the offset that a source may commit for a split, or -1 if there is none. */
     @Internal
     public long commitOffset(Split split) {

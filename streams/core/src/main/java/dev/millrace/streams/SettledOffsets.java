@@ -89,6 +89,22 @@ final class SettledOffsets {
                 : Math.max(end, (last.getKey() << PAGE_BITS) + last.getValue().length());
     }
 
+    long missingBelow(long end) {
+        long missing = end - safe();
+        for (Map.Entry<Long, Long> gap : gaps.headMap(end).entrySet()) {
+            missing -= Math.min(end, gap.getValue()) - gap.getKey();
+        }
+        for (Map.Entry<Long, BitSet> page :
+                pages.headMap(end >>> PAGE_BITS, true).entrySet()) {
+            long first = page.getKey() << PAGE_BITS;
+            int from = (int) Math.max(0, safe - first);
+            missing -= page.getValue()
+                    .get(from, (int) Math.max(from, Math.min(PAGE, end - first)))
+                    .cardinality();
+        }
+        return Math.max(0, missing);
+    }
+
     boolean contains(long offset) {
         Map.Entry<Long, Long> gap = gaps.floorEntry(offset);
         BitSet page = pages.get(offset >>> PAGE_BITS);

@@ -109,12 +109,11 @@ final class Assignment {
         offsets.forEach((id, offset) -> committed.merge(id, offset.offset(), Math::max));
     }
 
-    /** Returns how many offsets lie between what is settled and these ends. */
+    /** Returns how many offsets below these ends are not settled. */
     synchronized long lag(Map<TopicPartition, Long> ends) {
         return owned.values().stream()
-                .mapToLong(range ->
-                        Math.max(range.start(), ends.getOrDefault(range.id(), 0L)) - ledger.safeOffset(range.split()))
-                .map(lag -> Math.max(0, lag))
+                .mapToLong(range -> ledger.unsettledBelow(
+                        range.split(), Math.max(range.start(), ends.getOrDefault(range.id(), 0L))))
                 .sum();
     }
 }

@@ -91,19 +91,22 @@ final class Cluster implements AutoCloseable {
         Map<TopicPartition, Long> earliest = offsets(splits.keySet(), OffsetSpec.earliest());
         Map<TopicPartition, Long> latest = offsets(splits.keySet(), OffsetSpec.latest());
         Map<TopicPartition, Long> starts = new HashMap<>(
-                begun || settings.start().spec instanceof OffsetSpec.EarliestSpec
+                settings.start().spec instanceof OffsetSpec.EarliestSpec
                         ? earliest
                         : offsets(splits.keySet(), settings.start().spec));
-        starts.putAll(begun ? Map.of() : settings.start().offsets);
+        starts.putAll(settings.start().offsets);
+
         List<Partition> partitions = new ArrayList<>();
         splits.forEach((id, split) -> {
+            long first = requireNonNull(earliest.get(id));
             long end = requireNonNull(latest.get(id));
             long committed = commits.containsKey(id) ? commits.get(id).offset() : -1;
-            long start = committed >= 0 ? committed : requireNonNull(starts.get(id));
             // A time after the last record has no offset.
+            long chosen = requireNonNull(starts.get(id)) < 0 ? end : starts.get(id);
             partitions.add(new Partition(
-                    id, split, requireNonNull(earliest.get(id)), end, start < 0 ? end : start, committed));
+                    id, split, first, end, chosen, committed >= 0 ? committed : begun ? first : chosen, committed));
         });
+
         return partitions;
     }
 

@@ -10,10 +10,11 @@ import org.apache.kafka.common.TopicPartition;
  * A partition as the broker has it now.
  *
  * @param split named after the topic's id, so that a position never applies to a topic that was made again
- * @param start where reading begins if nothing has been read before
+ * * @param chosen where the setting startAt points
+ * @param start where reading begins if nothing has been read before: at the commit, if there is one
  * @param committed the group's offset, or -1
  */
-record Partition(TopicPartition id, Split split, long earliest, long latest, long start, long committed) {
+record Partition(TopicPartition id, Split split, long earliest, long latest, long chosen, long start, long committed) {
     private static final Pattern NAME = Pattern.compile("(.*)-(\\d+)@[\\w-]+");
 
     static Split splitOf(TopicPartition id, String suffix, int number) {

@@ -23,8 +23,10 @@ final class Positions {
         checkNotRecreated(settings, partitions, known, ledger);
         List<PartitionRange> ranges = new ArrayList<>();
         for (Partition partition : partitions) {
+            // A model with no checkpoint has learned nothing, whatever its group has committed.
+            long fresh = ledger.holdsCommits() ? partition.chosen() : partition.start();
             // A partition that a saved position lacks is newer than it.
-            long start = ledger.begin(partition.split(), known.isEmpty() ? partition.start() : partition.earliest());
+            long start = ledger.begin(partition.split(), known.isEmpty() ? fresh : partition.earliest());
             if (start < partition.earliest()) {
                 if (!cluster.isOnlyCompacted(partition.id().topic())) {
                     lost(

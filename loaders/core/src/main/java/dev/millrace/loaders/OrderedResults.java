@@ -7,7 +7,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** Collects a result for each row, from batches in any order and from any ranks, and returns them in the data's order. */
-public final class Predictions<T> {
+public final class OrderedResults<T> {
     private static final Comparator<Origin> IN_ORDER = Comparator.comparing(
                     (Origin origin) -> origin.split().name())
             .thenComparingLong(Origin::offset)
