@@ -294,6 +294,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
+            <runOrder>alphabetical</runOrder>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <forkedProcessTimeoutInSeconds>480</forkedProcessTimeoutInSeconds>
             <environmentVariables>

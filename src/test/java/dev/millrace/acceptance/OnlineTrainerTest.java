@@ -52,7 +52,7 @@ class OnlineTrainerTest {
     @TempDir
     Path folder;
 
-    private static Model torchScript() {
+    static Model torchScript() {
         Model model = Model.newInstance("module", Device.cpu());
         try {
             model.load(

@@ -104,7 +104,11 @@ class StatisticsTest {
             loaded.incrementAndGet();
             return new Event(row);
         });
-        try (Run run = DataLoader.from(counted).shuffle(1).build().open();
+        try (Run run = DataLoader.from(counted)
+                        .shuffle(1)
+                        .prefetchNextEpoch()
+                        .build()
+                        .open();
                 Run cold = DataLoader.from(Dataset.byRow(10, Event::new))
                         .shuffle(1)
                         .build()

@@ -3,15 +3,18 @@ package dev.millrace.xgboost;
 import com.sun.jna.Callback;
 import com.sun.jna.Library;
 import com.sun.jna.NativeLibrary;
+import com.sun.jna.Platform;
 import com.sun.jna.StringArray;
 import com.sun.jna.ptr.LongByReference;
 import dev.millrace.rows.DataException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /** The functions of XGBoost's C API that its Java API leaves out. */
 final class CApi {
+    private static final int RTLD_LAZY = 1;
     private static final NativeLibrary LIBRARY = load();
 
     private CApi() {}
@@ -32,7 +35,13 @@ final class CApi {
         } catch (ClassNotFoundException e) {
             throw new LinkageError("This version of XGBoost4J is not supported", e);
         }
-        return NativeLibrary.getInstance("xgboost4j", Map.of(Library.OPTION_STRING_ENCODING, "UTF-8"));
+        Map<String, Object> options = new HashMap<>(Map.of(Library.OPTION_STRING_ENCODING, "UTF-8"));
+        if (Platform.isLinux()) {
+            // JNA would add RTLD_GLOBAL. PyTorch, if loaded later, then binds to XGBoost's own C++ runtime and aborts
+            // the JVM.
+            options.put(Library.OPTION_OPEN_FLAGS, RTLD_LAZY);
+        }
+        return NativeLibrary.getInstance("xgboost4j", options);
     }
 
     static void call(String function, Object... arguments) {

@@ -10,7 +10,7 @@ import org.apache.kafka.common.TopicPartition;
  * A partition as the broker has it now.
  *
  * @param split named after the topic's id, so that a position never applies to a topic that was made again
- * * @param chosen where the setting startAt points
+ * @param chosen where the setting startAt points
  * @param start where reading begins if nothing has been read before: at the commit, if there is one
  * @param committed the group's offset, or -1
  */
