@@ -36,6 +36,9 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- Tests are short, and on two cores the optimising compiler costs them more than it saves. -->
+    <argLine>-XX:TieredStopAtLevel=1</argLine>
+
     <akka.version>2.6.21</akka.version>
     <djl.version>0.36.0</djl.version>
     <kafka.version>4.4.0</kafka.version>

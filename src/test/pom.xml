@@ -58,6 +58,8 @@
   </dependencies>
 
   <properties>
+    <!-- Many of these tests wait for a timeout or another process. -->
+    <forkCount>2</forkCount>
     <maven.install.skip>true</maven.install.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
