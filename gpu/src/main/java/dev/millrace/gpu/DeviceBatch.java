@@ -56,8 +56,8 @@ public final class DeviceBatch implements Sized, AutoCloseable {
             upload(List.of(column));
             arrays = requireNonNull(copied.get(column.name));
         }
-        if (asked == null) {
-            staging.typesAskedFor.put(column.name, arrays.type);
+        // A column that has only been missing has no unit yet.
+if (asked == null || (asked.unit() == null && arrays.type.unit() != null)) { staging.typesAskedFor.put(column.name, arrays.type);
         }
         return requireNonNull(arrays.arrays.get(name));
     }

@@ -1,5 +1,8 @@
 package dev.millrace.gpu;
 
+import ai.djl.training.dataset.ArrayDataset;
+import java.util.stream.LongStream;
+
 import ai.djl.Device;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
@@ -19,15 +22,17 @@ import java.util.Map;
 record DjlRows(RandomAccessDataset dataset) implements RowFunction<long[], List<Row>> {
     @Override
     public Rows apply(long[] indices) throws IOException, TranslateException {
-        ai.djl.training.dataset.Sampler once = new ai.djl.training.dataset.Sampler() {
+        // Given consecutive indices, ArrayDataset forgets the permutation of a randomSplit. One more index keeps it from that.
+List<Long> asked = LongStream.concat(Arrays.stream(indices), Arrays.stream(indices).limit(dataset instanceof ArrayDataset ? 1 : 0)).boxed().toList();
+ai.djl.training.dataset.Sampler once = new ai.djl.training.dataset.Sampler() {
             @Override
             public Iterator<List<Long>> sample(RandomAccessDataset unused) {
-                return List.of(Arrays.stream(indices).boxed().toList()).iterator();
+                return List.of(asked).iterator();
             }
 
             @Override
             public int getBatchSize() {
-                return indices.length;
+                return asked.size();
             }
         };
 
@@ -37,7 +42,7 @@ record DjlRows(RandomAccessDataset dataset) implements RowFunction<long[], List<
             Map<String, Object> columns = new LinkedHashMap<>();
             add(columns, "data", batch.getData());
             add(columns, "label", batch.getLabels());
-            return Rows.of(columns);
+            return Rows.of(columns).subList(0, indices.length);
         }
     }
 

@@ -1,5 +1,9 @@
 package dev.millrace.gpu;
 
+import java.util.Map;
+import java.util.function.Function;
+import dev.millrace.rows.Tensor;
+
 import ai.djl.ndarray.NDList;
 import ai.djl.translate.Translator;
 import ai.djl.translate.TranslatorContext;
@@ -10,10 +14,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Gives DJL's predictor raw rows, through the same code that encoded the training batches. */
-record RowTranslator(Features features) implements Translator<Object, Prediction> {
+record RowTranslator(Features features, Function<List<?>, Map<String, Tensor>> encode) implements Translator<Object, Prediction> {
     @Override
     public NDList batchProcessInput(TranslatorContext context, List<Object> rows) {
-        List<HostArray> arrays = features.encodeRequests(rows).entrySet().stream()
+        List<HostArray> arrays = encode.apply(rows).entrySet().stream()
                 .map(input -> HostArray.of(input.getKey(), input.getValue()))
                 .toList();
         return new NDList(Copier.BLOCKING.copy(context.getNDManager(), arrays));

@@ -1,5 +1,8 @@
 package dev.millrace.gpu;
 
+import java.util.LinkedHashMap;
+import dev.millrace.rows.Tensor;
+
 import static java.util.Objects.requireNonNull;
 
 import ai.djl.Device;
@@ -109,17 +112,20 @@ public final class TableModel implements AutoCloseable {
     /** Returns a DJL predictor for records, maps and rows, which the caller closes. One thread may use it at a time. */
     public Predictor<Object, Prediction> newPredictor() {
         requireTrained();
-        return model.newPredictor(new RowTranslator(features));
+        return model.newPredictor(new RowTranslator(features, features::encodeRequests));
     }
 
     /** Returns a prediction for each record, map or row. */
     public List<Prediction> predict(List<?> rows) {
-        List<Prediction> predictions = new ArrayList<>(rows.size());
-        try (Predictor<Object, Prediction> predictor = newPredictor()) {
-            Rows table = Collator.standard().isReady(rows)
-                    ? (Rows) rows
-                    : Collator.standard().toRows(rows);
-            for (int from = 0; from < table.size(); from += ROWS_IN_PASS) {
+return predict(features.tableOf(rows), features::encodeRequests);
+}
+
+private List<Prediction> predict(Rows table, Function<List<?>, Map<String, Tensor>> encode) {
+requireTrained();
+List<Prediction> predictions = new ArrayList<>(table.size());
+try (Predictor<Object, Prediction> predictor = model.newPredictor(new RowTranslator(features, encode))) {
+
+for (int from = 0; from < table.size(); from += ROWS_IN_PASS) {
                 @SuppressWarnings("unchecked") // It is only read, and stays a table with its origins.
                 List<Object> part =
                         (List<Object>) (List<?>) table.subList(from, Math.min(table.size(), from + ROWS_IN_PASS));
@@ -136,12 +142,10 @@ public final class TableModel implements AutoCloseable {
         DoubleSummaryStatistics errors = new DoubleSummaryStatistics();
         DoubleSummaryStatistics labels = new DoubleSummaryStatistics();
         double squares = 0;
-        try (Run run = Loaders.forRank(loader, loader.placement().topology(), Stage.EVAL)
-                .open()) {
+        try (Run run = Loaders.forRank(loader, loader.placement().topology(), Stage.EVAL).encodedBy(features).open()) {
             for (Batch batch : run) {
-                double[] truth = requireNonNull(features.encode(batch.rows()).get(Features.LABEL))
-                        .toDoubleArray();
-                List<Prediction> predictions = predict(batch.rows());
+                double[] truth = batch.column(Features.LABEL).toDoubleArray();
+                List<Prediction> predictions = predict(batch.rows(), this::encodedInputs);
                 for (int row = 0; row < truth.length; row++) {
                     Object value = predictions.get(row).value();
                     if (features.classCount() > 0) {
@@ -178,7 +182,14 @@ public final class TableModel implements AutoCloseable {
         model.close();
     }
 
-    private void requireTrained() {
+    private Map<String, Tensor> encodedInputs(List<?> encoded) {
+Map<String, Tensor> inputs = new LinkedHashMap<>();
+features.inputs().forEach(name -> inputs.put(name, ((Rows) encoded).column(name).toTensor()));
+return inputs;
+}
+
+
+private void requireTrained() {
         if (!model.getNDManager().isOpen()
                 || !model.getBlock().getParameters().values().stream().allMatch(ai.djl.nn.Parameter::isInitialized)) {
             throw new IllegalStateException("This model has no weights: it is closed, or has not been trained");

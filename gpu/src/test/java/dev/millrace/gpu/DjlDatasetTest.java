@@ -1,5 +1,7 @@
 package dev.millrace.gpu;
 
+import dev.millrace.loaders.Run;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -135,4 +137,26 @@ class DjlDatasetTest {
             assertThat(manager.getManagedArrays()).hasSize(before);
         }
     }
+
+
+@Test
+void theRowsOfASplit_areItsOwn_inAnyOrderAndBatchSize() throws Exception {
+try (NDManager manager = NDManager.newBaseManager(Device.cpu())) {
+var whole = new ArrayDataset.Builder().setData(manager.arange(20f).reshape(20, 1)).optLabels(manager.arange(20)).setSampling(4, true).build();
+for (var part : List.of(whole.randomSplit(13, 7)[0], whole.subDataset(5, 12), whole)) {
+List<Long> expected = new ArrayList<>();
+for (long row = 0; row < part.size(); row++) {
+expected.add((long) part.get(manager, row).getLabels().head().getInt());
+}
+for (int size : new int[] {1, 4}) {
+List<Long> labels = new ArrayList<>();
+try (Run run = DataLoader.from(DjlDataset.rowsOf(part)).batchSize(size).build().open()) {
+run.forEach(batch -> batch.rows().forEach(row -> labels.add(row.getLong("label"))));
+}
+assertThat(labels).isEqualTo(expected);
+}
+}
+}
+}
+
 }

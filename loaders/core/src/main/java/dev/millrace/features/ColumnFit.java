@@ -21,6 +21,7 @@ final class ColumnFit {
     long present;
     private long words;
     private boolean lists;
+private boolean longTexts;
 
     ColumnFit(@Nullable Encoding chosen) {
         this.chosen = chosen;
@@ -53,7 +54,8 @@ final class ColumnFit {
                                         .count()
                                 + 1)
                         .sum();
-                // Long texts are told apart by their hash, so that counting holds none of them.
+                longTexts |= Values.keys(value).stream().anyMatch(key -> key.length() > LONGEST_CATEGORY);
+// Long texts are told apart by their hash, so that counting holds none of them.
                 Values.keys(value)
                         .forEach(key -> frequencies.add(key.length() > LONGEST_CATEGORY ? "\0" + key.hashCode() : key));
             } else if (keys) {
@@ -93,7 +95,7 @@ final class ColumnFit {
         }
         Encoder.Numbers numbers =
                 new Encoder.Numbers(means, moments.deviations(), kind != Encoding.Kind.AS_IS, flagged);
-        return kind == Encoding.Kind.TIME ? new Encoder.Time(numbers) : numbers;
+        return kind == Encoding.Kind.TIME ? new Encoder.Time(numbers, type instanceof ColumnType.Timestamp) : numbers;
     }
 
     private Encoding choose() {
@@ -106,8 +108,7 @@ final class ColumnFit {
         if (holds(type, ColumnFit::isNumeric)) {
             boolean ids = holds(
                     type,
-                    item -> item instanceof ColumnType.Dense dense
-                            && !dense.element().isFloating());
+                    item -> (item instanceof ColumnType.Dense dense && !dense.element().isFloating()) || (item instanceof ColumnType.Ragged ragged && !ragged.element().isFloating()));
             boolean sparse = type instanceof ColumnType.Sparse;
             return moments.varies
                     ? (ids ? Encoding.hashed(BUCKETS) : Encoding.dropped())
@@ -118,13 +119,13 @@ final class ColumnFit {
         }
         long distinct = frequencies.distinct();
         boolean repeats = 2 * distinct <= frequencies.total || frequencies.total < 20;
-        if (distinct <= ONE_HOT_VALUES && repeats) {
+        if (distinct <= ONE_HOT_VALUES && repeats && !longTexts) {
             return Encoding.oneHot(ONE_HOT_VALUES);
         }
         if (words >= 2 * frequencies.total) {
             return Encoding.words(BUCKETS);
         }
-        return distinct > 0.95 * frequencies.total && !lists ? Encoding.dropped() : Encoding.hashed(BUCKETS);
+        return frequencies.distinctShare() > 0.95 && !lists ? Encoding.dropped() : Encoding.hashed(BUCKETS);
     }
 
     private static boolean holds(ColumnType type, Predicate<ColumnType> items) {

@@ -1,5 +1,7 @@
 package dev.millrace.features;
 
+import java.time.temporal.TemporalAccessor;
+
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.millrace.rows.DataException;
@@ -77,7 +79,8 @@ sealed interface Encoder {
         }
     }
 
-    record Time(Numbers seconds) implements Encoder {
+    /** {@code ofTimes} is false if it was fitted on numbers, which count seconds. */
+record Time(Numbers seconds, boolean ofTimes) implements Encoder {
         private static final double[] PERIODS = {86_400, 7 * 86_400, 365.2425 * 86_400};
 
         @Override
@@ -93,7 +96,10 @@ sealed interface Encoder {
         @Override
         public void write(@Nullable Object given, float[] features, int at) {
             Object value = given instanceof String text ? Values.time(text) : given;
-            seconds.write(value, features, at + 2 * PERIODS.length);
+            if (ofTimes && !Values.isMissing(value) && !(value instanceof TemporalAccessor)) {
+throw new DataException("expected a time or ISO 8601 text, got " + value + ", whose unit is unknown");
+}
+seconds.write(value, features, at + 2 * PERIODS.length);
             for (int i = 0; i < PERIODS.length && !Values.isMissing(value); i++) {
                 double angle = 2 * Math.PI * (Values.number(value) % PERIODS[i]) / PERIODS[i];
                 // StrictMath, so that a server on another processor gets the same bits.

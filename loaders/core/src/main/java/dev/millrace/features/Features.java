@@ -1,5 +1,7 @@
 package dev.millrace.features;
 
+import dev.millrace.Internal;
+
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -149,17 +151,19 @@ public final class Features {
      *     that was never missing in training
      */
     public Map<String, Tensor> encodeRequests(List<?> requests) {
-        Rows rows = Collator.standard().toRows(requests);
-        for (Object request : requests) {
-            checkKeys(
-                    request instanceof Map<?, ?> map
-                            ? map.keySet()
-                            : rows.schema().names());
-        }
-        return encodeInputs(rows);
-    }
+        return encodeInputs(tableOf(requests));
+}
 
-    private void checkKeys(Collection<?> keys) {
+/** Checks the keys of requests, and collates them. */
+@Internal
+public Rows tableOf(List<?> requests) {
+Rows rows = requests instanceof Rows table ? table : Collator.standard().toRows(requests);
+requests.stream().map(request -> request instanceof Map<?, ?> map ? map.keySet() : rows.schema().names()).distinct().forEach(this::checkKeys);
+return rows;
+}
+
+
+private void checkKeys(Collection<?> keys) {
         List<String> used = columns();
         List<String> absent = used.stream().filter(name -> !keys.contains(name)).toList();
         if (absent.isEmpty()) {

@@ -32,10 +32,10 @@ final class Moments {
         return means.clone();
     }
 
-    /** A constant gets 1. */
+    /** A constant gets 1, also if it differs by rounding. */
     double[] deviations() {
         return IntStream.range(0, means.length)
-                .mapToDouble(i -> squares[i] > 0 ? Math.sqrt(squares[i] / counts[i]) : 1)
+                .mapToDouble(i -> Math.sqrt(squares[i] / counts[i]) > 4 * Math.ulp(means[i]) ? Math.sqrt(squares[i] / counts[i]) : 1)
                 .toArray();
     }
 }

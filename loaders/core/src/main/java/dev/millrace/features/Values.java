@@ -1,5 +1,7 @@
 package dev.millrace.features;
 
+import java.math.BigDecimal;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.Column;
@@ -69,7 +71,7 @@ final class Values {
         }
         if (value instanceof TemporalAccessor time) {
             Instant instant =
-                    time instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : Instant.from(time);
+                    time instanceof LocalDate date ? date.atStartOfDay().toInstant(ZoneOffset.UTC) : time instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : Instant.from(time);
             return instant.getEpochSecond() + instant.getNano() / 1e9;
         }
         if (value != null) {
@@ -93,7 +95,10 @@ final class Values {
 
     /** Returns a category's name. 7, 7.0 and "7" are one category, as they are in a CSV file. */
     static String key(Object value) {
-        if (value instanceof Double || value instanceof Float) {
+        if (value instanceof BigDecimal decimal && decimal.compareTo(BigDecimal.valueOf(decimal.longValue())) == 0) {
+return Long.toString(decimal.longValue());
+}
+if (value instanceof Double || value instanceof Float) {
             double number = ((Number) value).doubleValue();
             return number == (double) (long) number ? Long.toString((long) number) : value.toString();
         }
