@@ -228,29 +228,41 @@ class FeaturesTest {
                 .containsOnly(encoded.apply(LocalDate.ofEpochDay(4)));
         assertThatThrownBy(() -> encoded.apply("05/01/1970")).hasMessageContaining("such as 2024-03-14");
 
-assertThatThrownBy(() -> encoded.apply(345_600_000L)).hasMessageContaining("whose unit is unknown");
-assertThat(features.encodeRequests(List.of(Map.of("at", LocalDate.ofEpochDay(4), "x", 1), Map.of("at", "1970-01-05", "x", 1))).get("features").toNested())
-.asInstanceOf(org.assertj.core.api.InstanceOfAssertFactories.LIST).satisfies(both -> assertThat(both.get(0)).isEqualTo(both.get(1)));
+        assertThatThrownBy(() -> encoded.apply(345_600_000L)).hasMessageContaining("whose unit is unknown");
+        assertThat(features.encodeRequests(List.of(
+                                Map.of("at", LocalDate.ofEpochDay(4), "x", 1), Map.of("at", "1970-01-05", "x", 1)))
+                        .get("features")
+                        .toNested())
+                .asInstanceOf(org.assertj.core.api.InstanceOfAssertFactories.LIST)
+                .satisfies(both -> assertThat(both.get(0)).isEqualTo(both.get(1)));
         assertThatThrownBy(() -> features.encodeRequests(List.of(Map.of("x", 1))))
                 .hasMessageContaining("lack the columns [at]");
     }
 
+    @Test
+    void unusualColumns_getEncodingsThatTellTheirValuesApart() {
+        Features features = DataLoader.from(Dataset.byRow(
+                        70_000,
+                        id -> Map.of(
+                                "essay",
+                                (id % 2 == 0 ? "good " : "poor ").repeat(41),
+                                "id",
+                                "u" + id,
+                                "items",
+                                new long[(int) (id % 3)],
+                                "constant",
+                                id % 2 == 0 ? 0.1 + 0.2 : 0.3,
+                                "y",
+                                new java.math.BigDecimal(id % 2 + ".00"))))
+                .batchSize(4096)
+                .build()
+                .fit(FeaturePlan.predicting("y"));
 
-@Test
-void unusualColumns_getEncodingsThatTellTheirValuesApart() {
-Features features = DataLoader.from(Dataset.byRow(70_000, id -> Map.of(
-"essay", (id % 2 == 0 ? "good " : "poor ").repeat(41),
-"id", "u" + id,
-"items", new long[(int) (id % 3)],
-"constant", id % 2 == 0 ? 0.1 + 0.2 : 0.3,
-"y", new java.math.BigDecimal(id % 2 + ".00")))).batchSize(4096).build().fit(FeaturePlan.predicting("y"));
-
-assertThat(features.describe())
-.containsEntry("essay", "words hashed into 256 buckets")
-.containsEntry("id", "left out: nearly every value is different")
-.containsEntry("items", "hashed into 256 buckets")
-.containsEntry("constant", "standardised (mean 0.3000, deviation 1.000)");
-assertThat(features.classNames()).containsExactly("0", "1");
-}
-
+        assertThat(features.describe())
+                .containsEntry("essay", "words hashed into 256 buckets")
+                .containsEntry("id", "left out: nearly every value is different")
+                .containsEntry("items", "hashed into 256 buckets")
+                .containsEntry("constant", "standardised (mean 0.3000, deviation 1.000)");
+        assertThat(features.classNames()).containsExactly("0", "1");
+    }
 }

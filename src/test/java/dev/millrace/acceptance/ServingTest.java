@@ -1,7 +1,5 @@
 package dev.millrace.acceptance;
 
-import dev.millrace.streams.BadRecords;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -26,6 +24,7 @@ import dev.millrace.notebook.Notebook;
 import dev.millrace.rows.Rows;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.Splits;
+import dev.millrace.streams.BadRecords;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -207,17 +206,19 @@ class ServingTest {
         assertThat(Html.of(Notebook.profile(loader, 5))).contains("2 rows in 1 batches", "collate");
     }
 
+    @Test
+    void scoring_followsTheBadRecordPolicy_andEachRequestsKeysAreChecked() {
+        DataLoader loader = DataLoader.from(
+                        Dataset.byRow(200, id -> id == 7 ? Map.of("area", id) : Map.of("area", id, "large", id >= 100)))
+                .badRecords(BadRecords.skip(1))
+                .shuffle(1)
+                .build();
+        try (TableModel model = TableModel.create(loader.fit(FeaturePlan.predicting("large")))) {
+            model.trainer().fit(loader, 10);
 
-@Test
-void scoring_followsTheBadRecordPolicy_andEachRequestsKeysAreChecked() {
-DataLoader loader = DataLoader.from(Dataset.byRow(200, id -> id == 7 ? Map.of("area", id) : Map.of("area", id, "large", id >= 100)))
-.badRecords(BadRecords.skip(1)).shuffle(1).build();
-try (TableModel model = TableModel.create(loader.fit(FeaturePlan.predicting("large")))) {
-model.trainer().fit(loader, 10);
-
-assertThat(model.score(loader).get("accuracy")).isGreaterThan(0.9);
-assertThatThrownBy(() -> model.predict(List.of(Map.of("area", 10), Map.of("aera", 10)))).hasMessageContaining("unknown [aera]");
-}
-}
-
+            assertThat(model.score(loader).get("accuracy")).isGreaterThan(0.9);
+            assertThatThrownBy(() -> model.predict(List.of(Map.of("area", 10), Map.of("aera", 10))))
+                    .hasMessageContaining("unknown [aera]");
+        }
+    }
 }

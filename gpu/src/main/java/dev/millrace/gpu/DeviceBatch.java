@@ -57,7 +57,8 @@ public final class DeviceBatch implements Sized, AutoCloseable {
             arrays = requireNonNull(copied.get(column.name));
         }
         // A column that has only been missing has no unit yet.
-if (asked == null || (asked.unit() == null && arrays.type.unit() != null)) { staging.typesAskedFor.put(column.name, arrays.type);
+        if (asked == null || (asked.unit() == null && arrays.type.unit() != null)) {
+            staging.typesAskedFor.put(column.name, arrays.type);
         }
         return requireNonNull(arrays.arrays.get(name));
     }

@@ -1,11 +1,9 @@
 package dev.millrace.gpu;
 
-import ai.djl.training.dataset.ArrayDataset;
-import java.util.stream.LongStream;
-
 import ai.djl.Device;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
+import ai.djl.training.dataset.ArrayDataset;
 import ai.djl.training.dataset.RandomAccessDataset;
 import ai.djl.translate.TranslateException;
 import dev.millrace.rows.Row;
@@ -17,14 +15,19 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 
 /** Fetches rows through a DJL dataset's own iterator, so that its pipelines, batchifiers and bulk path all apply. */
 record DjlRows(RandomAccessDataset dataset) implements RowFunction<long[], List<Row>> {
     @Override
     public Rows apply(long[] indices) throws IOException, TranslateException {
-        // Given consecutive indices, ArrayDataset forgets the permutation of a randomSplit. One more index keeps it from that.
-List<Long> asked = LongStream.concat(Arrays.stream(indices), Arrays.stream(indices).limit(dataset instanceof ArrayDataset ? 1 : 0)).boxed().toList();
-ai.djl.training.dataset.Sampler once = new ai.djl.training.dataset.Sampler() {
+        // Given consecutive indices, ArrayDataset forgets the permutation of a randomSplit. One more index keeps it
+        // from that.
+        List<Long> asked = LongStream.concat(
+                        Arrays.stream(indices), Arrays.stream(indices).limit(dataset instanceof ArrayDataset ? 1 : 0))
+                .boxed()
+                .toList();
+        ai.djl.training.dataset.Sampler once = new ai.djl.training.dataset.Sampler() {
             @Override
             public Iterator<List<Long>> sample(RandomAccessDataset unused) {
                 return List.of(asked).iterator();

@@ -1,20 +1,20 @@
 package dev.millrace.gpu;
 
-import java.util.Map;
-import java.util.function.Function;
-import dev.millrace.rows.Tensor;
-
 import ai.djl.ndarray.NDList;
 import ai.djl.translate.Translator;
 import ai.djl.translate.TranslatorContext;
 import dev.millrace.features.Features;
 import dev.millrace.features.Prediction;
+import dev.millrace.rows.Tensor;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Gives DJL's predictor raw rows, through the same code that encoded the training batches. */
-record RowTranslator(Features features, Function<List<?>, Map<String, Tensor>> encode) implements Translator<Object, Prediction> {
+record RowTranslator(Features features, Function<List<?>, Map<String, Tensor>> encode)
+        implements Translator<Object, Prediction> {
     @Override
     public NDList batchProcessInput(TranslatorContext context, List<Object> rows) {
         List<HostArray> arrays = encode.apply(rows).entrySet().stream()

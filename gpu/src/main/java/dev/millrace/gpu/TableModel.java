@@ -1,10 +1,5 @@
 package dev.millrace.gpu;
 
-import java.util.LinkedHashMap;
-import dev.millrace.rows.Tensor;
-
-import static java.util.Objects.requireNonNull;
-
 import ai.djl.Device;
 import ai.djl.Model;
 import ai.djl.inference.Predictor;
@@ -23,13 +18,14 @@ import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Run;
-import dev.millrace.rows.Collator;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.Tensor;
 import dev.millrace.sampling.Stage;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -117,15 +113,15 @@ public final class TableModel implements AutoCloseable {
 
     /** Returns a prediction for each record, map or row. */
     public List<Prediction> predict(List<?> rows) {
-return predict(features.tableOf(rows), features::encodeRequests);
-}
+        return predict(features.tableOf(rows), features::encodeRequests);
+    }
 
-private List<Prediction> predict(Rows table, Function<List<?>, Map<String, Tensor>> encode) {
-requireTrained();
-List<Prediction> predictions = new ArrayList<>(table.size());
-try (Predictor<Object, Prediction> predictor = model.newPredictor(new RowTranslator(features, encode))) {
+    private List<Prediction> predict(Rows table, Function<List<?>, Map<String, Tensor>> encode) {
+        requireTrained();
+        List<Prediction> predictions = new ArrayList<>(table.size());
+        try (Predictor<Object, Prediction> predictor = model.newPredictor(new RowTranslator(features, encode))) {
 
-for (int from = 0; from < table.size(); from += ROWS_IN_PASS) {
+            for (int from = 0; from < table.size(); from += ROWS_IN_PASS) {
                 @SuppressWarnings("unchecked") // It is only read, and stays a table with its origins.
                 List<Object> part =
                         (List<Object>) (List<?>) table.subList(from, Math.min(table.size(), from + ROWS_IN_PASS));
@@ -142,7 +138,9 @@ for (int from = 0; from < table.size(); from += ROWS_IN_PASS) {
         DoubleSummaryStatistics errors = new DoubleSummaryStatistics();
         DoubleSummaryStatistics labels = new DoubleSummaryStatistics();
         double squares = 0;
-        try (Run run = Loaders.forRank(loader, loader.placement().topology(), Stage.EVAL).encodedBy(features).open()) {
+        try (Run run = Loaders.forRank(loader, loader.placement().topology(), Stage.EVAL)
+                .encodedBy(features)
+                .open()) {
             for (Batch batch : run) {
                 double[] truth = batch.column(Features.LABEL).toDoubleArray();
                 List<Prediction> predictions = predict(batch.rows(), this::encodedInputs);
@@ -183,13 +181,13 @@ for (int from = 0; from < table.size(); from += ROWS_IN_PASS) {
     }
 
     private Map<String, Tensor> encodedInputs(List<?> encoded) {
-Map<String, Tensor> inputs = new LinkedHashMap<>();
-features.inputs().forEach(name -> inputs.put(name, ((Rows) encoded).column(name).toTensor()));
-return inputs;
-}
+        Map<String, Tensor> inputs = new LinkedHashMap<>();
+        features.inputs()
+                .forEach(name -> inputs.put(name, ((Rows) encoded).column(name).toTensor()));
+        return inputs;
+    }
 
-
-private void requireTrained() {
+    private void requireTrained() {
         if (!model.getNDManager().isOpen()
                 || !model.getBlock().getParameters().values().stream().allMatch(ai.djl.nn.Parameter::isInitialized)) {
             throw new IllegalStateException("This model has no weights: it is closed, or has not been trained");

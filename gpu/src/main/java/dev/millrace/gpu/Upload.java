@@ -100,11 +100,14 @@ final class Upload {
 
     HostArray values(Tensor tensor) {
         ElementType element = elementFor(tensor.element());
-try {
-return HostArray.of(how.name, tensor.as(element));
-} catch (DataException e) {
-throw new DataException("Column \"%s\", in the batch that starts with %s: %s".formatted(how.name, rows.origins().get(0), e.problem()), e);
-}
+        try {
+            return HostArray.of(how.name, tensor.as(element));
+        } catch (DataException e) {
+            throw new DataException(
+                    "Column \"%s\", in the batch that starts with %s: %s"
+                            .formatted(how.name, rows.origins().get(0), e.problem()),
+                    e);
+        }
     }
 
     HostArray extra(String suffix, Tensor tensor) {

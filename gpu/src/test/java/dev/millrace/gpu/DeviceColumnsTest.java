@@ -222,23 +222,25 @@ class DeviceColumnsTest {
         }
     }
 
+    @Test
+    void aTimeThatWasMissingAtFirst_stillKeepsOneUnit() {
+        List<Instant> times = Arrays.asList(null, Instant.ofEpochSecond(5), Instant.ofEpochMilli(5500));
+        try (var batches = open(
+                DataLoader.from(Dataset.of(times)).batchSize(1),
+                DeviceColumn.of("value").as(ElementType.INT64).missingAs(-1))) {
+            var loop = batches.iterator();
 
-@Test
-void aTimeThatWasMissingAtFirst_stillKeepsOneUnit() {
-List<Instant> times = Arrays.asList(null, Instant.ofEpochSecond(5), Instant.ofEpochMilli(5500));
-try (var batches = open(DataLoader.from(Dataset.of(times)).batchSize(1), DeviceColumn.of("value").as(ElementType.INT64).missingAs(-1))) {
-var loop = batches.iterator();
+            assertThat(loop.next().get("value").toLongArray()).containsExactly(-1);
+            assertThat(loop.next().get("value").toLongArray()).containsExactly(5);
+            assertThatThrownBy(() -> loop.next().get("value")).hasMessageContaining("row 2");
+        }
+    }
 
-assertThat(loop.next().get("value").toLongArray()).containsExactly(-1);
-assertThat(loop.next().get("value").toLongArray()).containsExactly(5);
-assertThatThrownBy(() -> loop.next().get("value")).hasMessageContaining("row 2");
-}
-}
-
-@Test
-void aPaddedValueThatDoesNotFit_namesColumnAndBatch() {
-assertThatThrownBy(() -> batch(List.of(List.of(300)), DeviceColumn.padded("value", Padding.with(0)).as(ElementType.INT8)))
-.hasMessageContainingAll("\"value\"", "row 0", "300");
-}
-
+    @Test
+    void aPaddedValueThatDoesNotFit_namesColumnAndBatch() {
+        assertThatThrownBy(() -> batch(
+                        List.of(List.of(300)),
+                        DeviceColumn.padded("value", Padding.with(0)).as(ElementType.INT8)))
+                .hasMessageContainingAll("\"value\"", "row 0", "300");
+    }
 }

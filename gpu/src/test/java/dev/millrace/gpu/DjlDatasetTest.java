@@ -1,7 +1,5 @@
 package dev.millrace.gpu;
 
-import dev.millrace.loaders.Run;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -24,6 +22,7 @@ import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.OrderedResults;
 import dev.millrace.loaders.Placement;
+import dev.millrace.loaders.Run;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.sampling.Stage;
@@ -138,25 +137,31 @@ class DjlDatasetTest {
         }
     }
 
-
-@Test
-void theRowsOfASplit_areItsOwn_inAnyOrderAndBatchSize() throws Exception {
-try (NDManager manager = NDManager.newBaseManager(Device.cpu())) {
-var whole = new ArrayDataset.Builder().setData(manager.arange(20f).reshape(20, 1)).optLabels(manager.arange(20)).setSampling(4, true).build();
-for (var part : List.of(whole.randomSplit(13, 7)[0], whole.subDataset(5, 12), whole)) {
-List<Long> expected = new ArrayList<>();
-for (long row = 0; row < part.size(); row++) {
-expected.add((long) part.get(manager, row).getLabels().head().getInt());
-}
-for (int size : new int[] {1, 4}) {
-List<Long> labels = new ArrayList<>();
-try (Run run = DataLoader.from(DjlDataset.rowsOf(part)).batchSize(size).build().open()) {
-run.forEach(batch -> batch.rows().forEach(row -> labels.add(row.getLong("label"))));
-}
-assertThat(labels).isEqualTo(expected);
-}
-}
-}
-}
-
+    @Test
+    void theRowsOfASplit_areItsOwn_inAnyOrderAndBatchSize() throws Exception {
+        try (NDManager manager = NDManager.newBaseManager(Device.cpu())) {
+            var whole = new ArrayDataset.Builder()
+                    .setData(manager.arange(20f).reshape(20, 1))
+                    .optLabels(manager.arange(20))
+                    .setSampling(4, true)
+                    .build();
+            for (var part : List.of(whole.randomSplit(13, 7)[0], whole.subDataset(5, 12), whole)) {
+                List<Long> expected = new ArrayList<>();
+                for (long row = 0; row < part.size(); row++) {
+                    expected.add(
+                            (long) part.get(manager, row).getLabels().head().getInt());
+                }
+                for (int size : new int[] {1, 4}) {
+                    List<Long> labels = new ArrayList<>();
+                    try (Run run = DataLoader.from(DjlDataset.rowsOf(part))
+                            .batchSize(size)
+                            .build()
+                            .open()) {
+                        run.forEach(batch -> batch.rows().forEach(row -> labels.add(row.getLong("label"))));
+                    }
+                    assertThat(labels).isEqualTo(expected);
+                }
+            }
+        }
+    }
 }

@@ -21,7 +21,7 @@ final class ColumnFit {
     long present;
     private long words;
     private boolean lists;
-private boolean longTexts;
+    private boolean longTexts;
 
     ColumnFit(@Nullable Encoding chosen) {
         this.chosen = chosen;
@@ -55,7 +55,7 @@ private boolean longTexts;
                                 + 1)
                         .sum();
                 longTexts |= Values.keys(value).stream().anyMatch(key -> key.length() > LONGEST_CATEGORY);
-// Long texts are told apart by their hash, so that counting holds none of them.
+                // Long texts are told apart by their hash, so that counting holds none of them.
                 Values.keys(value)
                         .forEach(key -> frequencies.add(key.length() > LONGEST_CATEGORY ? "\0" + key.hashCode() : key));
             } else if (keys) {
@@ -108,7 +108,10 @@ private boolean longTexts;
         if (holds(type, ColumnFit::isNumeric)) {
             boolean ids = holds(
                     type,
-                    item -> (item instanceof ColumnType.Dense dense && !dense.element().isFloating()) || (item instanceof ColumnType.Ragged ragged && !ragged.element().isFloating()));
+                    item -> (item instanceof ColumnType.Dense dense
+                                    && !dense.element().isFloating())
+                            || (item instanceof ColumnType.Ragged ragged
+                                    && !ragged.element().isFloating()));
             boolean sparse = type instanceof ColumnType.Sparse;
             return moments.varies
                     ? (ids ? Encoding.hashed(BUCKETS) : Encoding.dropped())

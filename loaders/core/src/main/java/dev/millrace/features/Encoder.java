@@ -1,12 +1,11 @@
 package dev.millrace.features;
 
-import java.time.temporal.TemporalAccessor;
-
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
+import java.time.temporal.TemporalAccessor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -80,7 +79,7 @@ sealed interface Encoder {
     }
 
     /** {@code ofTimes} is false if it was fitted on numbers, which count seconds. */
-record Time(Numbers seconds, boolean ofTimes) implements Encoder {
+    record Time(Numbers seconds, boolean ofTimes) implements Encoder {
         private static final double[] PERIODS = {86_400, 7 * 86_400, 365.2425 * 86_400};
 
         @Override
@@ -97,9 +96,9 @@ record Time(Numbers seconds, boolean ofTimes) implements Encoder {
         public void write(@Nullable Object given, float[] features, int at) {
             Object value = given instanceof String text ? Values.time(text) : given;
             if (ofTimes && !Values.isMissing(value) && !(value instanceof TemporalAccessor)) {
-throw new DataException("expected a time or ISO 8601 text, got " + value + ", whose unit is unknown");
-}
-seconds.write(value, features, at + 2 * PERIODS.length);
+                throw new DataException("expected a time or ISO 8601 text, got " + value + ", whose unit is unknown");
+            }
+            seconds.write(value, features, at + 2 * PERIODS.length);
             for (int i = 0; i < PERIODS.length && !Values.isMissing(value); i++) {
                 double angle = 2 * Math.PI * (Values.number(value) % PERIODS[i]) / PERIODS[i];
                 // StrictMath, so that a server on another processor gets the same bits.

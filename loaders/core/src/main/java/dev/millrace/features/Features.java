@@ -1,10 +1,9 @@
 package dev.millrace.features;
 
-import dev.millrace.Internal;
-
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.Internal;
 import dev.millrace.internal.StoredJson;
 import dev.millrace.rows.Collator;
 import dev.millrace.rows.DataException;
@@ -152,18 +151,22 @@ public final class Features {
      */
     public Map<String, Tensor> encodeRequests(List<?> requests) {
         return encodeInputs(tableOf(requests));
-}
+    }
 
-/** Checks the keys of requests, and collates them. */
-@Internal
-public Rows tableOf(List<?> requests) {
-Rows rows = requests instanceof Rows table ? table : Collator.standard().toRows(requests);
-requests.stream().map(request -> request instanceof Map<?, ?> map ? map.keySet() : rows.schema().names()).distinct().forEach(this::checkKeys);
-return rows;
-}
+    /** Checks the keys of requests, and collates them. */
+    @Internal
+    public Rows tableOf(List<?> requests) {
+        Rows rows = requests instanceof Rows table ? table : Collator.standard().toRows(requests);
+        requests.stream()
+                .map(request -> request instanceof Map<?, ?> map
+                        ? map.keySet()
+                        : rows.schema().names())
+                .distinct()
+                .forEach(this::checkKeys);
+        return rows;
+    }
 
-
-private void checkKeys(Collection<?> keys) {
+    private void checkKeys(Collection<?> keys) {
         List<String> used = columns();
         List<String> absent = used.stream().filter(name -> !keys.contains(name)).toList();
         if (absent.isEmpty()) {

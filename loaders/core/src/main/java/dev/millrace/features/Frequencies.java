@@ -12,7 +12,7 @@ final class Frequencies {
     private final int capacity;
     private final Map<String, Long> counts = new HashMap<>();
     long total;
-private double shareWhenFull = Double.NaN;
+    private double shareWhenFull = Double.NaN;
 
     Frequencies(int wanted) {
         capacity = Math.max(LEAST_CAPACITY, 4 * wanted);
@@ -23,7 +23,7 @@ private double shareWhenFull = Double.NaN;
         counts.merge(key, 1L, Long::sum);
         if (counts.size() > capacity) {
             shareWhenFull = distinctShare();
-counts.keySet().retainAll(new HashSet<>(top(capacity / 2)));
+            counts.keySet().retainAll(new HashSet<>(top(capacity / 2)));
         }
     }
 
@@ -32,12 +32,11 @@ counts.keySet().retainAll(new HashSet<>(top(capacity / 2)));
     }
 
     /** Returns the distinct keys' share of all, as of when none had been forgotten. */
-double distinctShare() {
-return Double.isNaN(shareWhenFull) ? (double) counts.size() / total : shareWhenFull;
-}
+    double distinctShare() {
+        return Double.isNaN(shareWhenFull) ? (double) counts.size() / total : shareWhenFull;
+    }
 
-
-/** Returns the most frequent first, and equally frequent ones in order of name. */
+    /** Returns the most frequent first, and equally frequent ones in order of name. */
     List<String> top(int count) {
         return counts.entrySet().stream()
                 .sorted(Map.Entry.<String, Long>comparingByValue().reversed().thenComparing(Map.Entry.comparingByKey()))

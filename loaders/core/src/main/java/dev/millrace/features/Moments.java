@@ -35,7 +35,9 @@ final class Moments {
     /** A constant gets 1, also if it differs by rounding. */
     double[] deviations() {
         return IntStream.range(0, means.length)
-                .mapToDouble(i -> Math.sqrt(squares[i] / counts[i]) > 4 * Math.ulp(means[i]) ? Math.sqrt(squares[i] / counts[i]) : 1)
+                .mapToDouble(i -> Math.sqrt(squares[i] / counts[i]) > 4 * Math.ulp(means[i])
+                        ? Math.sqrt(squares[i] / counts[i])
+                        : 1)
                 .toArray();
     }
 }

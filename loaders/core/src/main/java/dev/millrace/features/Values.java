@@ -1,7 +1,5 @@
 package dev.millrace.features;
 
-import java.math.BigDecimal;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.Column;
@@ -11,6 +9,7 @@ import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.SparseVector;
 import dev.millrace.rows.Tensor;
+import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -70,8 +69,9 @@ final class Values {
             return flag ? 1 : 0;
         }
         if (value instanceof TemporalAccessor time) {
-            Instant instant =
-                    time instanceof LocalDate date ? date.atStartOfDay().toInstant(ZoneOffset.UTC) : time instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : Instant.from(time);
+            Instant instant = time instanceof LocalDate date
+                    ? date.atStartOfDay().toInstant(ZoneOffset.UTC)
+                    : time instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : Instant.from(time);
             return instant.getEpochSecond() + instant.getNano() / 1e9;
         }
         if (value != null) {
@@ -96,9 +96,9 @@ final class Values {
     /** Returns a category's name. 7, 7.0 and "7" are one category, as they are in a CSV file. */
     static String key(Object value) {
         if (value instanceof BigDecimal decimal && decimal.compareTo(BigDecimal.valueOf(decimal.longValue())) == 0) {
-return Long.toString(decimal.longValue());
-}
-if (value instanceof Double || value instanceof Float) {
+            return Long.toString(decimal.longValue());
+        }
+        if (value instanceof Double || value instanceof Float) {
             double number = ((Number) value).doubleValue();
             return number == (double) (long) number ? Long.toString((long) number) : value.toString();
         }
