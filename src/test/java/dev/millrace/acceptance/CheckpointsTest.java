@@ -8,6 +8,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.millrace.acceptance.Topics.Event;
 import dev.millrace.features.FeaturePlan;
+import dev.millrace.kafka.KafkaSource;
+import dev.millrace.kafka.StartAt;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
@@ -26,6 +28,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -149,6 +152,25 @@ class CheckpointsTest {
         assertThatThrownBy(() -> train(strict))
                 .hasMessageContainingAll("created again", "from offset 20", "allowDataLoss()");
         assertThat(train(lenient)).isEqualTo(190 + LongStream.range(1000, 1025).sum());
+    }
+
+    @Test
+    void aStartAtTheLatest_outlivesACrashBeforeTheFirstCheckpoint() {
+        String topic = Topics.create(1, 10);
+        Function<StartAt, DataLoader> from =
+                start -> DataLoader.from(KafkaSource.topic(Topics.BROKER.bootstrap(), topic)
+                                .startAt(start)
+                                .untilEnd()
+                                .json(Event.class))
+                        .build();
+        assertThat(train(from.apply(StartAt.latest()))).isZero();
+        Topics.append(topic, 10, 13);
+
+        assertThat(train(from.apply(StartAt.latest()))).isEqualTo(10 + 11 + 12);
+        assertThat(Checkpoints.list(folder)).isEmpty();
+        assertThat(train(from.apply(StartAt.earliest())))
+                .as("another start was asked for")
+                .isEqualTo(78);
     }
 
     @Test

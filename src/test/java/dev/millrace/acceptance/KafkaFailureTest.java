@@ -11,7 +11,9 @@ import static org.assertj.core.api.Assertions.entry;
 
 import dev.millrace.acceptance.Topics.Event;
 import dev.millrace.kafka.KafkaSource;
+import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Run;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Schema;
@@ -19,6 +21,7 @@ import dev.millrace.streams.SourceException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -99,5 +102,21 @@ class KafkaFailureTest {
         assertThatThrownBy(() -> drain(DataLoader.from(source(topic).json(Event.class))))
                 .isInstanceOf(SourceException.class)
                 .hasMessageContainingAll(topic, "deleted");
+    }
+
+    @Test
+    void aTopicDeletedWhileItIsRead_isAnErrorAndNotAWait() throws Exception {
+        String topic = Topics.create(1, 4);
+        try (Run run = DataLoader.from(Topics.source(topic).json(Event.class))
+                .batchSize(4)
+                .build()
+                .open()) {
+            Iterator<Batch> loop = run.iterator();
+            loop.next();
+            Topics.BROKER.admin().deleteTopics(List.of(topic)).all().get();
+
+            assertThatThrownBy(loop::hasNext)
+                    .hasMessageContaining("topic " + topic + " was deleted while it was being read");
+        }
     }
 }

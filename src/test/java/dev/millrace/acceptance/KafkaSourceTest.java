@@ -7,6 +7,7 @@ import static dev.millrace.acceptance.Topics.sorted;
 import static dev.millrace.acceptance.Topics.source;
 import static dev.millrace.acceptance.Topics.take;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.millrace.acceptance.Topics.Event;
 import dev.millrace.kafka.KafkaSource;
@@ -25,6 +26,8 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.NewPartitions;
@@ -97,6 +100,52 @@ class KafkaSourceTest {
             Topics.append("shop-b", 8, 12);
 
             assertThat(sorted(take(loop, 8))).isEqualTo(range(4, 12));
+        }
+    }
+
+    @Test
+    void loopsShorterThanASecond_noticeNewPartitions() throws Exception {
+        String topic = Topics.create(1, 0);
+        List<Long> ids = new ArrayList<>();
+        try (Run run = DataLoader.from(source(topic).json(Event.class))
+                .maxWait(Duration.ofMillis(20))
+                .build()
+                .open()) {
+            BROKER.admin()
+                    .createPartitions(Map.of(topic, NewPartitions.increaseTo(2)))
+                    .all()
+                    .get();
+            Topics.append(topic, 0, 8);
+
+            await().atMost(Duration.ofSeconds(30)).until(() -> {
+                Iterator<Batch> loop = run.iterator();
+                CompletableFuture.delayedExecutor(700, TimeUnit.MILLISECONDS).execute(run::stopEpoch);
+                ids.addAll(take(loop, Long.MAX_VALUE));
+                return ids.containsAll(range(0, 8));
+            });
+        }
+    }
+
+    @Test
+    void aMatchingTopicThatIsDeleted_holdsUpNeitherReadingNorCommits() throws Exception {
+        BROKER.createTopic("day-1", 1);
+        BROKER.createTopic("day-2", 1);
+        Topics.append("day-1", 0, 4);
+        var days = KafkaSource.matching(BROKER.bootstrap(), Pattern.compile("day-.*"))
+                .commitAs("day-2")
+                .json(Event.class);
+        try (Run run =
+                DataLoader.from(days).maxWait(Duration.ofMillis(20)).build().open()) {
+            Iterator<Batch> loop = run.iterator();
+            assertThat(take(loop, 4)).isEqualTo(range(0, 4));
+
+            BROKER.admin().deleteTopics(List.of("day-1")).all().get();
+            Topics.append("day-2", 4, 8);
+            assertThat(take(loop, 4)).isEqualTo(range(4, 8));
+            var unused = CompletableFuture.supplyAsync(loop::hasNext);
+
+            await().atMost(Duration.ofSeconds(30))
+                    .until(() -> Topics.committed("day-2").equals(Map.of(0, 4L)));
         }
     }
 

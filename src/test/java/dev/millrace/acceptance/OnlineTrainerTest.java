@@ -9,9 +9,15 @@ import ai.djl.Model;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.Shape;
+import ai.djl.nn.Activation;
+import ai.djl.nn.Block;
+import ai.djl.nn.SequentialBlock;
+import ai.djl.nn.core.Linear;
+import ai.djl.nn.norm.BatchNorm;
 import ai.djl.training.ParameterStore;
 import ai.djl.training.loss.Loss;
 import ai.djl.training.optimizer.Optimizer;
+import ai.djl.training.tracker.Tracker;
 import dev.millrace.acceptance.Topics.Event;
 import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.gpu.TrainingProgress;
@@ -26,6 +32,7 @@ import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -146,6 +153,7 @@ class OnlineTrainerTest {
             assertThatThrownBy(() -> trainer.train(loader)).hasMessageContaining("The loss is NaN at step 9");
         }
 
+        assertThat(Checkpoints.featuresIn(folder)).isEmpty(); // And the journal is left whole.
         List<Batch> culprits = Journal.in(folder).batches(loader, 9);
 
         assertThat(culprits.get(0).origins().offsets())
@@ -192,6 +200,137 @@ class OnlineTrainerTest {
         try (Model other = Models.of(new Models.Counter())) {
             assertThatThrownBy(() -> Models.counting(other).open(folder.resolve("run")))
                     .hasMessageContaining("another model");
+        }
+    }
+
+    private static Model layers(int hidden, Block between) {
+        return Models.of(new SequentialBlock()
+                .add(Linear.builder().setUnits(hidden).build())
+                .add(between)
+                .add(Linear.builder().setUnits(2).build()));
+    }
+
+    @Test
+    void aCheckpointOfOtherLayerSizes_isRefused() {
+        train(() -> layers(8, Activation.reluBlock()), "run", 3);
+
+        assertThatThrownBy(() -> train(() -> layers(64, Activation.reluBlock()), "run", -1))
+                .hasMessageContainingAll("another model", "(8, 2)", "(64, 2)");
+    }
+
+    @Test
+    void aRestart_takesAFirstStepWhoseGradientsSumToZero() {
+        Supplier<Model> linear = () -> Models.of(Linear.builder().setUnits(2).build());
+        for (int step = 1; step <= 12; step++) {
+            train(linear, "broken", step);
+        }
+
+        assertThat(train(linear, "broken", -1)).containsExactlyElementsOf(train(linear, "unbroken", -1));
+    }
+
+    @Test
+    void aGradientThatIsNotFinite_stopsBeforeItReachesTheWeights() {
+        DataLoader loader = DataLoader.from(Dataset.byRow(
+                        200,
+                        id -> id == 83
+                                ? new Models.Point(new float[] {Float.POSITIVE_INFINITY, 0}, 0)
+                                : Models.Point.of(id)))
+                .batchSize(10)
+                .build();
+        try (Model model = layers(8, Activation.tanhBlock());
+                OnlineTrainer trainer =
+                        Models.classifying(model).checkpointEvery(1).open(folder)) {
+            assertThatThrownBy(() -> trainer.train(loader)).hasMessageContaining("A gradient is not finite at step 9");
+            assertThat(trainer.checkpoint().orElseThrow().step()).isEqualTo(8);
+            assertThat(Models.weights(model)).doesNotContain(Float.NaN);
+        }
+    }
+
+    @Test
+    void weightsThatOverflow_areNotSaved() {
+        var config = Models.config(
+                Loss.softmaxCrossEntropyLoss(),
+                Optimizer.sgd()
+                        .setLearningRateTracker(Tracker.fixed(Float.MAX_VALUE))
+                        .optWeightDecays(1e6f)
+                        .build());
+        try (Model model = Models.network();
+                OnlineTrainer trainer = OnlineTrainer.of(model, config)
+                        .inputs("x")
+                        .labels("label")
+                        .checkpointEvery(1)
+                        .open(folder)) {
+            assertThatThrownBy(() -> trainer.train(POINTS)).hasMessageContaining("A weight is not finite after step 1");
+            assertThat(trainer.checkpoint().orElseThrow().step()).isZero();
+        }
+    }
+
+    @Test
+    void batchNorm_learnsFromABatchOfOneRow() {
+        List<float[]> weights = new ArrayList<>();
+        try (Model model = layers(4, BatchNorm.builder().build())) {
+            Models.classifying(model)
+                    .onStep(progress -> weights.add(Models.weights(model)))
+                    .fit(
+                            DataLoader.from(Dataset.byRow(11, Models.Point::of))
+                                    .batchSize(10)
+                                    .build(),
+                            1);
+        }
+
+        assertThat(Arrays.copyOf(weights.get(1), 8))
+                .as("the first layer")
+                .isNotEqualTo(Arrays.copyOf(weights.get(0), 8));
+        assertThat(weights.get(1)).doesNotContain(Float.NaN);
+    }
+
+    @Test
+    void twoTrainersInOneProcess_learnWhatEachWouldAlone() {
+        var other = CompletableFuture.supplyAsync(() -> train(Models::network, "other", -1));
+        List<float[]> beside = train(Models::network, "beside", -1);
+
+        assertThat(other.join())
+                .containsExactlyElementsOf(beside)
+                .containsExactlyElementsOf(train(Models::network, "alone", -1));
+    }
+
+    @Test
+    void afterSeveralEpochsOverATopic_whatItGainsIsStillTrained() {
+        String topic = Topics.create(1, 20);
+        DataLoader backlog = Models.events(Topics.BROKER.bootstrap(), topic).build();
+        try (Model model = Models.of(new Models.Counter());
+                OnlineTrainer trainer = Models.counting(model).open(folder)) {
+            trainer.train(backlog, 3);
+        }
+        Topics.append(topic, 20, 30);
+
+        try (Model model = Models.of(new Models.Counter());
+                OnlineTrainer trainer = Models.counting(model).open(folder)) {
+            trainer.train(backlog);
+            assertThat(Arrays.copyOf(Models.weights(model), 20)).containsOnly(3f);
+            assertThat(Arrays.copyOfRange(Models.weights(model), 20, 30)).containsOnly(1f);
+        }
+    }
+
+    @Test
+    void recordsDroppedAfterTheLastStep_areSavedAndCommittedToo() {
+        String topic = Topics.create(1, 20);
+        var loader = DataLoader.from(Topics.source(topic).json(Event.class))
+                .filter(event -> event.id() < 20)
+                .batchSize(10)
+                .build();
+        try (Model model = Models.of(new Models.Counter());
+                OnlineTrainer trainer = Models.counting(model)
+                        .checkpointEvery(Duration.ofMillis(50))
+                        .open(folder)) {
+            var training = CompletableFuture.supplyAsync(() -> trainer.train(loader));
+            await().atMost(Duration.ofSeconds(30))
+                    .until(() -> Topics.committed(topic).equals(Map.of(0, 20L)));
+            Topics.append(topic, 20, 50);
+            await().atMost(Duration.ofSeconds(30))
+                    .until(() -> Topics.committed(topic).equals(Map.of(0, 50L)));
+            trainer.stop();
+            assertThat(training.join().rows()).isEqualTo(20);
         }
     }
 

@@ -4,17 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import ai.djl.Device;
 import ai.djl.Model;
-import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.NDScope;
-import ai.djl.ndarray.types.DataType;
-import ai.djl.training.GradientCollector;
+import ai.djl.ndarray.types.Shape;
 import ai.djl.training.Trainer;
 import ai.djl.training.evaluator.Evaluator;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Run;
-import dev.millrace.sampling.Seeds;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +30,11 @@ final class Learner implements AutoCloseable {
     private final OptimizerState optimizer;
     private final Scores scores;
     private final Trainer trainer;
-    private boolean initialized;
+    private final Descent descent;
+
+    /** Null until the parameters have values. */
+    private Shape @Nullable [] inputShapes;
+
     private boolean prepared;
 
     Learner(TrainerSettings settings, @Nullable Checkpoint from) {
@@ -46,12 +50,17 @@ final class Learner implements AutoCloseable {
         scores = new Scores(settings.metricWindow());
         if (from != null) {
             // Before the trainer exists, since it keeps the arrays that the parameters have when it first sees them.
-            from.read("weights", in -> Weights.read(model, in));
+            Shape[] saved = from.read("inputs", Learner::readShapes);
+            Descent.seeded(
+                    settings,
+                    0,
+                    () -> from.read("weights", in -> Weights.readAsDeclared(model, settings.config(), saved, in)));
             from.read("optimizer", optimizer::read);
             from.read("scores", scores::read);
-            initialized = true;
+            inputShapes = saved;
         }
         trainer = model.newTrainer(settings.config());
+        descent = new Descent(settings, trainer);
         settings.config().getEvaluators().forEach(evaluator -> evaluator.addAccumulator(ACCUMULATOR));
     }
 
@@ -60,7 +69,7 @@ final class Learner implements AutoCloseable {
     }
 
     boolean isInitialized() {
-        return initialized;
+        return inputShapes != null;
     }
 
     long steps() {
@@ -88,9 +97,9 @@ final class Learner implements AutoCloseable {
     /** Gives the parameters that have no values yet their shapes from a first batch. */
     void initialize(DeviceBatch first) {
         if (!prepared) {
-            seed(0);
-            trainer.initialize(first.get(settings.inputs()).getShapes());
-            initialized = true;
+            Shape[] shapes = first.get(settings.inputs()).getShapes();
+            Descent.seeded(settings, 0, () -> trainer.initialize(shapes));
+            inputShapes = shapes;
             prepared = true;
         }
     }
@@ -102,22 +111,8 @@ final class Learner implements AutoCloseable {
         // Results that join the model's own manager would otherwise pile up there.
         try (NDScope temporaries = new NDScope()) {
             Scores.Sums sums = batches.stream().map(this::score).reduce(Scores.Sums.NONE, Scores.Sums::plus);
-            seed(number);
-            try (GradientCollector gradients = trainer.newGradientCollector()) {
-                for (DeviceBatch batch : batches) {
-                    NDList labels = batch.get(settings.labels());
-                    NDArray loss =
-                            trainer.getLoss().evaluate(labels, trainer.forward(batch.get(settings.inputs()), labels));
-                    if (!Double.isFinite(mean(loss))) {
-                        throw new IllegalStateException(
-                                "The loss is %s at step %d, which was not learned. Journal.in(folder).batches(loader, %d) returns its rows, until training is started again"
-                                        .formatted(mean(loss), number, number));
-                    }
-                    gradients.backward(batches.size() == 1 ? loss : loss.mul((double) batch.size() / sums.rows()));
-                }
-            }
             if (!batches.isEmpty()) {
-                trainer.step();
+                descent.step(number, batches);
                 optimizer.arrays().forEach(NDScope::unregister);
             }
             scores.add(
@@ -128,31 +123,54 @@ final class Learner implements AutoCloseable {
         }
     }
 
+    /** Finite gradients can still overflow a weight, and such a model must not replace a good checkpoint. */
+    void checkWeights() {
+        try (NDScope temporaries = new NDScope()) {
+            if (!descent.allFinite(weights -> weights)) {
+                throw new IllegalStateException("A weight is not finite after step " + steps()
+                        + ", so the model was not saved; try a lower learning rate");
+            }
+        }
+    }
+
     Map<String, Checkpoint.PartWriter> parts() {
         return Map.of(
-                "weights", model.getBlock()::saveParameters, "optimizer", optimizer::write, "scores", scores::write);
+                "inputs",
+                this::writeShapes,
+                "weights",
+                model.getBlock()::saveParameters,
+                "optimizer",
+                optimizer::write,
+                "scores",
+                scores::write);
+    }
+
+    private void writeShapes(DataOutputStream out) throws IOException {
+        out.writeInt(requireNonNull(inputShapes).length);
+        for (Shape shape : inputShapes) {
+            out.write(shape.getEncoded());
+        }
+    }
+
+    private static Shape[] readShapes(DataInputStream in) throws IOException {
+        Shape[] shapes = new Shape[in.readInt()];
+        for (int i = 0; i < shapes.length; i++) {
+            shapes[i] = Shape.decode(in);
+        }
+        return shapes;
     }
 
     private Scores.Sums score(DeviceBatch batch) {
         NDList labels = batch.get(settings.labels());
         NDList predictions = trainer.evaluate(batch.get(settings.inputs()));
-        Map<String, Double> sums =
-                new TreeMap<>(Map.of("loss", mean(trainer.getLoss().evaluate(labels, predictions)) * batch.size()));
+        Map<String, Double> sums = new TreeMap<>(
+                Map.of("loss", Descent.mean(trainer.getLoss().evaluate(labels, predictions)) * batch.size()));
         for (Evaluator evaluator : settings.config().getEvaluators()) {
             evaluator.resetAccumulator(ACCUMULATOR);
             evaluator.updateAccumulator(ACCUMULATOR, labels, predictions);
             sums.put(evaluator.getName(), (double) evaluator.getAccumulator(ACCUMULATOR) * batch.size());
         }
         return new Scores.Sums(batch.size(), sums);
-    }
-
-    private static double mean(NDArray loss) {
-        return loss.toType(DataType.FLOAT64, false).mean().getDouble();
-    }
-
-    /** The torch generator can be seeded but not saved. */
-    private void seed(long step) {
-        manager().getEngine().setRandomSeed((int) Seeds.mix(settings.seed(), step) & Integer.MAX_VALUE);
     }
 
     @Override

@@ -85,9 +85,9 @@ public final class OnlineTrainer implements AutoCloseable {
 
     /**
      * Trains from the latest checkpoint until this many epochs are done in all, or until {@link #stop}, and saves. If it throws,
-     * it saves nothing more. It can be called once.
+     * it saves nothing more. It can be called once. What a topic has gained since the checkpoint is always trained, however many epochs are done.
      *
-     * @throws IllegalStateException if a loss is not finite, naming the step for {@link Journal#batches}
+     * @throws IllegalStateException if a loss or gradient is not finite, naming the step for {@link Journal#batches}
      */
     public TrainingProgress train(DataLoader loader, long epochs) {
         settings.checkRanks(loader);
@@ -96,7 +96,9 @@ public final class OnlineTrainer implements AutoCloseable {
                 Threads clock = new Threads("checkpoint")) {
             run = resumed;
             clock.newThread(this::saveOnTime).start();
-            for (long epoch = resumed.state().epoch(); epoch < epochs && !stopping; epoch++) {
+            long first = resumed.state().epoch();
+            long end = resumed.mayGrow() && epochs > 0 ? Math.max(epochs, first + 1) : epochs;
+            for (long epoch = first; epoch < end && !stopping; epoch++) {
                 trainEpoch(batches.iterator(), resumed);
             }
             RuntimeException failure = failedSave;
@@ -159,7 +161,7 @@ public final class OnlineTrainer implements AutoCloseable {
                 Thread.sleep(settings.everyTime().toMillis());
                 lock.lockInterruptibly();
                 try {
-                    if (learner.steps() > savedStep && savedStep >= 0) {
+                    if (savedStep >= 0 && checkpoints.hasMoved()) {
                         save();
                     }
                 } finally {
@@ -176,6 +178,7 @@ public final class OnlineTrainer implements AutoCloseable {
 
     private void save() {
         if (learner.isInitialized() && !broken) {
+            learner.checkWeights();
             savedStep = checkpoints.save(learner.parts()).step();
             learner.snapshot();
         }

@@ -99,7 +99,7 @@ public final class TrainerBuilder {
         return this;
     }
 
-    /** Saves this often, if there has been a step since the last checkpoint. The default is a minute. */
+    /** Saves this often, if the position has moved since the last checkpoint. The default is a minute. */
     public TrainerBuilder checkpointEvery(Duration time) {
         within("checkpointEvery, in milliseconds,", time.toMillis(), Long.MAX_VALUE);
         everyTime = time;

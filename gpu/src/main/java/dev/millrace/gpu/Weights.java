@@ -2,21 +2,56 @@ package dev.millrace.gpu;
 
 import ai.djl.MalformedModelException;
 import ai.djl.Model;
+import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.types.Shape;
 import ai.djl.nn.Block;
 import ai.djl.nn.Parameter;
 import ai.djl.pytorch.engine.PtSymbolBlock;
+import ai.djl.training.TrainingConfig;
+import ai.djl.util.Pair;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Restores a model's parameters. A TorchScript module is saved whole, so its buffers come back too. */
 final class Weights {
     private Weights() {}
+
+    /** Like {@link #read}, refusing other sizes than the model's own. DJL would take the saved ones without a word. */
+    static Model readAsDeclared(Model model, TrainingConfig config, Shape[] inputs, DataInputStream in)
+            throws IOException {
+        Block block = model.getBlock();
+        if (hasModule(model)) {
+            return read(model, in);
+        }
+        config.getInitializers().forEach(pair -> block.setInitializer(pair.getKey(), pair.getValue()));
+        block.initialize(model.getNDManager(), model.getDataType(), inputs);
+        Map<String, NDArray> declared = new LinkedHashMap<>();
+        block.getParameters()
+                .forEach(parameter ->
+                        declared.put(parameter.getKey(), parameter.getValue().getArray()));
+        Map<String, Shape> shapes = new HashMap<>();
+        declared.forEach((name, array) -> shapes.put(name, array.getShape()));
+        read(model, in);
+        for (Pair<String, Parameter> parameter : block.getParameters()) {
+            Shape saved = parameter.getValue().getArray().getShape();
+            if (!saved.equals(shapes.get(parameter.getKey()))) {
+                throw ofAnotherModel(
+                        "Its %s is %s, and this one's %s"
+                                .formatted(parameter.getKey(), saved, shapes.get(parameter.getKey())),
+                        null);
+            }
+        }
+        declared.values().forEach(NDArray::close);
+        return model;
+    }
 
     static Model read(Model model, DataInputStream in) throws IOException {
         IdentityHashMap<PtSymbolBlock, Map<String, Boolean>> trainable = new IdentityHashMap<>();
@@ -33,11 +68,15 @@ final class Weights {
                 throw new MalformedModelException("the checkpoint has more parameters");
             }
         } catch (MalformedModelException | EOFException e) {
-            throw new IllegalArgumentException(
-                    "The saved weights are of another model; give this one a folder of its own. " + e.getMessage(), e);
+            throw ofAnotherModel(String.valueOf(e.getMessage()), e);
         }
         trainable.forEach(Weights::refresh);
         return model;
+    }
+
+    private static IllegalArgumentException ofAnotherModel(String difference, @Nullable Exception cause) {
+        return new IllegalArgumentException(
+                "The saved weights are of another model; give this one a folder of its own. " + difference, cause);
     }
 
     /** Loading replaces a module, and DJL goes on handing the optimizer the tensors of the old one. */
@@ -52,6 +91,10 @@ final class Weights {
         }
         module.getDirectParameters()
                 .forEach(parameter -> parameter.getValue().freeze(!trainable.getOrDefault(parameter.getKey(), true)));
+    }
+
+    static boolean hasModule(Model model) {
+        return modulesOf(model.getBlock()).findAny().isPresent();
     }
 
     private static Stream<PtSymbolBlock> modulesOf(Block block) {

@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -71,8 +72,16 @@ public final class Checkpoints implements AutoCloseable {
         this.folder = folder;
         this.retention = retention;
         this.lock = lock;
-        latest = newestWhole();
+        Map<Path, String> damaged = new LinkedHashMap<>();
+        latest = newestWhole(folder, damaged);
         step = latest == null ? 0 : latest.step();
+        for (Map.Entry<Path, String> newer : damaged.entrySet()) {
+            LOG.warn("{}. Falling back to step {}", newer.getValue(), step);
+            Files.move(
+                    newer.getKey(),
+                    folder.resolve(newer.getKey().getFileName() + ".damaged"),
+                    StandardCopyOption.REPLACE_EXISTING);
+        }
         journal = new JournalWriter(folder, step, retention.journalBytes);
     }
 
@@ -107,12 +116,11 @@ public final class Checkpoints implements AutoCloseable {
     }
 
     /**
-     * Returns the features of a folder's latest checkpoint, which a resumed run must use and not fit again. It locks the folder for a moment.
+     * Returns the features of a folder's latest checkpoint, which a resumed run must use and not fit again. The folder is neither locked nor changed.
      */
     public static Optional<Features> featuresIn(Path folder) {
-        try (Checkpoints checkpoints = open(folder)) {
-            return checkpoints.latest().flatMap(Checkpoint::features);
-        }
+        return Optional.ofNullable(Files.isDirectory(folder) ? newestWhole(folder, new HashMap<>()) : null)
+                .flatMap(Checkpoint::features);
     }
 
     public synchronized Optional<Checkpoint> latest() {
@@ -131,6 +139,7 @@ public final class Checkpoints implements AutoCloseable {
                 throw new IllegalStateException("These checkpoints follow a run already; open them again for another");
             }
             opened.holdCommits();
+            opened.keepStartIn(StartFile.in(folder));
             run = opened;
             return opened;
         } catch (RuntimeException e) {
@@ -162,6 +171,12 @@ public final class Checkpoints implements AutoCloseable {
         state = requireRun().state();
     }
 
+    /** Whether the position has moved since the latest checkpoint. It can without a step, past rows that were dropped. */
+    @Internal
+    public synchronized boolean hasMoved() {
+        return latest == null || !latest.state().equals(position(requireRun()));
+    }
+
     /**
      * Saves these parts with the position after the last {@link #step}, atomically, and then lets Kafka commit that position.
      * If it fails, the earlier checkpoints are untouched.
@@ -171,7 +186,7 @@ public final class Checkpoints implements AutoCloseable {
         Checkpoint checkpoint = new Checkpoint(
                 FILES.path(folder, step),
                 step,
-                state != null ? state : following.stateAtStart(),
+                position(following),
                 following.settings.transforms().features());
         try {
             journal.sync();
@@ -179,6 +194,9 @@ public final class Checkpoints implements AutoCloseable {
             NumberedFiles.sync(folder);
             latest = checkpoint;
             following.commit(checkpoint.state());
+            if (step > 0) {
+                Files.deleteIfExists(StartFile.in(folder).file());
+            }
             List<Path> all = list(folder);
             for (Path old : all.subList(0, Math.max(0, all.size() - retention.checkpoints))) {
                 Files.delete(old);
@@ -200,6 +218,13 @@ public final class Checkpoints implements AutoCloseable {
         }
     }
 
+    /** If no batch has been acknowledged since the last step, the run has since passed only rows that need no training. */
+    private LoaderState position(Run following) {
+        LoaderState stepped = state != null ? state : following.stateAtStart();
+        LoaderState now = following.state();
+        return now.epoch() == stepped.epoch() && now.steps() == stepped.steps() ? now : stepped;
+    }
+
     private Run requireRun() {
         if (run == null || !lock.isHeld()) {
             throw new IllegalStateException(run == null ? "Call resume(loader) first" : "These checkpoints are closed");
@@ -207,19 +232,11 @@ public final class Checkpoints implements AutoCloseable {
         return run;
     }
 
-    private @Nullable Checkpoint newestWhole() throws IOException {
-        Map<Path, String> damaged = new LinkedHashMap<>();
+    /** Adds each newer file that is damaged to {@code damaged}, with the reason. */
+    private static @Nullable Checkpoint newestWhole(Path folder, Map<Path, String> damaged) {
         for (Path file : FILES.in(folder).descendingMap().values()) {
             try {
-                Checkpoint whole = Checkpoint.open(file);
-                for (Map.Entry<Path, String> newer : damaged.entrySet()) {
-                    LOG.warn("{}. Falling back to step {}", newer.getValue(), whole.step());
-                    Files.move(
-                            newer.getKey(),
-                            folder.resolve(newer.getKey().getFileName() + ".damaged"),
-                            StandardCopyOption.REPLACE_EXISTING);
-                }
-                return whole;
+                return Checkpoint.open(file);
             } catch (UncheckedIOException e) {
                 if (!(e.getCause() instanceof ZipException || e.getCause() instanceof EOFException)) {
                     throw e; // The file may be fine, and unreadable only for now.

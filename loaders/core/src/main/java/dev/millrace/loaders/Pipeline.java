@@ -28,6 +28,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
@@ -239,6 +240,11 @@ final class Pipeline implements AutoCloseable {
 
     private boolean isTolerant() {
         return !settings.badRecords().equals(BadRecords.FAIL);
+    }
+
+    String sourceIdentity() {
+        return new TreeMap<>(reader == null ? Map.<String, String>of() : reader.identity()) + " for "
+                + settings.input().placement().topology();
     }
 
     synchronized Map<String, String> identity() {

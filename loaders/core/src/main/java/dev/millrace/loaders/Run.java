@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.Internal;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.RankGroup;
@@ -41,14 +42,16 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
     private final Workers stagers;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private final Progress first;
     private final @Nullable Iterable<JournalStep> replayed;
     final Meter meter = new Meter();
+    private Progress first;
+
     /** Unlike {@link #first}, it has the offsets that a source chose to start at. */
     private Progress atStart;
     /** What a checkpoint has saved, if commits are to follow those. */
     private @Nullable Ledger committable;
 
+    private @Nullable StartFile startFile;
     private @Nullable Epoch epoch;
     private @Nullable RankGroup ranks;
     private @Nullable Handoff<?> handoff;
@@ -151,10 +154,14 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         if (epoch == null) {
             return stateOf(new Progress(first.cursor(), ledgerFrom(first.ledger())));
         }
-        // What has been learned from a topic stays learned, even if this run has reached the end that it saw.
-        boolean repeats = !(settings.input() instanceof Input.Streamed stream)
-                || stream.source().isOrdered();
-        return stateOf(repeats && epoch.isFinished() ? after(epoch, epoch.schemas()) : epoch.progress());
+        return stateOf(!mayGrow() && epoch.isFinished() ? after(epoch, epoch.schemas()) : epoch.progress());
+    }
+
+    /** Whether a saved epoch is never over. What was learned from a topic stays learned, and it may have more by now. */
+    @Internal
+    public boolean mayGrow() {
+        return settings.input() instanceof Input.Streamed stream
+                && !stream.source().isOrdered();
     }
 
     LoaderState stateOf(Progress progress) {
@@ -205,6 +212,18 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         }
         stateOf(first); // Refuses a source that cannot seek.
         committable = ledgerFrom(first.ledger());
+    }
+
+    /** Has a source that starts at "now" start where this file says, or else write there where it did. */
+    synchronized void keepStartIn(StartFile file) {
+        boolean placed = first.ledger() != null && !first.ledger().splits().isEmpty();
+        if (!placed
+                && settings.input() instanceof Input.Streamed stream
+                && stream.source().startsAtNow()) {
+            startFile = file;
+            file.read(pipeline.sourceIdentity()).ifPresent(start -> first = new Progress(first.cursor(), start));
+            atStart = first;
+        }
     }
 
     /** Lets the source commit a position that has been saved. */
@@ -295,6 +314,9 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
                 replayed == null ? pipeline.epoch(begun) : pipeline.replay(replayed, begun.start);
         if (epoch == null && ledger != null) {
             atStart = begun.progress();
+            if (startFile != null) {
+                startFile.write(pipeline.sourceIdentity(), ledger);
+            }
         }
         runtime.run(batches.to(
                 HandoffSink.of(next, new StallWarning(settings.stallWarning(), meter, pipeline::waitingFor))));

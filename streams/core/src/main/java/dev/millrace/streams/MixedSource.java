@@ -62,4 +62,9 @@ record MixedSource<T>(List<StreamSource<T>> sources, Mixture mixture) implements
 
         return new MixedReader<>(this, context);
     }
+
+    @Override
+    public boolean startsAtNow() {
+        return sources.stream().anyMatch(StreamSource::startsAtNow);
+    }
 }

@@ -56,6 +56,11 @@ public interface StreamSource<T> {
         return false;
     }
 
+    /** Whether the first row depends on when the source is opened, so that a restart has to remember it. */
+    default boolean startsAtNow() {
+        return false;
+    }
+
     /** Mixes streams by weight. The mix waits for each in turn, so the slowest sets its pace. */
     static <T> StreamSource<T> mix(List<? extends StreamSource<T>> sources, Mixture mixture) {
         return new MixedSource<>(List.copyOf(sources), mixture);

@@ -8,11 +8,14 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -31,6 +34,9 @@ final class Assignment {
     private final boolean inGroup;
     private final Map<TopicPartition, PartitionRange> owned = new LinkedHashMap<>();
     private final Deque<Split> retired = new ArrayDeque<>();
+
+    /** Owned, and missing from the brokers. They keep their ranges in case they come back. */
+    private final Set<TopicPartition> suspended = new HashSet<>();
     /** Shared by a run's epochs, so that reading a range again never moves a commit back. */
     private final Map<TopicPartition, Long> committed;
 
@@ -40,8 +46,19 @@ final class Assignment {
         this.committed = committed;
     }
 
+    /** A suspended partition goes on with what was left of its range. */
     synchronized void add(PartitionRange range) {
-        owned.put(range.id(), range);
+        suspended.remove(range.id());
+        owned.putIfAbsent(range.id(), range);
+    }
+
+    synchronized void suspend(TopicPartition id) {
+        suspended.add(id);
+    }
+
+    /** Returns the partitions that are not suspended. */
+    synchronized Set<TopicPartition> present() {
+        return owned.keySet().stream().filter(id -> !suspended.contains(id)).collect(Collectors.toSet());
     }
 
     synchronized void revoke(Collection<TopicPartition> partitions) {
@@ -98,7 +115,7 @@ final class Assignment {
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
         owned.forEach((id, range) -> {
             long offset = ledger.commitOffset(range.split());
-            if (offset > committed.getOrDefault(id, -1L)) {
+            if (offset > committed.getOrDefault(id, -1L) && !suspended.contains(id)) {
                 offsets.put(id, new OffsetAndMetadata(offset));
             }
         });
@@ -112,6 +129,7 @@ final class Assignment {
     /** Returns how many offsets below these ends are not settled. */
     synchronized long lag(Map<TopicPartition, Long> ends) {
         return owned.values().stream()
+                .filter(range -> !suspended.contains(range.id()))
                 .mapToLong(range -> ledger.unsettledBelow(
                         range.split(), Math.max(range.start(), ends.getOrDefault(range.id(), 0L))))
                 .sum();

@@ -23,6 +23,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
@@ -133,6 +134,11 @@ final class Cluster implements AutoCloseable {
                 .next();
         return config.get("cleanup.policy") != null
                 && "compact".equals(config.get("cleanup.policy").value());
+    }
+
+    Set<String> allTopics() {
+        return await(
+                admin.listTopics(new ListTopicsOptions().listInternal(true)).names(), null);
     }
 
     private List<String> topicNames() {

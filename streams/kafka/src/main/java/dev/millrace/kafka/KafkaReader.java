@@ -25,10 +25,12 @@ final class KafkaReader<T> implements SourceReader<T> {
     private final SourceContext context;
     private final Cluster cluster;
     private final List<Partition> partitions;
+    private final TopicWatch watch;
     private final Map<TopicPartition, Long> committed = new ConcurrentHashMap<>();
     private final LongAdder tombstones = new LongAdder();
     private @Nullable Poller poller;
-    private volatile @Nullable Housekeeper housekeeper;
+    private @Nullable Housekeeper housekeeper;
+    private volatile @Nullable Assignment current;
     private boolean ended = true;
 
     KafkaReader(KafkaSettings settings, RecordFormat<T> format, SourceContext context) {
@@ -47,6 +49,7 @@ final class KafkaReader<T> implements SourceReader<T> {
             cluster.close();
             throw e;
         }
+        watch = new TopicWatch(settings, cluster, partitions);
         // Any start but the earliest is committed at once, or a restart would choose it anew and miss what came
         // between.
         boolean earliest = settings.start().equals(StartAt.earliest());
@@ -60,7 +63,7 @@ final class KafkaReader<T> implements SourceReader<T> {
         KafkaSettings reading = ledger.isReplay() ? settings.forReplay() : settings;
         Assignment assignment = new Assignment(ledger, reading.joinsGroup(), committed);
         if (!reading.joinsGroup()) {
-            Positions.resolve(reading, cluster, partitions, ledger).forEach(assignment::add);
+            Positions.resolve(reading, cluster, watch.partitions(), ledger).forEach(assignment::add);
             if (assignment.ranges().stream().allMatch(range -> range.start() == Long.MAX_VALUE)) {
                 return Source.empty();
             }
@@ -69,7 +72,17 @@ final class KafkaReader<T> implements SourceReader<T> {
         Poller started = new ReactorPoller(
                 reading, assignment, partitions.stream().collect(Collectors.toMap(Partition::id, Partition::start)));
         poller = started;
-        housekeeper = new Housekeeper(reading, cluster, started, assignment, ledger, partitions);
+        current = assignment;
+        // Loops may be shorter than the time between looks.
+        housekeeper = new Housekeeper(
+                reading,
+                started,
+                () -> {
+                    if (!ledger.isReplay()) {
+                        watch.look(started, assignment, ledger);
+                    }
+                },
+                watch.isSearchDue());
         ended = false;
         return PollSource.of(started)
                 .via(Stages.parallel(
@@ -93,12 +106,10 @@ final class KafkaReader<T> implements SourceReader<T> {
 
     @Override
     public SourceStatus status() {
-        Housekeeper current = housekeeper;
+        Assignment reading = current;
         return new SourceStatus(
-                current != null && current.isUnreachable()
-                        ? settings + ", which does not answer"
-                        : "records of " + settings,
-                current == null ? OptionalLong.empty() : OptionalLong.of(current.lag()),
+                watch.isUnreachable() ? settings + ", which does not answer" : "records of " + settings,
+                reading == null ? OptionalLong.empty() : OptionalLong.of(watch.lag(reading)),
                 tombstones.sum());
     }
 

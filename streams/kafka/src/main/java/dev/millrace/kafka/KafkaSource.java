@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
 
@@ -81,6 +82,11 @@ public final class KafkaSource<T> implements StreamSource<T> {
     @Override
     public boolean isSeekable() {
         return !settings.joinsGroup();
+    }
+
+    @Override
+    public boolean startsAtNow() {
+        return settings.start().spec instanceof OffsetSpec.LatestSpec;
     }
 
     @Override

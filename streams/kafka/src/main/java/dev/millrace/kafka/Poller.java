@@ -2,6 +2,7 @@ package dev.millrace.kafka;
 
 import dev.millrace.streams.SourceException;
 import java.time.Duration;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** The little that Millrace needs of a Kafka consumer: polls on demand, and commits. */
@@ -23,6 +24,9 @@ interface Poller extends AutoCloseable {
 
     /** Starts reading one more partition. */
     void add(PartitionRange range);
+
+    /** Stops reading and committing a partition, until it is added again. */
+    void suspend(TopicPartition id);
 
     /** Ends reading with this failure. Commits still work. */
     void fail(RuntimeException failure);

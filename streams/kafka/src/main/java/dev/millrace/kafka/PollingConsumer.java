@@ -4,23 +4,24 @@ import dev.millrace.internal.Threads;
 import dev.millrace.streams.SourceException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,9 +37,10 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
     private final Map<TopicPartition, Long> starts;
     private final Consumer<ConsumerRecords<byte[], ByteBuffer>> onPoll;
     private final Consumer<RuntimeException> onFailure;
-    private final Queue<PartitionRange> added = new ConcurrentLinkedQueue<>();
+    private final AtomicReference<@Nullable Assignment> changed = new AtomicReference<>();
     private final CompletableFuture<Thread> closedBy = new CompletableFuture<>();
     private boolean failed;
+    private boolean paused;
     private boolean askedForCoordinator;
 
     /** {@code starts} has where a group begins the partitions that it has no commit for. */
@@ -54,9 +56,9 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
         this.onFailure = onFailure;
     }
 
-    /** Adds a partition before the next poll. Any thread may call it. */
-    void assignLater(PartitionRange range) {
-        added.add(range);
+    /** Takes on the assignment's present partitions before the next poll. Any thread may call it. */
+    void reassignLater(Assignment wanted) {
+        changed.set(wanted);
     }
 
     @Override
@@ -66,7 +68,11 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
             return ConsumerRecords.empty();
         }
         try {
-            assignAdded();
+            reassign();
+            if (!settings.joinsGroup() && assignment().isEmpty()) {
+                LockSupport.parkNanos(timeout.toNanos());
+                return ConsumerRecords.empty();
+            }
             findCoordinator();
             ConsumerRecords<byte[], ByteBuffer> records = super.poll(timeout);
             if (!records.isEmpty() || !records.nextOffsets().isEmpty()) {
@@ -95,15 +101,33 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
         }
     }
 
-    private void assignAdded() {
-        for (PartitionRange range = added.poll(); range != null; range = added.poll()) {
-            boolean paused = !paused().isEmpty();
-            assign(Stream.concat(assignment().stream(), Stream.of(range.id())).toList());
-            seek(range.id(), range.start());
+    private void reassign() {
+        Assignment wanted = changed.getAndSet(null);
+        if (wanted != null) {
+            Set<TopicPartition> before = Set.copyOf(assignment());
+            Set<TopicPartition> now = wanted.present();
+
+            assign(now);
+            wanted.ranges().stream()
+                    .filter(range -> now.contains(range.id()) && !before.contains(range.id()))
+                    .forEach(range -> seek(range.id(), range.start()));
             if (paused) {
-                pause(assignment());
+                pause(now);
             }
         }
+    }
+
+    /** Reactor Kafka pauses all partitions or none, and those that come later must follow. */
+    @Override
+    public void pause(Collection<TopicPartition> partitions) {
+        paused = true;
+        super.pause(partitions);
+    }
+
+    @Override
+    public void resume(Collection<TopicPartition> partitions) {
+        paused = false;
+        super.resume(partitions);
     }
 
     private void begin(TopicPartition partition) {

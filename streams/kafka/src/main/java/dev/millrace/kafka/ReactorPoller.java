@@ -130,7 +130,14 @@ final class ReactorPoller implements Poller {
     @Override
     public void add(PartitionRange range) {
         assignment.add(range);
-        consumer.assignLater(range);
+        consumer.reassignLater(assignment);
+    }
+
+    @Override
+    public void suspend(TopicPartition id) {
+        assignment.suspend(id);
+        consumer.reassignLater(assignment);
+        consumer.wakeup(); // A commit that is waiting for it starts again without it.
     }
 
     @Override
