@@ -76,6 +76,9 @@ public final class FilesBench {
         settings.putAll(Map.of("jdbc_stream_results", "true", "threads", "1", "autoinstall_known_extensions", "false"));
         try (var database = DriverManager.getConnection("jdbc:duckdb:", settings);
                 var query = (DuckDBPreparedStatement) database.prepareStatement("FROM read_parquet(?)")) {
+            try (var statement = database.createStatement()) {
+                statement.execute("SET max_streaming_buffer_size = '64KB'");
+            }
             query.setString(1, file.toString());
             long rows = 0;
             try (var result = query.query()) {

@@ -7,6 +7,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,10 @@ final class DuckDb implements AutoCloseable {
                 "1"));
         try {
             connection = requireNonNull(new DuckDBDriver().connect("jdbc:duckdb:", settings));
+            try (Statement statement = connection.createStatement()) {
+                // What is scanned is then still in the processor's cache when it is copied.
+                statement.execute("SET max_streaming_buffer_size = '64KB'");
+            }
         } catch (SQLException e) {
             throw new SourceException("Cannot start DuckDB, which reads Parquet: " + e.getMessage(), e);
         }

@@ -3,14 +3,15 @@ package dev.millrace.files;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origins;
 import dev.millrace.rows.Row;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.ChunkBuilder;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongPredicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,11 +24,19 @@ record FileBlock(DataFile file, long from, long to, Table.@Nullable Block block)
     /** Makes a chunk of the wanted offsets, and settles the others. */
     Chunk<Row> decode(LongPredicate isWanted, boolean tolerant) {
         long first = block == null ? to : block.firstRow();
-        int[] wanted = IntStream.range(0, (int) (to - first))
-                .filter(row -> isWanted.test(first + row))
-                .toArray();
+        int[] wanted = new int[(int) (to - first)];
+        int count = 0;
+        for (int row = 0; row < wanted.length; row++) {
+            if (isWanted.test(first + row)) {
+                wanted[count++] = row;
+            }
+        }
+        wanted = Arrays.copyOf(wanted, count);
         Map<Integer, DataException> bad = new HashMap<>();
         List<Row> rows = wanted.length == 0 ? List.of() : requireNonNull(block).decode(wanted, bad);
+        if (count > 0 && count == to - from && bad.isEmpty()) {
+            return Chunk.of(rows, Origins.range(file.split(), from, count));
+        }
         ChunkBuilder chunk = new ChunkBuilder(wanted.length, tolerant);
         chunk.start(file.split(), from);
         int good = 0;

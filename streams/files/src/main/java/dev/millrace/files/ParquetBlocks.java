@@ -1,29 +1,23 @@
 package dev.millrace.files;
 
 import dev.millrace.rows.Column;
-import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Limits;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
-import dev.millrace.rows.Tensor;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBPreparedStatement;
-import org.duckdb.DuckDBReadableVector;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of one query on a Parquet file. Flat columns are copied from DuckDB's vectors; nested ones need JDBC. */
@@ -115,58 +109,10 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
     private Map<String, Column> flat(DuckDBChunkedResult chunks) {
         Map<String, Column> read = new LinkedHashMap<>();
         if (chunks.nextChunk()) {
-            columns.forEach((name, type) -> read.put(name, copy(chunks.chunk().vector(read.size()), type.type())));
+            columns.forEach((name, type) ->
+                    read.put(name, DuckVectors.copy(chunks.chunk().vector(read.size()), type.type())));
         }
         return read;
-    }
-
-    private static Column copy(DuckDBReadableVector vector, ColumnType type) {
-        int size = (int) vector.rowCount();
-        BitSet missing = new BitSet(0);
-        if (type.equals(ColumnType.FLOAT32)) {
-            return Column.of(type, Tensor.of(floats(vector, missing)), missing);
-        }
-        for (int i = 0; i < size; i++) {
-            if (vector.isNull(i)) {
-                missing.set(i);
-            }
-        }
-        ColumnType.Dense layout = type.layout();
-        if (layout == null) {
-            return Column.of(
-                    type,
-                    IntStream.range(0, size)
-                            .mapToObj(i -> missing.get(i) ? null : vector.getString(i))
-                            .toList());
-        }
-        return Column.of(
-                type, Tensor.of(numbers(vector, layout.element(), size)).as(layout.element()), missing);
-    }
-
-    /** The usual type of features, in one pass. */
-    private static float[] floats(DuckDBReadableVector vector, BitSet missing) {
-        float[] floats = new float[(int) vector.rowCount()];
-        for (int i = 0; i < floats.length; i++) {
-            floats[i] = vector.getFloat(i, Float.NaN);
-            if (Float.isNaN(floats[i]) && vector.isNull(i)) {
-                missing.set(i);
-            }
-        }
-        return floats;
-    }
-
-    private static Object numbers(DuckDBReadableVector vector, ElementType element, int size) {
-        IntStream rows = IntStream.range(0, size);
-        return switch (element) {
-            case FLOAT32, FLOAT64 ->
-                rows.mapToDouble(i -> vector.getDouble(i, 0)).toArray();
-            case INT64 -> rows.mapToLong(i -> vector.getLong(i, 0)).toArray();
-            case INT32 -> rows.map(i -> vector.getInt(i, 0)).toArray();
-            case INT16 -> rows.map(i -> vector.getShort(i, (short) 0)).toArray();
-            case UINT8 -> rows.map(i -> vector.getUint8(i, (short) 0)).toArray();
-            case INT8 -> rows.map(i -> vector.getByte(i, (byte) 0)).toArray();
-            case BOOL -> rows.map(i -> vector.getBoolean(i, false) ? 1 : 0).toArray();
-        };
     }
 
     private Map<String, Column> nested(ResultSet rows) throws SQLException {
