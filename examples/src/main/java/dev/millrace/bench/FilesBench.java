@@ -13,6 +13,7 @@ import dev.millrace.rows.ElementType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
@@ -52,12 +53,15 @@ public final class FilesBench {
             }
         }
         try (NDManager manager = NDManager.newBaseManager(Device.cpu());
-                DeviceBatches batches = DeviceBatches.open(loader, manager)) {
+                DeviceBatches batches = DeviceBatches.open(loader, manager);
+                Connection database = duckDb()) {
             Passes.verify(loader, manager, "x", checksum);
             return new Race(rows, plan)
                     .enter("millrace", () -> Passes.touchEach(batches, "x"))
-                    .limit(csv ? "split-only" : "scan-only", () -> csv ? split(file) : scan(file))
+                    .limit(csv ? "split-only" : "scan-only", () -> csv ? split(file) : scan(database, file))
                     .run();
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
         }
     }
 
@@ -70,15 +74,30 @@ public final class FilesBench {
         }
     }
 
-    /** Has DuckDB stream every column, and reads no value. */
-    private static long scan(Path file) {
+    /** Has the settings that Millrace gives its own, and like that stays open between passes. */
+    private static Connection duckDb() throws SQLException {
         Properties settings = new Properties();
-        settings.putAll(Map.of("jdbc_stream_results", "true", "threads", "1", "autoinstall_known_extensions", "false"));
-        try (var database = DriverManager.getConnection("jdbc:duckdb:", settings);
-                var query = (DuckDBPreparedStatement) database.prepareStatement("FROM read_parquet(?)")) {
-            try (var statement = database.createStatement()) {
-                statement.execute("SET max_streaming_buffer_size = '64KB'");
-            }
+        settings.putAll(Map.of(
+                "jdbc_stream_results",
+                "true",
+                "threads",
+                "1",
+                "async_threads",
+                "1",
+                "enable_external_file_cache",
+                "false",
+                "autoinstall_known_extensions",
+                "false"));
+        Connection database = DriverManager.getConnection("jdbc:duckdb:", settings);
+        try (var statement = database.createStatement()) {
+            statement.execute("SET max_streaming_buffer_size = '64KB'");
+        }
+        return database;
+    }
+
+    /** Has DuckDB stream every column, and reads no value. */
+    private static long scan(Connection database, Path file) {
+        try (var query = (DuckDBPreparedStatement) database.prepareStatement("FROM read_parquet(?)")) {
             query.setString(1, file.toString());
             long rows = 0;
             try (var result = query.query()) {
