@@ -47,6 +47,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.PrimitiveIterator;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -657,5 +659,40 @@ class ReinstantiationTest {
         try (Run run = Loaders.forRank(loader, Topology.SINGLE, Stage.PREDICT).open()) {
             assertThat(run).map(Batch::size).containsExactly(4, 4, 2);
         }
+    }
+
+    static class Unseeded extends DataLoader {
+        private static final AtomicLong SEEDS = new AtomicLong();
+
+        Unseeded(Dataset<Long> ids) {
+            super(DataLoader.from(ids).shuffle(SEEDS.incrementAndGet()));
+        }
+    }
+
+    @Test
+    void aConstructorThatChoosesItsOwnSeed_isRefusedSinceRanksWouldOverlap() {
+        Dataset<Long> ids = Dataset.byRow(10, id -> id);
+
+        for (DataLoader loader : List.of(new Unseeded(ids), Init.record(Unseeded::new, ids))) {
+            assertThatThrownBy(() -> Loaders.forRank(loader, new Topology(0, 2), Stage.EVAL))
+                    .hasMessageContainingAll("Unseeded", "pass it any seed");
+        }
+    }
+
+    static class Shifting extends DataLoader {
+        final LongUnaryOperator step;
+
+        Shifting(Dataset<Long> ids, LongUnaryOperator step) {
+            super(DataLoader.from(ids).map(step::applyAsLong));
+            this.step = step.andThen(id -> id + 1000);
+        }
+    }
+
+    @Test
+    void aFieldThatWrapsItsFunction_isFoundOut() {
+        var loader = new Shifting(Dataset.byRow(10, id -> id), id -> id);
+
+        assertThatThrownBy(() -> Loaders.forRank(loader, new Topology(0, 2), Stage.EVAL))
+                .hasMessageContaining("'step' does not hold its parameter unchanged");
     }
 }

@@ -374,4 +374,22 @@ class ResumeTest {
         assertThatThrownBy(() -> StreamSource.mix(List.of(inner, inner), even))
                 .hasMessageContaining("all of them at once");
     }
+
+    @Test
+    void stateOfAFileThatWasReadFromAnotherLine_isRefused(@TempDir Path scratch) throws IOException {
+        Path file = Files.writeString(scratch.resolve("ids.csv"), "0\n1\n2\n");
+        LoaderState state;
+        try (Run run = DataLoader.from(
+                        FileSource.of(file).header(false).skipLines(1).build())
+                .build()
+                .open()) {
+            state = run.state();
+        }
+
+        assertThatThrownBy(
+                        () -> DataLoader.from(FileSource.of(file).header(false).build())
+                                .build()
+                                .open(state))
+                .hasMessageContaining("skipLines 1");
+    }
 }

@@ -62,7 +62,7 @@ final class BatchSamplerRebuild {
         }
         if (InitRecords.get(whole) == null
                 && !Arrays.deepEquals(start(whole), start((BatchSampler) record.rebuild(Map.of())))) {
-            throw RebuildException.differs(type);
+            throw RebuildException.differs(type, true);
         }
         return inject(record, inner[0]);
     }

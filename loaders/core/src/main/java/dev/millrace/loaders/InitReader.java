@@ -84,7 +84,10 @@ final class InitReader {
             String name = record.arguments().get(i).name();
             Object passed = values[i];
             for (Field field : reader.free) {
-                if (field.getName().equals(name) && isPlain(passed) && !same(reader.read(field), passed)) {
+                if (field.getName().equals(name)
+                        && (isPlain(passed)
+                                || (passed != null && passed.getClass().isHidden()))
+                        && !same(reader.read(field), passed)) {
                     throw new RebuildException(
                             rebuilt.getClass(),
                             "the field '%s' does not hold its parameter unchanged; %s, passing every argument"

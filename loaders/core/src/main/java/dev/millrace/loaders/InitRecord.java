@@ -95,8 +95,9 @@ public record InitRecord(Constructor<?> constructor, List<Argument> arguments) {
         return Constructors.call(constructor, values);
     }
 
-    /** Whether some arguments were read from fields, which may only look like them. */
+    /** Whether some arguments were read from the object, and may only look like them. */
     boolean isInferred() {
-        return arguments.stream().anyMatch(argument -> argument.source == Source.FIELD);
+        return arguments.stream()
+                .anyMatch(argument -> argument.source == Source.FIELD || argument.source == Source.LOADER);
     }
 }

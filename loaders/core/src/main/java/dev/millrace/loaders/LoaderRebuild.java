@@ -31,10 +31,9 @@ final class LoaderRebuild {
             checkVocabulariesFrozen();
         }
         if (type != DataLoader.class
-                && Init.of(original).isInferred()
                 && !Resume.identity(copy(Map.of()).settings, Map.of())
                         .equals(Resume.identity(original.settings, Map.of()))) {
-            throw RebuildException.differs(type);
+            throw RebuildException.differs(type, Init.of(original).isInferred());
         }
         return original.settings.input() instanceof Input.Indexed indexed
                 ? indexed(indexed)

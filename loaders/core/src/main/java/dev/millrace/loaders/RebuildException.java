@@ -21,10 +21,13 @@ public class RebuildException extends IllegalArgumentException {
         return "create it with Init.record(" + nameOf(type) + "::new, ...)";
     }
 
-    static RebuildException differs(Class<?> type) {
+    static RebuildException differs(Class<?> type, boolean inferred) {
+        String rule = "the constructor must give the same order for the same arguments, so pass it any seed";
         return new RebuildException(
                 type,
-                "a copy built from its fields gives other batches, so a parameter is not kept in them; "
-                        + recordIt(type));
+                inferred
+                        ? "a copy built from its fields gives other batches. If a parameter is not kept in them, "
+                                + recordIt(type) + "; and " + rule
+                        : "a copy gives other batches; " + rule);
     }
 }

@@ -259,7 +259,7 @@ public final class Collator {
                         "earlier rows held %s, this one holds a %s, and object columns are turned off; convert it in a map"
                                 .formatted(
                                         earlier.type(name),
-                                        value == null
+                                        value == null || column.type() instanceof ColumnType.ListOf
                                                 ? column.type()
                                                 : value.getClass().getTypeName()))
                 .atRow(row)

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** What a column's dates say about its type and about the order of day and month. */
 final class DateEvidence {
     private final Set<DateOrder> proven = EnumSet.noneOf(DateOrder.class);
+    private final Set<DateOrder> provenWithDots = EnumSet.noneOf(DateOrder.class);
     private ColumnType type = ColumnType.NULL;
     private boolean dotted;
 
@@ -19,7 +20,11 @@ final class DateEvidence {
             return false;
         }
         if (readings.dayFirst() == null || readings.monthFirst() == null) {
-            proven.add(readings.dayFirst() == null ? DateOrder.MONTH_FIRST : DateOrder.DAY_FIRST);
+            DateOrder only = readings.dayFirst() == null ? DateOrder.MONTH_FIRST : DateOrder.DAY_FIRST;
+            proven.add(only);
+            if (readings.dotted()) {
+                provenWithDots.add(only);
+            }
         }
         dotted |= readings.dotted();
         type = ColumnType.widen(type, ColumnType.Timestamp.of(readings.any()));
@@ -28,6 +33,7 @@ final class DateEvidence {
 
     void merge(DateEvidence other) {
         proven.addAll(other.proven);
+        provenWithDots.addAll(other.provenWithDots);
         dotted |= other.dotted;
         type = ColumnType.widen(type, other.type);
     }
@@ -44,7 +50,7 @@ final class DateEvidence {
     /** Returns the order that the user stated, or that this column proves, or else that all columns together prove. */
     @Nullable
     DateOrder order(FileOptions options, DateEvidence allColumns) {
-        Set<DateOrder> orders = proven.isEmpty() && !dotted ? allColumns.proven : proven;
+        Set<DateOrder> orders = !proven.isEmpty() ? proven : dotted ? allColumns.provenWithDots : allColumns.proven;
         return options.dateOrder() != null || orders.size() != 1
                 ? options.dateOrder()
                 : orders.iterator().next();

@@ -35,7 +35,7 @@ final class Dates {
      * What a text means under each order: a {@link LocalDateTime}, an {@link Instant}, or null where it is no date.
      *
      * @param shortYear whether the century is left out
-     * @param dotted whether it is written as 03.04.2024, where the day comes first unless the column shows otherwise
+     * @param dotted whether it is written as 03.04.2024, where the day comes first unless the file shows otherwise
      */
     record Readings(@Nullable Object dayFirst, @Nullable Object monthFirst, boolean shortYear, boolean dotted) {
         Object any() {

@@ -76,8 +76,9 @@ record DuckType(ColumnType type, UnaryOperator<String> sql, List<DuckType> child
                 List.of());
     }
 
-    static String quoted(String identifier) {
-        return '"' + identifier.replace("\"", "\"\"") + '"';
+    /** Returns this type with SQL that takes a table, and reads the column that DuckDB knows by this name. */
+    DuckType inColumn(String name) {
+        return new DuckType(type, table -> sql.apply(table + ".\"" + name.replace("\"", "\"\"") + '"'), children);
     }
 
     boolean isFlat() {

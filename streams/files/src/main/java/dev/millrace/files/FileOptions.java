@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -47,6 +48,17 @@ record FileOptions(
                         header,
                         skipLines)
                 .toString();
+    }
+
+    /** Returns the settings that decide which row has which offset, or nothing if none is set. */
+    Optional<String> describeRows() {
+        return header == null && skipLines == null && quote == '"'
+                ? Optional.empty()
+                : Optional.of("header " + header + ", skipLines " + skipLines + ", quoted " + (quote == '"'));
+    }
+
+    boolean reads(String column) {
+        return columns.isEmpty() || columns.contains(column);
     }
 
     boolean isMarker(String column, String text) {

@@ -33,7 +33,7 @@ final class FileReader implements SourceReader<Row> {
     private final StageTimes.Clock clock;
     private final List<DataFile> files;
     private final Table table;
-    private final String settings;
+    private final FileOptions options;
     private final SourceContext context;
     private final Table.Opener opener;
     private final Workers io = Workers.start(1);
@@ -41,8 +41,8 @@ final class FileReader implements SourceReader<Row> {
     /** Touched only on {@link #io}, until that is closed. */
     private @Nullable BlockCursor current;
 
-    FileReader(List<DataFile> files, Table table, String settings, SourceContext context) {
-        this.settings = settings;
+    FileReader(List<DataFile> files, Table table, FileOptions options, SourceContext context) {
+        this.options = options;
         this.files = files;
         this.table = table;
         this.context = context;
@@ -68,7 +68,8 @@ final class FileReader implements SourceReader<Row> {
 
     @Override
     public String contentVersion() {
-        return settings + files.stream().mapToLong(DataFile::modified).reduce(0, Seeds::mix);
+        return options.describe(table.schema())
+                + files.stream().mapToLong(DataFile::modified).reduce(0, Seeds::mix);
     }
 
     @Override
@@ -80,13 +81,15 @@ final class FileReader implements SourceReader<Row> {
     public Map<String, String> identity() {
         long fingerprint = files.stream().mapToLong(DataFile::fingerprint).reduce(0, Seeds::mix);
         String names = files.get(0).split().name() + (files.size() == 1 ? "" : " and " + (files.size() - 1) + " more");
-        return new TreeMap<>(Map.of(
+        Map<String, String> identity = new TreeMap<>(Map.of(
                 "files",
                 "%s (%d bytes, #%016x)"
                         .formatted(
                                 names, files.stream().mapToLong(DataFile::bytes).sum(), fingerprint),
                 "schema",
                 "[" + table.schema() + "]"));
+        options.describeRows().ifPresent(rows -> identity.put("reading", rows));
+        return identity;
     }
 
     private LongPredicate wanted(FileBlock block, Ledger settled) {

@@ -100,7 +100,7 @@ public final class FileSource implements StreamSource<Row> {
 
     @Override
     public SourceReader<Row> open(SourceContext context) {
-        return new FileReader(files, table, options.describe(table.schema()), context);
+        return new FileReader(files, table, options, context);
     }
 
     /** Reads every row into memory. {@code Dataset.of} takes the result, and can then shuffle it as a whole. */

@@ -31,6 +31,7 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
     private final Schema schema;
     private final PreparedStatement statement;
     private final AutoCloseable result;
+    private final long end;
     private long row;
 
     /** Rows in their file's own types, which decoding converts to the table's. */
@@ -61,8 +62,8 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
         }
     }
 
-    /** What is read from the file, what its folders add, and the table's schema. */
-    record Layout(Map<String, DuckType> columns, Map<String, @Nullable Object> constants, Schema schema) {}
+    /** What is read from the file, what its folders add, the table's schema, and the file's number of rows. */
+    record Layout(Map<String, DuckType> columns, Map<String, @Nullable Object> constants, Schema schema, long rows) {}
 
     private ParquetBlocks(DataFile file, long firstRow, Layout layout, PreparedStatement statement)
             throws SQLException {
@@ -72,6 +73,7 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
         schema = layout.schema;
         this.statement = statement;
         row = firstRow;
+        end = layout.rows;
         try {
             result = columns.values().stream().allMatch(DuckType::isFlat)
                     ? ((DuckDBPreparedStatement) statement).query()
@@ -100,10 +102,26 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
                     (name, value) -> read.put(name, Column.of(schema.type(name), Collections.nCopies(size, value))));
             Rows rows = Rows.of(read);
             row += rows.size();
+            if (rows.isEmpty() && row < end) {
+                failShort();
+            }
             return rows.isEmpty() ? null : new Block(file, row - rows.size(), rows, schema);
         } catch (SQLException | RuntimeException e) {
             throw DuckDb.failed(file, e);
         }
+    }
+
+    /** The driver ends a chunked result in silence when reading fails. Only its other kind of result says why. */
+    private void failShort() throws SQLException {
+        if (result instanceof DuckDBChunkedResult chunks) {
+            chunks.close();
+            try (ResultSet again = statement.executeQuery()) {
+                while (again.next()) {
+                    // On to the row that fails.
+                }
+            }
+        }
+        throw new SQLException("it ends after " + row + " of its " + end + " rows");
     }
 
     private Map<String, Column> flat(DuckDBChunkedResult chunks) {

@@ -28,9 +28,19 @@ final class ParquetTable implements Table {
 
     ParquetTable(List<DataFile> files, FileOptions options) {
         Schema found = Schema.empty();
+        Map<List<String>, String> durationUnits = new HashMap<>();
         try (DuckDb database = new DuckDb()) {
             for (DataFile file : files) {
-                Map<String, DuckType> own = describe(database, file, options);
+                ParquetFooter footer = new ParquetFooter(database, file);
+                Map<String, DuckType> own = describe(database, file, footer, options);
+                footer.durationUnits.forEach((path, unit) -> {
+                    String earlier = durationUnits.putIfAbsent(path, unit);
+                    if (earlier != null && !earlier.equals(unit) && options.reads(path.get(0))) {
+                        throw new SourceException(
+                                "%s has the durations of \"%s\" in %s, and earlier files in %s; read them as separate sources, or leave the column out with columns(...)"
+                                        .formatted(file.path(), String.join(".", path), unit, earlier));
+                    }
+                });
                 Map<String, ColumnType> types = new LinkedHashMap<>();
                 own.forEach((name, type) -> types.put(name, type.type()));
                 Map<String, @Nullable Object> added = PartitionFolders.of(file, options.types());
@@ -39,10 +49,7 @@ final class ParquetTable implements Table {
                 folders.put(file, added);
                 found = found.widen(Schema.of(types));
                 columns.put(file, own);
-                String rows = database.query("SELECT num_rows FROM parquet_file_metadata(?)", file)
-                        .get(0)
-                        .get(0);
-                lengths.put(file, Length.of(Long.parseLong(rows)));
+                lengths.put(file, Length.of(footer.rows));
             }
         }
         Map<String, ColumnType> types = new LinkedHashMap<>();
@@ -78,15 +85,16 @@ final class ParquetTable implements Table {
                 if (own.isEmpty()) {
                     own.put("", DuckType.NOTHING);
                 }
-                String sql = own.entrySet().stream()
-                        .map(column -> column.getValue().sql().apply("source." + DuckType.quoted(column.getKey())))
+                String sql = own.values().stream()
+                        .map(column -> column.sql().apply("source"))
                         .collect(Collectors.joining(", ", "SELECT ", " FROM " + READER + " source"));
                 return ParquetBlocks.open(
                         database,
                         firstRow == 0 ? sql : sql + " OFFSET " + firstRow,
                         file,
                         firstRow,
-                        new ParquetBlocks.Layout(own, constants, schema));
+                        new ParquetBlocks.Layout(
+                                own, constants, schema, rows(file).count()));
             }
 
             @Override
@@ -96,7 +104,8 @@ final class ParquetTable implements Table {
         };
     }
 
-    private static Map<String, DuckType> describe(DuckDb database, DataFile file, FileOptions options) {
+    private static Map<String, DuckType> describe(
+            DuckDb database, DataFile file, ParquetFooter footer, FileOptions options) {
         // DuckDB widens milliseconds to microseconds, and the file's own schema says where it did.
         Set<String> inMillis = database
                 .query(
@@ -111,11 +120,14 @@ final class ParquetTable implements Table {
                         .map(row -> row.get(0))
                         .collect(Collectors.toSet());
         List<List<String>> described = database.query("DESCRIBE SELECT * FROM " + READER, file);
-        boolean nestedTooPrecise =
-                !described.stream().map(row -> row.get(0)).toList().containsAll(tooPrecise);
+        boolean nestedTooPrecise = !footer.names.containsAll(tooPrecise);
         for (List<String> row : described) {
-            String name = row.get(0);
+            String name = footer.names.get(types.size());
             try {
+                if (footer.withRenamedFields.contains(name) && options.reads(name)) {
+                    throw new DataException("column \"" + name
+                            + "\" has fields whose names differ only in case; leave it out with columns(...)");
+                }
                 DuckType type = DuckType.parse(row.get(1), 2);
                 if (type.type() instanceof ColumnType.Timestamp time && inMillis.contains(name)) {
                     type = DuckType.timestamp(TimeUnit.MILLISECONDS, time.zone());
@@ -125,7 +137,7 @@ final class ParquetTable implements Table {
                 boolean rounded = tooPrecise.contains(name)
                         || (nestedTooPrecise && !type.isFlat() && row.get(1).contains("DOUBLE"));
                 if (rounded
-                        && (options.columns().isEmpty() || options.columns().contains(name))
+                        && options.reads(name)
                         && !ColumnType.contains(
                                 declared,
                                 inner -> inner instanceof ColumnType.Dense dense
@@ -134,7 +146,7 @@ final class ParquetTable implements Table {
                             "column \"" + name
                                     + "\" has decimals of more than 38 digits; set columnType(...) to float64 to round them, or columns(...) to leave it out");
                 }
-                types.put(name, type.declaredAs(declared, row.get(1)));
+                types.put(name, type.declaredAs(declared, row.get(1)).inColumn(row.get(0)));
             } catch (DataException e) {
                 throw DuckDb.failed(file, e);
             }

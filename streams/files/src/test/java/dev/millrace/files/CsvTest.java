@@ -290,6 +290,7 @@ class CsvTest {
         assertThat(column(csv("a\n03.04.2024\n").dateOrder(DateOrder.MONTH_FIRST)))
                 .containsExactly(march4);
         assertThat(column(csv("a\n03.04.2024\n03.14.2024\n"))).startsWith(march4);
+        assertThat(column(csv("a,b\n03.04.2024,03.25.2024\n"))).containsExactly(march4);
     }
 
     @ParameterizedTest

@@ -7,10 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.time.Instant;
 import java.time.LocalDateTime;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -137,5 +141,57 @@ class InteropTest {
         assertThat(FileSource.of(source).columns("year").build().load())
                 .map(Row::toString)
                 .containsExactly("{year=2024}", "{year=2024}", "{year=2024}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", ", [i] AS nested"})
+    void aValueThatCannotBeRead_farIntoAFile_isAnErrorAndNotItsEnd(String more, @TempDir Path folder) {
+        Path file = write(
+                folder,
+                "SELECT CASE WHEN i = 150000 THEN 9223372036854775809::UBIGINT ELSE i::UBIGINT END AS u" + more
+                        + " FROM range(200000) t(i)");
+
+        assertThatThrownBy(() -> FileSource.of(file).build().load())
+                .hasMessageContainingAll("rows.parquet", "9223372036854775809");
+    }
+
+    @Test
+    void aDamagedPage_isAnErrorAndNotTheEnd(@TempDir Path folder) throws IOException {
+        Path file = write(folder, "SELECT hash(i) // 2 AS u FROM range(400000) t(i)");
+        byte[] bytes = Files.readAllBytes(file);
+        Arrays.fill(bytes, bytes.length / 2, bytes.length * 15 / 16, (byte) -1);
+        Files.write(file, bytes);
+
+        assertThatThrownBy(() -> FileSource.of(file).build().load()).hasMessageContaining("Cannot read " + file);
+    }
+
+    private static Path write(Path folder, String query) {
+        Path file = folder.resolve("rows.parquet");
+        try (var database = DriverManager.getConnection("jdbc:duckdb:");
+                var statement = database.createStatement()) {
+            statement.execute("COPY (" + query + ") TO '" + file + "'");
+        } catch (SQLException e) {
+            throw new AssertionError(e);
+        }
+        return file;
+    }
+
+    @Test
+    void namesThatDifferOnlyInCase_areKeptOrRefused() throws Exception {
+        assertThat(FileSource.of(sample("cases.parquet"))
+                        .columns("Name", "name", "name_1")
+                        .build()
+                        .load()
+                        .get(0))
+                .hasToString("{Name=1, name=2, name_1=3}");
+        assertThatThrownBy(() -> load("cases.parquet")).hasMessageContainingAll("\"pair\"", "differ only in case");
+    }
+
+    @Test
+    void durationsInDifferentUnits_areNotJoined() throws Exception {
+        assertThatThrownBy(() -> load("durations"))
+                .hasMessageContaining("\"wait\" in seconds, and earlier files in milliseconds");
+        assertThat(FileSource.of(sample("durations")).columns("id").build().load())
+                .hasSize(2);
     }
 }

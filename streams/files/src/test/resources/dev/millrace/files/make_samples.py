@@ -61,3 +61,11 @@ pyarrow.parquet.write_table(pa.table({
     "blob": pa.array(["Zoë".encode()]),
     "count": pa.array([decimal.Decimal(7)], pa.decimal128(25, 0)),
 }), here / "declared.parquet")
+
+pyarrow.parquet.write_table(pa.table({
+    "Name": [1], "name": [2], "name_1": [3], "pair": [{"X": 4, "x": 5}]}), here / "cases.parquet")
+
+(here / "durations").mkdir(exist_ok=True)
+for unit in ("s", "ms"):
+    second = pa.array([dt.timedelta(seconds=1)], pa.duration(unit))
+    pyarrow.parquet.write_table(pa.table({"id": [1], "wait": second}), here / "durations" / f"{unit}.parquet")
