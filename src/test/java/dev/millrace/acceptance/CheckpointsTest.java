@@ -16,6 +16,7 @@ import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.Journal;
+import dev.millrace.loaders.LoaderState;
 import dev.millrace.loaders.Run;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -24,10 +25,12 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -171,6 +174,31 @@ class CheckpointsTest {
         assertThat(train(from.apply(StartAt.earliest())))
                 .as("another start was asked for")
                 .isEqualTo(78);
+    }
+
+    @Test
+    void halfAStep_neverMovesACheckpointBack() {
+        String topic = Topics.create(1, 30);
+        var loader = DataLoader.from(Topics.source(topic).json(Event.class))
+                .filter(event -> event.id() < 10 || event.id() >= 30)
+                .batchSize(10)
+                .build();
+        try (Checkpoints checkpoints = Checkpoints.open(folder);
+                Run run = checkpoints.resume(loader)) {
+            var loop = run.iterator();
+            checkpoints.step(List.of(loop.next()));
+            var second = CompletableFuture.supplyAsync(loop::next);
+            Topics.append(topic, 10, 30);
+            await().atMost(Duration.ofSeconds(30)).until(() -> {
+                checkpoints.save(Map.of());
+                return Topics.committed(topic).equals(Map.of(0, 50L));
+            });
+            LoaderState saved = checkpoints.latest().orElseThrow().state();
+            Topics.append(topic, 30, 40);
+            run.acknowledge(second.join());
+
+            assertThat(checkpoints.save(Map.of()).state()).isEqualTo(saved);
+        }
     }
 
     @Test

@@ -8,6 +8,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
+import static org.awaitility.Awaitility.await;
 
 import dev.millrace.acceptance.Topics.Event;
 import dev.millrace.kafka.KafkaSource;
@@ -117,6 +118,22 @@ class KafkaFailureTest {
 
             assertThatThrownBy(loop::hasNext)
                     .hasMessageContaining("topic " + topic + " was deleted while it was being read");
+        }
+    }
+
+    @Test
+    void aTopicCreatedAgainBetweenEpochs_isAnErrorAndNotOtherRows() throws Exception {
+        String topic = Topics.create(1, 4);
+        try (Run run = DataLoader.from(Topics.source(topic).untilEnd().json(Event.class))
+                .build()
+                .open()) {
+            assertThat(Topics.take(run.iterator(), 99)).hasSize(4);
+            await().until(() -> !Topics.committed(topic).isEmpty());
+            Topics.BROKER.admin().deleteTopics(List.of(topic)).all().get();
+            await().ignoreExceptions().untilAsserted(() -> Topics.BROKER.createTopic(topic, 1));
+            Topics.append(topic, 1000, 1004);
+
+            assertThatThrownBy(() -> Topics.take(run.iterator(), 99)).hasMessageContaining("created again");
         }
     }
 }

@@ -180,4 +180,17 @@ class LockstepTest {
 
         assertThat(firsts).map(CompletableFuture::join).containsExactly("false false", "true true");
     }
+
+    @Test
+    void aRankThatLeftBeforeTheFirstStep_isNamed() {
+        try (Node first = Node.first(0).rank(new Topology(0, 2)).start()) {
+            try (Node misconfigured =
+                    Node.joining(first.address()).rank(new Topology(1, 3)).start()) {
+                assertThatThrownBy(() -> misconfigured.ranks().allGather(new byte[0]))
+                        .hasMessageContaining("start all ranks together");
+            }
+
+            assertThatThrownBy(() -> first.ranks().allGather(new byte[0])).hasMessageContaining("Lost rank 1");
+        }
+    }
 }

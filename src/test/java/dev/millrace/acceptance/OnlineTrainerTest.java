@@ -38,6 +38,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.assertj.core.data.Offset;
@@ -240,10 +241,51 @@ class OnlineTrainerTest {
         try (Model model = layers(8, Activation.tanhBlock());
                 OnlineTrainer trainer =
                         Models.classifying(model).checkpointEvery(1).open(folder)) {
-            assertThatThrownBy(() -> trainer.train(loader)).hasMessageContaining("A gradient is not finite at step 9");
+            assertThatThrownBy(() -> trainer.train(loader))
+                    .hasMessageContaining("A gradient or running statistic is not finite at step 9");
             assertThat(trainer.checkpoint().orElseThrow().step()).isEqualTo(8);
             assertThat(Models.weights(model)).doesNotContain(Float.NaN);
         }
+    }
+
+    @Test
+    void anOutlierThatRuinsBatchNorm_isNotSaved() {
+        DataLoader loader = DataLoader.from(Dataset.byRow(
+                        200, id -> id == 83 ? new Models.Point(new float[] {1e25f, 0}, 0) : Models.Point.of(id)))
+                .batchSize(10)
+                .build();
+        try (Model model = layers(4, BatchNorm.builder().build());
+                OnlineTrainer trainer = Models.classifying(model).open(folder)) {
+            assertThatThrownBy(() -> trainer.train(loader)).hasMessageContaining("not finite at step 9");
+        }
+    }
+
+    @Test
+    void batchNormBehindAModule_namesTheSettingForBatchesOfOneRow() {
+        try (Model model = torchScript()) {
+            model.setBlock(new SequentialBlock()
+                    .add(model.getBlock())
+                    .add(BatchNorm.builder().build()));
+            DataLoader eleven = DataLoader.from(Dataset.byRow(11, Models.Point::of))
+                    .batchSize(10)
+                    .build();
+
+            assertThatThrownBy(() -> Models.classifying(model).fit(eleven, 1)).hasMessageContaining("lastBatch(DROP)");
+        }
+    }
+
+    @Test
+    void aModulesHeadOfAnotherSize_isRefused() {
+        IntFunction<Model> withHead = units -> {
+            Model model = torchScript();
+            model.setBlock(new SequentialBlock()
+                    .add(model.getBlock())
+                    .add(Linear.builder().setUnits(units).build()));
+            return model;
+        };
+        train(() -> withHead.apply(2), "run", 3);
+
+        assertThatThrownBy(() -> train(() -> withHead.apply(5), "run", -1)).hasMessageContaining("another model");
     }
 
     @Test

@@ -10,13 +10,18 @@ import ai.djl.training.GradientCollector;
 import ai.djl.training.Trainer;
 import dev.millrace.sampling.Seeds;
 import java.lang.reflect.Field;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /** The part of a step that changes the weights: forward, backward and the optimizer's update. */
 final class Descent {
     /** DJL has one gradient collector and one random generator for the process, so its trainers take turns. */
     private static final Object ENGINE = new Object();
+
+    private static final Set<Parameter.Type> STATISTICS =
+            EnumSet.of(Parameter.Type.RUNNING_MEAN, Parameter.Type.RUNNING_VAR);
 
     private final TrainerSettings settings;
     private final Trainer trainer;
@@ -59,17 +64,18 @@ final class Descent {
                 }
             }
             if (!allFinite(NDArray::getGradient)) {
-                throw notLearned("A gradient is not finite", number);
+                throw notLearned("A gradient or running statistic is not finite", number);
             }
             trainer.step();
         });
     }
 
-    /** Whether this is finite for every trainable array. Call it in an {@link NDScope}. */
+    /** Whether this is finite for every trainable array, and every running statistic is. Call it in an {@link NDScope}. */
     boolean allFinite(UnaryOperator<NDArray> ofWeights) {
         NDList sums = new NDList(trainer.getModel().getBlock().getParameters().values().stream()
-                .filter(Parameter::requiresGradient)
-                .map(parameter -> sum(ofWeights.apply(parameter.getArray())))
+                .filter(parameter -> parameter.requiresGradient() || STATISTICS.contains(parameter.getType()))
+                .map(parameter -> sum(
+                        parameter.requiresGradient() ? ofWeights.apply(parameter.getArray()) : parameter.getArray()))
                 .toList());
         return sums.isEmpty() || Double.isFinite(mean(NDArrays.stack(sums)));
     }
@@ -91,9 +97,9 @@ final class Descent {
             if (batch.size() > 1 || !String.valueOf(e.getMessage()).contains("more than 1 value per channel")) {
                 throw e;
             }
-            if (Weights.hasModule(trainer.getModel())) {
+            if (Weights.hasModule(trainer.getModel())) { // Outside training, it gives tensors that autograd refuses.
                 throw new IllegalStateException(
-                        "A TorchScript module's batch norm cannot learn from a batch of one row; set lastBatch(DROP) on the loader",
+                        "A model with batch norm and a TorchScript module cannot learn from a batch of one row; set lastBatch(DROP) on the loader",
                         e);
             }
             return trainer.evaluate(inputs);

@@ -1,5 +1,7 @@
 package dev.millrace.gpu;
 
+import static java.util.Objects.requireNonNull;
+
 import ai.djl.MalformedModelException;
 import ai.djl.Model;
 import ai.djl.ndarray.NDArray;
@@ -15,7 +17,7 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,28 +30,24 @@ final class Weights {
     static Model readAsDeclared(Model model, TrainingConfig config, Shape[] inputs, DataInputStream in)
             throws IOException {
         Block block = model.getBlock();
-        if (hasModule(model)) {
-            return read(model, in);
-        }
+
         config.getInitializers().forEach(pair -> block.setInitializer(pair.getKey(), pair.getValue()));
+        List<Parameter> blank = outsideModules(block)
+                .filter(parameter -> !parameter.isInitialized())
+                .toList();
         block.initialize(model.getNDManager(), model.getDataType(), inputs);
-        Map<String, NDArray> declared = new LinkedHashMap<>();
-        block.getParameters()
-                .forEach(parameter ->
-                        declared.put(parameter.getKey(), parameter.getValue().getArray()));
-        Map<String, Shape> shapes = new HashMap<>();
-        declared.forEach((name, array) -> shapes.put(name, array.getShape()));
+        IdentityHashMap<Parameter, NDArray> declared = new IdentityHashMap<>();
+        outsideModules(block).forEach(parameter -> declared.put(parameter, parameter.getArray()));
         read(model, in);
         for (Pair<String, Parameter> parameter : block.getParameters()) {
+            NDArray own = declared.get(parameter.getValue());
             Shape saved = parameter.getValue().getArray().getShape();
-            if (!saved.equals(shapes.get(parameter.getKey()))) {
+            if (own != null && !saved.equals(own.getShape())) {
                 throw ofAnotherModel(
-                        "Its %s is %s, and this one's %s"
-                                .formatted(parameter.getKey(), saved, shapes.get(parameter.getKey())),
-                        null);
+                        "Its %s is %s, and this one's %s".formatted(parameter.getKey(), saved, own.getShape()), null);
             }
         }
-        declared.values().forEach(NDArray::close);
+        blank.forEach(parameter -> requireNonNull(declared.get(parameter)).close()); // The others are the caller's.
         return model;
     }
 
@@ -91,6 +89,14 @@ final class Weights {
         }
         module.getDirectParameters()
                 .forEach(parameter -> parameter.getValue().freeze(!trainable.getOrDefault(parameter.getKey(), true)));
+    }
+
+    private static Stream<Parameter> outsideModules(Block block) {
+        return block instanceof PtSymbolBlock
+                ? Stream.empty()
+                : Stream.concat(
+                        block.getDirectParameters().values().stream(),
+                        block.getChildren().values().stream().flatMap(Weights::outsideModules));
     }
 
     static boolean hasModule(Model model) {

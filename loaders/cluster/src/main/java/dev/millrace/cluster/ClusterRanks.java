@@ -17,6 +17,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -36,12 +37,19 @@ final class ClusterRanks implements RankGroup {
     private final Topology topology;
     private final Duration patience;
     private final Map<Integer, Member> known = new HashMap<>();
+
+    /** A rank may come and go before this one first looks. */
+    private final Map<Integer, Member> removed = new ConcurrentHashMap<>();
+
     private long round;
 
     ClusterRanks(Network network, Topology topology, Duration patience) {
         this.network = network;
         this.topology = topology;
         this.patience = patience;
+        network.onRemoved(member -> IntStream.range(0, topology.worldSize())
+                .filter(rank -> member.hasRole(roleOf(rank)))
+                .forEach(rank -> removed.put(rank, member)));
         if (topology.rank() == 0) {
             network.answer(NAME, new Meeting(topology.worldSize())::answer);
         }
@@ -113,6 +121,7 @@ final class ClusterRanks implements RankGroup {
                 }
             }
         }
+        removed.forEach(known::putIfAbsent);
         return known.keySet().stream()
                 .filter(rank -> !alive.contains(known.get(rank)))
                 .sorted()

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -127,6 +128,13 @@ final class Network implements AutoCloseable {
                 name);
     }
 
+    /** Tells the listener of each member that is removed from now on. It must not block. */
+    void onRemoved(Consumer<Member> listener) {
+        cluster.subscribe(
+                system.actorOf(Props.create(RemovalListener.class, () -> new RemovalListener(listener))),
+                ClusterEvent.MemberRemoved.class);
+    }
+
     void awaitEnd() throws InterruptedException {
         for (boolean joined = false; !isEnded(); Thread.sleep(GLANCE.toMillis())) {
             boolean there = StreamSupport.stream(cluster.state().getMembers().spliterator(), false)
@@ -165,6 +173,21 @@ final class Network implements AutoCloseable {
                                 .whenComplete((reply, failure) -> asker.tell(
                                         failure == null ? reply : Payloads.failure(failure), ActorRef.noSender()));
                     })
+                    .build();
+        }
+    }
+
+    private static final class RemovalListener extends AbstractActor {
+        private final Consumer<Member> listener;
+
+        RemovalListener(Consumer<Member> listener) {
+            this.listener = listener;
+        }
+
+        @Override
+        public Receive createReceive() {
+            return receiveBuilder()
+                    .match(ClusterEvent.MemberRemoved.class, removed -> listener.accept(removed.member()))
                     .build();
         }
     }

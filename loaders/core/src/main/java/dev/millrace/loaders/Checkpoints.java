@@ -222,7 +222,8 @@ public final class Checkpoints implements AutoCloseable {
     private LoaderState position(Run following) {
         LoaderState stepped = state != null ? state : following.stateAtStart();
         LoaderState now = following.state();
-        return now.epoch() == stepped.epoch() && now.steps() == stepped.steps() ? now : stepped;
+        state = now.epoch() == stepped.epoch() && now.steps() == stepped.steps() ? now : stepped;
+        return state;
     }
 
     private Run requireRun() {

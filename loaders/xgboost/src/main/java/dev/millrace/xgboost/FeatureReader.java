@@ -8,6 +8,7 @@ import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.SparseVector;
 import dev.millrace.rows.Tensor;
+import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
@@ -17,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,11 +29,14 @@ final class FeatureReader {
     /** Codes travel as float32, which counts no further. */
     private static final int MAX_CATEGORIES = 1 << 24;
 
+    private static final Pattern NOT_TEXT = Pattern.compile("true|false|0|-?[1-9]\\d*");
+
     private final String name;
     private boolean declaredCategorical;
     private final Map<String, Integer> codes = new LinkedHashMap<>();
     private int width;
     private boolean frozen;
+    private boolean textual;
 
     FeatureReader(String name, boolean categorical) {
         this.name = name;
@@ -43,6 +48,7 @@ final class FeatureReader {
         this(fitted.column(), fitted.width() == CATEGORY);
         width = fitted.width();
         fitted.categories().forEach(category -> codes.put(category, codes.size()));
+        textual = !fitted.categories().stream().allMatch(NOT_TEXT.asMatchPredicate());
         frozen = true;
     }
 
@@ -54,6 +60,27 @@ final class FeatureReader {
     }
 
     Piece read(Rows rows, int batch) {
+        Piece piece;
+        try {
+            piece = convert(rows, batch);
+        } catch (DataException | DateTimeException e) {
+            if (String.valueOf(e.getMessage()).contains('"' + name + '"')) {
+                throw e;
+            }
+            throw new DataException(
+                    "Column \"%s\" of batch %d is no feature: %s".formatted(name, batch, e.getMessage()), e);
+        }
+        for (float value : piece.values()) {
+            if (Float.isInfinite(value)) {
+                throw new DataException(
+                        "Column \"%s\" of batch %d has an infinite value, which XGBoost refuses; clip it or make it missing in a map"
+                                .formatted(name, batch));
+            }
+        }
+        return piece;
+    }
+
+    private Piece convert(Rows rows, int batch) {
         Column column = rows.schema().has(name) ? rows.column(name) : null;
         if (column == null || column.missingCount() == rows.size()) {
             return Piece.ABSENT;
@@ -100,15 +127,16 @@ final class FeatureReader {
         if (value == null || value instanceof SparseVector) {
             return value;
         }
-        if (value instanceof CharSequence
-                || value instanceof Enum
-                || (declaredCategorical && value instanceof Boolean)) {
+        if (value instanceof CharSequence || value instanceof Enum) {
             return value instanceof Enum<?> constant ? constant.name() : value.toString();
+        }
+        if (declaredCategorical && value instanceof Boolean) {
+            return asCategory(value.toString());
         }
         if (value instanceof Number number
                 && declaredCategorical
                 && (Double.isNaN(number.doubleValue()) || number.doubleValue() == (double) number.longValue())) {
-            return Double.isNaN(number.doubleValue()) ? null : Long.toString(number.longValue());
+            return Double.isNaN(number.doubleValue()) ? null : asCategory(Long.toString(number.longValue()));
         }
         if (value instanceof TemporalAccessor time) {
             Instant instant =
@@ -126,6 +154,16 @@ final class FeatureReader {
         }
         throw new DataException("Column \"" + name + "\" holds a "
                 + value.getClass().getSimpleName() + ", which is no feature; name the others with features(...)");
+    }
+
+    /** A file with only "True" or "1.0" in it is not read as text, and the vocabulary has them as they were spelt. */
+    private String asCategory(String notText) {
+        if (textual && !codes.containsKey(notText)) {
+            throw new DataException(
+                    "Column \"%s\" was trained as text, and here %s is not; declare it a string with columnType(...)"
+                            .formatted(name, notText));
+        }
+        return notText;
     }
 
     private void expect(int found, int batch) {

@@ -107,8 +107,9 @@ public final class Matrices {
 
     private Matrix paged(String function, @Nullable Path cache) {
         return build(cache, (passes, fitted) -> {
-            if (reference != null && reference.getHandle() == 0) {
-                throw new IllegalStateException("The reference matrix is closed");
+            if (reference == null && !columns.fitted.isEmpty() && !passes.infoWidths.containsKey(Block.LABEL)) {
+                throw new IllegalArgumentException(
+                        "Bins of its own would change a saved model's predictions; use ordinary()");
             }
             try (PageFeed feed = new PageFeed(passes, fitted, pageBytes)) {
                 return feed.build(function, reference == null ? 0 : reference.getHandle(), settings(cache));

@@ -27,6 +27,15 @@ public final class Matrix extends DMatrix implements AutoCloseable {
         return columns;
     }
 
+    /** XGBoost would crash the JVM on a freed matrix. */
+    @Override
+    public long getHandle() {
+        if (handle == 0) {
+            throw new IllegalStateException("This matrix is closed");
+        }
+        return handle;
+    }
+
     @Override
     public void close() {
         dispose();

@@ -9,12 +9,14 @@ import akka.actor.ActorSystem;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
 import dev.millrace.rows.SparseVector;
 import dev.millrace.rows.Vocabulary;
 import dev.millrace.streams.StreamSource;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.LocalTime;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -441,6 +443,31 @@ class MatricesTest {
                             .max()
                             .orElseThrow())
                     .isLessThan(1e-5);
+        }
+    }
+
+    @Test
+    void aSavedModelsColumns_refuseWhatWouldPredictWrongly() throws XGBoostError {
+        Matrix training = build(
+                Kind.ORDINARY,
+                batches(List.of(Map.of("x", "True", "y", 1), Map.of("x", "Unknown", "y", 0)), 2),
+                COLUMNS);
+        Booster model = train(training);
+        training.close();
+        Function<Object, Matrices> predicting =
+                x -> Matrices.from(batches(List.of(Map.of("x", x)), 1), training.columns());
+
+        assertThatThrownBy(predicting.apply(true)::ordinary).hasMessageContaining("\"x\" was trained as text");
+        assertThatThrownBy(predicting.apply("True")::quantile).hasMessageContaining("use ordinary()");
+        assertThatThrownBy(() -> model.predict(training)).hasMessageContaining("closed");
+    }
+
+    @Test
+    void aValueThatIsNoFeature_namesItsColumn() {
+        for (Object x : List.of(Float.POSITIVE_INFINITY, 1e300, LocalTime.NOON, List.of("a"))) {
+            assertThatThrownBy(() -> build(Kind.QUANTILE, batches(rowsOf(x, 1), 1), COLUMNS))
+                    .isInstanceOf(DataException.class)
+                    .hasMessageContaining("\"x\"");
         }
     }
 }

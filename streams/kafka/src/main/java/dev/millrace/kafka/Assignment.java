@@ -56,9 +56,18 @@ final class Assignment {
         suspended.add(id);
     }
 
+    /** Gives up a suspended partition for good. Kafka has dropped its commit. */
+    synchronized void remove(TopicPartition id) {
+        owned.remove(id);
+        suspended.remove(id);
+        committed.remove(id);
+    }
+
     /** Returns the partitions that are not suspended. */
     synchronized Set<TopicPartition> present() {
-        return owned.keySet().stream().filter(id -> !suspended.contains(id)).collect(Collectors.toSet());
+        return owned.keySet().stream()
+                .filter(id -> !suspended.contains(id))
+                .collect(Collectors.toCollection(HashSet::new));
     }
 
     synchronized void revoke(Collection<TopicPartition> partitions) {

@@ -25,6 +25,7 @@ import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicListing;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
@@ -36,6 +37,9 @@ import org.jspecify.annotations.Nullable;
 /** Asks the brokers about topics and offsets. A polling consumer would wait for a missing broker or topic in silence. */
 final class Cluster implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+    /** A new loop waits for this, also while the brokers are down. */
+    private static final int GLANCE_MILLIS = 2000;
 
     private final KafkaSettings settings;
     private final Topology topology;
@@ -136,9 +140,12 @@ final class Cluster implements AutoCloseable {
                 && "compact".equals(config.get("cleanup.policy").value());
     }
 
-    Set<String> allTopics() {
-        return await(
-                admin.listTopics(new ListTopicsOptions().listInternal(true)).names(), null);
+    /** Returns the id of every topic, by name. */
+    Map<String, String> topicIds() {
+        var options = new ListTopicsOptions().listInternal(true).timeoutMs(GLANCE_MILLIS);
+        return await(admin.listTopics(options).listings(), null).stream()
+                .collect(Collectors.toMap(
+                        TopicListing::name, topic -> topic.topicId().toString()));
     }
 
     private List<String> topicNames() {

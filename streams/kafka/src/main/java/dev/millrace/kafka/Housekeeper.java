@@ -22,18 +22,19 @@ final class Housekeeper implements AutoCloseable {
 
     private final KafkaSettings settings;
     private final Poller poller;
-    private final Threads threads = new Threads("kafka");
+    private final Threads committing = new Threads("kafka");
+    private final Threads watching = new Threads("kafka");
 
     Housekeeper(KafkaSettings settings, Poller poller, Runnable look, boolean lookAtOnce) {
         this.settings = settings;
         this.poller = poller;
         if (settings.group() != null) {
-            repeat(this::commit, INTERVAL);
+            repeat(committing, this::commit, INTERVAL);
         }
-        repeat(look, lookAtOnce ? Duration.ZERO : INTERVAL);
+        repeat(watching, look, lookAtOnce ? Duration.ZERO : INTERVAL);
     }
 
-    private void repeat(Runnable task, Duration firstWait) {
+    private void repeat(Threads threads, Runnable task, Duration firstWait) {
         threads.newThread(() -> {
                     try {
                         for (Duration wait = firstWait; ; wait = INTERVAL) {
@@ -72,14 +73,15 @@ final class Housekeeper implements AutoCloseable {
 
     @Override
     public void close() {
-        threads.close();
-        if (settings.group() != null) {
-            poller.abortCommit();
-            try {
+        committing.close();
+        // The watch goes on meanwhile, since only it can free the last commit from a topic that was just deleted.
+        try (watching) {
+            if (settings.group() != null) {
+                poller.abortCommit();
                 commit(LAST_TIMEOUT);
-            } catch (RuntimeException e) {
-                throw notCommitted(e);
             }
+        } catch (RuntimeException e) {
+            throw notCommitted(e);
         }
     }
 

@@ -63,6 +63,9 @@ final class KafkaReader<T> implements SourceReader<T> {
         KafkaSettings reading = ledger.isReplay() ? settings.forReplay() : settings;
         Assignment assignment = new Assignment(ledger, reading.joinsGroup(), committed);
         if (!reading.joinsGroup()) {
+            if (current != null) {
+                watch.checkNotRecreated();
+            }
             Positions.resolve(reading, cluster, watch.partitions(), ledger).forEach(assignment::add);
             if (assignment.ranges().stream().allMatch(range -> range.start() == Long.MAX_VALUE)) {
                 return Source.empty();
