@@ -34,5 +34,9 @@
       <groupId>org.apache.arrow</groupId>
       <artifactId>arrow-format</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+    </dependency>
   </dependencies>
 </project>

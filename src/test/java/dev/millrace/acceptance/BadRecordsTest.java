@@ -27,6 +27,7 @@ import dev.millrace.streams.StreamSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -132,6 +133,29 @@ class BadRecordsTest {
                     .singleElement()
                     .asString()
                     .contains("value={oops", "topic " + topic + ", partition 0, offset 2", "cannot decode");
+        }
+    }
+
+    @Test
+    void aRowThatFailsAfterDecoding_isSentWithItsValues_andNeverToItsOwnTopic() {
+        String topic = Topics.create(1, 1);
+        String dead = Topics.create(1, 0);
+        try (DeadLetters letters = new DeadLetters(BROKER.bootstrap(), dead, Map.of())) {
+            Function<String, LoaderBuilder<?>> failing =
+                    from -> DataLoader.from(source(from).untilEnd().json())
+                            .map(row -> Map.of("x", new float[] {1.5f}, "day", LocalDate.EPOCH))
+                            .map(row -> Long.parseLong("no"))
+                            .badRecords(BadRecords.handle(letters));
+            assertThat(drain(failing.apply(topic))).isEmpty();
+
+            assertThatThrownBy(() -> drain(failing.apply(dead))).hasMessageContaining("reads the dead-letter topic");
+        }
+        try (Run run = DataLoader.from(source(dead).untilEnd().deserializer(new StringDeserializer()))
+                .build()
+                .open()) {
+            assertThat(run.iterator().next().column("value").get(0))
+                    .asString()
+                    .contains("\"x\":[1.5]", "\"day\":\"1970-01-01\"");
         }
     }
 }

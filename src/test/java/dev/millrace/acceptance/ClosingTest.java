@@ -19,10 +19,12 @@ import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import reactor.core.publisher.Flux;
@@ -69,6 +71,17 @@ class ClosingTest {
             assertThat(threads()).isSubsetOf(before);
             batches.close();
             assertThatThrownBy(batches::iterator).hasMessageContaining("closed");
+        }
+    }
+
+    @Test
+    void openingOnAnInterruptedThread_isCancelledAndKeepsTheInterrupt() {
+        DataLoader loader = DataLoader.from(Dataset.byRow(1, id -> id)).build();
+        Thread.currentThread().interrupt();
+        try {
+            assertThatThrownBy(loader::open).isInstanceOf(CancellationException.class);
+        } finally {
+            assertThat(Thread.interrupted()).isTrue();
         }
     }
 }

@@ -265,4 +265,14 @@ class FeaturesTest {
                 .containsEntry("constant", "standardised (mean 0.3000, deviation 1.000)");
         assertThat(features.classNames()).containsExactly("0", "1");
     }
+
+    @Test
+    void oneTextAmongNumbers_isNamedAndDoesNotDropTheColumn() {
+        DataLoader loader = DataLoader.from(Dataset.byRow(100, id -> Map.of("x", id == 57 ? "n/a" : id, "y", id % 2)))
+                .batchSize(10)
+                .build();
+
+        assertThatThrownBy(() -> loader.fit(FeaturePlan.predicting("y")))
+                .hasMessageContainingAll("\"x\"", "57", "columnType");
+    }
 }

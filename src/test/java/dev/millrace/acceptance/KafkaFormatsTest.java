@@ -14,15 +14,19 @@ import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.kafka.KafkaSource;
 import dev.millrace.kafka.RecordColumn;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
+import dev.millrace.streams.BadRecords;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Test;
@@ -140,5 +144,20 @@ class KafkaFormatsTest {
                     .isEqualTo(2_500);
             assertThat(Arrays.copyOf(Models.weights(model), 2_500)).containsOnly(1f);
         }
+    }
+
+    @Test
+    void avro_refusesBrokenText_andNeverSkipsRecordsForABrokenSchema() {
+        String topic = Topics.create(1, 0);
+        Topics.BROKER.produce(topic, List.of(new byte[] {0, 0, 0, 0, 1, 2, (byte) 0xE9}));
+        Function<String, LoaderBuilder<?>> withSchema =
+                schema -> DataLoader.from(Topics.source(topic).untilEnd().avroWithRegistry(id -> schema));
+
+        assertThatThrownBy(() -> Topics.drain(withSchema.apply(
+                        "{\"type\":\"record\",\"name\":\"R\",\"fields\":[{\"name\":\"s\",\"type\":\"string\"}]}")))
+                .hasMessageContaining("not UTF-8");
+        assertThatThrownBy(() ->
+                        Topics.drain(withSchema.apply("{\"error_code\":500}").badRecords(BadRecords.skip(9))))
+                .hasMessageContaining("not an Avro schema");
     }
 }

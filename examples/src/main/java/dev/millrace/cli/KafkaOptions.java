@@ -45,6 +45,9 @@ final class KafkaOptions {
         if (!url.matches()) {
             throw new IllegalArgumentException("A topic is written kafka://HOST:PORT/TOPIC");
         }
+        if (binary && types.size() == 0) {
+            throw new IllegalArgumentException("--binary needs a --column-type for each column, in order");
+        }
         String[] topics = url.group(2).split(",", -1);
         KafkaSource.Builder source = KafkaSource.topic(url.group(1), topics[0], topics);
         if (properties != null) {

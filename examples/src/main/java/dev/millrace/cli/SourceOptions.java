@@ -23,11 +23,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -106,14 +108,23 @@ final class SourceOptions {
     private @Nullable ImageFolder images;
 
     LoaderBuilder<?> loader(boolean inMemory, Consumer<KafkaSource.Builder> kafkaSettings) {
+        if (!KafkaOptions.isKafka(location) && (kafka.binary || kafka.bytes || kafka.properties != null)) {
+            throw new IllegalArgumentException("--binary, --bytes and --kafka-properties are for topics, not files");
+        }
         if (images().isPresent()) {
             return DataLoader.from(images().get()).map(ImagePipeline.of());
         }
         if (!KafkaOptions.isKafka(location)) {
             return inMemory ? DataLoader.from(Dataset.of(files().load())) : DataLoader.from(files());
         }
-        if (inMemory || !columns.isEmpty() || !missing.isEmpty()) {
-            throw new IllegalArgumentException("--in-memory, --columns and --missing are for files, not topics");
+        if (inMemory
+                || !columns.isEmpty()
+                || !missing.isEmpty()
+                || !encoding.equals(StandardCharsets.UTF_8)
+                || Stream.of(format, delimiter, decimalMark, dateOrder, header, quoted, skipLines)
+                        .anyMatch(Objects::nonNull)) {
+            throw new IllegalArgumentException(
+                    "--in-memory, --columns, --missing, --format and the options for CSV are for files, not topics");
         }
         Map<String, ColumnType> declared = new LinkedHashMap<>();
         types.forEach((name, type) -> declared.put(name, parseType(type)));

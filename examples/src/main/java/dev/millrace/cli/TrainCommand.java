@@ -103,6 +103,9 @@ final class TrainCommand implements Runnable {
         if (source.images().isPresent()) {
             throw new IllegalArgumentException("train learns from tables and topics; for images, see docs/images.md");
         }
+        if (!KafkaOptions.isKafka(source.location) && (group != null || allowDataLoss)) {
+            throw new IllegalArgumentException("--commit-as and --allow-data-loss are for topics, not files");
+        }
         FeaturePlan plan = FeaturePlan.predicting(label).classes(classes).drop(dropped.toArray(String[]::new));
         LoaderBuilder<?> rows = source.loader(false, kafka -> {
             Optional.ofNullable(group).ifPresent(kafka::commitAs);

@@ -2,6 +2,7 @@ package dev.millrace.features;
 
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origin;
 import dev.millrace.rows.Rows;
 import java.util.EnumSet;
 import java.util.List;
@@ -23,6 +24,11 @@ final class ColumnFit {
     private boolean lists;
     private boolean longTexts;
 
+    /** The first number and the first text, in case the column has both. */
+    private @Nullable Origin firstNumber;
+
+    private @Nullable Origin firstText;
+
     ColumnFit(@Nullable Encoding chosen) {
         this.chosen = chosen;
         frequencies = new Frequencies(chosen != null && chosen.kind == Encoding.Kind.CODES ? chosen.size : 0);
@@ -43,6 +49,12 @@ final class ColumnFit {
             }
             present++;
             lists |= Values.isList(value);
+            if (firstNumber == null && value instanceof Number) {
+                firstNumber = rows.origins().get(row);
+            }
+            if (firstText == null && value instanceof CharSequence) {
+                firstText = rows.origins().get(row);
+            }
             if (numbers) {
                 moments.add(Values.numbers(value));
             }
@@ -66,6 +78,11 @@ final class ColumnFit {
 
     /** {@code mayBeMissing} says that later rows may lack values, even if none of these did. */
     Encoder encoder(String name, long rows, boolean mayBeMissing) {
+        if (chosen == null && type.equals(ColumnType.OBJECT) && firstNumber != null && firstText != null) {
+            throw new DataException(
+                    "Column \"%s\" has a number at %s and text at %s; drop it, or set columnType(...) so that the others are bad records"
+                            .formatted(name, firstNumber, firstText));
+        }
         Encoding encoding = chosen != null ? chosen : choose();
         boolean flagged = mayBeMissing || present < rows || moments.hasGaps;
         return switch (encoding.kind) {

@@ -95,7 +95,9 @@ final class HandoffSink extends GraphStage<SinkShape<Chunk<Row>>> {
 
         @Override
         public void postStop() {
-            handoff.end(new IllegalStateException("The loader's ActorSystem stopped in the middle of an epoch"));
+            handoff.end(
+                    new IllegalStateException(
+                            "The loader's stream died in the middle of an epoch: its ActorSystem stopped, or a stage threw an Error that Akka has logged"));
         }
     }
 }

@@ -16,6 +16,7 @@ import dev.millrace.internal.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
@@ -60,12 +61,18 @@ final class StreamRuntime implements AutoCloseable {
     private final AtomicBoolean closed = new AtomicBoolean();
 
     StreamRuntime(@Nullable ActorSystem callers) {
-        ActorSystem system = callers != null
-                ? callers
-                : ActorSystem.create(
-                        "millrace-akka-" + NUMBERS.incrementAndGet(), CONFIG, ActorSystem.class.getClassLoader());
+        ActorSystem system = callers != null ? callers : create();
         owned = callers == null ? system : null;
         materializer = Materializer.createMaterializer(system);
+    }
+
+    private static ActorSystem create() {
+        // Akka would take an interrupt for a failure of its logger, and clear it.
+        if (Thread.currentThread().isInterrupted()) {
+            throw new CancellationException("Interrupted while opening the loader");
+        }
+        return ActorSystem.create(
+                "millrace-akka-" + NUMBERS.incrementAndGet(), CONFIG, ActorSystem.class.getClassLoader());
     }
 
     <M> M run(RunnableGraph<M> graph) {

@@ -8,29 +8,22 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.core.util.JsonParserDelegate;
-import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.cfg.CoercionAction;
+import com.fasterxml.jackson.databind.cfg.CoercionInputShape;
+import com.fasterxml.jackson.databind.exc.InvalidDefinitionException;
 import com.fasterxml.jackson.databind.exc.MismatchedInputException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Limits;
+import dev.millrace.streams.SourceException;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
-import java.time.DateTimeException;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.OffsetDateTime;
-import java.time.ZonedDateTime;
-import java.util.Arrays;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -50,15 +43,10 @@ public final class ExactJson<T> {
                     DeserializationFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .disable(MapperFeature.ALLOW_COERCION_OF_SCALARS)
-            .addModule(new SimpleModule()
-                    .addDeserializer(float[].class, new FloatArrays())
-                    .addDeserializer(
-                            Instant.class,
-                            new Iso<>(text -> ZonedDateTime.parse(text).toInstant()))
-                    .addDeserializer(ZonedDateTime.class, new Iso<>(ZonedDateTime::parse))
-                    .addDeserializer(OffsetDateTime.class, new Iso<>(OffsetDateTime::parse))
-                    .addDeserializer(LocalDateTime.class, new Iso<>(LocalDateTime::parse))
-                    .addDeserializer(LocalDate.class, new Iso<>(LocalDate::parse)))
+            .withCoercionConfigDefaults(
+                    coercion -> coercion.setCoercion(CoercionInputShape.EmptyString, CoercionAction.Fail)
+                            .setAcceptBlankAsEmpty(false))
+            .addModule(ExactDeserializers.module())
             .build();
 
     private static final int READS_AFTER_DECLINE = 64;
@@ -104,6 +92,16 @@ public final class ExactJson<T> {
                 throw new DataException("the JSON value is null");
             }
             return value;
+        } catch (InvalidDefinitionException e) {
+            // Not the record's fault, so no policy may skip it.
+            throw new SourceException(
+                    "JSON cannot be read into %s; give %s components that are numbers, text, times, arrays, lists, maps or records"
+                            .formatted(
+                                    e.getType() == null
+                                            ? "this type"
+                                            : e.getType().toCanonical(),
+                                    reader.getValueType().getRawClass().getSimpleName()),
+                    e);
         } catch (JsonProcessingException e) {
             throw new DataException(explain(e), e);
         } catch (IOException e) {
@@ -126,58 +124,6 @@ public final class ExactJson<T> {
                 .map(step -> step.getFieldName() == null ? "[" + step.getIndex() + "]" : "." + step.getFieldName())
                 .collect(Collectors.joining());
         return "field \"" + path.replaceFirst("^\\.", "") + "\": " + problem;
-    }
-
-    /** Features are mostly these, and Jackson's own reader spends more on each element than parsing it takes. */
-    private static final class FloatArrays extends JsonDeserializer<float[]> {
-        @Override
-        public float[] deserialize(JsonParser parser, DeserializationContext context) throws IOException {
-            if (!parser.isExpectedStartArrayToken()) {
-                return (float[]) context.handleUnexpectedToken(float[].class, parser);
-            }
-            float[] values = new float[64];
-            int count = 0;
-            try {
-                for (JsonToken token = parser.nextToken();
-                        token != JsonToken.END_ARRAY;
-                        token = parser.nextToken(), count++) {
-                    values = count < values.length ? values : Arrays.copyOf(values, 2 * count);
-                    values[count] =
-                            token == JsonToken.VALUE_NUMBER_FLOAT ? parser.getFloatValue() : other(parser, context);
-                }
-            } catch (JsonMappingException e) {
-                throw JsonMappingException.wrapWithPath(e, values, count);
-            }
-            return count == values.length ? values : Arrays.copyOf(values, count);
-        }
-
-        private static float other(JsonParser parser, DeserializationContext context) throws IOException {
-            return parser.hasToken(JsonToken.VALUE_NULL)
-                    ? context.<Float>reportInputMismatch(float.class, "FAIL_ON_NULL_FOR_PRIMITIVES")
-                    : context.readValue(parser, float.class);
-        }
-    }
-
-    /** Times are text. A bare number could be seconds or milliseconds, and a wrong guess would go unnoticed. */
-    private static final class Iso<T> extends JsonDeserializer<T> {
-        private final Function<String, T> parse;
-
-        Iso(Function<String, T> parse) {
-            this.parse = parse;
-        }
-
-        @Override
-        public T deserialize(JsonParser parser, DeserializationContext context) throws IOException {
-            try {
-                return parse.apply(parser.getText());
-            } catch (DateTimeException e) {
-                throw JsonMappingException.from(
-                        parser,
-                        "expected an ISO 8601 time of the declared kind, got " + parser.getText()
-                                + "; declare a long for a number",
-                        e);
-            }
-        }
     }
 
     /** Lets 2.0 be a whole number, and refuses what Jackson would truncate, wrap around or turn into infinity. */

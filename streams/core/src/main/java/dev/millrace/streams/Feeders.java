@@ -1,6 +1,7 @@
 package dev.millrace.streams;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import akka.NotUsed;
 import akka.stream.ActorAttributes;
@@ -137,7 +138,7 @@ final class Feeders {
 
         @Override
         public void onError(Throwable failure) {
-            inbox.end(failure);
+            inbox.end(requireNonNullElseGet(failure, () -> new NullPointerException("the publisher failed with null")));
         }
 
         @Override

@@ -5,15 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.rows.DataException;
+import dev.millrace.streams.SourceException;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Date;
+import java.util.Optional;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ExactJsonTest {
     record Event(long id, float[] x, Integer count, Byte small, Double big, Instant at) {}
@@ -63,5 +69,33 @@ class ExactJsonTest {
 
         assertThat(new ExactJson<>(float[].class).read("[" + text + ", -0.0, NaN, 1e-2]"))
                 .containsExactly(Float.parseFloat(text), -0f, Float.NaN, 0.01f);
+    }
+
+    record Rare(BigInteger big, Date date, double[] values, Long boxed, Duration span) {}
+
+    record Unreadable(Optional<Long> maybe) {}
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{\"big\":2.5}",
+                "{\"date\":1700000000}",
+                "{\"date\":\"2024-02-30\"}",
+                "{\"values\":\"\"}",
+                "{\"boxed\":\" \"}",
+                "{\"span\":5}"
+            })
+    void rarerTypes_areAsExact(String json) {
+        assertThatThrownBy(() -> new ExactJson<>(Rare.class).read(json)).isInstanceOf(DataException.class);
+        assertThat(new ExactJson<>(Rare.class).read("{\"big\":2.0,\"span\":\"PT5S\"}"))
+                .extracting(Rare::big, Rare::span)
+                .containsExactly(BigInteger.TWO, Duration.ofSeconds(5));
+    }
+
+    @Test
+    void aTypeThatCannotBeRead_isNoFaultOfTheRecord() {
+        assertThatThrownBy(() -> new ExactJson<>(Unreadable.class).read("{\"maybe\":1}"))
+                .isInstanceOf(SourceException.class)
+                .hasMessageContainingAll("Optional", "Unreadable");
     }
 }

@@ -41,7 +41,14 @@ final class BlockCursor implements AutoCloseable {
                 }
                 blocks = opener.open(file, safe);
             }
-            Table.Block block = next < settled.settledFrom(file.split()) ? blocks.next() : null;
+            Table.Block block;
+            try {
+                block = next < settled.settledFrom(file.split()) ? blocks.next() : null;
+            } catch (RuntimeException e) {
+                file.checkUnchanged(); // A change would be the real cause.
+                throw e;
+            }
+            file.checkUnchanged();
             if (block != null) {
                 long from = next;
                 next = block.firstRow() + block.size();

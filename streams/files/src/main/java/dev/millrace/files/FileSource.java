@@ -36,8 +36,8 @@ import org.jspecify.annotations.Nullable;
  * once, unless every column's type is declared. Files are read in order of name, and their rows go to ranks in turn.
  */
 public final class FileSource implements StreamSource<Row> {
-    private final List<DataFile> files;
-    private final Table table;
+    final List<DataFile> files;
+    final Table table;
     private final FileOptions options;
 
     private FileSource(List<DataFile> files, Table table, FileOptions options) {

@@ -1,17 +1,17 @@
 package dev.millrace.files;
 
 import dev.millrace.streams.SourceException;
+import java.io.BufferedInputStream;
 import java.io.BufferedReader;
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.util.Locale;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.ZipException;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 
 /** Opens text files, and says what to do when they cannot be read. */
 final class TextInput {
@@ -30,9 +30,15 @@ final class TextInput {
     static BufferedReader open(DataFile file, Charset encoding) throws IOException {
         InputStream bytes = Files.newInputStream(file.path());
         try {
-            boolean gzip = file.path().toString().toLowerCase(Locale.ROOT).endsWith(".gz");
-            BufferedReader text = new BufferedReader(
-                    new InputStreamReader(gzip ? new GZIPInputStream(bytes, BUFFER) : bytes, encoding.newDecoder()));
+            // The JDK's gzip takes a damaged header of a later member for the end of the file.
+            BufferedReader text = new BufferedReader(new InputStreamReader(
+                    isGzip(file)
+                            ? GzipCompressorInputStream.builder()
+                                    .setInputStream(new BufferedInputStream(bytes, BUFFER))
+                                    .setDecompressConcatenated(true)
+                                    .get()
+                            : bytes,
+                    encoding.newDecoder()));
             text.mark(1);
             if (text.read() != '\uFEFF') {
                 text.reset();
@@ -49,9 +55,14 @@ final class TextInput {
             if (cause instanceof CharacterCodingException) {
                 return wrongEncoding(file, encoding);
             }
-            if (cause instanceof EOFException || cause instanceof ZipException) {
+            if (isGzip(file)
+                    && cause instanceof IOException
+                    && !(cause instanceof FileSystemException)
+                    && cause.getCause() == null) {
                 return new SourceException(
-                        file.path() + " is cut short or is not gzip: " + cause.getMessage(), failure);
+                        file.path() + " is cut short, damaged or not gzip"
+                                + (cause.getMessage() == null ? "" : ": " + cause.getMessage()),
+                        failure);
             }
         }
         return file.cannotRead(failure);
@@ -65,5 +76,9 @@ final class TextInput {
     static SourceException rowTooLong(DataFile file, long line) {
         return new SourceException(
                 "%s, line %d: the row is longer than the limit of %d characters".formatted(file.path(), line, MAX_ROW));
+    }
+
+    private static boolean isGzip(DataFile file) {
+        return file.path().toString().toLowerCase(Locale.ROOT).endsWith(".gz");
     }
 }

@@ -3,10 +3,15 @@ package dev.millrace.files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.streams.Ledger;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -81,5 +86,38 @@ class FileListTest {
         FileSource source = FileSource.of(write("a.csv", "id\n1\n")).build();
         write("a.csv", "id\n1.5\n");
         assertThatThrownBy(source::load).hasMessageContaining("has changed");
+    }
+
+    @Test
+    void aFileThatShrinksWhileItIsRead_isAnErrorAndNotItsEnd() throws IOException {
+        Path file = write("a.csv", "id\n" + "123456\n".repeat(100_000));
+        FileSource source = FileSource.of(file).build();
+        Table table = source.table;
+        try (Table.Opener opener = table.connect();
+                BlockCursor blocks = new BlockCursor(source.files, table, opener, new Ledger())) {
+            assertThat(blocks.next()).isNotNull();
+            write("a.csv", "id\n" + "123456\n".repeat(50_000));
+
+            assertThatThrownBy(blocks::next).hasMessageContaining("has changed");
+        }
+    }
+
+    @Test
+    void joinedGzip_isReadWhole_orRefusedIfALaterPartIsDamaged() throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        int second = 0;
+        for (String part : List.of("id\n1\n", "2\n")) {
+            second = bytes.size();
+            try (OutputStream out = new GZIPOutputStream(bytes)) {
+                out.write(part.getBytes(StandardCharsets.UTF_8));
+            }
+        }
+        byte[] joined = bytes.toByteArray();
+        Path file = Files.write(folder.resolve("a.csv.gz"), joined);
+        assertThat(FileSource.of(file).build().load()).hasSize(2);
+
+        joined[second] ^= 1;
+        Files.write(file, joined);
+        assertThatThrownBy(() -> FileSource.of(file).build().load()).hasMessageContaining("damaged");
     }
 }

@@ -1,13 +1,16 @@
 package dev.millrace.kafka;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Limits;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceException;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -22,7 +25,9 @@ import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericFixed;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.io.BinaryDecoder;
+import org.apache.avro.io.Decoder;
 import org.apache.avro.io.DecoderFactory;
+import org.apache.avro.util.Utf8;
 import org.jspecify.annotations.Nullable;
 
 /** Reads Avro records of one schema as maps of plain Java values. No class that a schema names is ever loaded. */
@@ -42,9 +47,17 @@ final class AvroReader {
             throw new IllegalArgumentException("An Avro schema for rows must be a record, got " + schema.getType());
         }
         reader = new GenericDatumReader<>(schema, schema, MODEL) {
+
             @Override
-            protected Class<?> findStringClass(Schema string) {
-                return String.class;
+            protected Object readString(Object old, Schema string, Decoder in) throws IOException {
+                Utf8 text = in.readString(null);
+                try {
+                    return UTF_8.newDecoder()
+                            .decode(ByteBuffer.wrap(text.getBytes(), 0, text.getByteLength()))
+                            .toString();
+                } catch (CharacterCodingException e) {
+                    throw new DataException("a string is not UTF-8", e);
+                }
             }
 
             @Override
@@ -89,6 +102,9 @@ final class AvroReader {
         GenericRecord record;
         try {
             record = reader.read(null, decoder);
+        } catch (EOFException e) {
+            throw new DataException(
+                    "the value ends before the Avro record does; it is cut short, or has another schema", e);
         } catch (StackOverflowError e) {
             throw new DataException("the value nests too deeply", e);
         }
@@ -141,17 +157,16 @@ final class AvroReader {
         }
 
         private AvroReader lookUp(int id) {
-            String schema;
             try {
-                schema = schemaOfId.apply(id);
+                String schema = schemaOfId.apply(id);
+                if (schema != null) {
+                    return new AvroReader(schema);
+                }
             } catch (Exception e) {
                 // Not the record's fault, so no policy may skip it.
                 throw new SourceException("Looking up the Avro schema with id " + id + " failed: " + e, e);
             }
-            if (schema == null) {
-                throw new DataException("there is no Avro schema with id " + id);
-            }
-            return new AvroReader(schema);
+            throw new DataException("there is no Avro schema with id " + id);
         }
     }
 }

@@ -193,7 +193,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
         /**
          * Reads each value as Avro behind a schema registry's header: a zero byte and a four-byte id.
          *
-         * @param schemaOfId returns a schema as JSON, or null for an unknown id; it is asked once for each
+         * @param schemaOfId returns a schema as JSON, or null for an unknown id; each schema is asked for once
          */
         public KafkaSource<Map<String, Object>> avroWithRegistry(RowFunction<Integer, @Nullable String> schemaOfId) {
             AvroReader.Framed reader = new AvroReader.Framed(schemaOfId);
