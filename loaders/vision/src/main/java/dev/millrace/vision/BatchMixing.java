@@ -3,6 +3,7 @@ package dev.millrace.vision;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
 import dev.millrace.streams.RandomFunction;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Augmentations that mix a batch's rows, for {@code augmentBatches}. They take the columns {@code image} and {@code label}, and
- * give float32 images and soft labels of shape [rows, classes]. Each row is mixed with the one after it.
+ * give float32 images and soft labels of shape [rows, classes]. CutMix keeps bytes as bytes. Each row is mixed with the one after it. Other columns, masks and boxes too, pass unchanged.
  */
 public final class BatchMixing {
     private BatchMixing() {}
@@ -96,7 +97,13 @@ public final class BatchMixing {
                 }
                 kept[row] = 1 - (double) (ys[1] - ys[0]) * (xs[1] - xs[0]) / height / width;
             }
-            return result(rows, rows, Tensor.of(mixed, shape), kept, classes);
+            Tensor pasted = Tensor.of(mixed, shape);
+            return result(
+                    rows,
+                    rows,
+                    images.element() == ElementType.UINT8 ? pasted.as(ElementType.UINT8) : pasted,
+                    kept,
+                    classes);
         };
     }
 

@@ -14,11 +14,13 @@ import javax.imageio.stream.MemoryCacheImageInputStream;
 
 /** Turns a file's bytes into upright pixels. */
 final class Decoder {
+    private static final int PNG_BIT_DEPTH = 24;
+
     private Decoder() {}
 
     static Pixels decode(byte[] bytes, ColorMode mode) {
         Header header = Header.of(bytes);
-        Pixels pixels = mode == ColorMode.INDICES ? upright(indices(bytes), header) : rgb(bytes, header, 1);
+        Pixels pixels = mode == ColorMode.INDICES ? upright(indices(bytes, header), header) : rgb(bytes, header, 1);
         return mode == ColorMode.GREY ? Colors.grey(pixels, 1) : pixels;
     }
 
@@ -27,8 +29,8 @@ final class Decoder {
         Pixels stored = OpenCv.decode(bytes, reduction);
         boolean endsInGrey = IntStream.range(0, 3)
                 .allMatch(channel -> stored.get(stored.height - 1, stored.width - 1, channel) == 128);
-        // A progressive file that has run out is only blurred.
-        if (header.coding() == Header.Coding.PROGRESSIVE_JPEG || (header.jpeg() && endsInGrey)) {
+        // A progressive file that has run out is only blurred, and CMYK goes on in another colour.
+        if (header.jpeg() && (endsInGrey || header.coding() != Header.Coding.BASELINE_JPEG)) {
             checkComplete(bytes);
         }
         return upright(stored, header);
@@ -56,7 +58,10 @@ final class Decoder {
     }
 
     /** OpenCV always looks a palette up. */
-    private static Pixels indices(byte[] bytes) {
+    private static Pixels indices(byte[] bytes, Header header) {
+        if (header.jpeg()) {
+            throw new DataException("JPEG changes values, so a mask must be a palette or grey PNG, BMP or GIF");
+        }
         BufferedImage image;
         try {
             image = ImageIO.read(new MemoryCacheImageInputStream(new ByteArrayInputStream(bytes)));
@@ -66,9 +71,13 @@ final class Decoder {
         if (image == null || image.getRaster().getNumBands() > 2) {
             throw new DataException("a mask must be a palette or grey PNG, BMP or GIF");
         }
+        // A PNG of few grey levels, one of them transparent, comes with its levels stretched to 255.
+        int bits =
+                bytes[0] == (byte) 0x89 && image.getRaster().getNumBands() == 2 ? Math.min(8, bytes[PNG_BIT_DEPTH]) : 8;
+        int stretch = 255 / ((1 << bits) - 1);
         Pixels pixels = Pixels.blank(image.getHeight(), image.getWidth(), 1);
         for (int i = 0; i < pixels.data.length; i++) {
-            int index = image.getRaster().getSample(i % pixels.width, i / pixels.width, 0);
+            int index = image.getRaster().getSample(i % pixels.width, i / pixels.width, 0) / stretch;
             if (index > 255) {
                 throw new DataException("a mask's values must be from 0 to 255, got " + index);
             }

@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 /** Moves an image with its boxes and masks. Coordinates count from the outer corner, so a pixel's centre is at a half. */
 final class Geometry {
     static final int[] BLACK = {0};
+    private static final double TIE_BREAK = 1.0 / 1024;
 
     private Geometry() {}
 
@@ -124,10 +125,18 @@ final class Geometry {
     /** {@code matrix} is 3 by 3, row by row, and takes a point of the source to the result. */
     static Sample warp(Sample sample, double[] matrix, int height, int width, Interpolation interpolation, int[] fill) {
         double[] ofIndices = product(scaleAndShift(1, 1, -0.5, -0.5), product(matrix, scaleAndShift(1, 1, 0.5, 0.5)));
+        // OpenCV rounds ties to even, which in a quarter turn can repeat every other row and lose the rest.
+        double[] nearest = product(ofIndices, scaleAndShift(1, 1, -TIE_BREAK, -TIE_BREAK));
         return move(
                 sample,
-                image -> OpenCv.warp(image, ofIndices, height, width, interpolation, fill),
-                mask -> OpenCv.warp(mask, ofIndices, height, width, Interpolation.NEAREST, BLACK),
+                image -> OpenCv.warp(
+                        image,
+                        interpolation == Interpolation.NEAREST ? nearest : ofIndices,
+                        height,
+                        width,
+                        interpolation,
+                        fill),
+                mask -> OpenCv.warp(mask, nearest, height, width, Interpolation.NEAREST, BLACK),
                 matrix);
     }
 
@@ -190,13 +199,14 @@ final class Geometry {
             }
         }
         Pixels image = ofImage.apply(before);
+        boolean turns = matrix[1] != 0 || matrix[3] != 0 || matrix[6] != 0 || matrix[7] != 0;
         // A box that has no area left must not regain any by being turned.
         return new Sample(
                 image,
                 sample.boxes().stream()
                         .map(box -> clip(
                                 bounds(
-                                        box.left() == box.right() || box.top() == box.bottom()
+                                        turns && (box.left() == box.right() || box.top() == box.bottom())
                                                 ? new Box(box.left(), box.top(), box.left(), box.top())
                                                 : box,
                                         matrix),

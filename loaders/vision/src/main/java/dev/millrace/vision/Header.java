@@ -14,10 +14,12 @@ record Header(Coding coding, long height, long width, int orientation) {
     enum Coding {
         BASELINE_JPEG,
         PROGRESSIVE_JPEG,
+        CMYK_JPEG,
         OTHER
     }
 
     private static final int ORIENTATION_TAG = 0x0112;
+    private static final int LONG_TYPE = 4;
 
     static Header of(byte[] bytes) {
         ByteBuffer big = ByteBuffer.wrap(bytes);
@@ -64,7 +66,9 @@ record Header(Coding coding, long height, long width, int orientation) {
             int marker = bytes.get(at) == -1 ? bytes.get(at + 1) & 0xFF : 0xFF;
             if (marker >= 0xC0 && marker <= 0xCF && marker != 0xC4 && marker != 0xC8 && marker != 0xCC) {
                 return new Header(
-                        marker % 4 == 2 ? Coding.PROGRESSIVE_JPEG : Coding.BASELINE_JPEG,
+                        marker % 4 == 2
+                                ? Coding.PROGRESSIVE_JPEG
+                                : bytes.get(at + 9) == 4 ? Coding.CMYK_JPEG : Coding.BASELINE_JPEG,
                         bytes.getChar(at + 5),
                         bytes.getChar(at + 7),
                         Math.max(1, orientation));
@@ -115,7 +119,8 @@ record Header(Coding coding, long height, long width, int orientation) {
             for (int i = 0; i < tiff.getChar(directory); i++) {
                 int entry = directory + 2 + 12 * i;
                 if (tiff.getChar(entry) == ORIENTATION_TAG) {
-                    int orientation = tiff.getChar(entry + 8);
+                    int orientation =
+                            tiff.getChar(entry + 2) == LONG_TYPE ? tiff.getInt(entry + 8) : tiff.getChar(entry + 8);
                     return orientation >= 1 && orientation <= 8 ? orientation : 1;
                 }
             }

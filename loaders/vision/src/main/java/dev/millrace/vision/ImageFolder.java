@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -36,17 +37,17 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
 
     private static final long MAX_FILE_BYTES = 1L << 30;
 
-    private final Path root;
     private final List<String> classes;
     private final List<Listed> files;
 
     /** One row. */
     public record ImageFile(Path file, byte[] bytes, long label) {}
 
-    private record Listed(String name, int label, long bytes, long modified) {}
+    /** The path is kept, since a name that the locale cannot spell does not lead back to its file. */
+    private record Listed(Path path, String name, int label, long bytes, long modified) {}
 
     private ImageFolder(Path root, List<String> classes) {
-        this.root = root;
+
         this.classes = List.copyOf(classes);
         List<Listed> found = new ArrayList<>();
         for (String name : classesIn(root)) {
@@ -54,7 +55,7 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
                 throw new SourceException(root + " has the class \"" + name + "\", which is not among those given");
             }
             int before = found.size();
-            list(root.resolve(name), classes.indexOf(name), found);
+            list(root, root.resolve(name), classes.indexOf(name), found);
             if (found.size() == before) {
                 LOG.warn("{} counts as a class, and has no file that is named as an image", root.resolve(name));
             }
@@ -63,12 +64,13 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
             throw new SourceException(
                     "Found no image in a folder of " + root + "; each class needs a folder of its own");
         }
-        if (visible(root).stream()
-                .anyMatch(path -> IMAGE.matcher(path.toString()).matches() && !Files.isDirectory(path))) {
+        if (visible(root).stream().anyMatch(path -> isImage(path.toString()) && !Files.isDirectory(path))) {
             LOG.warn("The images directly in {} have no class, and are left out", root);
         }
         files = found.stream()
-                .sorted(Comparator.comparingInt(Listed::label).thenComparing(Listed::name))
+                .sorted(Comparator.comparingInt(Listed::label)
+                        .thenComparing(Listed::name)
+                        .thenComparing(Listed::path))
                 .toList();
     }
 
@@ -91,7 +93,7 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
         return Files.isDirectory(root)
                 && classesIn(root).stream()
                         .flatMap(name -> visible(root.resolve(name)).stream())
-                        .anyMatch(path -> IMAGE.matcher(path.toString()).matches());
+                        .anyMatch(path -> isImage(path.toString()));
     }
 
     /** Returns the classes' names, by label. */
@@ -112,8 +114,7 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
     @Override
     public ImageFile get(long index) {
         Listed listed = files.get(Math.toIntExact(index));
-        Path file = root.resolve(listed.name);
-        return new ImageFile(file, read(file), listed.label);
+        return new ImageFile(listed.path, read(listed.path), listed.label);
     }
 
     static byte[] read(Path file) {
@@ -142,17 +143,13 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
         return files.stream().mapToLong(of).reduce(0, Seeds::mix);
     }
 
-    private void list(Path folder, int label, List<Listed> found) {
+    private static void list(Path root, Path folder, int label, List<Listed> found) {
         try (Stream<Path> paths = Files.walk(folder, FileVisitOption.FOLLOW_LINKS)) {
-            paths.filter(path -> IMAGE.matcher(path.toString()).matches() && !Files.isDirectory(path))
+            paths.filter(path -> isImage(path.toString()) && !Files.isDirectory(path))
                     .forEach(path -> {
                         String name = root.relativize(path).toString().replace(File.separatorChar, '/');
                         if (Stream.of(name.split("/", -1)).noneMatch(HIDDEN.asMatchPredicate())) {
-                            found.add(new Listed(
-                                    name,
-                                    label,
-                                    path.toFile().length(),
-                                    path.toFile().lastModified()));
+                            found.add(listed(path, name, label));
                         }
                     });
         } catch (IOException | UncheckedIOException e) {
@@ -160,10 +157,33 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
         }
     }
 
+    private static Listed listed(Path path, String name, int label) {
+        try {
+            BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
+            return new Listed(
+                    path, name, label, file.size(), file.lastModifiedTime().toMillis());
+        } catch (IOException e) {
+            return new Listed(path, name, label, 0, 0); // A broken link, say, which will be a bad record.
+        }
+    }
+
+    static boolean isImage(String name) {
+        return IMAGE.matcher(name).matches();
+    }
+
+    private static String classOf(Path folder) {
+        String name = folder.getFileName().toString();
+        if (name.contains("\uFFFD")) {
+            throw new SourceException(
+                    "The name of " + folder + " cannot be read in this locale; set LC_ALL=C.UTF-8, or rename it");
+        }
+        return name;
+    }
+
     private static List<String> classesIn(Path root) {
         return visible(root).stream()
                 .filter(Files::isDirectory)
-                .map(path -> path.getFileName().toString())
+                .map(ImageFolder::classOf)
                 .sorted()
                 .toList();
     }

@@ -98,10 +98,11 @@ public final class ImagePipeline
     private List<Map<String, Object>> run(Object row, Function<Sample, List<Sample>> steps) {
         Map<String, Object> columns = columnsOf(row);
         try {
+            Image picture = imageOf(columns, image);
             Sample sample = new Sample(
-                    imageOf(columns, image),
+                    picture,
                     boxes == null ? List.of() : boxesOf(require(columns, boxes)),
-                    masks.stream().map(mask -> maskOf(imageOf(columns, mask))).toList());
+                    masks.stream().map(mask -> maskOf(columns, mask, picture)).toList());
             return steps.apply(sample).stream()
                     .map(result -> replace(columns, result))
                     .toList();
@@ -168,16 +169,42 @@ public final class ImagePipeline
         return value instanceof byte[] bytes ? new Encoded(bytes) : Pixels.of((Tensor) value);
     }
 
-    private static Pixels maskOf(Image mask) {
-        Pixels pixels =
-                mask instanceof Encoded encoded ? Decoder.decode(encoded.bytes(), ColorMode.INDICES) : (Pixels) mask;
-        if (pixels.channels != 1) {
-            throw new DataException("a mask must have one channel");
+    private static Pixels maskOf(Map<String, Object> columns, String name, Image picture) {
+        Image mask = imageOf(columns, name);
+        List<Long> size = sizeOf(picture);
+        try {
+            Pixels pixels = mask instanceof Encoded encoded
+                    ? Decoder.decode(encoded.bytes(), ColorMode.INDICES)
+                    : (Pixels) mask;
+            if (pixels.channels != 1) {
+                throw new DataException("a mask must have one channel");
+            }
+            if (!sizeOf(pixels).equals(size)) {
+                throw new DataException("the mask is %d by %d, and its image %d by %d"
+                        .formatted(pixels.height, pixels.width, size.get(0), size.get(1)));
+            }
+            return pixels;
+        } catch (DataException e) {
+            throw new DataException(
+                    "in \"" + name + "\"" + (columns.get(name) instanceof Path file ? " (" + file + ")" : "") + ", "
+                            + e.getMessage(),
+                    e);
         }
-        return pixels;
+    }
+
+    /** Returns the upright height and width, without decoding. */
+    private static List<Long> sizeOf(Image image) {
+        if (image instanceof Pixels pixels) {
+            return List.of((long) pixels.height, (long) pixels.width);
+        }
+        Header header = Header.of(((Encoded) image).bytes());
+        return header.isTurned() ? List.of(header.width(), header.height()) : List.of(header.height(), header.width());
     }
 
     static List<Box> boxesOf(Object value) {
+        if (value instanceof List<?> list && list.stream().allMatch(Box.class::isInstance)) {
+            return list.stream().map(Box.class::cast).toList();
+        }
         Tensor tensor = (Tensor) requireNonNull(Column.of(new ColumnType.Ragged(ElementType.FLOAT32), List.of(value))
                 .get(0));
         float[] numbers = tensor.toFloatArray();

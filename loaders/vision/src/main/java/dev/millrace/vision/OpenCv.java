@@ -61,6 +61,10 @@ final class OpenCv {
     /** {@code matrix} takes a source pixel's index to the result's. */
     static Pixels warp(Pixels pixels, double[] matrix, int height, int width, Interpolation interpolation, int[] fill) {
         Pixels.checkSize(height, width);
+        if (Math.max(Math.max(height, width), Math.max(pixels.height, pixels.width)) >= Short.MAX_VALUE) {
+            throw new DataException(
+                    "an image with a side of 32,767 pixels or more cannot be warped; resize or crop it first");
+        }
         int flags = switch (interpolation) {
             case NEAREST -> opencv_imgproc.INTER_NEAREST;
             case LINEAR, AREA -> opencv_imgproc.INTER_LINEAR;

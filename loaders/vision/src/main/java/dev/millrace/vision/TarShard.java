@@ -31,6 +31,7 @@ import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Reads one shard. A sample's offset is its place among those that are complete; the incomplete ones come last, as bad records. */
 final class TarShard {
@@ -48,6 +49,10 @@ final class TarShard {
     private final WholeTar tar;
     private final Map<String, Map<String, byte[]>> waiting = new LinkedHashMap<>();
     private long waitingBytes;
+
+    /** The hashes of the keys that have had a named field. */
+    private final RoaringBitmap seen = new RoaringBitmap();
+
     private long offset;
     private boolean ended;
 
@@ -115,6 +120,10 @@ final class TarShard {
     }
 
     private Map<String, Object> row(String key, Map<String, byte[]> members) throws CharacterCodingException {
+        if (members.isEmpty()) {
+            throw new DataException("the sample has none of the fields " + fields
+                    + "; a field is all of a file's name after its first dot");
+        }
         if (members.size() < fields.size()) {
             throw new DataException("the sample has only " + members.keySet() + " of the fields " + fields);
         }
@@ -137,11 +146,20 @@ final class TarShard {
         try {
             for (TarArchiveEntry entry; !ended && (entry = tar.getNextEntry()) != null; ) {
                 Matcher member = MEMBER.matcher(entry.getName());
-                if (entry.isDirectory()
-                        || !member.matches()
-                        || !fields.contains(member.group(2).toLowerCase(Locale.ROOT))) {
+                if (entry.isDirectory() || !member.matches()) {
                     continue;
                 }
+                String field = member.group(2).toLowerCase(Locale.ROOT);
+                if (!fields.contains(field)) {
+                    // A picture under another extension is a sample that would go missing; a README is not.
+                    if (resemblesAField(field)
+                            && !seen.contains(member.group(1).hashCode())
+                            && waiting.size() < MAX_WAITING_SAMPLES) {
+                        waiting.computeIfAbsent(member.group(1), unused -> new TreeMap<>());
+                    }
+                    continue;
+                }
+                seen.add(member.group(1).hashCode());
                 if (entry.isLink() || entry.isSymbolicLink()) {
                     throw new IOException(
                             entry.getName() + " is a link; write the shard with tar --dereference --hard-dereference");
@@ -152,14 +170,14 @@ final class TarShard {
                             + "; check those, or write the shard with tar --sort=name");
                 }
                 Map<String, byte[]> members = waiting.computeIfAbsent(member.group(1), unused -> new TreeMap<>());
-                if (members.put(member.group(2).toLowerCase(Locale.ROOT), tar.readAllBytes()) != null) {
+                if (members.put(field, tar.readAllBytes()) != null) {
                     throw new IOException("it has " + entry.getName() + " twice");
                 }
                 if (members.size() == fields.size()) {
                     return member.group(1);
                 }
             }
-            if (!ended && offset == 0 && waiting.isEmpty()) {
+            if (!ended && seen.isEmpty()) {
                 throw new IOException("it has no member with one of the fields " + fields);
             }
         } catch (IOException e) {
@@ -167,6 +185,12 @@ final class TarShard {
         }
         ended = true;
         return waiting.keySet().stream().findFirst().orElse(null);
+    }
+
+    private boolean resemblesAField(String other) {
+        return fields.stream()
+                .anyMatch(field -> other.endsWith("." + field)
+                        || (ImageFolder.isImage("." + field) && ImageFolder.isImage("." + other)));
     }
 
     private SourceException cannotRead(Exception cause) {

@@ -9,6 +9,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Function;
@@ -121,5 +122,26 @@ class DecoderTest {
                 .isLessThan(1);
         assertThat(crop.apply(Images.randomCropDecodeResize(128)).toTensor())
                 .isEqualTo(crop.apply(Images.randomResizedCrop(128)).toTensor());
+    }
+
+    @Test
+    void aCmykJpegWhoseDataRunsOut_isAnError() {
+        byte[] bytes = files().filter(name -> name.contains("CMYK"))
+                .map(Samples.FILES::get)
+                .findFirst()
+                .orElseThrow()
+                .clone();
+        System.arraycopy(bytes, bytes.length - 2, bytes, bytes.length * 3 / 4, 2);
+
+        assertThatThrownBy(() -> decode(bytes, ColorMode.RGB)).hasMessageContaining("cut short or corrupt");
+    }
+
+    @Test
+    void anOrientationStoredInFourBytes_isRead() {
+        byte[] start = HexFormat.of()
+                .parseHex("ffd8ffe1001e457869660000" + "4d4d002a00000008" + "0001" + "011200040000000100000006"
+                        + "ffc00011080002000303");
+
+        assertThat(Header.of(start).orientation()).isEqualTo(6);
     }
 }

@@ -26,6 +26,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -279,5 +280,18 @@ class SourcesTest {
                         .open()))
                 .hasSize(42);
         await().until(() -> open.get() == 0);
+    }
+
+    @Test
+    void aPictureUnderAnotherExtension_isABadRecord_andOtherMembersAreNot() throws IOException {
+        write(tar("README.md", "a.png", "a.jpg", "b.jpeg", "c.jpg", "c.png", "d.v2.jpg"), "a.tar");
+        List<String> bad = new ArrayList<>();
+        var loader = DataLoader.from(TarShards.of(List.of(folder.resolve("a.tar")), "jpg"))
+                .badRecords(BadRecords.handle(record -> bad.add(record.cause().problem())));
+
+        assertThat(rows(loader)).map(row -> row.get("key")).containsExactly("a", "c");
+        assertThat(bad)
+                .map(problem -> problem.substring(0, 22))
+                .containsExactly("b: the sample has none", "d: the sample has none");
     }
 }

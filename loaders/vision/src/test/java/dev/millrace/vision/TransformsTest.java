@@ -253,4 +253,31 @@ class TransformsTest {
                     });
         }
     }
+
+    @Test
+    void aQuarterTurn_ofAnOddByEvenImage_losesNoRow() {
+        Pixels rows =
+                Samples.grey(9, 12, IntStream.range(0, 108).map(i -> i / 12 + 1).toArray());
+
+        assertThat(Arrays.stream(Samples.values(Images.randomRotation(90, 90), rows, 1))
+                        .distinct())
+                .contains(1L, 2L, 3L, 4L, 5L, 6L, 7L, 8L, 9L);
+    }
+
+    @Test
+    void aFlippedLine_keepsItsLength_andAMaskMustFitItsImage() {
+        Tensor image = Tensor.uint8(new byte[200], 10, 20);
+
+        assertThat(ImagePipeline.of(Images.randomHorizontalFlip(1))
+                        .boxes("b")
+                        .apply(Map.of("image", image, "b", List.of(new Box(2, 1, 2, 8))), new SplittableRandom(1))
+                        .get("b"))
+                .isEqualTo(Tensor.of(new float[] {18, 1, 18, 8}, 1, 4));
+        assertThatThrownBy(() -> ImagePipeline.of()
+                        .masks("m")
+                        .apply(Map.of("image", image, "m", Tensor.uint8(new byte[200], 20, 10))))
+                .hasMessageContainingAll("\"m\"", "20 by 10");
+        assertThatThrownBy(() -> Decoder.decode(Samples.FILES.get("coffee/original"), ColorMode.INDICES))
+                .hasMessageContaining("a mask must be");
+    }
 }
