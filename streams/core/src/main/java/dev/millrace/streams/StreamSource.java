@@ -82,6 +82,7 @@ public interface StreamSource<T> {
     }
 
     /** Streams a {@code Flow} publisher. It counts as live. */
+    @SuppressWarnings("overloads") // Ambiguous only for a lambda, and a correct publisher is more than that.
     static <T> StreamSource<T> of(java.util.concurrent.Flow.Publisher<? extends T> rows) {
         return of(FlowAdapters.toPublisher(rows));
     }
