@@ -6,11 +6,11 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import javax.imageio.ImageIO;
 import javax.imageio.ImageReader;
 import javax.imageio.stream.ImageInputStream;
 import javax.imageio.stream.MemoryCacheImageInputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a file's bytes into upright pixels. */
 final class Decoder {
@@ -20,20 +20,31 @@ final class Decoder {
 
     static Pixels decode(byte[] bytes, ColorMode mode) {
         Header header = Header.of(bytes);
-        Pixels pixels = mode == ColorMode.INDICES ? upright(indices(bytes, header), header) : rgb(bytes, header, 1);
+        Pixels pixels =
+                upright(mode == ColorMode.INDICES ? indices(bytes, header) : stored(bytes, header, 1, null), header);
         return mode == ColorMode.GREY ? Colors.grey(pixels, 1) : pixels;
     }
 
-    /** A JPEG can be decoded at a half, a quarter or an eighth of its size, which {@code reduction} then is 2, 4 or 8 for. */
-    static Pixels rgb(byte[] bytes, Header header, int reduction) {
-        Pixels stored = OpenCv.decode(bytes, reduction);
-        boolean endsInGrey = IntStream.range(0, 3)
-                .allMatch(channel -> stored.get(stored.height - 1, stored.width - 1, channel) == 128);
+    /**
+     * Returns a part of the upright image as RGB. A JPEG can be decoded at a half, a quarter or an eighth of its size, which
+     * {@code reduction} then is 2, 4 or 8 for.
+     */
+    static Pixels crop(byte[] bytes, Header header, Area area, int reduction) {
+        Area part = area.reduced(reduction);
+        // Most images need no turning, and then the rest of them never comes onto the heap.
+        return header.orientation() == 1
+                ? stored(bytes, header, reduction, part)
+                : upright(stored(bytes, header, reduction, null), header)
+                        .crop(part.top(), part.left(), part.height(), part.width());
+    }
+
+    private static Pixels stored(byte[] bytes, Header header, int reduction, @Nullable Area part) {
+        OpenCv.Decoded decoded = OpenCv.decode(bytes, reduction, part);
         // A progressive file that has run out is only blurred, and CMYK goes on in another colour.
-        if (header.jpeg() && (endsInGrey || header.coding() != Header.Coding.BASELINE_JPEG)) {
+        if (header.jpeg() && (decoded.endsInGrey() || header.coding() != Header.Coding.BASELINE_JPEG)) {
             checkComplete(bytes);
         }
-        return upright(stored, header);
+        return decoded.pixels();
     }
 
     /** Where a JPEG's data runs out, libjpeg goes on in middle grey with a warning that OpenCV keeps to itself. The JDK reports it. */

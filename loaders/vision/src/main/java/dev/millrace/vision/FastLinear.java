@@ -1,7 +1,7 @@
 package dev.millrace.vision;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import static dev.millrace.vision.Pixels.INTS;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
@@ -13,7 +13,6 @@ import java.util.function.ObjIntConsumer;
  */
 final class FastLinear {
     private static final int MOST_SHRINKING = 4;
-    private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
     private static final int LANES = 0x00FF00FF;
     private static final int HALVES = 0x00800080;
 

@@ -106,10 +106,14 @@ final class Geometry {
         for (int x = 0; channels == 1 && x < width; x++) {
             to[last - x] = from[first + x];
         }
-        for (int at = 0; channels == 3 && at < 3 * width; at += 3) {
-            to[last - at] = from[first + at];
-            to[last - at + 1] = from[first + at + 1];
-            to[last - at + 2] = from[first + at + 2];
+        if (channels == 3) {
+            // A pixel moves as an int, whose fourth byte the next one overwrites. The two at the ends have no such
+            // room.
+            System.arraycopy(from, first + 3 * (width - 1), to, last - 3 * (width - 1), 3);
+            for (int x = width - 2; x > 0; x--) {
+                Pixels.INTS.set(to, last - 3 * x, (int) Pixels.INTS.get(from, first + 3 * x));
+            }
+            System.arraycopy(from, first, to, last, 3);
         }
     }
 

@@ -1,6 +1,8 @@
 package dev.millrace.vision;
 
 import dev.millrace.rows.DataException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.bytedeco.javacpp.BytePointer;
 import org.bytedeco.javacpp.DoublePointer;
 import org.bytedeco.javacpp.FloatPointer;
@@ -12,17 +14,23 @@ import org.bytedeco.opencv.opencv_core.Mat;
 import org.bytedeco.opencv.opencv_core.Point;
 import org.bytedeco.opencv.opencv_core.Scalar;
 import org.bytedeco.opencv.opencv_core.Size;
+import org.jspecify.annotations.Nullable;
 
 /** Every call into OpenCV. Each frees its native memory before it returns. */
 final class OpenCv {
+    private static final byte[] GREY = {(byte) 128, (byte) 128, (byte) 128};
+
     static {
         opencv_core.setNumThreads(0); // The loader's workers already use every core.
     }
 
     private OpenCv() {}
 
-    /** Returns RGB as it is stored, without turning it. Alpha is dropped, and 16 bits are scaled. */
-    static Pixels decode(byte[] bytes, int reduction) {
+    /** The part that was asked for, and whether the last pixel of the whole image is middle grey. */
+    record Decoded(Pixels pixels, boolean endsInGrey) {}
+
+    /** Returns RGB as it is stored, without turning it: all of it for a null part. Alpha is dropped, and 16 bits are scaled. */
+    static Decoded decode(byte[] bytes, int reduction, @Nullable Area part) {
         int scale = reduction == 1 ? 0 : opencv_imgcodecs.IMREAD_REDUCED_GRAYSCALE_2 * reduction / 2;
         try (BytePointer data = new BytePointer(bytes);
                 Mat file = new Mat(1, bytes.length, opencv_core.CV_8UC1, data);
@@ -33,7 +41,8 @@ final class OpenCv {
             if (image.depth() != opencv_core.CV_8U) {
                 image.convertTo(image, opencv_core.CV_8U, 1 / 257.0, 0);
             }
-            return pixelsOf(image);
+            Pixels last = pixelsOf(image, new Area(image.rows() - 1, image.cols() - 1, 1, 1));
+            return new Decoded(part == null ? pixelsOf(image) : pixelsOf(image, part), Arrays.equals(last.data, GREY));
         }
     }
 
@@ -139,8 +148,17 @@ final class OpenCv {
     }
 
     private static Pixels pixelsOf(Mat mat) {
-        Pixels pixels = Pixels.blank(mat.rows(), mat.cols(), mat.channels());
-        mat.data().get(pixels.data);
+        return pixelsOf(mat, new Area(0, 0, mat.rows(), mat.cols()));
+    }
+
+    private static Pixels pixelsOf(Mat mat, Area part) {
+        Pixels pixels = Pixels.blank(part.height(), part.width(), mat.channels());
+        int stride = mat.cols() * pixels.channels;
+        ByteBuffer all = mat.data().capacity((long) mat.rows() * stride).asByteBuffer();
+        for (int y = 0; y < pixels.height; y++) {
+            int from = (part.top() + y) * stride + part.left() * pixels.channels;
+            all.get(from, pixels.data, pixels.at(y, 0), pixels.width * pixels.channels);
+        }
         return pixels;
     }
 }

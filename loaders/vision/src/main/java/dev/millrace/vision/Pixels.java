@@ -3,6 +3,9 @@ package dev.millrace.vision;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Tensor;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Objects;
 
@@ -10,6 +13,9 @@ import java.util.Objects;
 public final class Pixels implements Image {
     /** The most pixels in an image, decoded or transformed: 2^28. */
     public static final int MAX_PIXELS = 1 << 28;
+
+    /** Reads or writes four bytes at once, the first as the lowest. */
+    static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
     final int height;
     final int width;

@@ -11,8 +11,6 @@ public final class RandomResizedCrop extends Configurable<RandomResizedCrop> {
     private Interpolation interpolation = Interpolation.LINEAR;
     private int attempts = 10;
 
-    private record Area(int top, int left, int height, int width) {}
-
     RandomResizedCrop(String name, int[] size, boolean decodesLess) {
         super(name);
         this.size = rules.size(size);
@@ -40,33 +38,29 @@ public final class RandomResizedCrop extends Configurable<RandomResizedCrop> {
 
     @Override
     public Sample apply(Sample sample, RandomGenerator random) {
-        if (decodesLess
-                && sample.image() instanceof Encoded encoded
-                && sample.boxes().isEmpty()
-                && sample.masks().isEmpty()) {
-            return decodeCrop(encoded.bytes(), random);
-        }
-        Sample decoded = sample.decoded();
-        return cut(decoded, draw(decoded.pixels().height, decoded.pixels().width, random));
+        Sample crop = sample.image() instanceof Encoded encoded
+                        && sample.boxes().isEmpty()
+                        && sample.masks().isEmpty()
+                ? Sample.of(decodeCrop(encoded.bytes(), random))
+                : crop(sample.decoded(), random);
+        return Geometry.resize(crop, size[0], size[1], interpolation);
     }
 
-    private Sample decodeCrop(byte[] bytes, RandomGenerator random) {
+    private Sample crop(Sample sample, RandomGenerator random) {
+        Area area = draw(sample.pixels().height, sample.pixels().width, random);
+        return Geometry.crop(sample, area.top(), area.left(), area.height(), area.width());
+    }
+
+    private Pixels decodeCrop(byte[] bytes, RandomGenerator random) {
         Header header = Header.of(bytes);
         Area area = draw(
                 (int) (header.isTurned() ? header.width() : header.height()),
                 (int) (header.isTurned() ? header.height() : header.width()),
                 random);
         // Four times the pixels that are needed, which keeps the result within a grey level of a full decoding.
-        int spare = Math.min(area.height / size[0], area.width / size[1]) / 4;
-        int reduction = header.jpeg() ? Integer.highestOneBit(Math.max(1, Math.min(8, spare))) : 1;
-        return cut(
-                Sample.of(Decoder.rgb(bytes, header, reduction)),
-                new Area(area.top / reduction, area.left / reduction, area.height / reduction, area.width / reduction));
-    }
-
-    private Sample cut(Sample sample, Area area) {
-        return Geometry.resize(
-                Geometry.crop(sample, area.top, area.left, area.height, area.width), size[0], size[1], interpolation);
+        int spare = Math.min(area.height() / size[0], area.width() / size[1]) / 4;
+        int reduction = decodesLess && header.jpeg() ? Integer.highestOneBit(Math.max(1, Math.min(8, spare))) : 1;
+        return Decoder.crop(bytes, header, area, reduction);
     }
 
     private Area draw(int height, int width, RandomGenerator random) {

@@ -45,6 +45,19 @@ class DecoderTest {
 
     @ParameterizedTest
     @MethodSource("files")
+    void aCropFromBytes_equalsTheCropOfTheDecodedImage(String name) {
+        Transform crop = Images.randomResizedCrop(9);
+        Sample encoded = Sample.of(Samples.FILES.get(name));
+        for (int seed = 0; seed < 20; seed++) {
+            assertThat(crop.apply(encoded, new SplittableRandom(seed)).pixels().packed())
+                    .isEqualTo(crop.apply(encoded.decoded(), new SplittableRandom(seed))
+                            .pixels()
+                            .packed());
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("files")
     void aFileThatIsCutShort_isAnError(String name) {
         byte[] bytes = Samples.FILES.get(name);
         for (int length : new int[] {0, 9, bytes.length / 2}) {
@@ -63,6 +76,12 @@ class DecoderTest {
         ImageIO.write(grey, "jpeg", file);
 
         assertThatThrownBy(() -> decode(bytes, ColorMode.RGB)).hasMessageContaining("cut short or corrupt");
+        IntStream.range(0, 20)
+                .forEach(seed -> assertThatThrownBy(() -> Images.randomResizedCrop(9)
+                                .scale(0.01, 0.02)
+                                .apply(Sample.of(bytes), new SplittableRandom(seed)))
+                        .as("wherever a crop falls")
+                        .hasMessageContaining("cut short or corrupt"));
         assertThat(decode(file.toByteArray(), ColorMode.RGB).data).containsOnly(128);
     }
 

@@ -280,4 +280,18 @@ class TransformsTest {
         assertThatThrownBy(() -> Decoder.decode(Samples.FILES.get("coffee/original"), ColorMode.INDICES))
                 .hasMessageContaining("a mask must be");
     }
+
+    @Test
+    void aFlip_mirrorsEveryColumn_ofNarrowImagesAndOfCrops() {
+        Pixels whole = Pixels.blank(3, 6, 3);
+        new SplittableRandom(0).nextBytes(whole.data);
+        for (int left = 0; left < whole.width; left++) {
+            Pixels part = whole.crop(0, left, 3, whole.width - left);
+            int[] backwards =
+                    IntStream.iterate(part.width - 1, x -> x >= 0, x -> x - 1).toArray();
+
+            assertThat(Geometry.flip(part, true, false).data)
+                    .isEqualTo(part.pick(new int[] {0, 1, 2}, backwards, Geometry.BLACK).data);
+        }
+    }
 }
