@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -52,17 +53,25 @@ public final class FilesBench {
                         batch.column("x").toFloatArray(), batch.column("label").toLongArray());
             }
         }
+        // Not in turn with the limit: the next epoch would be read ahead during its passes, outside our own time.
+        Map<String, Race.Rate> rates = new LinkedHashMap<>();
         try (NDManager manager = NDManager.newBaseManager(Device.cpu());
-                DeviceBatches batches = DeviceBatches.open(loader, manager);
-                Connection database = duckDb()) {
+                DeviceBatches batches = DeviceBatches.open(loader, manager)) {
             Passes.verify(loader, manager, "x", checksum);
-            return new Race(rows, plan)
+            rates.putAll(new Race(rows, plan)
                     .enter("millrace", () -> Passes.touchEach(batches, "x"))
-                    .limit(csv ? "split-only" : "scan-only", () -> csv ? split(file) : scan(database, file))
-                    .run();
-        } catch (SQLException e) {
-            throw new IllegalStateException(e);
+                    .run());
         }
+        if (plan.withLimit()) {
+            try (Connection database = duckDb()) {
+                rates.putAll(new Race(rows, plan)
+                        .enter(csv ? "split-only" : "scan-only", () -> csv ? split(file) : scan(database, file))
+                        .run());
+            } catch (SQLException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        return rates;
     }
 
     /** Finds each row's fields with FastCSV, which one thread has to do, and parses no number. */
