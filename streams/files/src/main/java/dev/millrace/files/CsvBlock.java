@@ -23,11 +23,6 @@ record CsvBlock(DataFile file, CsvDialect dialect, List<CsvColumn> columns, CsvC
     }
 
     @Override
-    public long bytes() {
-        return (long) Character.BYTES * cells.text.length + (long) Integer.BYTES * cells.rows * cells.width;
-    }
-
-    @Override
     public Rows decode(int[] wanted, Map<Integer, DataException> bad) {
         BiConsumer<Integer, String> report = (row, problem) ->
                 bad.computeIfAbsent(row, unused -> file.badRow(cells.firstRow + row, cells.line(row), problem, null));

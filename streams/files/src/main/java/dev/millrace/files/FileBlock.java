@@ -21,10 +21,6 @@ import org.jspecify.annotations.Nullable;
  * @param block null for the end of a file that was passed over, which is at {@code to}
  */
 record FileBlock(DataFile file, long from, long to, Table.@Nullable Block block) {
-    long bytes() {
-        return block == null ? 0 : block.bytes();
-    }
-
     /** Makes a chunk of the wanted offsets, and settles the others. */
     Chunk<Row> decode(LongPredicate isWanted, boolean tolerant) {
         long first = block == null ? to : block.firstRow();

@@ -16,22 +16,19 @@ import dev.millrace.streams.SourceStatus;
 import dev.millrace.streams.StageTimes;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Workers;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** An open file source. One thread of its own cuts the files into blocks, and the workers decode them. */
 final class FileReader implements SourceReader<Row> {
-    // The reading thread sets the pace. It works far enough ahead, in turns, that it never waits for the stream to ask
-    // again.
-    private static final int TURNS_QUEUED = 4;
-    private static final int TURN_BLOCKS = 16;
-    private static final long TURN_BYTES = 4L << 20;
+    private static final int READS_QUEUED = 4;
 
     private final StageTimes.Clock clock;
     private final List<DataFile> files;
@@ -58,9 +55,9 @@ final class FileReader implements SourceReader<Row> {
         Ledger settled = ledger.copy();
         BlockCursor cursor = new BlockCursor(files, table, opener, settled);
         io.execute(() -> replaceCursor(cursor));
+        // Several reads are queued, so that the reading thread never waits for the stream to ask again.
         return Source.repeat(cursor)
-                .mapAsync(TURNS_QUEUED, same -> CompletableFuture.supplyAsync(() -> clock.time(() -> turn(same)), io))
-                .mapConcat(reads -> reads)
+                .mapAsync(READS_QUEUED, this::nextBlock)
                 .takeWhile(Read::isSomething)
                 .takeWhile(read -> read.failure == null, true)
                 .via(Stages.parallel(context.workers(), "decode", read -> {
@@ -103,22 +100,16 @@ final class FileReader implements SourceReader<Row> {
                 && (offset >= untouched || !settled.isSettled(split, offset));
     }
 
-    /** Ends early at the last block, at a failure, and when the reader is closing. */
-    private List<Read> turn(BlockCursor cursor) {
-        List<Read> reads = new ArrayList<>();
-        try {
-            for (long bytes = 0; bytes < TURN_BYTES && reads.size() < TURN_BLOCKS; ) {
-                FileBlock block = cursor.equals(current) ? cursor.next() : null;
-                reads.add(new Read(block, null));
-                if (block == null || Thread.currentThread().isInterrupted()) {
-                    break;
-                }
-                bytes += block.bytes();
-            }
-        } catch (RuntimeException | Error e) {
-            reads.add(new Read(null, e));
-        }
-        return reads;
+    private CompletionStage<Read> nextBlock(BlockCursor cursor) {
+        return CompletableFuture.supplyAsync(
+                        () -> new Read(
+                                cursor.equals(current)
+                                        ? clock.time(() -> Optional.ofNullable(cursor.next()))
+                                                .orElse(null)
+                                        : null,
+                                null),
+                        io)
+                .exceptionally(failure -> new Read(null, failure.getCause()));
     }
 
     /** A failure travels as a value, so that it cannot overtake the blocks before it. */

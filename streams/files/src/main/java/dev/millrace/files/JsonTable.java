@@ -144,12 +144,6 @@ final class JsonTable implements Table {
         }
 
         @Override
-        public long bytes() {
-            return Character.BYTES
-                    * lines.texts().stream().mapToLong(String::length).sum();
-        }
-
-        @Override
         public int size() {
             return lines.texts().size();
         }

@@ -42,11 +42,6 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
         }
 
         @Override
-        public long bytes() {
-            return rows.bytes(0, size());
-        }
-
-        @Override
         public String text(int row) {
             return rows.get(row).toString();
         }

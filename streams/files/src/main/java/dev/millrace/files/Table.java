@@ -41,9 +41,6 @@ interface Table {
 
         int size();
 
-        /** Returns roughly the memory that it holds. */
-        long bytes();
-
         /** Returns the wanted rows, except those that it puts in {@code bad}. Both count from the block's start. */
         Rows decode(int[] wanted, Map<Integer, DataException> bad);
 
