@@ -18,12 +18,12 @@ import dev.millrace.streams.Stages;
 import dev.millrace.streams.Workers;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.LongPredicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** An open file source. One thread of its own cuts the files into blocks, and the workers decode them. */
@@ -101,14 +101,8 @@ final class FileReader implements SourceReader<Row> {
     }
 
     private CompletionStage<Read> nextBlock(BlockCursor cursor) {
-        return CompletableFuture.supplyAsync(
-                        () -> new Read(
-                                cursor.equals(current)
-                                        ? clock.time(() -> Optional.ofNullable(cursor.next()))
-                                                .orElse(null)
-                                        : null,
-                                null),
-                        io)
+        Supplier<Read> read = () -> new Read(cursor.equals(current) ? cursor.next() : null, null);
+        return CompletableFuture.supplyAsync(() -> clock.time(read), io)
                 .exceptionally(failure -> new Read(null, failure.getCause()));
     }
 
