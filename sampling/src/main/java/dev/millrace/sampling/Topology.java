@@ -22,7 +22,7 @@ public record Topology(int rank, int worldSize) {
         }
     }
 
-    /** Reads the variables that torchrun, Open MPI or SLURM set, in that order. With none, this process is alone. */
+    /** Reads the variables that torchrun, Open MPI or SLURM's srun set, in that order. With none, this process is alone. */
     public static Topology fromEnvironment() {
         return fromEnvironment(System.getenv());
     }
@@ -30,27 +30,42 @@ public record Topology(int rank, int worldSize) {
     /** Like {@link #fromEnvironment()}, with these variables. */
     public static Topology fromEnvironment(Map<String, String> variables) {
         // SLURM comes last, because the others are often started under it with one task for many ranks.
-        for (List<String> names : List.of(
-                List.of("RANK", "WORLD_SIZE"),
-                List.of("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
-                List.of("SLURM_PROCID", "SLURM_NTASKS"))) {
-            String rank = variables.get(names.get(0));
-            String size = variables.get(names.get(1));
-            if (rank == null && (size == null || names.get(1).equals("SLURM_NTASKS"))) {
-                continue;
-            }
-            try {
-                // A batch script that asked for no number of tasks is one task.
-                String world = size == null && names.get(0).equals("SLURM_PROCID") ? "1" : String.valueOf(size);
-                return new Topology(Integer.parseInt(String.valueOf(rank).strip()), Integer.parseInt(world.strip()));
-            } catch (IllegalArgumentException e) {
-                throw new IllegalArgumentException(
-                        "%s=%s and %s=%s are not a rank and a world size"
-                                .formatted(names.get(0), rank, names.get(1), size),
-                        e);
+        for (List<String> names :
+                List.of(List.of("RANK", "WORLD_SIZE"), List.of("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"))) {
+            if (names.stream().anyMatch(variables::containsKey)) {
+                return parse(variables, names.get(0), names.get(1));
             }
         }
-        return SINGLE;
+        if (!isSlurmTask(variables)) {
+            return SINGLE;
+        }
+        // A step may have fewer tasks than its job.
+        return parse(
+                variables,
+                "SLURM_PROCID",
+                variables.containsKey("SLURM_STEP_NUM_TASKS") ? "SLURM_STEP_NUM_TASKS" : "SLURM_NTASKS");
+    }
+
+    /** A batch script or an interactive shell is told that it is task 0 of the whole job, though no other was started. */
+    private static boolean isSlurmTask(Map<String, String> variables) {
+        String task = variables.get("SLURM_PROCID");
+        String step = variables.get("SLURM_STEP_ID");
+        if (task == null || !task.strip().equals("0")) {
+            return task != null;
+        }
+        // The steps that srun starts count from 0. SLURM's own have numbers just below 2^32.
+        return step == null ? variables.containsKey("SLURM_STEP_NUM_TASKS") : step.matches("\\d{1,9}");
+    }
+
+    private static Topology parse(Map<String, String> variables, String rankName, String sizeName) {
+        String rank = String.valueOf(variables.get(rankName));
+        String size = String.valueOf(variables.get(sizeName));
+        try {
+            return new Topology(Integer.parseInt(rank.strip()), Integer.parseInt(size.strip()));
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "%s=%s and %s=%s are not a rank and a world size".formatted(rankName, rank, sizeName, size), e);
+        }
     }
 
     @Override
