@@ -4,8 +4,10 @@ import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Rows;
+import java.time.temporal.TemporalAccessor;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -16,10 +18,13 @@ final class ColumnFit {
     private static final int LONGEST_CATEGORY = 200;
 
     private final @Nullable Encoding chosen;
+    private final boolean tolerant;
     final Moments moments = new Moments();
     final Frequencies frequencies;
     private ColumnType type = ColumnType.NULL;
     long present;
+    private long texts;
+    private long times;
     private long words;
     private boolean lists;
     private boolean longTexts;
@@ -29,7 +34,8 @@ final class ColumnFit {
 
     private @Nullable Origin firstText;
 
-    ColumnFit(@Nullable Encoding chosen) {
+    ColumnFit(@Nullable Encoding chosen, boolean tolerant) {
+        this.tolerant = tolerant;
         this.chosen = chosen;
         frequencies = new Frequencies(chosen != null && chosen.kind == Encoding.Kind.CODES ? chosen.size : 0);
     }
@@ -43,42 +49,69 @@ final class ColumnFit {
         boolean keys = chosen == null
                 ? holds(now, ColumnFit::isText)
                 : chosen.kind == Encoding.Kind.ONE_HOT || chosen.kind == Encoding.Kind.CODES;
+        boolean mixed = chosen == null && holds(now, ColumnType.OBJECT::equals);
         Values.forEach(rows, name, (value, row) -> {
             if (Values.isMissing(value)) {
                 return;
             }
             present++;
             lists |= Values.isList(value);
+            times += value instanceof TemporalAccessor ? 1 : 0;
             if (firstNumber == null && value instanceof Number) {
                 firstNumber = rows.origins().get(row);
             }
             if (firstText == null && value instanceof CharSequence) {
                 firstText = rows.origins().get(row);
             }
-            if (numbers) {
-                moments.add(Values.numbers(value));
-            }
-            if (keys && chosen == null) {
-                words += Values.keys(value).stream()
-                        .mapToLong(text -> text.strip()
-                                        .chars()
-                                        .filter(Character::isWhitespace)
-                                        .count()
-                                + 1)
-                        .sum();
-                longTexts |= Values.keys(value).stream().anyMatch(key -> key.length() > LONGEST_CATEGORY);
-                // Long texts are told apart by their hash, so that counting holds none of them.
-                Values.keys(value)
-                        .forEach(key -> frequencies.add(key.length() > LONGEST_CATEGORY ? "\0" + key.hashCode() : key));
-            } else if (keys) {
-                Values.keys(value).forEach(frequencies::add);
+            try {
+                if (keys || (mixed && value instanceof CharSequence)) {
+                    addKeys(Values.keys(value));
+                } else if (numbers || (mixed && Values.isNumeric(value))) {
+                    moments.add(Values.numbers(value));
+                }
+            } catch (DataException e) {
+                if (!tolerant) {
+                    throw e;
+                }
             }
         });
     }
 
+    private void addKeys(List<String> keys) {
+        texts++;
+        for (String key : keys) {
+            boolean unwieldy = chosen == null && key.length() > LONGEST_CATEGORY;
+            longTexts |= unwieldy;
+            words += key.strip().chars().filter(Character::isWhitespace).count() + 1;
+            // Long texts are told apart by their hash, so that counting holds none of them.
+            frequencies.add(unwieldy ? "\0" + key.hashCode() : key);
+        }
+    }
+
+    /** One value of another kind makes a column of objects, and must not decide how all the others are encoded. */
+    private ColumnType usualType() {
+        if (holds(type, ColumnType.OBJECT::equals)) {
+            if (times < present && Moments.isNearlyAll(times, present)) {
+                return new ColumnType.Timestamp(TimeUnit.SECONDS, null);
+            }
+            if (Moments.isNearlyAll(texts, present)) {
+                return ColumnType.STRING;
+            }
+            if (times == 0 && Moments.isNearlyAll(moments.rows(), present)) {
+                return ColumnType.FLOAT64;
+            }
+        }
+        return type;
+    }
+
     /** {@code mayBeMissing} says that later rows may lack values, even if none of these did. */
     Encoder encoder(String name, long rows, boolean mayBeMissing) {
-        if (chosen == null && type.equals(ColumnType.OBJECT) && firstNumber != null && firstText != null) {
+        boolean objects = type.equals(ColumnType.OBJECT);
+        type = usualType();
+        if (chosen == null
+                && (tolerant ? type.equals(ColumnType.OBJECT) : objects)
+                && firstNumber != null
+                && firstText != null) {
             throw new DataException(
                     "Column \"%s\" has a number at %s and text at %s; drop it, or set columnType(...) so that the others are bad records"
                             .formatted(name, firstNumber, firstText));
@@ -104,14 +137,23 @@ final class ColumnFit {
     }
 
     private Encoder numbers(String name, Encoding.Kind kind, boolean flagged) {
-        double[] means = moments.means();
-        if (moments.varies || means.length == 0 || (kind == Encoding.Kind.TIME && means.length > 1)) {
+        List<Spread> places = moments.places();
+        if (places.isEmpty() || (kind == Encoding.Kind.TIME && places.size() > 1)) {
             throw new DataException(
                     "Column \"" + name
                             + "\" must have the same number of values in each row, and at least one; drop it, or give it another encoding");
         }
-        Encoder.Numbers numbers =
-                new Encoder.Numbers(means, moments.deviations(), kind != Encoding.Kind.AS_IS, flagged);
+        boolean scaled = kind != Encoding.Kind.AS_IS;
+        Encoder.Numbers numbers = new Encoder.Numbers(
+                places.stream().mapToDouble(Spread::mean).toArray(),
+                places.stream().mapToDouble(Spread::deviation).toArray(),
+                scaled,
+                flagged,
+                scaled
+                        ? Math.ceil(places.stream()
+                                .mapToDouble(Spread::reach)
+                                .reduce(Encoder.Numbers.USUAL_BOUND, Math::max))
+                        : 0);
         return kind == Encoding.Kind.TIME ? new Encoder.Time(numbers, type instanceof ColumnType.Timestamp) : numbers;
     }
 
@@ -130,7 +172,7 @@ final class ColumnFit {
                             || (item instanceof ColumnType.Ragged ragged
                                     && !ragged.element().isFloating()));
             boolean sparse = type instanceof ColumnType.Sparse;
-            return moments.varies
+            return moments.places().isEmpty()
                     ? (ids ? Encoding.hashed(BUCKETS) : Encoding.dropped())
                     : sparse ? Encoding.asIs() : Encoding.standardized();
         }

@@ -1,7 +1,9 @@
 package dev.millrace.features;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
@@ -36,7 +38,17 @@ sealed interface Encoder {
 
     String describe();
 
-    record Numbers(double[] means, double[] deviations, boolean scaled, boolean flagged) implements Encoder {
+    /** {@code bound} is the furthest from 0 that a feature gets, or 0 for no limit. */
+    record Numbers(
+            double[] means,
+            double[] deviations,
+            boolean scaled,
+            boolean flagged,
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) double bound)
+            implements Encoder {
+        /** In deviations. Far beyond it, one row outweighs thousands in an optimizer's state. */
+        static final double USUAL_BOUND = 10;
+
         @Override
         public int width() {
             return means.length + (flagged ? 1 : 0);
@@ -61,10 +73,11 @@ sealed interface Encoder {
                         features[at + means.length] = 1;
                     }
                 }
-                features[at + i] = (float) (scaled ? (number - means[i]) / deviations[i] : number);
-                if (Float.isInfinite(features[at + i])) {
+                double feature = scaled ? (number - means[i]) / deviations[i] : number;
+                if (Math.abs(feature) > (scaled ? Values.LARGEST : Float.MAX_VALUE)) {
                     throw new DataException(number + " is too large to be a feature");
                 }
+                features[at + i] = (float) (bound > 0 ? Math.max(-bound, Math.min(bound, feature)) : feature);
             }
         }
 
@@ -74,7 +87,12 @@ sealed interface Encoder {
                     + (means.length == 1 && scaled
                             ? String.format(Locale.ROOT, " (mean %.4g, deviation %.4g)", means[0], deviations[0])
                             : "")
+                    + describeBound()
                     + (flagged ? ", with a missing flag" : "");
+        }
+
+        private String describeBound() {
+            return bound > USUAL_BOUND ? ", kept within " + (long) bound + " deviations" : "";
         }
     }
 
@@ -96,7 +114,8 @@ sealed interface Encoder {
         public void write(@Nullable Object given, float[] features, int at) {
             Object value = given instanceof String text ? Values.time(text) : given;
             if (ofTimes && !Values.isMissing(value) && !(value instanceof TemporalAccessor)) {
-                throw new DataException("expected a time or ISO 8601 text, got " + value + ", whose unit is unknown");
+                throw new DataException(
+                        "expected a time or ISO 8601 text, got " + Shown.value(value) + ", whose unit is unknown");
             }
             seconds.write(value, features, at + 2 * PERIODS.length);
             for (int i = 0; i < PERIODS.length && !Values.isMissing(value); i++) {
@@ -109,7 +128,7 @@ sealed interface Encoder {
 
         @Override
         public String describe() {
-            return "time, with its place in the day, week and year";
+            return "time, with its place in the day, week and year" + seconds.describeBound();
         }
     }
 

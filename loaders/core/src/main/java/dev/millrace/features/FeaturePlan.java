@@ -69,9 +69,10 @@ public final class FeaturePlan {
      * Fits on these batches, in one pass. {@code DataLoader.fit} is the usual way to call it.
      *
      * @param prefix whether they are only the start of the data, so that any value may turn out to be missing later
+     * @param tolerant whether training will skip bad records, so that a few values of the wrong kind are no error
      */
     @Internal
-    public Features fit(Iterator<Rows> batches, boolean prefix) {
+    public Features fit(Iterator<Rows> batches, boolean prefix, boolean tolerant) {
         Map<String, ColumnFit> columns = new LinkedHashMap<>();
         LabelFit labels = new LabelFit(label);
         long count = 0;
@@ -80,7 +81,8 @@ public final class FeaturePlan {
             count += rows.size();
             labels.add(rows);
             for (String name : rows.schema().names()) {
-                ColumnFit column = columns.computeIfAbsent(name, unused -> new ColumnFit(encodings.get(name)));
+                ColumnFit column =
+                        columns.computeIfAbsent(name, unused -> new ColumnFit(encodings.get(name), tolerant));
                 if (!name.equals(label.column())) {
                     column.add(rows, name);
                 }

@@ -3,6 +3,7 @@ package dev.millrace.features;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.Internal;
 import dev.millrace.internal.StoredJson;
 import dev.millrace.rows.Collator;
@@ -28,7 +29,9 @@ public final class Features {
     public static final String LABEL = "label";
 
     private static final String KIND = "set of features";
-    private static final int FORMAT = 1;
+    /** Format 2 adds the bound of numbers. */
+    private static final int FORMAT = 2;
+
     private static final int MAX_WIDTH = 1 << 22;
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -62,8 +65,11 @@ public final class Features {
     }
 
     public String toJson() {
-        return StoredJson.text(
-                StoredJson.document(KIND, FORMAT).set("fitted", JSON.valueToTree(new Stored(label, encoders))));
+        return StoredJson.sealed(document(FORMAT));
+    }
+
+    private ObjectNode document(int format) {
+        return StoredJson.document(KIND, format).set("fitted", JSON.valueToTree(new Stored(label, encoders)));
     }
 
     public int width() {
@@ -212,9 +218,10 @@ public final class Features {
         return other instanceof Features features && toJson().equals(features.toJson());
     }
 
+    /** Saved state holds this number, so it is the same in every process and release. */
     @Override
     public int hashCode() {
-        return toJson().hashCode();
+        return StoredJson.text(document(1)).hashCode();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.millrace.features;
 
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
@@ -36,11 +37,11 @@ record Label(String column, Names classes, Kind kind, double mean, double deviat
             }
             if (classes.size() == 0) {
                 numbers[row] = (float) ((Values.number(value) - mean) / deviation);
-                if (Float.isInfinite(numbers[row])) {
-                    throw new DataException(value + " is too large to be a label");
+                if (Math.abs(numbers[row]) > Values.LARGEST) {
+                    throw new DataException(Shown.value(value) + " is too large to be a label");
                 }
             } else if ((codes[row] = classes.positionOf(Values.key(value))) < 0) {
-                throw new DataException("the label " + value + " is not one of " + describe());
+                throw new DataException("the label " + Shown.value(value) + " is not one of " + describe());
             }
         });
         return Tensor.of(classes.size() == 0 ? numbers : codes);
@@ -60,6 +61,7 @@ record Label(String column, Names classes, Kind kind, double mean, double deviat
                 ? String.format(Locale.ROOT, "a number (mean %.4g, deviation %.4g)", mean, deviation)
                 : classes.list().stream()
                         .limit(10)
+                        .map(Shown::value)
                         .collect(Collectors.joining(
                                 ", ", classes.size() + " classes: ", classes.size() > 10 ? ", ..." : ""));
     }

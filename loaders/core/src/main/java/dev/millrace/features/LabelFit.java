@@ -2,10 +2,14 @@ package dev.millrace.features;
 
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
-import java.util.HashSet;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Finds out from the training rows whether a label is a class or a number. */
 final class LabelFit {
@@ -17,68 +21,111 @@ final class LabelFit {
     record Wanted(String column, boolean regression, int count, List<String> names) {}
 
     private final Wanted wanted;
-    private final Moments moments = new Moments();
-    private final Set<String> seen = new HashSet<>();
-    private boolean numbers = true;
-    private boolean whole = true;
-    private boolean booleans = true;
+    private final Spread spread = new Spread();
+    private final Map<String, Tally> seen = new HashMap<>();
+    private long rows;
+    private long numbers;
+
+    /** The rows of one class. */
+    private record Tally(long rows, Label.Kind kind) {
+        Tally plus(Tally other) {
+            return new Tally(rows + other.rows, kind == other.kind ? kind : Label.Kind.TEXT);
+        }
+    }
 
     LabelFit(Wanted wanted) {
         this.wanted = wanted;
     }
 
-    void add(Rows rows) {
-        Values.forEach(rows, wanted.column, (value, row) -> {
-            if (value != null && !Values.isMissing(value)) {
-                String key = Values.key(value);
-                numbers &= value instanceof Number;
-                whole &= value instanceof Number number && number.doubleValue() == (double) number.longValue();
-                booleans &= value instanceof Boolean;
-                if (numbers || wanted.regression) {
-                    moments.add(Values.numbers(value));
+    /** A value that can be no label is left for training to report as a bad record. */
+    void add(Rows batch) {
+        Values.forEach(batch, wanted.column, (value, row) -> {
+            if (!Values.isMissing(value)
+                    && (value instanceof Number || value instanceof Boolean || value instanceof CharSequence)) {
+                rows++;
+                numbers += value instanceof Number ? 1 : 0;
+                if (!(value instanceof CharSequence) && Double.isFinite(Values.number(value))) {
+                    spread.add(Values.number(value));
                 }
                 if (seen.size() <= MAX_CLASSES) {
-                    seen.add(key);
+                    seen.merge(Values.key(value), new Tally(1, kindOfValue(value)), Tally::plus);
                 }
             }
         });
     }
 
+    private static Label.Kind kindOfValue(Object value) {
+        return value instanceof Number number && number.doubleValue() == (double) number.longValue()
+                ? Label.Kind.WHOLE
+                : value instanceof Boolean ? Label.Kind.BOOLEAN : Label.Kind.TEXT;
+    }
+
     Label label() {
         String column = wanted.column;
         if (seen.isEmpty()) {
-            throw new DataException("The label \"" + column + "\" is missing in every row");
+            throw new DataException("The label \"" + column + "\" is missing in every row, or is no number or text");
         }
-        Label.Kind kind = whole ? Label.Kind.WHOLE : booleans ? Label.Kind.BOOLEAN : Label.Kind.TEXT;
         if (!wanted.names.isEmpty()) {
-            return new Label(
-                    column,
-                    new Names(wanted.names),
-                    whole && !wanted.names.stream().allMatch(name -> name.matches("-?\\d{1,18}"))
-                            ? Label.Kind.TEXT
-                            : kind,
-                    0,
-                    1);
+            Label.Kind kind = kindOf(wanted.names.stream().anyMatch(seen::containsKey) ? wanted.names : seen.keySet());
+            boolean fits =
+                    kind != Label.Kind.WHOLE || wanted.names.stream().allMatch(name -> name.matches("-?\\d{1,18}"));
+            return new Label(column, new Names(wanted.names), fits ? kind : Label.Kind.TEXT, 0, 1);
         }
-        if (wanted.count > 0 && seen.size() != wanted.count) {
-            if (!whole) {
-                throw new DataException(
-                        "The rows that were fitted have %d classes of \"%s\", not %d; fit on more rows, or name the classes"
-                                .formatted(seen.size(), column, wanted.count));
+        if (wanted.count > 0) {
+            Collection<String> classes = statedClasses();
+            return Label.ofClasses(column, classes, kindOf(classes));
+        }
+        Label.Kind kind = kindOf(seen.keySet());
+        if (wanted.regression
+                || (seen.size() > FEW
+                        ? Moments.isNearlyAll(numbers, rows)
+                        : numbers == rows && kind != Label.Kind.WHOLE)) {
+            if (numbers == 0 && kind != Label.Kind.BOOLEAN) {
+                throw new DataException("The label \"" + column + "\" is to be a quantity, and holds no number");
             }
-            return Label.ofClasses(
-                    column,
-                    IntStream.range(0, wanted.count).mapToObj(Integer::toString).toList(),
-                    kind);
-        }
-        if (wanted.regression || (wanted.count == 0 && numbers && (!whole || seen.size() > FEW))) {
-            return new Label(column, new Names(List.of()), kind, moments.means()[0], moments.deviations()[0]);
+            spread.finish();
+            return new Label(column, new Names(List.of()), kind, spread.mean(), spread.deviation());
         }
         if (seen.size() < 2 || seen.size() > MAX_CLASSES) {
             throw new DataException(
                     "The label \"%s\" needs from 2 to %d classes, and the rows that were fitted have %s; fit on more rows, or name the classes"
                             .formatted(column, MAX_CLASSES, seen.size() < 2 ? "one" : "more"));
         }
-        return Label.ofClasses(column, seen, kind);
+        return Label.ofClasses(column, seen.keySet(), kind);
+    }
+
+    /** Returns as many classes as were asked for. The rows of any other are bad records. */
+    private Collection<String> statedClasses() {
+        List<String> fromZero =
+                IntStream.range(0, wanted.count).mapToObj(Integer::toString).toList();
+        List<String> commonest = seen.keySet().stream()
+                .sorted(Comparator.comparingLong((String name) -> -rowsOf(List.of(name)))
+                        .thenComparing(Comparator.naturalOrder()))
+                .limit(wanted.count)
+                .toList();
+        boolean counted = kindOf(fromZero) == Label.Kind.WHOLE && Moments.isNearlyAll(rowsOf(fromZero), rows);
+        if (commonest.size() == wanted.count
+                && (seen.size() == wanted.count || (!counted && Moments.isNearlyAll(rowsOf(commonest), rows)))) {
+            return commonest;
+        }
+        if (!counted && kindOf(seen.keySet()) != Label.Kind.WHOLE) {
+            throw new DataException(
+                    "The rows that were fitted have %d classes of \"%s\", not %d; fit on more rows, or name the classes"
+                            .formatted(seen.size(), wanted.column, wanted.count));
+        }
+        return fromZero;
+    }
+
+    private long rowsOf(Collection<String> classes) {
+        return talliesOf(classes).mapToLong(Tally::rows).sum();
+    }
+
+    /** Classes that no row had are counted from 0. */
+    private Label.Kind kindOf(Collection<String> classes) {
+        return talliesOf(classes).reduce(Tally::plus).map(Tally::kind).orElse(Label.Kind.WHOLE);
+    }
+
+    private Stream<Tally> talliesOf(Collection<String> classes) {
+        return classes.stream().map(seen::get).filter(Objects::nonNull);
     }
 }

@@ -1,43 +1,63 @@
 package dev.millrace.features;
 
-import java.util.stream.IntStream;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
-/** The mean and standard deviation of each place in a column's numbers, by Welford's method. */
+/** The {@link Spread} of each place in a column's numbers, over the rows of the usual length. */
 final class Moments {
-    private long[] counts = {};
-    private double[] means = {};
-    private double[] squares = {};
-    boolean hasGaps;
-    boolean varies;
+    /** Rows of any further length are only counted. */
+    private static final int LENGTHS = 4;
 
-    /** Adds a row. Rows of another length than the first only set {@link #varies}. */
-    void add(double[] numbers) {
-        if (counts.length == 0 && !varies && numbers.length > 0 && numbers.length < Encoding.MAX_WIDTH) {
-            counts = new long[numbers.length];
-            means = new double[numbers.length];
-            squares = new double[numbers.length];
+    private final Map<Integer, OfLength> byLength = new HashMap<>();
+    private long rows;
+    boolean hasGaps;
+
+    private static final class OfLength {
+        final List<Spread> places;
+        long rows;
+
+        OfLength(int length) {
+            places = Stream.generate(Spread::new).limit(length).toList();
         }
-        varies |= numbers.length != counts.length || numbers.length == 0;
-        for (int i = 0; i < numbers.length && !varies; i++) {
+    }
+
+    /** Whether so few of the rows are different that they are taken for bad records: one in a hundred rows, and then one in a thousand. */
+    static boolean isNearlyAll(long alike, long rows) {
+        return alike > 0 && rows - alike <= (rows < 100 ? 0 : Math.max(1, rows / 1000));
+    }
+
+    void add(double[] numbers) {
+        rows++;
+        OfLength same = byLength.get(numbers.length);
+        if (same == null) {
+            if (numbers.length == 0 || numbers.length >= Encoding.MAX_WIDTH || byLength.size() == LENGTHS) {
+                return;
+            }
+            same = new OfLength(numbers.length);
+            byLength.put(numbers.length, same);
+        }
+        same.rows++;
+        for (int i = 0; i < numbers.length; i++) {
             hasGaps |= Double.isNaN(numbers[i]);
             if (Double.isFinite(numbers[i])) {
-                double before = numbers[i] - means[i];
-                means[i] += before / ++counts[i];
-                squares[i] += before * (numbers[i] - means[i]);
+                same.places.get(i).add(numbers[i]);
             }
         }
     }
 
-    double[] means() {
-        return means.clone();
+    long rows() {
+        return rows;
     }
 
-    /** A constant gets 1, also if it differs by rounding. */
-    double[] deviations() {
-        return IntStream.range(0, means.length)
-                .mapToDouble(i -> Math.sqrt(squares[i] / counts[i]) > 4 * Math.ulp(means[i])
-                        ? Math.sqrt(squares[i] / counts[i])
-                        : 1)
-                .toArray();
+    /** Returns nothing if the rows have no usual length. Call it after the last {@link #add}. */
+    List<Spread> places() {
+        return byLength.values().stream()
+                .max(Comparator.comparingLong(same -> same.rows))
+                .filter(usual -> isNearlyAll(usual.rows, rows))
+                .map(usual -> usual.places.stream().map(Spread::finish).toList())
+                .orElse(List.of());
     }
 }

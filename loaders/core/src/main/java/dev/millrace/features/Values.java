@@ -2,6 +2,7 @@ package dev.millrace.features;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
@@ -27,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a value by what it means and not by its column's type, which can differ between training and serving. */
 final class Values {
+    /** A standardised number beyond this is a bad record. Its square is no float32. */
+    static final double LARGEST = 1e19;
+
     private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{M}\\p{N}]+");
 
     private Values() {}
@@ -89,7 +93,9 @@ final class Values {
                     : LocalDate.parse(text).atStartOfDay();
         } catch (DateTimeException e) {
             throw new DataException(
-                    "expected a time, or text such as 2024-03-14 or 2024-03-14T05:06:07Z, got \"" + text + '"', e);
+                    "expected a time, or text such as 2024-03-14 or 2024-03-14T05:06:07Z, got \"" + Shown.value(text)
+                            + '"',
+                    e);
         }
     }
 
@@ -117,6 +123,19 @@ final class Values {
         return value instanceof Tensor tensor
                 ? keys(tensor.toNested())
                 : isMissing(value) ? List.of() : List.of(key(requireNonNull(value)));
+    }
+
+    /** Whether {@link #numbers} takes this value. */
+    static boolean isNumeric(@Nullable Object value) {
+        return value instanceof List<?> items
+                ? items.stream().allMatch(Values::isNumeric)
+                : value == null
+                        || value instanceof Number
+                        || value instanceof Boolean
+                        || value instanceof Tensor
+                        || value instanceof Instant
+                        || value instanceof LocalDateTime
+                        || value instanceof ZonedDateTime;
     }
 
     static boolean isMissing(@Nullable Object value) {

@@ -13,8 +13,14 @@ public final class Batch implements Sized {
     final Chunk<Row> chunk;
     final Epoch epoch;
     final Cursor after;
+    final Delivery delivery;
 
     Batch(Chunk<Row> chunk, Epoch epoch, Cursor after) {
+        this(chunk, epoch, after, Delivery.of(chunk));
+    }
+
+    private Batch(Chunk<Row> chunk, Epoch epoch, Cursor after, Delivery delivery) {
+        this.delivery = delivery;
         this.chunk = chunk;
         this.epoch = epoch;
         this.after = after;
@@ -53,7 +59,7 @@ public final class Batch implements Sized {
      * must count for nothing: give its loss and metrics a weight of zero.
      */
     public boolean isFiller() {
-        return chunk.inputs().split(0).equals(RankBatches.FILLER);
+        return delivery.inputs().split(0).equals(RankBatches.FILLER);
     }
 
     /**
@@ -63,6 +69,10 @@ public final class Batch implements Sized {
      */
     public LoaderState stateAfter() {
         return epoch.run.stateOf(epoch.progressAfter(this));
+    }
+
+    Batch without(int row) {
+        return new Batch(chunk.without(row), epoch, after, delivery.rejecting(row));
     }
 
     @Override

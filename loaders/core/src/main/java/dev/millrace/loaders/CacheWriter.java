@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.POJONode;
 import dev.millrace.internal.SchemaJson;
 import dev.millrace.internal.StoredJson;
+import dev.millrace.internal.Temporaries;
 import dev.millrace.rows.RowCodec;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
@@ -18,11 +19,8 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.time.Duration;
 import java.util.PrimitiveIterator;
-import java.util.UUID;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
 /** Writes a {@link CacheFile} under another name, and moves it into place once it is whole. */
@@ -39,27 +37,11 @@ final class CacheWriter implements AutoCloseable {
 
     CacheWriter(Path file) throws IOException {
         this.file = file;
-        Path folder =
-                Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
-        String prefix = "." + file.getFileName() + ".partial-";
-        removeAbandoned(folder, prefix);
-        temporary = folder.resolve(prefix + UUID.randomUUID());
+        Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
+        temporary = Temporaries.beside(file);
         raw = new FileOutputStream(temporary.toFile());
         out = new DataOutputStream(new BufferedOutputStream(raw, 1 << 20));
         out.write(CacheFile.MAGIC);
-    }
-
-    /** A killed process leaves its file, which may be huge. One that has not grown for an hour is taken for that. */
-    private static void removeAbandoned(Path folder, String prefix) throws IOException {
-        try (Stream<Path> files = Files.list(folder)) {
-            for (Path old : files.filter(path -> path.getFileName().toString().startsWith(prefix))
-                    .toList()) {
-                if (System.currentTimeMillis() - old.toFile().lastModified()
-                        > Duration.ofHours(1).toMillis()) {
-                    Files.deleteIfExists(old);
-                }
-            }
-        }
     }
 
     void add(Rows batch) throws IOException {
@@ -92,8 +74,8 @@ final class CacheWriter implements AutoCloseable {
         manifest.get("runs")
                 .forEach(run -> ((ObjectNode) run)
                         .set("schema", SchemaJson.write((Schema) ((POJONode) run.get("schema")).getPojo())));
-        byte[] text =
-                StoredJson.text(manifest.put("stamp", stamp).put("rows", rows)).getBytes(StandardCharsets.UTF_8);
+        byte[] text = StoredJson.sealed(manifest.put("stamp", stamp).put("rows", rows))
+                .getBytes(StandardCharsets.UTF_8);
         out.write(text);
         out.writeInt(text.length);
         out.write(CacheFile.MAGIC);

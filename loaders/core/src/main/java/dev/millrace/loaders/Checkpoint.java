@@ -1,5 +1,7 @@
 package dev.millrace.loaders;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.Internal;
 import dev.millrace.features.Features;
 import dev.millrace.internal.Archive;
 import dev.millrace.internal.StoredJson;
@@ -11,6 +13,8 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +23,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Checkpoint {
     private static final String KIND = "checkpoint";
-    private static final int FORMAT = 1;
+    /** Format 2 has more in the trainer's parts. */
+    private static final int FORMAT = 2;
+
     private static final String FEATURES = "features.json";
     private static final String STATE = "state.json";
     private static final String PARTS = "parts/";
@@ -28,6 +34,7 @@ public final class Checkpoint {
     private final long step;
     private final LoaderState state;
     private final @Nullable Features features;
+    private final Set<String> parts;
 
     /** Writes one part. */
     @FunctionalInterface
@@ -41,7 +48,8 @@ public final class Checkpoint {
         T read(DataInputStream in) throws IOException;
     }
 
-    Checkpoint(Path file, long step, LoaderState state, @Nullable Features features) {
+    Checkpoint(Path file, long step, LoaderState state, @Nullable Features features, Set<String> parts) {
+        this.parts = Set.copyOf(parts);
         this.features = features;
         this.file = file;
         this.step = step;
@@ -59,7 +67,14 @@ public final class Checkpoint {
                     file,
                     StoredJson.count(archive.manifest(), "step"),
                     LoaderState.fromJson(archive.text(STATE)),
-                    archive.has(FEATURES) ? Features.fromJson(archive.text(FEATURES)) : null);
+                    archive.has(FEATURES) ? Features.fromJson(archive.text(FEATURES)) : null,
+                    archive.manifest()
+                            .path("entries")
+                            .valueStream()
+                            .map(JsonNode::asText)
+                            .filter(name -> name.startsWith(PARTS))
+                            .map(name -> name.substring(PARTS.length()))
+                            .collect(Collectors.toSet()));
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot read the checkpoint " + file + ": " + e.getMessage(), e);
         }
@@ -83,6 +98,11 @@ public final class Checkpoint {
         return file;
     }
 
+    /** Whether it has a part of this name. */
+    public boolean has(String part) {
+        return parts.contains(part);
+    }
+
     public <T> T read(String part, PartReader<T> reader) {
         try (Archive archive = Archive.open(file, KIND, FORMAT);
                 DataInputStream in = archive.read(PARTS + part)) {
@@ -90,6 +110,16 @@ public final class Checkpoint {
         } catch (IOException e) {
             throw new UncheckedIOException(
                     "Cannot read " + part + " of the checkpoint " + file + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** A model that has learned from one encoding gives nonsense for another, also of the same width. */
+    @Internal
+    public void checkFeatures(@Nullable Features used) {
+        if (features != null && used != null && !features.equals(used)) {
+            throw new IllegalArgumentException(
+                    file
+                            + " was trained with other features. Use the saved features, from Checkpoints.featuresIn, and do not fit again");
         }
     }
 

@@ -2,6 +2,7 @@ package dev.millrace.loaders;
 
 import dev.millrace.Internal;
 import dev.millrace.features.Features;
+import dev.millrace.internal.Temporaries;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -40,6 +41,8 @@ public final class Checkpoints implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Checkpoints.class);
     private static final NumberedFiles FILES = new NumberedFiles("checkpoint-", ".zip");
 
+    private static final String TEMPORARY = "checkpoint.tmp";
+
     private final Path folder;
     private final Retention retention;
     private final FolderLock lock;
@@ -49,6 +52,8 @@ public final class Checkpoints implements AutoCloseable {
     private @Nullable Run run;
     private @Nullable LoaderState state;
     private long step;
+    private @Nullable Cursor lastStepped;
+    private boolean failed;
 
     /**
      * How much is kept.
@@ -72,6 +77,8 @@ public final class Checkpoints implements AutoCloseable {
         this.folder = folder;
         this.retention = retention;
         this.lock = lock;
+        Files.deleteIfExists(folder.resolve(TEMPORARY));
+        Temporaries.removeAll(StartFile.in(folder).file());
         Map<Path, String> damaged = new LinkedHashMap<>();
         latest = newestWhole(folder, damaged);
         step = latest == null ? 0 : latest.step();
@@ -138,6 +145,8 @@ public final class Checkpoints implements AutoCloseable {
             if (run != null) {
                 throw new IllegalStateException("These checkpoints follow a run already; open them again for another");
             }
+            latest().ifPresent(saved ->
+                    saved.checkFeatures(opened.settings.transforms().features()));
             opened.holdCommits();
             opened.keepStartIn(StartFile.in(folder));
             run = opened;
@@ -160,9 +169,31 @@ public final class Checkpoints implements AutoCloseable {
             throw new IllegalArgumentException("These batches are not from the run that resume() returned");
         }
         LoaderState after = last.stateAfter();
+        lock.renewNowAndThen();
         journal.append(JournalStep.of(step + 1, batches));
         state = after;
+        lastStepped = last.after;
         return ++step;
+    }
+
+    /**
+     * Call it in place of {@link #step}, or after it, if the step over these batches fails. It copies the latest checkpoint and the
+     * journal since to a folder that restarts leave alone, for {@link Journal#in}. Nothing can be saved afterwards.
+     *
+     * @return that folder; the latest two are kept
+     */
+    public synchronized Path fail(List<Batch> batches) {
+        requireRun();
+        lock.renew();
+        if (!batches.get(batches.size() - 1).after.equals(lastStepped)) {
+            journal.append(JournalStep.of(++step, batches));
+        }
+        failed = true;
+        try {
+            return FailedSteps.keep(folder, step, latest);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot keep the journal of step " + step + " in " + folder + ": " + e, e);
+        }
     }
 
     /** Notes that the model includes every batch that the run has delivered, as it does after the last step of an epoch. */
@@ -174,6 +205,7 @@ public final class Checkpoints implements AutoCloseable {
     /** Whether the position has moved since the latest checkpoint. It can without a step, past rows that were dropped. */
     @Internal
     public synchronized boolean hasMoved() {
+        lock.renewNowAndThen();
         return latest == null || !latest.state().equals(position(requireRun()));
     }
 
@@ -183,14 +215,20 @@ public final class Checkpoints implements AutoCloseable {
      */
     public synchronized Checkpoint save(Map<String, Checkpoint.PartWriter> parts) {
         Run following = requireRun();
+        if (failed) {
+            throw new IllegalStateException(
+                    "Step " + step + " failed, so the model must not be saved; open the folder again");
+        }
+        lock.renew();
         Checkpoint checkpoint = new Checkpoint(
                 FILES.path(folder, step),
                 step,
                 position(following),
-                following.settings.transforms().features());
+                following.settings.transforms().features(),
+                parts.keySet());
         try {
             journal.sync();
-            checkpoint.write(folder.resolve("checkpoint.tmp"), parts);
+            checkpoint.write(folder.resolve(TEMPORARY), parts);
             NumberedFiles.sync(folder);
             latest = checkpoint;
             following.commit(checkpoint.state());

@@ -2,6 +2,7 @@ package dev.millrace.loaders;
 
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import java.util.HashMap;
@@ -18,6 +19,8 @@ final class Epoch {
     /** Null for a dataset. */
     final @Nullable Ledger ledger;
 
+    final BadRecords.Judge badRecords;
+
     private Cursor delivered;
     /** The end of the unbroken run of acknowledged batches. */
     private Cursor acknowledged;
@@ -30,6 +33,7 @@ final class Epoch {
         this.run = run;
         this.start = start;
         this.ledger = ledger;
+        badRecords = run.settings.badRecords().newJudge();
         delivered = start;
         acknowledged = start;
     }

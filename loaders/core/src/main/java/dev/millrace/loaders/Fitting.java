@@ -50,7 +50,8 @@ final class Fitting {
                             return rows;
                         }
                     },
-                    maxRows < Long.MAX_VALUE);
+                    maxRows < Long.MAX_VALUE,
+                    !policy.equals(BadRecords.FAIL));
         }
     }
 }

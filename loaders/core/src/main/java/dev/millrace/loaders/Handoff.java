@@ -150,7 +150,7 @@ final class Handoff<T> {
     synchronized void end(@Nullable Throwable cause) {
         if (!ended) {
             ended = true;
-            failure = cause;
+            failure = cause == null ? null : epoch.run.explain(cause);
             signal();
             reportIfNearEnd();
         }

@@ -1,8 +1,11 @@
 package dev.millrace.loaders;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.rows.Schema;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -12,13 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NoSuchElementException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The record, in a checkpoint folder, of which rows made each training step. Replaying reads those rows again from the source
  * and puts them through the loader's steps, so it needs the source to still have them.
  *
- * <p>Reading takes no lock. Opening the folder for training cuts the journal back to the latest checkpoint, so look at a step
- * that went wrong before training again.
+ * <p>Reading takes no lock. Opening the folder for training cuts the journal back to the latest checkpoint, but a step
+ * that {@linkplain Checkpoints#fail failed} is kept.
  */
 public final class Journal {
     private final Path folder;
@@ -60,8 +64,15 @@ public final class Journal {
         };
     }
 
-    /** Returns the batches of one step, row for row. There are several if gradients were accumulated. */
+    /**
+     * Returns the batches of one step, row for row. There are several if gradients were accumulated. For a step that failed, they are
+     * those of the failure until training has got that far again.
+     */
     public List<Batch> batches(DataLoader loader, long step) {
+        Path failed = FailedSteps.folderOf(folder, step);
+        if (Files.isDirectory(failed) && readFrom(step, step, new ArrayList<>()) != null) {
+            return in(failed).batches(loader, step);
+        }
         Checkpoint before = null;
         // A category's code depends on every batch before it, so those are replayed too.
         boolean growing = !loader.settings.transforms().growingCategories().isEmpty();
@@ -87,6 +98,7 @@ public final class Journal {
 
     /** Returns a run whose loop gives the batches of the steps after a checkpoint, up to {@code lastStep}. It commits nothing. */
     public Run replay(DataLoader loader, Checkpoint from, long lastStep) {
+        from.checkFeatures(loader.settings.transforms().features());
         return replay(loader, from.state().progress.cursor().schemas(), from.step() + 1, lastStep);
     }
 
@@ -95,23 +107,29 @@ public final class Journal {
     }
 
     private List<JournalStep> segmentFrom(long first, long last) {
+        List<JournalStep> steps = new ArrayList<>();
+        String absence = readFrom(first, last, steps);
+        if (absence != null) {
+            throw new IllegalArgumentException("The journal in " + folder + " has no step " + first + "; " + absence);
+        }
+        return steps;
+    }
+
+    /** Adds the steps that are in the same segment as the first. If there is none, returns why. */
+    private @Nullable String readFrom(long first, long last, List<JournalStep> steps) {
         NavigableMap<Long, Path> segments = JournalSegment.FILES.in(folder);
         Map.Entry<Long, Path> segment = segments.floorEntry(first);
-        List<JournalStep> steps = new ArrayList<>();
+        String absence = "training did not get there, or was restored to before it";
+        if (segment == null) {
+            return segments.isEmpty() ? absence : "it starts at " + segments.firstKey();
+        }
         try {
-            if (segment != null) {
-                JournalSegment.read(segment.getValue(), last, steps::add);
-            }
+            String damage = JournalSegment.read(segment.getValue(), segment.getKey(), last, steps::add)
+                    .damage();
+            steps.removeIf(step -> step.number() < first);
+            return steps.isEmpty() ? requireNonNullElse(damage, absence) : null;
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot read the journal in " + folder + ": " + e, e);
         }
-        steps.removeIf(step -> step.number() < first);
-        if (steps.isEmpty()) {
-            throw new IllegalArgumentException("The journal in " + folder + " has no step " + first
-                    + (segment == null && !segments.isEmpty()
-                            ? "; it starts at " + segments.firstKey()
-                            : "; training did not get there, or was restored to before it"));
-        }
-        return steps;
     }
 }

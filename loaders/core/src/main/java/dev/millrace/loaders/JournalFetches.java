@@ -1,6 +1,5 @@
 package dev.millrace.loaders;
 
-import dev.millrace.rows.Origins;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -13,7 +12,7 @@ final class JournalFetches implements Iterator<JournalFetches.Fetch> {
     private final Iterator<JournalStep> steps;
     private @Nullable JournalStep held;
 
-    record Fetch(long epoch, List<Origins> batches) {}
+    record Fetch(long epoch, List<Delivery> batches) {}
 
     JournalFetches(Iterable<JournalStep> steps) {
         this.steps = steps.iterator();
@@ -31,8 +30,10 @@ final class JournalFetches implements Iterator<JournalFetches.Fetch> {
         for (long rows = 0;
                 step != null && step.epoch() == fetch.epoch && rows < ROWS_IN_FETCH;
                 step = steps.hasNext() ? steps.next() : null) {
-            fetch.batches.addAll(step.batches());
-            rows += step.batches().stream().mapToInt(Origins::size).sum();
+            fetch.batches.addAll(step.deliveries);
+            rows += step.deliveries.stream()
+                    .mapToInt(batch -> batch.inputs().size())
+                    .sum();
         }
         held = step;
         return fetch;

@@ -9,14 +9,25 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /** One file of a journal: a header, then each step as its length, its checksum and its bytes. */
 final class JournalSegment {
     static final NumberedFiles FILES = new NumberedFiles("journal-", ".log");
-    private static final String KIND = "Millrace journal, format ";
-    static final byte[] HEADER = (KIND + "1\n").getBytes(StandardCharsets.US_ASCII);
+    /** Format 2 adds the rows that were rejected from a delivered batch. */
+    private static final int FORMAT = 2;
+
+    static final byte[] HEADER = header(FORMAT);
     private static final int FRAME_BYTES = 2 * Integer.BYTES;
+
+    /**
+     * How far a segment could be read.
+     *
+     * @param damage why it went no further, if it neither ended nor reached the step that was asked for
+     */
+    record Extent(long bytes, long lastStep, @Nullable String damage) {}
 
     private JournalSegment() {}
 
@@ -29,32 +40,32 @@ final class JournalSegment {
                 .array();
     }
 
-    /** Reads steps up to {@code last}, or to the first that a crash left unfinished. Returns how many bytes those take. */
-    static long read(Path file, long last, Consumer<JournalStep> steps) throws IOException {
+    /** Reads the steps from the segment's {@code first} up to {@code last}, as far as they are whole. */
+    static Extent read(Path file, long first, long last, Consumer<JournalStep> steps) throws IOException {
         try (DataInputStream in = new DataInputStream(new BufferedInputStream(Files.newInputStream(file)))) {
             byte[] header = in.readNBytes(HEADER.length);
-            if (!Arrays.equals(header, HEADER)) {
-                if (header.length == HEADER.length && new String(header, StandardCharsets.US_ASCII).startsWith(KIND)) {
-                    throw new IllegalArgumentException(
-                            file + " has a newer format than this release reads; upgrade Millrace");
-                }
-                return 0;
+            if (IntStream.rangeClosed(1, FORMAT).noneMatch(format -> Arrays.equals(header, header(format)))) {
+                return new Extent(0, first - 1, file + " is damaged in its header, or is from a newer Millrace");
             }
             long end = HEADER.length;
-            for (ByteBuffer frame = ByteBuffer.wrap(in.readNBytes(FRAME_BYTES));
-                    frame.remaining() == FRAME_BYTES;
-                    frame = ByteBuffer.wrap(in.readNBytes(FRAME_BYTES))) {
-                byte[] bytes = in.readNBytes(Math.max(0, frame.getInt()));
-                JournalStep step =
-                        bytes.length > 0 && checksum(bytes) == frame.getInt() ? JournalStep.decode(bytes) : null;
-                if (step == null || step.number() > last) {
-                    break;
+            for (long next = first; next <= last; next++) {
+                ByteBuffer frame = ByteBuffer.wrap(in.readNBytes(FRAME_BYTES));
+                if (!frame.hasRemaining()) {
+                    return new Extent(end, next - 1, null);
                 }
-                steps.accept(step);
+                byte[] bytes = in.readNBytes(frame.remaining() < FRAME_BYTES ? 0 : Math.max(0, frame.getInt()));
+                if (bytes.length == 0 || checksum(bytes) != frame.getInt()) {
+                    return new Extent(end, next - 1, "%s is damaged at byte %d, in step %d".formatted(file, end, next));
+                }
+                steps.accept(JournalStep.decode(bytes));
                 end += FRAME_BYTES + bytes.length;
             }
-            return end;
+            return new Extent(end, last, null);
         }
+    }
+
+    private static byte[] header(int format) {
+        return ("Millrace journal, format " + format + "\n").getBytes(StandardCharsets.US_ASCII);
     }
 
     private static int checksum(byte[] bytes) {

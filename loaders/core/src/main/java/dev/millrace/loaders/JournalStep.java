@@ -14,26 +14,69 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Which rows made one training step.
- *
- * @param batches the origins of each batch's rows, in order; their splits have only a name
- */
-public record JournalStep(long number, long epoch, List<Origins> batches) {
+/** Which rows made one training step. */
+public final class JournalStep {
+    private final long number;
+    private final long epoch;
+    final List<Delivery> deliveries;
+
+    private JournalStep(long number, long epoch, List<Delivery> deliveries) {
+        this.number = number;
+        this.epoch = epoch;
+        this.deliveries = deliveries;
+    }
+
     static JournalStep of(long number, List<Batch> batches) {
         return new JournalStep(
                 number,
                 batches.get(0).epoch(),
-                batches.stream().map(batch -> batch.chunk.inputs()).toList());
+                batches.stream()
+                        .filter(batch -> batch.size() > 0)
+                        .map(batch -> batch.delivery)
+                        .toList());
     }
 
-    /** Each batch lists its splits with their lowest offsets, so that a row takes about four bytes. */
+    public long number() {
+        return number;
+    }
+
+    public long epoch() {
+        return epoch;
+    }
+
+    /** Returns the origins of each batch's rows, in order. Their splits have only a name. */
+    public List<Origins> batches() {
+        return deliveries.stream().map(Delivery::trained).toList();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof JournalStep step
+                && number == step.number
+                && epoch == step.epoch
+                && batches().equals(step.batches());
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(number, epoch);
+    }
+
+    @Override
+    public String toString() {
+        return "Step " + number + " of epoch " + epoch + ": " + batches();
+    }
+
+    /** Each batch lists its splits with their lowest offsets, so that a row takes about four bytes. Any rejected rows follow the last batch. */
     byte[] encode() throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         DataOutputStream out = new DataOutputStream(bytes);
-        write(out, number, epoch, batches.size());
-        for (Origins batch : batches) {
+        write(out, number, epoch, deliveries.size());
+        for (Delivery delivery : deliveries) {
+            Origins batch = delivery.inputs();
             Map<Split, long[]> numberAndLowest = new LinkedHashMap<>();
             for (int row = 0; row < batch.size(); row++) {
                 long[] split = numberAndLowest.computeIfAbsent(
@@ -54,6 +97,11 @@ public record JournalStep(long number, long epoch, List<Origins> batches) {
                 }
             }
         }
+        for (int batch = 0; batch < deliveries.size(); batch++) {
+            for (int row : deliveries.get(batch).rejected()) {
+                write(out, batch, deliveries.get(batch).rowForRow() ? 1 : 0, row);
+            }
+        }
         return bytes.toByteArray();
     }
 
@@ -61,7 +109,7 @@ public record JournalStep(long number, long epoch, List<Origins> batches) {
         DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
         long number = read(in);
         long epoch = read(in);
-        List<Origins> batches = new ArrayList<>();
+        List<Delivery> batches = new ArrayList<>();
         for (long left = read(in); left > 0; left--) {
             Origin[] lowest = new Origin[(int) read(in)];
             long rows = read(in);
@@ -79,7 +127,12 @@ public record JournalStep(long number, long epoch, List<Origins> batches) {
                                 ? new Origin(base.split(), offset)
                                 : new Origin(base.split(), offset, (int) read(in), (int) read(in)));
             }
-            batches.add(Origins.copyOf(origins));
+            batches.add(new Delivery(Origins.copyOf(origins), true, List.of()));
+        }
+        while (in.available() > 0) {
+            int index = (int) read(in);
+            Delivery batch = batches.get(index);
+            batches.set(index, new Delivery(batch.inputs(), read(in) == 1, batch.rejected()).rejecting((int) read(in)));
         }
         return new JournalStep(number, epoch, List.copyOf(batches));
     }

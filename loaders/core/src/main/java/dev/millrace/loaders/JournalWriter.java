@@ -9,10 +9,14 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Appends steps to a journal, in segments, and deletes the oldest to stay within its size. */
 final class JournalWriter implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
     private static final long LARGEST_SEGMENT = 1 << 20;
 
     private final Path folder;
@@ -31,11 +35,21 @@ final class JournalWriter implements AutoCloseable {
             Files.delete(later);
         }
         Map.Entry<Long, Path> last = segments.floorEntry(lastStep);
-        if (last != null) {
-            long end = JournalSegment.read(last.getValue(), lastStep, step -> {});
-            try (FileChannel file = FileChannel.open(last.getValue(), StandardOpenOption.WRITE)) {
-                file.truncate(end);
-            }
+        if (last == null) {
+            return;
+        }
+        JournalSegment.Extent whole = JournalSegment.read(last.getValue(), last.getKey(), lastStep, step -> {});
+        if (whole.lastStep()
+                < lastStep) { // No crash did that: these steps were synced before their checkpoint was written.
+            LOG.warn(
+                    "{}. Steps {} to {} cannot be replayed; the model and its position are not affected",
+                    Objects.requireNonNullElse(whole.damage(), last.getValue() + " is damaged: it ends early"),
+                    whole.lastStep() + 1,
+                    lastStep);
+            return;
+        }
+        try (FileChannel file = FileChannel.open(last.getValue(), StandardOpenOption.WRITE)) {
+            file.truncate(whole.bytes());
         }
     }
 

@@ -63,7 +63,7 @@ public final class LoaderState {
     }
 
     public String toJson() {
-        return StoredJson.text(write());
+        return StoredJson.sealed(write());
     }
 
     /** Writes the JSON to a file, atomically. */
@@ -71,7 +71,7 @@ public final class LoaderState {
         StoredJson.write(file, write());
     }
 
-    private JsonNode write() {
+    private ObjectNode write() {
         Cursor cursor = progress.cursor();
         ObjectNode json = StoredJson.document(KIND, FORMAT)
                 .put("rank", topology.rank())

@@ -46,6 +46,11 @@ final class Meter {
         badRecords += batch.chunk.badRecords().size();
     }
 
+    synchronized void rejected() {
+        rows--;
+        badRecords++;
+    }
+
     synchronized LoaderStats stats(SourceStatus source, StageTimes times, int plans) {
         long now = stopped.orElseGet(System::nanoTime);
         return new LoaderStats(

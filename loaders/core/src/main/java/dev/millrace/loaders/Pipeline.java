@@ -25,6 +25,7 @@ import dev.millrace.streams.Stages;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.Workers;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -71,7 +72,7 @@ final class Pipeline implements AutoCloseable {
                         ? streamed(stream, epoch)
                         : indexed((Input.Indexed) settings.input(), epoch.start),
                 epoch.start);
-        return isTolerant() ? batches.via(settings.badRecords().stage(serial)) : batches;
+        return isTolerant() ? batches.via(epoch.badRecords.stage(serial)) : batches;
     }
 
     /** Returns the batches of journalled steps. Bad records among their rows were handled the first time. */
@@ -79,10 +80,15 @@ final class Pipeline implements AutoCloseable {
         AtomicReference<List<Schema>> schemas = new AtomicReference<>(start.schemas());
         return Source.fromIterator(() -> new JournalFetches(steps))
                 .flatMapConcat(fetch -> Source.lazySource(() -> {
-                    var batches = Replay.of(fetch.batches(), reader == null, origins -> rowsOf(origins, fetch.epoch()));
+                    Iterator<Delivery> deliveries = fetch.batches().iterator();
+                    var batches = Replay.of(
+                            fetch.batches().stream().map(Delivery::inputs).toList(),
+                            reader == null,
+                            origins -> rowsOf(origins, fetch.epoch()));
                     return collate(
-                            new Tasks(batches, fetch.epoch()),
-                            Cursor.startOf(fetch.epoch(), requireNonNull(schemas.get())));
+                                    new Tasks(batches, fetch.epoch()),
+                                    Cursor.startOf(fetch.epoch(), requireNonNull(schemas.get())))
+                            .map(chunk -> deliveries.next().repeat(chunk));
                 }))
                 .map(chunk -> {
                     schemas.set(chunk.schemas());

@@ -5,9 +5,12 @@ import static java.util.Objects.requireNonNull;
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
 import dev.millrace.Internal;
+import dev.millrace.rows.DataException;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.RankGroup;
+import dev.millrace.streams.BadRecord;
+import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceException;
@@ -142,6 +145,36 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         }
         checkOpen();
         batch.epoch.acknowledge(batch);
+    }
+
+    /**
+     * Makes a bad record of the row that a failure names, in a batch that has been delivered. Returns the batch without it, which
+     * may be empty, or throws if the loader's policy says so.
+     */
+    @Internal
+    public Batch reject(Batch batch, DataException failure) {
+        int row = failure.origin().map(batch.origins()::indexOf).orElse(-1);
+        // A rank that lost a whole batch would take fewer steps than the others.
+        if (row < 0 || replayed != null || (isInStep() && batch.size() == 1)) {
+            throw failure;
+        }
+        batch.epoch.badRecords.accept(
+                new BadRecord(batch.origins().get(row), failure, batch.rows().get(row)));
+        meter.rejected();
+        return batch.without(row);
+    }
+
+    private synchronized boolean isInStep() {
+        return ranks != null;
+    }
+
+    /** Adds the remedy to a failure of the graph. Under any other policy, the policy has had its say. */
+    Throwable explain(Throwable failure) {
+        return failure instanceof DataException data
+                        && replayed == null
+                        && settings.badRecords().equals(BadRecords.FAIL)
+                ? BadRecords.FAIL.explain(data)
+                : failure;
     }
 
     /**

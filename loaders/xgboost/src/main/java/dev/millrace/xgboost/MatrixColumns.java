@@ -101,7 +101,7 @@ public final class MatrixColumns {
         // The text is ASCII, which is all that crosses XGBoost4J's JNI unchanged.
         model.setAttr(
                 ATTRIBUTE,
-                StoredJson.text(StoredJson.document(KIND, FORMAT)
+                StoredJson.sealed(StoredJson.document(KIND, FORMAT)
                         .set("fitted", JSON.valueToTree(new Stored(roles, oneHot, fitted)))));
     }
 

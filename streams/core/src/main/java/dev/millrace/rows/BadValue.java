@@ -1,11 +1,10 @@
 package dev.millrace.rows;
 
+import dev.millrace.internal.Shown;
 import org.jspecify.annotations.Nullable;
 
 /** A value that does not fit. It learns its row and column on the way out of the nested columns that hold it. */
 final class BadValue extends DataException {
-    private static final int SHOWN_CHARACTERS = 60;
-
     private int row;
     private String path = "";
 
@@ -18,8 +17,8 @@ final class BadValue extends DataException {
     }
 
     static BadValue inexact(Object value, Object type) {
-        return new BadValue(
-                value + " has no exact " + type + " value; convert it yourself or declare a type that holds it");
+        return new BadValue(Shown.value(value) + " has no exact " + type
+                + " value; convert it yourself or declare a type that holds it");
     }
 
     static BadValue notA(Object type, @Nullable Object value) {
@@ -28,16 +27,12 @@ final class BadValue extends DataException {
 
     static String describe(@Nullable Object value) {
         if (value instanceof CharSequence text) {
-            return '"'
-                    + (text.length() <= SHOWN_CHARACTERS
-                            ? text.toString()
-                            : text.subSequence(0, SHOWN_CHARACTERS) + "...")
-                    + '"';
+            return '"' + Shown.value(text) + '"';
         }
         return value == null
                 ? "a missing value"
                 : value instanceof Number || value instanceof Boolean
-                        ? value.toString()
+                        ? Shown.value(value)
                         : "a " + value.getClass().getTypeName();
     }
 

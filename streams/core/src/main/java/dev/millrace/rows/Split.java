@@ -16,8 +16,10 @@ public final class Split {
     private final String prefix;
     private final int number;
     private final boolean dealt;
+    private final int generation;
 
-    private Split(String name, String prefix, int number, boolean dealt) {
+    private Split(String name, String prefix, int number, boolean dealt, int generation) {
+        this.generation = generation;
         this.name = name;
         this.prefix = prefix;
         this.number = number;
@@ -33,13 +35,13 @@ public final class Split {
      */
     @Internal
     public static Split whole(String name, String prefix, int number) {
-        return new Split(name, prefix, number, false);
+        return new Split(name, prefix, number, false, 0);
     }
 
     /** Returns a split whose rows go to all ranks in turn, starting with rank {@code number}. */
     @Internal
     public static Split dealt(String name, String prefix, int number) {
-        return new Split(name, prefix, number, true);
+        return new Split(name, prefix, number, true, 0);
     }
 
     /** Returns a split of which no position is kept: one that cannot be read again, or rows computed from a whole batch. */
@@ -82,7 +84,18 @@ public final class Split {
     /** Returns the same split under another name. */
     @Internal
     public Split named(String newName) {
-        return new Split(newName, prefix, number, dealt);
+        return new Split(newName, prefix, number, dealt, generation);
+    }
+
+    /** Returns how often the source had been rewound when a row of this split was read. It is no part of equality. */
+    @Internal
+    public int generation() {
+        return generation;
+    }
+
+    @Internal
+    public Split inGeneration(int other) {
+        return other == generation ? this : new Split(name, prefix, number, dealt, other);
     }
 
     String describe(long offset) {

@@ -17,11 +17,14 @@ final class Stacking {
                 throw new DataException("Column \"" + source
                         + "\" holds times, whose unit can change between batches; turn it into a number in a map");
             }
-            Tensor tensor = rows.column(source).toTensor();
+            Column column = rows.column(source);
+            if (column.type().equals(ColumnType.OBJECT)) { // One text among numbers does that, and is then named alone.
+                column = column.as(ColumnType.dense(element.isFloating() ? ElementType.FLOAT64 : element));
+            }
+            Tensor tensor = column.toTensor();
             if (tensor.element() != element) {
                 // Through float64, so that a whole number which was asked for as float32 takes the nearest value too.
                 Dense layout = ColumnType.dense(element, Arrays.copyOfRange(tensor.shape, 1, tensor.shape.length));
-                Column column = rows.column(source);
                 tensor = (element == ElementType.FLOAT32
                                 ? column.as(new Dense(ElementType.FLOAT64, layout.shape()))
                                 : column)

@@ -4,24 +4,14 @@ import dev.millrace.rows.DataException;
 import dev.millrace.rows.Fields;
 import dev.millrace.sampling.TokenBudget;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** Cuts a window into batches of similar length. */
 record Buckets(String column, TokenBudget budget) {
     <T> List<Chunk<T>> cut(Chunk<T> window) {
         int[] lengths = new int[window.size()];
-        for (int row = 0; row < lengths.length; row++) {
-            long length;
-            try {
-                length = Fields.lengthOf(window.values().get(row), column);
-            } catch (RuntimeException e) {
-                throw new DataException(window.origins().get(row), String.valueOf(e.getMessage()), e);
-            }
-            if (!budget.fits(length)) {
-                throw new DataException(window.origins().get(row), budget.explain(length), null);
-            }
-            lengths[row] = (int) length;
-        }
+        Arrays.setAll(lengths, row -> lengthOf(window, row));
         List<Chunk<T>> batches = new ArrayList<>();
         int left = window.size();
         for (int[] rows : budget.cut(lengths)) {
@@ -30,5 +20,18 @@ record Buckets(String column, TokenBudget budget) {
             batches.add(batch.with(batch.trail.withWindowLeft(left)));
         }
         return batches;
+    }
+
+    int lengthOf(Chunk<?> chunk, int row) {
+        long length;
+        try {
+            length = Fields.lengthOf(chunk.values().get(row), column);
+        } catch (RuntimeException e) {
+            throw new DataException(chunk.origins().get(row), String.valueOf(e.getMessage()), e);
+        }
+        if (!budget.fits(length)) {
+            throw new DataException(chunk.origins().get(row), budget.explain(length), null);
+        }
+        return (int) length;
     }
 }

@@ -196,6 +196,17 @@ public final class Chunk<T> {
         return new Chunk<>(list, picked, trail);
     }
 
+    /** Returns this chunk such that it settles one of its rows without holding it. */
+    @Internal
+    public Chunk<T> without(int row) {
+        return without(row, List.of());
+    }
+
+    Chunk<T> without(int row, List<BadRecord> why) {
+        return select(IntStream.range(0, size()).filter(other -> other != row).toArray())
+                .with(trail.skipping(Skipped.of(origins.subList(row, row + 1), why)));
+    }
+
     Chunk<T> slice(int from, int to) {
         Trail sliced = trail.withWindowLeft(trail.windowLeft() + size() - to);
         if (values instanceof Rows rows) {

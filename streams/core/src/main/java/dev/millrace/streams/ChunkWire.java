@@ -187,22 +187,24 @@ public final class ChunkWire {
                         .add(split.name())
                         .add(split.prefix())
                         .add(split.number())
-                        .add(split.isDealt()));
+                        .add(split.isDealt())
+                        .add(split.generation()));
         return json;
     }
 
     private static Origins origins(JsonNode json, Envelope in) {
         List<Split> splits = json.valueStream()
                 .skip(1)
-                .map(split -> split.get(3).booleanValue()
-                        ? Split.dealt(
-                                split.get(0).asText(),
-                                split.get(1).asText(),
-                                split.get(2).intValue())
-                        : Split.whole(
-                                split.get(0).asText(),
-                                split.get(1).asText(),
-                                split.get(2).intValue()))
+                .map(split -> (split.get(3).booleanValue()
+                                ? Split.dealt(
+                                        split.get(0).asText(),
+                                        split.get(1).asText(),
+                                        split.get(2).intValue())
+                                : Split.whole(
+                                        split.get(0).asText(),
+                                        split.get(1).asText(),
+                                        split.get(2).intValue()))
+                        .inGeneration(split.path(4).intValue()))
                 .toList();
         List<Origin> origins = new ArrayList<>();
         for (ByteBuffer bytes = in.part(json.get(0).intValue()); bytes.hasRemaining(); ) {

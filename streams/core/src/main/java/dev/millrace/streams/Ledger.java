@@ -124,7 +124,11 @@ public final class Ledger {
         synchronized (splits) {
             settle(chunk.origins());
             chunk.trail.skipped().rows().forEach(this::settle);
-            chunk.trail.skipped().gaps().forEach(gap -> of(gap.split()).addRange(gap.from(), gap.to()));
+            chunk.trail.skipped().gaps().forEach(gap -> {
+                SettledOffsets offsets = of(gap.split());
+                offsets.addRange(
+                        gap.from(), Math.min(gap.to(), offsets.endOf(gap.split().generation())));
+            });
         }
     }
 
@@ -145,6 +149,40 @@ public final class Ledger {
         synchronized (splits) {
             of(split).addRange(0, offset);
         }
+    }
+
+    /**
+     * Unsettles a split from an offset on, because the source now has other rows there. Rows that are still on their way settle
+     * nothing from there on; the new ones must come under {@link #current}.
+     */
+    @Internal
+    public void rewind(Split split, long offset) {
+        synchronized (splits) {
+            of(split).rewind(offset);
+        }
+        Ledger limit = committable.get();
+        if (limit != null && limit.read(key(split), offsets -> true, false)) {
+            limit.rewind(key(split), offset);
+        }
+    }
+
+    /** Returns the split that rows must have which are read from now on. */
+    @Internal
+    public Split current(Split split) {
+        return split.inGeneration(read(split, SettledOffsets::generation, 0));
+    }
+
+    /** Keeps a text with the split's position, by which the source can tell that its data is still the same. */
+    @Internal
+    public void mark(Split split, String text) {
+        synchronized (splits) {
+            of(split).mark = text;
+        }
+    }
+
+    @Internal
+    public Optional<String> markOf(Split split) {
+        return read(split, offsets -> Optional.ofNullable(offsets.mark), Optional.empty());
     }
 
     /** Drops a split that will never be read again. */
@@ -269,7 +307,7 @@ public final class Ledger {
                 split = origins.split(row);
                 offsets = split.isTracked() ? of(split) : null;
             }
-            if (offsets != null) {
+            if (offsets != null && origins.offset(row) < offsets.endOf(split.generation())) {
                 offsets.add(origins.offset(row), origins.part(row), origins.parts(row));
             }
         }

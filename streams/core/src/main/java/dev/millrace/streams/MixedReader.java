@@ -63,8 +63,11 @@ final class MixedReader<T> implements SourceReader<T> {
         return chunk -> (schema.isPresent() && !chunk.isEmpty()
                         ? chunk.withValues((List<T>) chunk.rows().as(schema.get()))
                         : chunk)
-                .withSplits(
-                        split -> renamed.computeIfAbsent(split, unused -> split.named(source + "/" + split.name())));
+                .withSplits(split -> renamed.compute(
+                        split,
+                        (key, known) -> known != null && known.generation() == split.generation()
+                                ? known
+                                : split.named(source + "/" + split.name())));
     }
 
     @Override

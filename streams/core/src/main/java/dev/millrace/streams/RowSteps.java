@@ -7,6 +7,7 @@ import dev.millrace.rows.Rows;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.IntConsumer;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -72,6 +73,19 @@ final class RowSteps {
         return origins.size() == chunk.size() ? chunk : keep(chunk, tally.sources(), origins, tally.trail());
     }
 
+    /** In a tolerant chunk, makes a bad record of each row that a check throws on. */
+    static <T> Chunk<T> screen(Chunk<T> chunk, IntConsumer check) {
+        Chunk<T> rest = chunk;
+        for (int row = 0; chunk.isTolerant() && row < chunk.size(); row++) {
+            try {
+                check.accept(row);
+            } catch (DataException e) {
+                rest = without(rest, e);
+            }
+        }
+        return rest;
+    }
+
     /** Works on a whole chunk, and in a tolerant one tries again without each row that the work fails on. */
     static <T, R> R dropping(Chunk<T> chunk, Function<Chunk<T>, R> work) {
         while (true) {
@@ -89,12 +103,10 @@ final class RowSteps {
         if (row < 0 || !chunk.isTolerant() || !BadRecords.isRecordsFault(failure.getCause())) {
             throw failure;
         }
-        Origin origin = chunk.origins().get(row);
-        Chunk<T> rest = chunk.select(
-                IntStream.range(0, chunk.size()).filter(other -> other != row).toArray());
-        return rest.with(rest.trail.skipping(Skipped.of(
-                Origins.copyOf(List.of(origin)),
-                List.of(new BadRecord(origin, failure, chunk.values().get(row))))));
+        return chunk.without(
+                row,
+                List.of(new BadRecord(
+                        chunk.origins().get(row), failure, chunk.values().get(row))));
     }
 
     /** Keeps some rows as they are, and forgets the others without settling them. */

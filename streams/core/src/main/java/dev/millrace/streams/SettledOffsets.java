@@ -3,13 +3,16 @@ package dev.millrace.streams;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.internal.StoredJson;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.LongToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settled offsets of one split: all those below a watermark, and a scattering above it that is no wider than what
@@ -25,6 +28,13 @@ final class SettledOffsets {
     private final NavigableMap<Long, Long> gaps = new TreeMap<>();
 
     private final NavigableMap<Long, Parts> partial = new TreeMap<>();
+
+    /** Where each {@link #rewind} went back to. It is not saved, since no row outlives its process. */
+    private final List<Long> rewinds = new ArrayList<>();
+
+    /** What the source recognises its data by. */
+    @Nullable
+    String mark;
 
     private long lastPageNumber = -1;
     private BitSet lastPage = new BitSet(0);
@@ -67,6 +77,30 @@ final class SettledOffsets {
         merged.clear();
         gaps.put(start, end);
         advance();
+    }
+
+    /** Unsettles everything from this offset on. */
+    void rewind(long offset) {
+        safe = Math.min(safe(), offset);
+        pages.tailMap(offset >>> PAGE_BITS, false).clear();
+        pages.computeIfAbsent(offset >>> PAGE_BITS, unused -> new BitSet()).clear((int) offset & (PAGE - 1), PAGE);
+        gaps.tailMap(offset).clear();
+        gaps.replaceAll((from, to) -> Math.min(to, offset));
+        partial.tailMap(offset).clear();
+        lastPageNumber = -1;
+        mark = null;
+        rewinds.add(offset);
+    }
+
+    int generation() {
+        return rewinds.size();
+    }
+
+    /** Returns the offset from which rows that were read in this generation are not the source's any more. */
+    long endOf(int generation) {
+        return generation >= rewinds.size()
+                ? Long.MAX_VALUE
+                : Collections.min(rewinds.subList(generation, rewinds.size()));
     }
 
     long safe() {
@@ -128,6 +162,8 @@ final class SettledOffsets {
         copy.safe = safe();
         pages.forEach((number, page) -> copy.pages.put(number, (BitSet) page.clone()));
         copy.gaps.putAll(gaps);
+        copy.rewinds.addAll(rewinds);
+        copy.mark = mark;
         partial.forEach(
                 (offset, parts) -> copy.partial.put(offset, new Parts(parts.count, (BitSet) parts.settled.clone())));
         return copy;
@@ -155,6 +191,9 @@ final class SettledOffsets {
 
     void writeTo(ObjectNode json) {
         json.put("safe", safe());
+        if (mark != null) {
+            json.put("mark", mark);
+        }
         pages.forEach((number, page) -> {
             int first = number == safe >>> PAGE_BITS ? (int) safe & (PAGE - 1) : 0;
             if (page.length() > first) {
@@ -176,6 +215,7 @@ final class SettledOffsets {
     static SettledOffsets fromJson(JsonNode json) {
         SettledOffsets offsets = new SettledOffsets();
         offsets.safe = StoredJson.count(json, "safe");
+        offsets.mark = json.path("mark").textValue();
         json.path("bits")
                 .forEach(bits -> decode(bits.required(1)).stream()
                         .forEach(bit -> offsets.add(bits.get(0).longValue() + bit, 0, 1)));

@@ -2,6 +2,7 @@ package dev.millrace.streams;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Flow;
+import dev.millrace.rows.Rows;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Seeds;
 import java.time.Duration;
@@ -37,10 +38,18 @@ public record Shuffle(
 
     /** Returns the stage that collects each window, orders it, and emits what {@code cut} makes of it. */
     <T> Flow<Chunk<T>, Chunk<T>, NotUsed> stage(Function<Chunk<T>, List<Chunk<T>>> cut) {
-        return Flow.fromGraph(new Regroup<T>(window, windowLeft, LastBatch.KEEP, maxWait, group -> {
-            Chunk<T> ordered =
-                    seed == null ? group : group.select(WindowOrder.of(group.origins(), Seeds.mix(seed, epoch)));
-            return cut.apply(ordered.with(ordered.trail.withWindowLeft(0)));
-        }));
+        return Flow.<Chunk<T>>create()
+                .map(Shuffle::withinLimits)
+                .via(new Regroup<T>(window, windowLeft, LastBatch.KEEP, maxWait, group -> {
+                    Chunk<T> ordered = seed == null
+                            ? group
+                            : group.select(WindowOrder.of(group.origins(), Seeds.mix(seed, epoch)));
+                    return cut.apply(ordered.with(ordered.trail.withWindowLeft(0)));
+                }));
+    }
+
+    /** A window measures its rows, which it cannot do for one that is past the limits. */
+    private static <T> Chunk<T> withinLimits(Chunk<T> chunk) {
+        return chunk.values() instanceof Rows ? chunk : RowSteps.screen(chunk, row -> chunk.bytes(row, row + 1));
     }
 }

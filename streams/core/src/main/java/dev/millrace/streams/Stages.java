@@ -84,7 +84,10 @@ public final class Stages {
      * when</b> upstream does, or one row alone is over the budget.
      */
     public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> buckets(Shuffle shuffle, String column, int maxTokens) {
-        return shuffle.<T>stage(new Buckets(column, new TokenBudget(maxTokens))::cut)
+        Buckets buckets = new Buckets(column, new TokenBudget(maxTokens));
+        return Flow.<Chunk<T>>create()
+                .map(chunk -> RowSteps.screen(chunk, row -> buckets.lengthOf(chunk, row)))
+                .via(shuffle.<T>stage(buckets::cut))
                 .named("buckets");
     }
 

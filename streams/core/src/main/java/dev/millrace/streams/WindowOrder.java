@@ -3,6 +3,8 @@ package dev.millrace.streams;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
 import dev.millrace.sampling.Seeds;
+import java.util.IdentityHashMap;
+import java.util.function.Function;
 
 /**
  * Shuffles a window by sorting on a hash of each row's origin. Any subset of the rows therefore keeps its relative
@@ -44,10 +46,12 @@ final class WindowOrder {
         long[] hashes = new long[origins.size()];
         Split split = null;
         long splitKey = 0;
+        IdentityHashMap<Split, Long> splitKeys = new IdentityHashMap<>();
+        Function<Split, Long> keyOf = each -> each.name().chars().asLongStream().reduce(key, Seeds::mix);
         for (int row = 0; row < hashes.length; row++) {
             if (origins.split(row) != split) {
                 split = origins.split(row);
-                splitKey = split.name().chars().asLongStream().reduce(key, Seeds::mix);
+                splitKey = splitKeys.computeIfAbsent(split, keyOf);
             }
             long hash = Seeds.mix(splitKey, origins.offset(row));
             hashes[row] = (origins.part(row) == 0 ? hash : Seeds.mix(hash, origins.part(row))) >>> 1;

@@ -255,8 +255,12 @@ class CollatorTest {
         ColumnType frozen = new ColumnType.Category(Vocabulary.load(folder.resolve("v.json")));
 
         // This text is format 1, which every later release has to read.
-        assertThat(Files.readString(folder.resolve("v.json")))
-                .isEqualTo("{\"millrace\":\"vocabulary\",\"format\":1,\"frozen\":true,\"values\":[\"red\",7,\"7\"]}\n");
+        Path old = Files.writeString(
+                folder.resolve("old.json"),
+                "{\"millrace\":\"vocabulary\",\"format\":1,\"frozen\":true,\"values\":[\"red\",7,\"7\"]}\n");
+        assertThat(new ColumnType.Category(Vocabulary.load(old))).isEqualTo(frozen);
+        Files.writeString(old, Files.readString(folder.resolve("v.json")).replace("red", "rad"));
+        assertThatThrownBy(() -> Vocabulary.load(old)).hasMessageContaining("is damaged");
         assertThat(declared(frozen, "7", 7L, "red").toLongArray()).containsExactly(2, 1, 0);
         assertThatThrownBy(() -> declared(frozen, "red", "blue"))
                 .hasMessageContainingAll("row 1", "\"blue\" is not in the frozen");
