@@ -2,9 +2,7 @@ package dev.millrace.kafka;
 
 import dev.millrace.rows.Split;
 import dev.millrace.streams.Ledger;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
@@ -15,11 +13,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The partitions that one epoch's consumer owns, how far each has been read, and what may be committed for it. Thread-safe.
@@ -37,13 +35,20 @@ final class Assignment {
 
     /** Owned, and missing from the brokers. They keep their ranges in case they come back. */
     private final Set<TopicPartition> suspended = new HashSet<>();
-    /** Shared by a run's epochs, so that reading a range again never moves a commit back. */
-    private final Map<TopicPartition, Long> committed;
 
-    Assignment(Ledger ledger, boolean inGroup, Map<TopicPartition, Long> committed) {
+    final Commits commits;
+    /** What was settled when the epoch began, less what each later generation of a split has to read again. */
+    private final Map<Generation, Ledger> rewoundStarts = new HashMap<>();
+
+    private final Ledger atStart;
+
+    private record Generation(Split split, int number) {}
+
+    Assignment(Ledger ledger, boolean inGroup, Commits commits) {
         this.ledger = ledger;
         this.inGroup = inGroup;
-        this.committed = committed;
+        this.commits = commits;
+        atStart = ledger.copy();
     }
 
     /** A suspended partition goes on with what was left of its range. */
@@ -60,7 +65,7 @@ final class Assignment {
     synchronized void remove(TopicPartition id) {
         owned.remove(id);
         suspended.remove(id);
-        committed.remove(id);
+        commits.rewind(id);
     }
 
     /** Returns the partitions that are not suspended. */
@@ -91,56 +96,59 @@ final class Assignment {
         return !inGroup && owned.values().stream().allMatch(PartitionRange::isEmpty);
     }
 
-    /** Cuts a poll to the ranges, and moves them past it. */
-    synchronized Poll take(ConsumerRecords<byte[], ByteBuffer> polled) {
-        Map<TopicPartition, Long> reached = new LinkedHashMap<>();
-        for (TopicPartition id : polled.partitions()) {
-            List<ConsumerRecord<byte[], ByteBuffer>> records = polled.records(id);
-            reached.put(
-                    id, records.isEmpty() ? 0 : records.get(records.size() - 1).offset() + 1);
+    /** Moves the ranges past a poll. */
+    synchronized void advance(Poll poll) {
+        for (Poll.Piece piece : poll.pieces()) {
+            PartitionRange rest = piece.rest();
+            if (!piece.isEmpty() && owned.replace(rest.id(), rest) != null && rest.mark() != null) {
+                ledger.mark(rest.split(), rest.mark().toString());
+            }
         }
-        polled.nextOffsets().forEach((id, next) -> reached.merge(id, next.offset(), Math::max));
-        List<Poll.Piece> pieces = new ArrayList<>();
-        reached.forEach((id, offset) -> {
-            List<ConsumerRecord<byte[], ByteBuffer>> records = polled.records(id);
-            PartitionRange range = owned.computeIfAbsent(
-                    id,
-                    unused -> newSpell(
-                            id, records.isEmpty() ? offset : records.get(0).offset()));
-            long next = Math.max(range.start(), Math.min(offset, range.end()));
-            pieces.add(new Poll.Piece(range.split(), range.start(), next, records));
-            owned.put(id, range.from(next));
-        });
-        return new Poll(pieces, !polled.isEmpty());
     }
 
-    private PartitionRange newSpell(TopicPartition id, long start) {
+    /** Takes on a partition that the group has handed over. */
+    synchronized PartitionRange beginSpell(TopicPartition id, long start, @Nullable Mark mark) {
         Split split = Partition.splitOf(id, UUID.randomUUID().toString(), 0);
-        return new PartitionRange(id, split, ledger.begin(split, start), Long.MAX_VALUE);
+        PartitionRange range = new PartitionRange(id, split, ledger.begin(split, start), Long.MAX_VALUE, mark);
+        owned.put(id, range);
+        return range;
     }
 
-    /** Returns the offsets that are ahead of the last commit. */
+    /** Returns what is left of a range once the records from this offset on are known to be others than were read. */
+    synchronized PartitionRange rewind(PartitionRange range, long offset) {
+        Ledger start = settledAtStart(range.split()).copy();
+        start.rewind(range.split(), offset);
+        ledger.rewind(range.split(), offset);
+        commits.rewind(range.id());
+        Split split = ledger.current(range.split());
+        rewoundStarts.put(new Generation(split, split.generation()), start);
+        PartitionRange rest = new PartitionRange(range.id(), split, Math.min(range.start(), offset), range.end(), null);
+        owned.replace(range.id(), rest);
+        return rest;
+    }
+
+    synchronized Ledger settledAtStart(Split split) {
+        return rewoundStarts.getOrDefault(new Generation(split, split.generation()), atStart);
+    }
+
+    /** Returns the commits that are due. */
     synchronized Map<TopicPartition, OffsetAndMetadata> uncommitted() {
-        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+        Map<TopicPartition, OffsetAndMetadata> reached = new HashMap<>();
         owned.forEach((id, range) -> {
             long offset = ledger.commitOffset(range.split());
-            if (offset > committed.getOrDefault(id, -1L) && !suspended.contains(id)) {
-                offsets.put(id, new OffsetAndMetadata(offset));
+            if (offset >= 0 && !suspended.contains(id)) {
+                reached.put(id, Mark.commit(offset, range.mark()));
             }
         });
-        return offsets;
-    }
-
-    void committed(Map<TopicPartition, OffsetAndMetadata> offsets) {
-        offsets.forEach((id, offset) -> committed.merge(id, offset.offset(), Math::max));
+        return commits.due(reached);
     }
 
     /** Returns how many offsets below these ends are not settled. */
-    synchronized long lag(Map<TopicPartition, Long> ends) {
+    synchronized long lag(ToLongFunction<TopicPartition> ends) {
         return owned.values().stream()
                 .filter(range -> !suspended.contains(range.id()))
-                .mapToLong(range -> ledger.unsettledBelow(
-                        range.split(), Math.max(range.start(), ends.getOrDefault(range.id(), 0L))))
+                .mapToLong(range ->
+                        ledger.unsettledBelow(range.split(), Math.max(range.start(), ends.applyAsLong(range.id()))))
                 .sum();
     }
 }

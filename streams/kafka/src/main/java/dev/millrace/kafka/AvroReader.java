@@ -142,9 +142,11 @@ final class AvroReader {
         private static final int HEADER_BYTES = 1 + Integer.BYTES;
 
         private final RowFunction<Integer, @Nullable String> schemaOfId;
+        private final Retries retries;
         private final Map<Integer, AvroReader> readers = new ConcurrentHashMap<>();
 
-        Framed(RowFunction<Integer, @Nullable String> schemaOfId) {
+        Framed(RowFunction<Integer, @Nullable String> schemaOfId, Retries retries) {
+            this.retries = retries;
             this.schemaOfId = schemaOfId;
         }
 
@@ -158,10 +160,13 @@ final class AvroReader {
 
         private AvroReader lookUp(int id) {
             try {
-                String schema = schemaOfId.apply(id);
+                String schema = retries.call(
+                        "Looking up the Avro schema with id " + id, () -> schemaOfId.apply(id), failure -> true);
                 if (schema != null) {
                     return new AvroReader(schema);
                 }
+            } catch (SourceException e) {
+                throw e;
             } catch (Exception e) {
                 // Not the record's fault, so no policy may skip it.
                 throw new SourceException("Looking up the Avro schema with id " + id + " failed: " + e, e);

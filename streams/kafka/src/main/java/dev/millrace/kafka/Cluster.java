@@ -7,35 +7,45 @@ import dev.millrace.sampling.Topology;
 import dev.millrace.streams.SourceException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.admin.TopicListing;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Asks the brokers about topics and offsets. A polling consumer would wait for a missing broker or topic in silence. */
 final class Cluster implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaSource.class);
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     /** A new loop waits for this, also while the brokers are down. */
@@ -62,82 +72,165 @@ final class Cluster implements AutoCloseable {
         }
     }
 
-    /** Returns this rank's partitions. */
-    List<Partition> partitions() {
-        Map<TopicPartition, Split> splits = new LinkedHashMap<>();
-        for (String topic : topicNames()) {
-            var description = await(admin.describeTopics(List.of(topic)).allTopicNames(), topic)
-                    .get(topic);
-            for (int number = 0;
-                    number < requireNonNull(description).partitions().size();
-                    number++) {
-                TopicPartition id = new TopicPartition(topic, number);
-                splits.put(
+    /** One of this rank's partitions, as the cluster's metadata has it. */
+    record Listed(Split split, boolean hasLeader) {}
+
+    /** Returns this rank's partitions in these topics, with one request for all. */
+    Map<TopicPartition, Listed> list(List<String> topics) {
+        var descriptions = admin.describeTopics(topics).topicNameValues();
+        Map<TopicPartition, Listed> all = new LinkedHashMap<>();
+        for (String topic : topics) {
+            TopicDescription description = await(requireNonNull(descriptions.get(topic)), topic);
+            for (TopicPartitionInfo partition : description.partitions()) {
+                TopicPartition id = new TopicPartition(topic, partition.partition());
+                Split split = Partition.splitOf(
+                        id, description.topicId().toString(), settings.topics().firstRank(topic) + id.partition());
+                all.put(
                         id,
-                        Partition.splitOf(
-                                id,
-                                description.topicId().toString(),
-                                settings.topics().firstRank(topic) + number));
+                        new Listed(
+                                split,
+                                partition.leader() != null
+                                        && !partition.leader().isEmpty()));
             }
         }
-        if (!splits.keySet().containsAll(settings.start().offsets.keySet())) {
+        if (!all.keySet().containsAll(settings.start().offsets.keySet())) {
             throw new SourceException("startAt names "
-                    + settings.start().offsets.keySet() + ", and " + settings + " has " + splits.keySet());
+                    + settings.start().offsets.keySet() + ", and " + settings + " has " + all.keySet());
         }
+        all.values().removeIf(listed -> listed.split.owner(0, topology.worldSize()) != topology.rank());
+        return all;
+    }
+
+    /** Returns this rank's partitions. */
+    List<Partition> partitions() {
+        Map<TopicPartition, Listed> listed = list(topicNames());
+        try {
+            return locate(listed);
+        } catch (Unreachable e) {
+            List<TopicPartition> offline = listed.keySet().stream()
+                    .filter(id -> !requireNonNull(listed.get(id)).hasLeader)
+                    .toList();
+            throw offline.isEmpty()
+                    ? e
+                    : new Unreachable("Cannot open %s: %s. Bring a broker with one of its replicas back"
+                            .formatted(settings, withoutLeader(offline)));
+        }
+    }
+
+    static String withoutLeader(Collection<TopicPartition> offline) {
+        return Partition.nameOf(offline.iterator().next()) + " is offline, with no leader"
+                + (offline.size() > 1 ? ", and so are " + (offline.size() - 1) + " more" : "");
+    }
+
+    private List<Partition> locate(Map<TopicPartition, Listed> listed) {
+        Set<TopicPartition> ids = listed.keySet();
         String group = settings.group();
         Map<TopicPartition, OffsetAndMetadata> commits = new HashMap<>(
                 group == null
                         ? Map.of()
                         : await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata(), null));
         commits.values().removeIf(Objects::isNull);
-        splits.values().removeIf(split -> split.owner(0, topology.worldSize()) != topology.rank());
         // Once this rank has commits, a partition without one is new, and all of it is unread.
-        boolean begun = splits.keySet().stream().anyMatch(commits::containsKey);
-        Map<TopicPartition, Long> earliest = offsets(splits.keySet(), OffsetSpec.earliest());
-        Map<TopicPartition, Long> latest = offsets(splits.keySet(), OffsetSpec.latest());
+        boolean begun = ids.stream().anyMatch(commits::containsKey);
+        Map<TopicPartition, Long> earliest = offsets(ids, OffsetSpec.earliest());
+        Map<TopicPartition, Long> latest = readableEnds(ids);
+        Map<TopicPartition, Long> written = offsets(ids, OffsetSpec.latest());
+        OffsetSpec spec = settings.start().spec;
         Map<TopicPartition, Long> starts = new HashMap<>(
-                settings.start().spec instanceof OffsetSpec.EarliestSpec
+                spec instanceof OffsetSpec.EarliestSpec
                         ? earliest
-                        : offsets(splits.keySet(), settings.start().spec));
+                        : spec instanceof OffsetSpec.LatestSpec ? latest : offsets(ids, spec));
         starts.putAll(settings.start().offsets);
 
         List<Partition> partitions = new ArrayList<>();
-        splits.forEach((id, split) -> {
+        listed.forEach((id, partition) -> {
             long first = requireNonNull(earliest.get(id));
-            long end = requireNonNull(latest.get(id));
-            long committed = commits.containsKey(id) ? commits.get(id).offset() : -1;
+            long end = requireNonNull(written.get(id));
+            OffsetAndMetadata commit = commits.get(id);
             // A time after the last record has no offset.
             long chosen = requireNonNull(starts.get(id)) < 0 ? end : starts.get(id);
             partitions.add(new Partition(
-                    id, split, first, end, chosen, committed >= 0 ? committed : begun ? first : chosen, committed));
+                    id,
+                    partition.split,
+                    first,
+                    requireNonNull(latest.get(id)),
+                    end,
+                    chosen,
+                    commit != null ? commit.offset() : begun ? first : chosen,
+                    commit != null,
+                    Mark.in(commit)));
         });
-
         return partitions;
     }
 
+    /** Counts the records of open transactions too. */
     Map<TopicPartition, Long> offsets(Set<TopicPartition> partitions, OffsetSpec spec) {
-        var options = new ListOffsetsOptions(
-                settings.readsCommitted() ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED);
-        Map<TopicPartition, Long> offsets = new HashMap<>();
+        return offsets(partitions, spec, IsolationLevel.READ_UNCOMMITTED, ListOffsetsResultInfo::offset);
+    }
+
+    /** Returns how far the consumer can read. */
+    Map<TopicPartition, Long> readableEnds(Set<TopicPartition> partitions) {
+        return offsets(
+                partitions,
+                OffsetSpec.latest(),
+                settings.readsCommitted() ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED,
+                ListOffsetsResultInfo::offset);
+    }
+
+    /** Returns -1 if the broker has none. */
+    int leaderEpoch(TopicPartition id) {
+        return requireNonNull(offsets(
+                        Set.of(id),
+                        OffsetSpec.latest(),
+                        IsolationLevel.READ_UNCOMMITTED,
+                        found -> found.leaderEpoch().orElse(-1))
+                .get(id));
+    }
+
+    private <V> Map<TopicPartition, V> offsets(
+            Set<TopicPartition> partitions,
+            OffsetSpec spec,
+            IsolationLevel isolation,
+            Function<ListOffsetsResultInfo, V> part) {
+        var options = new ListOffsetsOptions(isolation).timeoutMs((int) TIMEOUT.toMillis());
+        Map<TopicPartition, V> offsets = new HashMap<>();
         await(
                         admin.listOffsets(partitions.stream().collect(Collectors.toMap(id -> id, id -> spec)), options)
                                 .all(),
                         null)
-                .forEach((id, found) -> offsets.put(id, found.offset()));
+                .forEach((id, found) -> offsets.put(id, part.apply(found)));
         return offsets;
     }
 
-    /** Whether records leave the topic only when a later one has their key, so that a gap at its start is no loss. */
-    boolean isOnlyCompacted(String topic) {
-        Config config = await(
-                        admin.describeConfigs(List.of(new ConfigResource(ConfigResource.Type.TOPIC, topic)))
-                                .all(),
-                        topic)
-                .values()
-                .iterator()
-                .next();
-        return config.get("cleanup.policy") != null
-                && "compact".equals(config.get("cleanup.policy").value());
+    /** Commits where a group starts, before any member has a partition. A group that has members refuses, and they have done it. */
+    void commitStarts(List<Partition> partitions) {
+        Map<TopicPartition, OffsetAndMetadata> starts = partitions.stream()
+                .filter(partition -> !partition.committed())
+                .collect(Collectors.toMap(Partition::id, partition -> new OffsetAndMetadata(partition.start())));
+        try {
+            if (!starts.isEmpty()) {
+                await(admin.alterConsumerGroupOffsets(settings.group(), starts).all(), null);
+            }
+        } catch (SourceException e) {
+            LOG.debug("The members will commit the start of {}", settings, e);
+        }
+    }
+
+    /**
+     * Whether records leave the topic only when a later one has their key, so that a gap at its start is no loss. A consumer's
+     * usual rights are not enough to know.
+     */
+    Optional<Boolean> isOnlyCompacted(String topic) {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        var policy = requireNonNull(
+                        admin.describeConfigs(List.of(resource)).values().get(resource))
+                .toCompletionStage()
+                .toCompletableFuture()
+                .thenApply(config -> Optional.ofNullable(config.get("cleanup.policy")))
+                .exceptionallyCompose(failure -> failure.getCause() instanceof AuthorizationException
+                        ? CompletableFuture.completedFuture(Optional.empty())
+                        : CompletableFuture.failedFuture(failure));
+        return await(policy, topic).map(entry -> "compact".equals(entry.value()));
     }
 
     /** Returns the id of every topic, by name. */
@@ -148,7 +241,7 @@ final class Cluster implements AutoCloseable {
                         TopicListing::name, topic -> topic.topicId().toString()));
     }
 
-    private List<String> topicNames() {
+    List<String> topicNames() {
         Pattern pattern = settings.topics().pattern();
         List<String> names = pattern == null
                 ? settings.topics().names()

@@ -17,6 +17,8 @@ import dev.millrace.streams.SourceException;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.TemporalAccessor;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,15 +30,16 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends bad records to a topic, for {@code BadRecords.handle}. A Kafka record that cannot be decoded keeps its key, value and headers. A row that fails later is sent as the failing step got it: bytes and text as they are, and anything else as JSON. The headers {@code millrace.origin} and {@code millrace.cause} are added. Close it after the run.
+ * Sends bad records to a topic, for {@code BadRecords.handle}. A Kafka record that cannot be decoded keeps its key, value and headers. A row that fails later is sent as the failing step got it: bytes and text as they are, and anything else as JSON. The headers {@code millrace.origin} and {@code millrace.cause} are added. A letter that is too large for the topic is cut, and gets the header {@code millrace.cut}. Close it after the run.
  */
 public final class DeadLetters implements BadRecords.Handler, AutoCloseable {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
-    private static final int LONGEST_CAUSE = 4000;
     private static final ObjectMapper JSON = new ObjectMapper()
             .registerModule(new SimpleModule()
                     .addSerializer(TemporalAccessor.class, ToStringSerializer.instance)
@@ -70,26 +73,64 @@ public final class DeadLetters implements BadRecords.Handler, AutoCloseable {
             throw new SourceException("The source reads the dead-letter topic " + topic
                     + ", so a letter would come back for ever; leave it out of the source");
         }
-        ProducerRecord<byte[], byte[]> letter = bad.record() instanceof ConsumerRecord<?, ?> record
-                ? new ProducerRecord<>(
-                        topic,
-                        null,
-                        (byte[]) record.key(),
-                        (byte[]) record.value(),
-                        List.of(record.headers().toArray()))
+        ProducerRecord<byte[], byte[]> whole = bad.record() instanceof ConsumerRecord<?, ?> record
+                ? new ProducerRecord<>(topic, null, (byte[]) record.key(), (byte[]) record.value(), record.headers())
                 : new ProducerRecord<>(topic, bytesOf(bad.record()));
-        String cause = bad.cause().problem();
-        letter.headers()
-                .add("millrace.origin", bad.origin().toString().getBytes(UTF_8))
-                .add(
-                        "millrace.cause",
-                        cause.substring(0, Math.min(cause.length(), LONGEST_CAUSE))
-                                .getBytes(UTF_8));
-        try {
-            producer.send(letter).get();
-        } catch (ExecutionException | KafkaException e) {
-            throw Secrets.failure("Cannot send to the dead-letter topic " + topic, e, config);
+        long size = sizeOf(whole);
+        // Only the broker knows what the topic takes.
+        for (long room = size; ; room /= 2) {
+            ProducerRecord<byte[], byte[]> letter = cut(whole, room);
+            if (room < size) {
+                letter.headers()
+                        .add("millrace.cut", ("to " + sizeOf(letter) + " of " + size + " bytes").getBytes(UTF_8));
+            }
+            letter.headers()
+                    .add("millrace.origin", bad.origin().toString().getBytes(UTF_8))
+                    .add("millrace.cause", bad.cause().problem().getBytes(UTF_8));
+            try {
+                producer.send(letter).get();
+                return;
+            } catch (ExecutionException | KafkaException e) {
+                if (room == 0 || !(e.getCause() instanceof RecordTooLargeException)) {
+                    throw Secrets.failure("Cannot send to the dead-letter topic " + topic, e, config);
+                }
+            }
         }
+    }
+
+    /** Keeps the start of the key, then the headers that fit, then the start of the value. */
+    private ProducerRecord<byte[], byte[]> cut(ProducerRecord<byte[], byte[]> whole, long room) {
+        byte[] key = startOf(whole.key(), room);
+        long left = room - lengthOf(key);
+        List<Header> headers = new ArrayList<>();
+        for (Header header : whole.headers()) {
+            if (sizeOf(header) <= left) {
+                headers.add(header);
+                left -= sizeOf(header);
+            }
+        }
+        return new ProducerRecord<>(topic, null, key, startOf(whole.value(), left), headers);
+    }
+
+    private static byte @Nullable [] startOf(byte @Nullable [] bytes, long length) {
+        return bytes == null || bytes.length <= length ? bytes : Arrays.copyOf(bytes, (int) length);
+    }
+
+    private static long sizeOf(ProducerRecord<byte[], byte[]> letter) {
+        return lengthOf(letter.key())
+                + lengthOf(letter.value())
+                + Arrays.stream(letter.headers().toArray())
+                        .mapToLong(DeadLetters::sizeOf)
+                        .sum();
+    }
+
+    /** With the two lengths that Kafka stores. */
+    private static long sizeOf(Header header) {
+        return 2 + header.key().length() + lengthOf(header.value());
+    }
+
+    private static long lengthOf(byte @Nullable [] bytes) {
+        return bytes == null ? 0 : bytes.length;
     }
 
     private static byte[] bytesOf(@Nullable Object row) {

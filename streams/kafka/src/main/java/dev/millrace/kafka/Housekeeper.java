@@ -16,6 +16,9 @@ final class Housekeeper implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaSource.class);
     private static final Duration INTERVAL = Duration.ofSeconds(1);
 
+    /** Soon, since until a start at "now" is committed, a restart would choose a later one. */
+    private static final Duration FIRST_COMMIT = Duration.ofMillis(100);
+
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
     /** Short enough that a run closes within five seconds when the broker is down. */
     private static final Duration LAST_TIMEOUT = Duration.ofSeconds(3);
@@ -29,7 +32,7 @@ final class Housekeeper implements AutoCloseable {
         this.settings = settings;
         this.poller = poller;
         if (settings.group() != null) {
-            repeat(committing, this::commit, INTERVAL);
+            repeat(committing, this::commit, settings.start().equals(StartAt.earliest()) ? INTERVAL : FIRST_COMMIT);
         }
         repeat(watching, look, lookAtOnce ? Duration.ZERO : INTERVAL);
     }
@@ -43,8 +46,8 @@ final class Housekeeper implements AutoCloseable {
                         }
                     } catch (InterruptedException | CancellationException e) {
                         LOG.trace("Closing", e);
-                    } catch (RuntimeException e) {
-                        poller.fail(e instanceof SourceException ? e : settings.failure("Cannot read", e));
+                    } catch (RuntimeException | Error e) {
+                        poller.fail(e);
                     }
                 })
                 .start();
@@ -53,6 +56,8 @@ final class Housekeeper implements AutoCloseable {
     private void commit() {
         try {
             commit(TIMEOUT);
+        } catch (CancellationException e) {
+            LOG.trace("Given up for the last commit, or for a new consumer", e);
         } catch (RetriableException e) {
             LOG.warn("Cannot commit {} as {}, and will try again: {}", settings, settings.group(), e.getMessage());
         } catch (KafkaException e) {

@@ -12,10 +12,7 @@ import dev.millrace.streams.Stages;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.Collectors;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** An open Kafka source. Each epoch has a consumer of its own, which lives until its last commit is in. */
@@ -26,7 +23,7 @@ final class KafkaReader<T> implements SourceReader<T> {
     private final Cluster cluster;
     private final List<Partition> partitions;
     private final TopicWatch watch;
-    private final Map<TopicPartition, Long> committed = new ConcurrentHashMap<>();
+    private final Commits commits;
     private final LongAdder tombstones = new LongAdder();
     private @Nullable Poller poller;
     private @Nullable Housekeeper housekeeper;
@@ -45,35 +42,34 @@ final class KafkaReader<T> implements SourceReader<T> {
                         "%s would wait for ever, because it gets no partition of %s; add some or use fewer ranks"
                                 .formatted(context.topology(), settings));
             }
+            if (settings.joinsGroup() && !settings.start().equals(StartAt.earliest())) {
+                cluster.commitStarts(partitions);
+            }
         } catch (RuntimeException e) {
             cluster.close();
             throw e;
         }
         watch = new TopicWatch(settings, cluster, partitions);
-        // Any start but the earliest is committed at once, or a restart would choose it anew and miss what came
-        // between.
-        boolean earliest = settings.start().equals(StartAt.earliest());
-        partitions.forEach(partition -> committed.put(
-                partition.id(), earliest ? Math.max(partition.committed(), partition.start()) : partition.committed()));
+        commits = new Commits(partitions, settings.start().equals(StartAt.earliest()));
     }
 
     @Override
     public synchronized Source<Chunk<T>, NotUsed> read(long epoch, Ledger ledger) {
         endEpoch();
         KafkaSettings reading = ledger.isReplay() ? settings.forReplay() : settings;
-        Assignment assignment = new Assignment(ledger, reading.joinsGroup(), committed);
+        List<PartitionRange> ranges = List.of();
         if (!reading.joinsGroup()) {
             if (current != null) {
                 watch.checkNotRecreated();
             }
-            Positions.resolve(reading, cluster, watch.partitions(), ledger).forEach(assignment::add);
-            if (assignment.ranges().stream().allMatch(range -> range.start() == Long.MAX_VALUE)) {
+            ranges = Positions.resolve(reading, cluster, watch.partitions(), ledger, commits, current == null);
+            if (ranges.stream().allMatch(range -> range.start() == Long.MAX_VALUE)) {
                 return Source.empty();
             }
         }
-        Ledger settled = ledger.copy();
-        Poller started = new ReactorPoller(
-                reading, assignment, partitions.stream().collect(Collectors.toMap(Partition::id, Partition::start)));
+        Assignment assignment = new Assignment(ledger, reading.joinsGroup(), commits);
+        ranges.forEach(assignment::add);
+        Poller started = new ReactorPoller(new LogCheck(reading, cluster), assignment, watch);
         poller = started;
         current = assignment;
         // Loops may be shorter than the time between looks.
@@ -91,7 +87,7 @@ final class KafkaReader<T> implements SourceReader<T> {
                 .via(Stages.parallel(
                         context.workers(),
                         "decode",
-                        poll -> poll.decode(format, settled, context.tolerant(), tombstones)));
+                        poll -> poll.decode(format, assignment::settledAtStart, context.tolerant(), tombstones)));
     }
 
     @Override
@@ -111,7 +107,7 @@ final class KafkaReader<T> implements SourceReader<T> {
     public SourceStatus status() {
         Assignment reading = current;
         return new SourceStatus(
-                watch.isUnreachable() ? settings + ", which does not answer" : "records of " + settings,
+                watch.waitingFor(),
                 reading == null ? OptionalLong.empty() : OptionalLong.of(watch.lag(reading)),
                 tombstones.sum());
     }

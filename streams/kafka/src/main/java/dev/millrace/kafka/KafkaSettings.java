@@ -38,8 +38,6 @@ record KafkaSettings(
     private static final Map<String, Object> DEFAULTS = Map.of(
             ConsumerConfig.ISOLATION_LEVEL_CONFIG,
             "read_committed",
-            ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
-            4096,
             ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
             16 << 20,
             ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
@@ -48,6 +46,12 @@ record KafkaSettings(
             -1,
             ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG,
             false);
+
+    private static final int RECORDS_IN_POLL = 4096;
+    /** Merging holds a fetch of every partition, so they share these. */
+    private static final int RECORDS_HELD = 1 << 15;
+
+    private static final int BYTES_HELD = 32 << 20;
 
     static void checkProperty(String name) {
         if (name.equals(ConsumerConfig.GROUP_ID_CONFIG)) {
@@ -64,8 +68,26 @@ record KafkaSettings(
         return new KafkaSettings(bootstrap, topics, null, false, start, true, false, properties);
     }
 
-    Map<String, Object> consumerConfig() {
+    /** Returns the most records that are decoded in one task. */
+    int recordsInPoll() {
+        return Integer.parseInt(properties
+                .getOrDefault(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, RECORDS_IN_POLL)
+                .toString()
+                .strip());
+    }
+
+    /** Returns the most records that the consumer gives at once. */
+    int recordsInFetch(int partitions) {
+        return Math.min(recordsInPoll(), Math.max(256, RECORDS_HELD / Math.max(1, partitions)));
+    }
+
+    Map<String, Object> consumerConfig(int partitions) {
         Map<String, Object> config = new HashMap<>(DEFAULTS);
+        config.put(
+                ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG,
+                Math.min(
+                        ConsumerConfig.DEFAULT_MAX_PARTITION_FETCH_BYTES,
+                        Math.max(64 << 10, BYTES_HELD / Math.max(1, partitions))));
         if (joinsGroup
                 && !"consumer".equalsIgnoreCase(String.valueOf(properties.get(ConsumerConfig.GROUP_PROTOCOL_CONFIG)))) {
             // The default assignor takes every partition from every member at each change.
@@ -74,6 +96,7 @@ record KafkaSettings(
         }
         config.putAll(properties);
         config.putAll(FORCED);
+        config.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, recordsInFetch(partitions));
         config.put(ConsumerConfig.BOOTSTRAP_SERVERS_CONFIG, bootstrap);
         if (group != null) {
             config.put(ConsumerConfig.GROUP_ID_CONFIG, group);
@@ -82,7 +105,7 @@ record KafkaSettings(
     }
 
     Map<String, Object> adminConfig() {
-        Map<String, Object> config = consumerConfig();
+        Map<String, Object> config = consumerConfig(1);
         config.keySet()
                 .removeIf(name -> ConsumerConfig.configNames().contains(name)
                         && !AdminClientConfig.configNames().contains(name));
@@ -90,7 +113,7 @@ record KafkaSettings(
     }
 
     boolean readsCommitted() {
-        return "read_committed".equals(consumerConfig().get(ConsumerConfig.ISOLATION_LEVEL_CONFIG));
+        return "read_committed".equals(consumerConfig(1).get(ConsumerConfig.ISOLATION_LEVEL_CONFIG));
     }
 
     SourceException failure(String doing, Throwable cause) {

@@ -11,12 +11,14 @@ import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.StreamSource;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
 
@@ -150,7 +152,10 @@ public final class KafkaSource<T> implements StreamSource<T> {
             return this;
         }
 
-        /** Starts from the earliest record, with a warning, where the position has been deleted. That is otherwise an error. */
+        /**
+         * Goes on with a warning where records were lost, which is otherwise an error: from the earliest record if the position has been
+         * deleted, and from where a log diverged if its tail was replaced.
+         */
         public Builder allowDataLoss() {
             allowDataLoss = true;
             return this;
@@ -193,10 +198,10 @@ public final class KafkaSource<T> implements StreamSource<T> {
         /**
          * Reads each value as Avro behind a schema registry's header: a zero byte and a four-byte id.
          *
-         * @param schemaOfId returns a schema as JSON, or null for an unknown id; each schema is asked for once
+         * @param schemaOfId returns a schema as JSON, or null for an unknown id; each schema is asked for once. If it throws, it is called again as a {@link #deserializer} is
          */
         public KafkaSource<Map<String, Object>> avroWithRegistry(RowFunction<Integer, @Nullable String> schemaOfId) {
-            AvroReader.Framed reader = new AvroReader.Framed(schemaOfId);
+            AvroReader.Framed reader = new AvroReader.Framed(schemaOfId, retries());
             return build(RecordFormat.byRecord(record -> reader.read(record.value())));
         }
 
@@ -210,14 +215,19 @@ public final class KafkaSource<T> implements StreamSource<T> {
             return build(RecordFormat.byRecord(record -> RecordFormat.bytesOf(record.value())));
         }
 
-        /** Reads each value with a deserializer that the caller has configured and will close. Calls to it never overlap. */
+        /**
+         * Reads each value with a deserializer that the caller has configured and will close. Calls to it never overlap. If it fails
+         * because a service is out, it is called again for 30 seconds, or the property {@code default.api.timeout.ms}, and then the run
+         * ends: that is no bad record.
+         */
         public <T> KafkaSource<T> deserializer(Deserializer<T> deserializer) {
-            return build(RecordFormat.byRecord(record -> {
-                synchronized (deserializer) {
-                    return deserializer.deserialize(
-                            record.topic(), record.headers(), RecordFormat.bytesOf(record.value()));
-                }
-            }));
+            return build(RecordFormat.byRecord(new UsersDeserializer<>(deserializer, retries())));
+        }
+
+        private Retries retries() {
+            Object millis = properties.getOrDefault(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, 30_000);
+            return new Retries(
+                    Duration.ofMillis(Long.parseLong(millis.toString().strip())));
         }
 
         private Builder group(String setting, String id, boolean join) {

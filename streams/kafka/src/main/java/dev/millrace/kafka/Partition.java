@@ -5,21 +5,33 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A partition as the broker has it now.
  *
  * @param split named after the topic's id, so that a position never applies to a topic that was made again
+ * @param latest the end of what can be read, which an open transaction holds back
+ * @param written the end of all records
  * @param chosen where the setting startAt points
  * @param start where reading begins if nothing has been read before: at the commit, if there is one
- * @param committed the group's offset, or -1
+ * @param committed whether the group has a commit
+ * @param mark what that commit says of the log
  */
-record Partition(TopicPartition id, Split split, long earliest, long latest, long chosen, long start, long committed) {
+record Partition(
+        TopicPartition id,
+        Split split,
+        long earliest,
+        long latest,
+        long written,
+        long chosen,
+        long start,
+        boolean committed,
+        @Nullable Mark mark) {
     private static final Pattern NAME = Pattern.compile("(.*)-(\\d+)@[\\w-]+");
 
     static Split splitOf(TopicPartition id, String suffix, int number) {
-        return Split.whole(
-                id + "@" + suffix, "topic " + id.topic() + ", partition " + id.partition() + ", offset ", number);
+        return Split.whole(id + "@" + suffix, nameOf(id) + ", offset ", number);
     }
 
     /** Returns the partition that a split of this source stands for. */
@@ -30,8 +42,7 @@ record Partition(TopicPartition id, Split split, long earliest, long latest, lon
                 : Optional.empty();
     }
 
-    @Override
-    public String toString() {
+    static String nameOf(TopicPartition id) {
         return "topic " + id.topic() + ", partition " + id.partition();
     }
 }

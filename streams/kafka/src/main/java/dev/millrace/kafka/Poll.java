@@ -7,49 +7,80 @@ import dev.millrace.streams.Chunk;
 import dev.millrace.streams.ChunkBuilder;
 import dev.millrace.streams.Ledger;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** One poll, not yet decoded. One with no records only moves positions, past transaction markers say. */
-record Poll(List<Piece> pieces, boolean hasRecords) {
-    /** One partition's records, which account for all its offsets from {@code from} up to {@code to}. */
-    record Piece(Split split, long from, long to, List<ConsumerRecord<byte[], ByteBuffer>> records) {}
+/**
+ * Records of several partitions, not yet decoded. One with no records only moves positions, past transaction markers say.
+ *
+ * @param pieceOf each record's piece
+ */
+record Poll(List<Piece> pieces, List<ConsumerRecord<byte[], ByteBuffer>> records, int[] pieceOf) {
+    static final Poll EMPTY = new Poll(List.of(), List.of(), new int[0]);
 
-    Poll keeping(Predicate<Split> owned) {
-        return new Poll(pieces.stream().filter(piece -> owned.test(piece.split)).toList(), hasRecords);
+    /** One partition's share, which accounts for all its offsets from {@code from} up to the start of {@code rest}. */
+    record Piece(long from, PartitionRange rest) {
+        boolean isEmpty() {
+            return from == rest.start();
+        }
     }
 
-    /** Decodes the records that {@code settled} does not have. */
-    <T> Chunk<T> decode(RecordFormat<T> format, Ledger settled, boolean tolerant, LongAdder tombstones) {
-        int records = pieces.stream().mapToInt(piece -> piece.records.size()).sum();
-        RecordFormat.Decoder<T> decoder = format.decoder(records);
-        ChunkBuilder chunk = new ChunkBuilder(records, tolerant);
-        for (Piece piece : pieces) {
-            long untouched = settled.untouchedFrom(piece.split);
-            chunk.start(piece.split, piece.from);
-            for (ConsumerRecord<byte[], ByteBuffer> record : piece.records) {
-                long offset = record.offset();
-                if (offset >= piece.to || (offset < untouched && settled.isSettled(piece.split, offset))) {
-                    continue;
-                }
-                if (record.value() == null) {
-                    tombstones.increment();
-                    continue;
-                }
-                try {
-                    decoder.add(record);
-                    chunk.row(offset);
-                } catch (Throwable e) {
-                    String problem = "cannot decode the record: " + (e instanceof DataException ? e.getMessage() : e);
-                    if (!chunk.bad(
-                            offset, new DataException(new Origin(piece.split, offset), problem, e), copyOf(record))) {
-                        return chunk.build(decoder.rows());
-                    }
+    /** Empties the pieces of other splits, so that their records are passed over. */
+    Poll keeping(Predicate<Split> owned) {
+        return new Poll(
+                pieces.stream()
+                        .map(piece -> owned.test(piece.rest.split())
+                                ? piece
+                                : new Piece(piece.from, piece.rest.from(piece.from, null)))
+                        .toList(),
+                records,
+                pieceOf);
+    }
+
+    /** Decodes the records that were not settled when the epoch began. */
+    <T> Chunk<T> decode(
+            RecordFormat<T> format, Function<Split, Ledger> atStart, boolean tolerant, LongAdder tombstones) {
+        RecordFormat.Decoder<T> decoder = format.decoder(records.size());
+        ChunkBuilder chunk = new ChunkBuilder(records.size(), tolerant);
+        List<Ledger> settled =
+                pieces.stream().map(piece -> atStart.apply(piece.rest.split())).toList();
+        long[] next = pieces.stream().mapToLong(Piece::from).toArray();
+        long[] untouched = new long[next.length];
+        Arrays.setAll(
+                untouched, i -> settled.get(i).untouchedFrom(pieces.get(i).rest.split()));
+        for (int i = 0; i < records.size(); i++) {
+            ConsumerRecord<byte[], ByteBuffer> record = records.get(i);
+            int piece = pieceOf[i];
+            PartitionRange rest = pieces.get(piece).rest;
+            long offset = record.offset();
+            if (offset >= rest.start()
+                    || (offset < untouched[piece] && settled.get(piece).isSettled(rest.split(), offset))) {
+                continue;
+            }
+            if (record.value() == null) {
+                tombstones.increment();
+                continue;
+            }
+            chunk.start(rest.split(), next[piece]);
+            next[piece] = offset + 1;
+            try {
+                decoder.add(record);
+                chunk.row(offset);
+            } catch (Throwable e) {
+                String problem = "cannot decode the record: " + (e instanceof DataException ? e.getMessage() : e);
+                if (!chunk.bad(
+                        offset, new DataException(new Origin(rest.split(), offset), problem, e), copyOf(record))) {
+                    return chunk.build(decoder.rows());
                 }
             }
-            chunk.skipTo(piece.to);
+        }
+        for (int piece = 0; piece < next.length; piece++) {
+            chunk.start(pieces.get(piece).rest.split(), next[piece]);
+            chunk.skipTo(pieces.get(piece).rest.start());
         }
         return chunk.build(decoder.rows());
     }

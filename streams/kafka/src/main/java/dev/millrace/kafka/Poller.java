@@ -2,6 +2,7 @@ package dev.millrace.kafka;
 
 import dev.millrace.streams.SourceException;
 import java.time.Duration;
+import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,13 @@ interface Poller extends AutoCloseable {
     void suspend(TopicPartition id);
 
     /** Ends reading with this failure. Commits still work. */
-    void fail(RuntimeException failure);
+    void fail(Throwable failure);
+
+    /** Returns the partitions that should have given records for a while, and have not. */
+    Set<TopicPartition> starved();
+
+    /** Goes on with a new consumer, which knows nothing of the brokers yet. */
+    void reconnect();
 
     /** Commits what can be, and waits for the broker's answer. */
     void commit(Duration timeout);

@@ -1,7 +1,6 @@
 package dev.millrace.kafka;
 
 import dev.millrace.internal.Threads;
-import dev.millrace.streams.SourceException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Collection;
@@ -12,81 +11,153 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
-import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The consumer that Reactor Kafka polls, pauses and resumes. It fills four gaps there: each record would be wrapped in
- * three objects, progress past offsets that have no data is not reported, a failed poll closes the consumer before the
- * last commit, and nothing says when closing has finished.
+ * The consumer that Reactor Kafka polls, pauses and resumes. Reactor Kafka only carries demand: the records go from here through the
+ * lanes to {@code onPoll}, since it would wrap each in three objects, would not report progress past offsets that have no data, and
+ * would close the consumer on a failed poll, before the last commit.
  */
 final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaSource.class);
+    private static final Duration COORDINATOR_PATIENCE = Duration.ofSeconds(2);
+    /** Stands for a poll with records, which is what Reactor Kafka counts against its demand. */
+    private static final ConsumerRecords<byte[], ByteBuffer> ONE_POLL = new ConsumerRecords<>(
+            Map.of(new TopicPartition("", 0), List.of(new ConsumerRecord<>("", 0, 0, null, null))), Map.of());
 
     private final KafkaSettings settings;
-    private final Map<TopicPartition, Long> starts;
-    private final Consumer<ConsumerRecords<byte[], ByteBuffer>> onPoll;
-    private final Consumer<RuntimeException> onFailure;
-    private final AtomicReference<@Nullable Assignment> changed = new AtomicReference<>();
+    private final Assignment owned;
+    private final TopicWatch watch;
+    private final LogCheck check;
+    private final Lanes lanes;
+    private final Fetcher fetcher;
+    private final int recordsInFetch;
+    private final Consumer<Poll> onPoll;
+    private final Consumer<Throwable> onFailure;
+    private final AtomicBoolean changed = new AtomicBoolean(true);
     private final CompletableFuture<Thread> closedBy = new CompletableFuture<>();
+    private volatile Set<TopicPartition> starved = Set.of();
+    private volatile boolean verifying = true;
+    private volatile boolean retired;
     private boolean failed;
-    private boolean paused;
+    private boolean hasDemand = true;
+    private boolean mayHaveMore;
     private boolean askedForCoordinator;
 
-    /** {@code starts} has where a group begins the partitions that it has no commit for. */
+    /** {@code onPoll} also gets polls that only say that verifying has ended. */
     PollingConsumer(
-            KafkaSettings settings,
-            Map<TopicPartition, Long> starts,
-            Consumer<ConsumerRecords<byte[], ByteBuffer>> onPoll,
-            Consumer<RuntimeException> onFailure) {
-        super(settings.consumerConfig());
-        this.settings = settings;
-        this.starts = starts;
+            LogCheck check, Assignment owned, TopicWatch watch, Consumer<Poll> onPoll, Consumer<Throwable> onFailure) {
+        super(check.settings().consumerConfig(watch.partitions().size()));
+        settings = check.settings();
+        this.check = check;
+        this.owned = owned;
+        this.watch = watch;
         this.onPoll = onPoll;
         this.onFailure = onFailure;
+        recordsInFetch = settings.recordsInFetch(watch.partitions().size());
+        lanes = new Lanes(watch::readableEnd, recordsInFetch, settings.recordsInPoll());
+        fetcher = new Fetcher(this, owned, check, lanes);
     }
 
     /** Takes on the assignment's present partitions before the next poll. Any thread may call it. */
-    void reassignLater(Assignment wanted) {
-        changed.set(wanted);
+    void reassignLater() {
+        changed.set(true);
+    }
+
+    /** Returns the partitions that should have given records for a while, and have not. Any thread may call it. */
+    Set<TopicPartition> starved() {
+        return starved;
+    }
+
+    /** Whether some partition has yet to show that its log is the one that was read before. Any thread may call it. */
+    boolean isVerifying() {
+        return verifying;
+    }
+
+    /** Makes sure that no further poll comes from this consumer. Any thread may call it. */
+    void retire() {
+        synchronized (owned) {
+            retired = true;
+        }
     }
 
     @Override
     public ConsumerRecords<byte[], ByteBuffer> poll(Duration timeout) {
-        if (failed) {
-            LockSupport.parkNanos(timeout.toNanos());
-            return ConsumerRecords.empty();
-        }
         try {
-            reassign();
-            if (!settings.joinsGroup() && assignment().isEmpty()) {
-                LockSupport.parkNanos(timeout.toNanos());
-                return ConsumerRecords.empty();
+            if (!failed && !retired) {
+                return read(timeout) ? ONE_POLL : ConsumerRecords.empty();
             }
-            findCoordinator();
-            ConsumerRecords<byte[], ByteBuffer> records = super.poll(timeout);
-            if (!records.isEmpty() || !records.nextOffsets().isEmpty()) {
-                onPoll.accept(records);
-            }
-            return records;
         } catch (WakeupException e) {
             throw e;
-        } catch (NoOffsetForPartitionException e) {
-            e.partitions().forEach(this::begin);
-        } catch (RuntimeException e) {
-            recover(e);
+        } catch (NoOffsetForPartitionException
+                | org.apache.kafka.common.errors.TimeoutException
+                | Cluster.Unreachable e) {
+            LOG.trace("The next poll finds where to start the partitions that the group has handed over", e);
+            return ConsumerRecords.empty();
+        } catch (Throwable e) { // After an Error too, or the loop would wait for ever.
+            failed = true;
+            onFailure.accept(e);
         }
+        LockSupport.parkNanos(timeout.toNanos());
         return ConsumerRecords.empty();
+    }
+
+    /** Returns whether it has passed records on. */
+    private boolean read(Duration timeout) {
+        if (settings.joinsGroup()) {
+            followGroup();
+        } else {
+            reassign();
+            if (assignment().isEmpty()) {
+                LockSupport.parkNanos(timeout.toNanos());
+                return false;
+            }
+        }
+        findCoordinator();
+        // Not otherwise: a fetch of only idle partitions would wait at the broker, and hold up the next of the others.
+        if (!hasDemand || !lanes.isReady() || mayHaveMore) {
+            int records = fetcher.fetch(
+                    hasDemand ? lanes.wanted() : Set.of(), hasDemand && lanes.isReady() ? Duration.ZERO : timeout);
+            mayHaveMore = records == recordsInFetch && lanes.hasBurst();
+            starved = lanes.starved();
+        }
+        Poll poll = hasDemand && !mayHaveMore && lanes.isReady() ? lanes.take() : Poll.EMPTY;
+        synchronized (owned) {
+            boolean wasVerifying = verifying;
+            verifying = lanes.isVerifying();
+            if (!retired && (!poll.pieces().isEmpty() || wasVerifying != verifying)) {
+                onPoll.accept(poll);
+            }
+        }
+        return !poll.records().isEmpty();
+    }
+
+    /** Polls with every other partition paused. */
+    ConsumerRecords<byte[], ByteBuffer> pollOnly(Set<TopicPartition> wanted, Duration timeout) {
+        Set<TopicPartition> paused = paused();
+        super.pause(assignment().stream()
+                .filter(id -> !wanted.contains(id) && !paused.contains(id))
+                .toList());
+        super.resume(paused.stream().filter(wanted::contains).toList());
+        try {
+            return super.poll(timeout);
+        } finally {
+            if (settings.joinsGroup()) {
+                lanes.retain(owned.present());
+            }
+        }
     }
 
     /** Starts the search now. At the first commit, it would queue behind a fetch that is waiting for records. */
@@ -102,60 +173,48 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
     }
 
     private void reassign() {
-        Assignment wanted = changed.getAndSet(null);
-        if (wanted != null) {
-            Set<TopicPartition> before = Set.copyOf(assignment());
-            Set<TopicPartition> now = wanted.present();
-
-            assign(now);
-            wanted.ranges().stream()
-                    .filter(range -> now.contains(range.id()) && !before.contains(range.id()))
-                    .forEach(range -> seek(range.id(), range.start()));
-            if (paused) {
-                pause(now);
+        if (changed.getAndSet(false)) {
+            Set<TopicPartition> present = owned.present();
+            List<PartitionRange> ranges = owned.ranges().stream()
+                    .filter(range -> present.contains(range.id()) && range.start() < Long.MAX_VALUE)
+                    .toList();
+            assign(ranges.stream().map(PartitionRange::id).toList());
+            lanes.retain(assignment());
+            for (PartitionRange range : ranges) {
+                Lane lane = lanes.get(range.id());
+                if (lane == null || !lane.range.split().equals(range.split())) {
+                    fetcher.begin(range);
+                }
             }
         }
     }
 
-    /** Reactor Kafka pauses all partitions or none, and those that come later must follow. */
+    /** Starts each partition that the group has handed over at its commit, or else where the source does. */
+    private void followGroup() {
+        lanes.retain(owned.present());
+        Set<TopicPartition> gained =
+                assignment().stream().filter(id -> lanes.get(id) == null).collect(Collectors.toSet());
+        if (!gained.isEmpty()) {
+            Map<TopicPartition, OffsetAndMetadata> commits = committed(gained, COORDINATOR_PATIENCE);
+            for (TopicPartition id : gained) {
+                OffsetAndMetadata commit = commits.get(id);
+                long start =
+                        commit != null ? commit.offset() : watch.startOf(id).orElseGet(() -> check.earliest(id));
+                fetcher.begin(owned.beginSpell(id, start, Mark.in(commit)));
+            }
+        }
+    }
+
+    /** Reactor Kafka pauses all partitions or none. Which are fetched is up to the lanes. */
     @Override
     public void pause(Collection<TopicPartition> partitions) {
-        paused = true;
+        hasDemand = false;
         super.pause(partitions);
     }
 
     @Override
     public void resume(Collection<TopicPartition> partitions) {
-        paused = false;
-        super.resume(partitions);
-    }
-
-    private void begin(TopicPartition partition) {
-        Long start = starts.get(partition);
-        if (start != null) {
-            seek(partition, start);
-        } else {
-            seekToBeginning(List.of(partition));
-        }
-    }
-
-    private void recover(RuntimeException failure) {
-        if (!(failure instanceof OffsetOutOfRangeException range)) {
-            failed = true;
-            onFailure.accept(settings.failure("Cannot read", failure));
-        } else if (settings.allowDataLoss()) {
-            LOG.warn(
-                    "{} no longer has {}; going on from the earliest record that is left",
-                    settings,
-                    range.offsetOutOfRangePartitions());
-            seekToBeginning(range.partitions());
-        } else {
-            failed = true;
-            onFailure.accept(new SourceException(
-                    "%s does not have the offsets %s: they were deleted before they were trained, or were never written. To go on from the earliest record that is left, set allowDataLoss()"
-                            .formatted(settings, range.offsetOutOfRangePartitions()),
-                    failure));
-        }
+        hasDemand = true;
     }
 
     @Override

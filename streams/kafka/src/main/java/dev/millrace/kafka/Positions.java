@@ -2,67 +2,78 @@ package dev.millrace.kafka;
 
 import dev.millrace.rows.Split;
 import dev.millrace.streams.Ledger;
-import dev.millrace.streams.SourceException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Decides where each partition's reading starts, and refuses a position whose records are gone. */
 final class Positions {
-    private static final Logger LOG = LoggerFactory.getLogger(KafkaSource.class);
-
     private Positions() {}
 
+    /** {@code fresh} says that the partitions were looked up after the ledger was saved. */
     static List<PartitionRange> resolve(
-            KafkaSettings settings, Cluster cluster, List<Partition> partitions, Ledger ledger) {
+            KafkaSettings settings,
+            Cluster cluster,
+            List<Partition> partitions,
+            Ledger ledger,
+            Commits commits,
+            boolean fresh) {
+        LogCheck check = new LogCheck(settings, cluster);
         List<Split> known = ledger.splits();
-        checkNotRecreated(settings, partitions, known, ledger);
+        checkNotRecreated(check, partitions, known, ledger);
         List<PartitionRange> ranges = new ArrayList<>();
         for (Partition partition : partitions) {
+            Split split = partition.split();
             // A model with no checkpoint has learned nothing, whatever its group has committed.
-            long fresh = ledger.holdsCommits() ? partition.chosen() : partition.start();
+            boolean atCommit = known.isEmpty() && !ledger.holdsCommits() && !ledger.isReplay() && partition.committed();
+            long unread = ledger.holdsCommits() ? partition.chosen() : partition.start();
             // A partition that a saved position lacks is newer than it.
-            long start = ledger.begin(partition.split(), known.isEmpty() ? fresh : partition.earliest());
-            if (start < partition.earliest()) {
-                if (!cluster.isOnlyCompacted(partition.id().topic())) {
-                    lost(
-                            settings,
-                            "%s: offsets %d to %d were deleted before they were trained"
-                                    .formatted(partition, start, partition.earliest() - 1));
-                }
-                ledger.skipTo(partition.split(), partition.earliest());
+            long start = ledger.begin(split, known.isEmpty() ? unread : partition.earliest());
+            if (atCommit && partition.mark() != null) {
+                ledger.mark(split, partition.mark().toString());
             }
-            long end = Math.min(
-                    settings.untilEnd() ? partition.latest() : Long.MAX_VALUE, ledger.settledFrom(partition.split()));
-            ranges.add(
-                    new PartitionRange(partition.id(), partition.split(), ledger.safeOffset(partition.split()), end));
+            PartitionRange saved = rangeOf(partition, settings, ledger);
+            long reached =
+                    Math.max(start, saved.mark() == null ? 0 : saved.mark().offset() + 1);
+            if (fresh && !ledger.isReplay() && (atCommit || known.contains(split)) && reached > partition.written()) {
+                ledger.rewind(split, check.diverged(saved, OptionalLong.empty()));
+                commits.rewind(partition.id());
+                start = ledger.safeOffset(split);
+            }
+            if (start < partition.earliest()) {
+                check.deleted(partition.id(), start, partition.earliest());
+                ledger.skipTo(split, partition.earliest());
+            }
+            ranges.add(rangeOf(partition, settings, ledger));
         }
         return ranges;
     }
 
+    private static PartitionRange rangeOf(Partition partition, KafkaSettings settings, Ledger ledger) {
+        Split split = ledger.current(partition.split());
+        return new PartitionRange(
+                partition.id(),
+                split,
+                ledger.safeOffset(split),
+                Math.min(settings.untilEnd() ? partition.latest() : Long.MAX_VALUE, ledger.settledFrom(split)),
+                Mark.parse(ledger.markOf(split).orElse(null)));
+    }
+
     private static void checkNotRecreated(
-            KafkaSettings settings, List<Partition> partitions, List<Split> known, Ledger ledger) {
+            LogCheck check, List<Partition> partitions, List<Split> known, Ledger ledger) {
         Map<TopicPartition, Split> now = partitions.stream().collect(Collectors.toMap(Partition::id, Partition::split));
         for (Split saved : known) {
             TopicPartition id = Partition.idOf(saved).orElse(null);
             if (id != null && now.containsKey(id) && !saved.equals(now.get(id))) {
-                lost(
-                        settings,
+                check.lost(
                         "topic %s was deleted and created again: what the old partition %d had from offset %d on was never trained"
-                                .formatted(id.topic(), id.partition(), ledger.safeOffset(saved)));
+                                .formatted(id.topic(), id.partition(), ledger.safeOffset(saved)),
+                        "the earliest record that is left");
                 ledger.forget(saved);
             }
         }
-    }
-
-    private static void lost(KafkaSettings settings, String what) {
-        if (!settings.allowDataLoss()) {
-            throw new SourceException(what + ". To go on from the earliest record that is left, set allowDataLoss()");
-        }
-        LOG.warn("{}; going on from the earliest record that is left", what);
     }
 }

@@ -1,13 +1,15 @@
 package dev.millrace.kafka;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.millrace.internal.Threads;
+import dev.millrace.streams.SourceException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -16,8 +18,6 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
@@ -47,36 +47,31 @@ final class ReactorPoller implements Poller {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(1);
 
     private final KafkaSettings settings;
+    private final LogCheck check;
     private final Assignment assignment;
-    private final PollingConsumer consumer;
-    private final KafkaReceiver<byte[], ByteBuffer> receiver;
-    private final Subscriber subscriber = new Subscriber();
-    private final Queue<Poll> polls = new ConcurrentLinkedQueue<>();
+    private final TopicWatch watch;
+    private final Queue<Waiting> polls = new ConcurrentLinkedQueue<>();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
     private final AtomicLong aborts = new AtomicLong();
+    private volatile Connection connection;
     private volatile Runnable wakeUp = () -> {};
     private volatile boolean closing;
 
-    /** {@code starts} has where a group begins the partitions that it has no commit for. */
-    ReactorPoller(KafkaSettings settings, Assignment assignment, Map<TopicPartition, Long> starts) {
-        this.settings = settings;
+    /** A poll, and the connection whose demand it has used. */
+    private record Waiting(Poll poll, Connection from) {}
+
+    ReactorPoller(LogCheck check, Assignment assignment, TopicWatch watch) {
+        settings = check.settings();
+        this.check = check;
         this.assignment = assignment;
-        consumer = new PollingConsumer(settings, starts, this::accept, this::fail);
-        receiver = KafkaReceiver.create(
-                new ConsumerFactory() {
-                    @Override
-                    @SuppressWarnings("unchecked") // Called once, with these options.
-                    public <K, V> KafkaConsumer<K, V> createConsumer(ReceiverOptions<K, V> unused) {
-                        return (KafkaConsumer<K, V>) consumer;
-                    }
-                },
-                options());
-        receiver.receiveBatch(1).subscribe(subscriber);
+        this.watch = watch;
+        connection = new Connection();
+        connection.start();
     }
 
     private ReceiverOptions<byte[], ByteBuffer> options() {
         ReceiverOptions<byte[], ByteBuffer> options = ReceiverOptions.<byte[], ByteBuffer>create(
-                        settings.consumerConfig())
+                        settings.consumerConfig(1))
                 .commitInterval(Duration.ZERO)
                 .maxDelayRebalance(Duration.ZERO);
         if (settings.joinsGroup()) {
@@ -87,38 +82,35 @@ final class ReactorPoller implements Poller {
                     .addRevokeListener(this::revoke)
                     .closeTimeout(CLOSE_TIMEOUT.dividedBy(2)); // Time to tell the group that this member is leaving.
         }
-        Map<TopicPartition, Long> starts =
-                assignment.ranges().stream().collect(Collectors.toMap(PartitionRange::id, PartitionRange::start));
-        assignment.ranges().stream()
-                .filter(range -> range.start() == Long.MAX_VALUE)
-                .forEach(range -> starts.remove(range.id()));
-        return options.assignment(starts.keySet())
-                // It only seeks: a blocking call here can be woken, and the seek would then be lost in silence.
-                .addAssignListener(partitions -> partitions.forEach(
-                        partition -> partition.seek(requireNonNull(starts.get(partition.topicPartition())))))
+        // The consumer assigns and seeks for itself before its first poll.
+        return options.assignment(
+                        assignment.ranges().stream().map(PartitionRange::id).toList())
                 .closeTimeout(Duration.ZERO);
     }
 
     @Override
     public @Nullable Poll next() {
         RuntimeException failed = failure.get();
-        Poll poll = polls.poll();
-        if (poll == null) {
+        Waiting waiting = polls.poll();
+        if (waiting == null) {
             if (failed != null) {
                 throw failed;
             }
             return null;
         }
-        if (poll.hasRecords()) {
-            subscriber.request(1); // Reactor Kafka counts only such polls.
+        if (!waiting.poll.records().isEmpty()) {
+            waiting.from.request(1); // Reactor Kafka counts only such polls.
         }
-        return poll.keeping(assignment::isOwned);
+        return settings.joinsGroup() ? waiting.poll.keeping(assignment::isOwned) : waiting.poll;
     }
 
     @Override
     public boolean isFinished() {
         synchronized (assignment) {
-            return assignment.isFinished() && polls.isEmpty();
+            return assignment.isFinished()
+                    && polls.isEmpty()
+                    && failure.get() == null
+                    && !connection.consumer.isVerifying();
         }
     }
 
@@ -130,34 +122,48 @@ final class ReactorPoller implements Poller {
     @Override
     public void add(PartitionRange range) {
         assignment.add(range);
-        consumer.reassignLater(assignment);
+        connection.consumer.reassignLater();
     }
 
     @Override
     public void suspend(TopicPartition id) {
         assignment.suspend(id);
-        consumer.reassignLater(assignment);
-        consumer.wakeup(); // A commit that is waiting for it starts again without it.
+        connection.consumer.reassignLater();
+        connection.consumer.wakeup(); // A commit that is waiting for it starts again without it.
     }
 
     @Override
-    public void fail(RuntimeException cause) {
-        failure.compareAndSet(null, cause);
+    public void fail(Throwable cause) {
+        failure.compareAndSet(
+                null, cause instanceof SourceException known ? known : settings.failure("Cannot read", cause));
         wakeUp.run();
     }
 
-    private void accept(ConsumerRecords<byte[], ByteBuffer> records) {
-        synchronized (assignment) {
-            polls.add(assignment.take(records));
+    @Override
+    public Set<TopicPartition> starved() {
+        return connection.consumer.starved();
+    }
+
+    @Override
+    public synchronized void reconnect() {
+        if (!closing) {
+            Connection old = connection;
+            Connection next = new Connection();
+            old.consumer.retire();
+            old.close();
+            if (settings.joinsGroup()) {
+                assignment.revoke(assignment.present());
+            }
+            next.start();
+            connection = next;
         }
-        wakeUp.run();
     }
 
     /** Hands over as little as possible to be trained twice. If the partitions are lost already, the commit is refused. */
     private void revoke(Collection<ReceiverPartition> partitions) {
         try {
             if (!closing) {
-                commitOnPollThread(System.nanoTime() + CLOSE_TIMEOUT.toNanos(), aborts.get());
+                commitOnPollThread(connection.consumer, System.nanoTime() + CLOSE_TIMEOUT.toNanos(), aborts.get());
             }
         } catch (RuntimeException e) {
             LOG.debug("No commit on giving up {}", partitions, e);
@@ -174,9 +180,11 @@ final class ReactorPoller implements Poller {
         long deadline = System.nanoTime() + timeout.toNanos();
         long abortsBefore = aborts.get();
         // The proxy that this hands over refuses commitSync, so the real consumer is called.
-        Future<Boolean> done = receiver.doOnConsumer(proxy -> commitOnPollThread(deadline, abortsBefore))
+        Connection current = connection;
+        Future<Boolean> done = current.receiver
+                .doOnConsumer(proxy -> commitOnPollThread(current.consumer, deadline, abortsBefore))
                 .toFuture();
-        consumer.wakeup(); // Or it would wait for the poll before it to time out.
+        current.consumer.wakeup(); // Or it would wait for the poll before it to time out.
         try {
             done.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException e) {
@@ -190,36 +198,78 @@ final class ReactorPoller implements Poller {
     }
 
     /** Partitions change hands only on this thread, so the offsets are of ones that this member still owns. */
-    private boolean commitOnPollThread(long deadline, long abortsBefore) {
+    private boolean commitOnPollThread(PollingConsumer consumer, long deadline, long abortsBefore) {
         while (aborts.get() == abortsBefore) {
             try {
-                Map<TopicPartition, OffsetAndMetadata> offsets = assignment.uncommitted();
-                consumer.commitSync(offsets, Duration.ofNanos(Math.max(0, deadline - System.nanoTime())));
-                assignment.committed(offsets);
+                Map<TopicPartition, OffsetAndMetadata> due = assignment.uncommitted();
+                if (!due.isEmpty()) {
+                    var offsets = assignment.commits.notBehind(due, consumer.committed(due.keySet(), until(deadline)));
+                    consumer.commitSync(offsets, until(deadline));
+                    assignment.commits.made(offsets);
+                }
                 return true;
             } catch (WakeupException e) {
                 // Demand that arrives while partitions are paused wakes the consumer. Try again.
+            } catch (Error e) { // Reactor Kafka would swallow it.
+                throw new KafkaException(e);
             }
         }
         throw new CancellationException();
     }
 
+    private static Duration until(long deadline) {
+        return Duration.ofNanos(Math.max(0, deadline - System.nanoTime()));
+    }
+
     @Override
     public void abortCommit() {
         aborts.incrementAndGet();
-        consumer.wakeup();
+        connection.consumer.wakeup();
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         closing = true;
-        abortCommit();
-        subscriber.cancel();
-        consumer.awaitClosed(CLOSE_TIMEOUT);
+        connection.close();
     }
 
-    /** Carries demand and failures. The records come straight from the consumer. */
-    private final class Subscriber extends BaseSubscriber<Flux<ReceiverRecord<byte[], ByteBuffer>>> {
+    /** One consumer on its poll thread. As a subscriber, it carries only demand and failures. */
+    private final class Connection extends BaseSubscriber<Flux<ReceiverRecord<byte[], ByteBuffer>>> {
+        final PollingConsumer consumer =
+                new PollingConsumer(check, assignment, watch, this::accept, ReactorPoller.this::fail);
+        final KafkaReceiver<byte[], ByteBuffer> receiver = KafkaReceiver.create(
+                new ConsumerFactory() {
+                    @Override
+                    @SuppressWarnings("unchecked") // Called once, with these options.
+                    public <K, V> KafkaConsumer<K, V> createConsumer(ReceiverOptions<K, V> unused) {
+                        return (KafkaConsumer<K, V>) consumer;
+                    }
+                },
+                options());
+
+        /** The poll thread is a daemon only if the thread that subscribes is one, and else keeps the JVM alive. */
+        void start() {
+            CompletableFuture.runAsync(
+                            () -> receiver.receiveBatch(1).subscribe(this),
+                            task -> new Threads("kafka").newThread(task).start())
+                    .join();
+        }
+
+        /** Called with the assignment's lock. */
+        private void accept(Poll poll) {
+            if (!poll.pieces().isEmpty()) {
+                assignment.advance(poll);
+                polls.add(new Waiting(poll, this));
+            }
+            wakeUp.run();
+        }
+
+        void close() {
+            abortCommit();
+            cancel();
+            consumer.awaitClosed(CLOSE_TIMEOUT);
+        }
+
         @Override
         protected void hookOnSubscribe(Subscription subscription) {
             request(POLLS_AHEAD - 1); // Reactor Kafka asks for one more of its own.
@@ -227,7 +277,7 @@ final class ReactorPoller implements Poller {
 
         @Override
         protected void hookOnError(Throwable cause) {
-            fail(settings.failure("Cannot read", cause));
+            fail(cause);
         }
     }
 }

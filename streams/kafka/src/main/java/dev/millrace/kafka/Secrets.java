@@ -26,7 +26,8 @@ final class Secrets {
                 .filter(word -> word.length() > 1 && !HARMLESS.matcher(word).matches())
                 .map(word -> Pattern.compile("(?<!\\w)" + Pattern.quote(word) + "(?!\\w)"))
                 .toList();
-        String reason = String.valueOf(chain.get(chain.size() - 1).getMessage());
+        Throwable root = chain.get(chain.size() - 1);
+        String reason = root instanceof Error ? root.toString() : String.valueOf(root.getMessage());
         for (Pattern secret : secrets) {
             reason = secret.matcher(reason).replaceAll("[hidden]");
         }

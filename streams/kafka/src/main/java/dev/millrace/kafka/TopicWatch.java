@@ -1,5 +1,7 @@
 package dev.millrace.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.rows.Split;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceException;
@@ -9,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
@@ -28,18 +31,24 @@ final class TopicWatch {
     /** A broker that is starting may know no topics yet. */
     private static final int LOOKS_UNTIL_GONE = 5;
 
+    private static final int LOOKS_UNTIL_STUCK = 5;
+
     private final KafkaSettings settings;
     private final Cluster cluster;
-    private final Map<TopicPartition, Long> ends = new ConcurrentHashMap<>();
+    private final Ends ends;
     private final Map<String, Integer> looksMissing = new ConcurrentHashMap<>();
     private final Map<TopicPartition, Partition> partitions = Collections.synchronizedMap(new LinkedHashMap<>());
 
     private volatile long searchedAt = System.nanoTime();
     private volatile boolean unreachable;
+    private volatile Set<TopicPartition> offline = Set.of();
+    private int looksStarved;
+    private int looksUntilReconnecting = LOOKS_UNTIL_STUCK;
 
     TopicWatch(KafkaSettings settings, Cluster cluster, List<Partition> atOpening) {
         this.settings = settings;
         this.cluster = cluster;
+        ends = new Ends(settings, cluster);
         atOpening.forEach(this::remember);
     }
 
@@ -49,17 +58,32 @@ final class TopicWatch {
     }
 
     long lag(Assignment assignment) {
-        return assignment.lag(ends);
+        return assignment.lag(ends::written);
     }
 
-    boolean isUnreachable() {
-        return unreachable;
+    long readableEnd(TopicPartition id) {
+        return ends.readable(id);
+    }
+
+    /** Returns where a partition starts if it has no commit, unless it is newer than the run. */
+    OptionalLong startOf(TopicPartition id) {
+        Partition partition = partitions.get(id);
+        return partition == null ? OptionalLong.empty() : OptionalLong.of(partition.start());
+    }
+
+    /** Says why no records come, if none do. */
+    String waitingFor() {
+        Set<TopicPartition> leaderless = offline;
+        if (!leaderless.isEmpty()) {
+            return settings + ", where " + Cluster.withoutLeader(leaderless);
+        }
+        return unreachable
+                ? settings + ", which does not answer"
+                : ends.openTransaction().orElse("records of " + settings);
     }
 
     boolean isSearchDue() {
-        return !settings.untilEnd()
-                && !settings.joinsGroup()
-                && System.nanoTime() - searchedAt > BETWEEN_SEARCHES.toNanos();
+        return System.nanoTime() - searchedAt > BETWEEN_SEARCHES.toNanos();
     }
 
     /** Kafka fetches by a topic's name, so an epoch must not start on another topic of that name. */
@@ -87,19 +111,64 @@ final class TopicWatch {
                 followDeletions(ids, poller, assignment);
             }
             if (isSearchDue()) {
-                adopt(cluster.partitions(), poller, assignment, ledger);
-            } else if (!settings.untilEnd()) {
-                Set<TopicPartition> present = assignment.present();
-                present.removeIf(id -> !ids.containsKey(id.topic()));
-                ends.putAll(cluster.offsets(present, OffsetSpec.latest()));
+                search(ids, poller, assignment, ledger);
             }
+            List<PartitionRange> served = assignment.ranges().stream()
+                    .filter(range -> ids.containsKey(range.id().topic()) && !offline.contains(range.id()))
+                    .toList();
+            if (!settings.untilEnd()) {
+                ends.update(served);
+            }
+            checkNotStuck(poller, served);
             unreachable = false;
         } catch (Deleted e) {
             throw e;
         } catch (SourceException e) {
             unreachable = true;
+            looksStarved = 0;
             LOG.debug("Cannot look at {}", settings, e);
         }
+    }
+
+    private void search(Map<String, String> ids, Poller poller, Assignment assignment, Ledger ledger) {
+        Map<TopicPartition, Cluster.Listed> listed = cluster.list(
+                cluster.topicNames().stream().filter(ids::containsKey).toList());
+        offline = listed.keySet().stream()
+                .filter(id -> !requireNonNull(listed.get(id)).hasLeader())
+                .collect(Collectors.toSet());
+        if (!settings.untilEnd()
+                && !settings.joinsGroup()
+                && offline.isEmpty()
+                && !assignment.present().containsAll(listed.keySet())) {
+            adopt(cluster.partitions(), poller, assignment, ledger);
+        }
+        searchedAt = System.nanoTime();
+    }
+
+    /** A consumer that has seen a leader epoch ignores brokers with an earlier one, as those from a backup have, and waits for ever. */
+    private void checkNotStuck(Poller poller, List<PartitionRange> served) {
+        Set<TopicPartition> starved = poller.starved();
+        List<PartitionRange> stuck =
+                served.stream().filter(range -> starved.contains(range.id())).toList();
+        looksStarved = stuck.isEmpty() ? 0 : looksStarved + 1;
+        if (looksStarved < looksUntilReconnecting) {
+            return;
+        }
+        Map<TopicPartition, Long> now = cluster.offsets(
+                stuck.stream().map(PartitionRange::id).collect(Collectors.toSet()), OffsetSpec.latest());
+        for (PartitionRange range : stuck) {
+            if (settings.untilEnd() && now.getOrDefault(range.id(), Long.MAX_VALUE) < range.end()) {
+                throw new Deleted(
+                        "%s: the log diverged. It ended at offset %d when the run was opened, and now ends at %d. To go on, open the loader again"
+                                .formatted(Partition.nameOf(range.id()), range.end(), now.get(range.id())));
+            }
+        }
+        LOG.warn(
+                "The brokers answer, and {} still gives no records; connecting anew",
+                Partition.nameOf(stuck.get(0).id()));
+        looksStarved = 0;
+        looksUntilReconnecting = Math.min(2 * looksUntilReconnecting, 600); // The network may just be slow.
+        poller.reconnect();
     }
 
     /** A commit that names a deleted topic is retried until it times out, and nothing is polled meanwhile. */
@@ -144,7 +213,7 @@ final class TopicWatch {
     }
 
     private void leave(PartitionRange range, Assignment assignment) {
-        long end = ends.getOrDefault(range.id(), 0L);
+        long end = ends.readable(range.id());
         boolean unread = range.start() < end;
         String what = deleted(range.id().topic())
                 + (unread
@@ -176,18 +245,22 @@ final class TopicWatch {
                                 && Partition.idOf(split).equals(Optional.of(partition.id())))
                         .forEach(ledger::forget);
                 long start = ledger.begin(partition.split(), partition.earliest());
-                poller.add(new PartitionRange(partition.id(), partition.split(), start, Long.MAX_VALUE));
+                poller.add(new PartitionRange(
+                        partition.id(),
+                        ledger.current(partition.split()),
+                        start,
+                        Long.MAX_VALUE,
+                        Mark.parse(ledger.markOf(partition.split()).orElse(null))));
             }
             if (owned.getOrDefault(partition.id(), partition.split()).equals(partition.split())) {
                 remember(partition);
             }
         }
-        searchedAt = System.nanoTime();
     }
 
     private void remember(Partition partition) {
         partitions.put(partition.id(), partition);
-        ends.put(partition.id(), partition.latest());
+        ends.put(partition);
     }
 
     private static String deleted(String topic) {

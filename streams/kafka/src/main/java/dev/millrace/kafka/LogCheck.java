@@ -1,0 +1,129 @@
+package dev.millrace.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.streams.SourceException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.LogTruncationException;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds out what a partition's log has lost, and either refuses to go on or says from where. Its calls wait for the brokers. */
+record LogCheck(KafkaSettings settings, Cluster cluster) {
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaSource.class);
+    private static final Duration EPOCH_PATIENCE = Duration.ofSeconds(3);
+
+    long earliest(TopicPartition id) {
+        return requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.earliest()).get(id));
+    }
+
+    /** Returns if it is acceptable that the log now starts after {@code position}. */
+    void deleted(TopicPartition id, long position, long earliest) {
+        Optional<Boolean> compacted = cluster.isOnlyCompacted(id.topic());
+        if (!compacted.orElse(false)) {
+            lost(
+                    "%s: offsets %d to %d were deleted before they were trained%s"
+                            .formatted(
+                                    Partition.nameOf(id),
+                                    position,
+                                    earliest - 1,
+                                    compacted.isEmpty()
+                                            ? " (or only compacted away, which takes the right DescribeConfigs to tell)"
+                                            : ""),
+                    "the earliest record that is left");
+        }
+    }
+
+    /** Whether the range's mark, which the log no longer has, was replaced. It may just have been compacted away. */
+    boolean wasReplaced(TopicPartition id, Mark mark) {
+        return firstNewerThan(id, mark).orElse(-1) >= mark.since()
+                || endOfEpoch(id, mark).isPresent();
+    }
+
+    /**
+     * Returns the offset from which the log is not the one that was read, if it is acceptable to go on from there.
+     *
+     * @param byEpoch that offset as the consumer has found it, if it has
+     */
+    long diverged(PartitionRange range, OptionalLong byEpoch) {
+        TopicPartition id = range.id();
+        Mark mark = range.mark();
+        OptionalLong epoch = byEpoch.isPresent() || mark == null ? byEpoch : endOfEpoch(id, mark);
+        OptionalLong time = mark == null ? OptionalLong.empty() : firstNewerThan(id, mark);
+        // Records before those that were read may be newer without being new.
+        boolean timeCounts = mark != null && (epoch.isEmpty() || time.orElse(-1) >= mark.since());
+        long end =
+                requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.latest()).get(id));
+        OptionalLong found = LongStream.concat(epoch.stream(), timeCounts ? time.stream() : LongStream.empty())
+                .min();
+        if (found.isEmpty() && mark != null && end <= mark.offset()) {
+            found = OptionalLong.of(end);
+        }
+        long read = Math.max(range.start(), mark == null ? 0 : mark.offset() + 1);
+        lost(
+                "%s: the log diverged %s. It had been read up to offset %d, and what it held there is gone, as after an unclean leader election, a restore from backup or a topic that was created again"
+                        .formatted(
+                                Partition.nameOf(id),
+                                found.isPresent()
+                                        ? "at offset " + found.getAsLong()
+                                        : mark == null
+                                                ? "from the position, or never reached it: it ends at offset " + end
+                                                : "at or before offset " + mark.offset(),
+                                read - 1),
+                found.isPresent() ? "offset " + found.getAsLong() : "the earliest record");
+        return Math.max(found.orElse(0), earliest(id));
+    }
+
+    void lost(String what, String from) {
+        if (!settings.allowDataLoss()) {
+            throw new SourceException(what + ". To go on from " + from + ", set allowDataLoss()");
+        }
+        LOG.warn("{}; going on from {}", what, from);
+    }
+
+    /** A restored broker hands out the same epochs again, but what it has gained since is later than all that was read. */
+    private OptionalLong firstNewerThan(TopicPartition id, Mark mark) {
+        long offset = requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.forTimestamp(mark.newest() + 1))
+                .get(id));
+        return offset >= 0 && offset <= mark.offset() ? OptionalLong.of(offset) : OptionalLong.empty();
+    }
+
+    /**
+     * Returns where the mark's leader epoch ends, if that is at or before the mark. Only a consumer can ask that, and one that has been
+     * told of an epoch which the brokers never reached ignores them from then on, so this has its own.
+     */
+    private OptionalLong endOfEpoch(TopicPartition id, Mark mark) {
+        if (mark.epoch() < 0 || cluster.leaderEpoch(id) <= mark.epoch()) {
+            return OptionalLong.empty();
+        }
+        KafkaConsumer<?, ?> consumer = new KafkaConsumer<>(settings.forReplay().consumerConfig(1));
+        try {
+            consumer.assign(List.of(id));
+            consumer.seek(id, new OffsetAndMetadata(mark.offset() + 1, Optional.of(mark.epoch()), ""));
+            consumer.poll(EPOCH_PATIENCE);
+            return OptionalLong.empty();
+        } catch (OffsetOutOfRangeException e) {
+            return divergenceIn(e, id);
+        } finally {
+            consumer.close(CloseOptions.timeout(Duration.ZERO));
+        }
+    }
+
+    static OptionalLong divergenceIn(OffsetOutOfRangeException failure, TopicPartition id) {
+        OffsetAndMetadata divergence = failure instanceof LogTruncationException truncation
+                ? truncation.divergentOffsets().get(id)
+                : null;
+        return divergence == null ? OptionalLong.empty() : OptionalLong.of(divergence.offset());
+    }
+}

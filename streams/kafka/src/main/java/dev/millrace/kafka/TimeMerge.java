@@ -1,0 +1,94 @@
+package dev.millrace.kafka;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/**
+ * Takes records from several partitions in order of their timestamps. A consumer gives a megabyte of one partition after another, which
+ * on a backlog fills whole shuffle windows with one key's records.
+ */
+final class TimeMerge {
+    private final List<Lane> lanes;
+    /** A binary heap of the lanes that have records, by their number. */
+    private final int[] heap;
+
+    private final long[] times;
+    /** When each lane last gave a record, so that records of one millisecond take turns. */
+    private final int[] turns;
+
+    private int size;
+
+    private TimeMerge(Collection<Lane> all) {
+        lanes = List.copyOf(all);
+        heap = new int[lanes.size()];
+        times = new long[lanes.size()];
+        turns = new int[lanes.size()];
+        for (int lane = 0; lane < lanes.size(); lane++) {
+            if (lanes.get(lane).size() > 0) {
+                times[lane] = lanes.get(lane).nextTime();
+                turns[lane] = lane - lanes.size();
+                heap[size++] = lane;
+            }
+        }
+        for (int parent = size / 2 - 1; parent >= 0; parent--) {
+            sink(parent);
+        }
+    }
+
+    /**
+     * Takes up to {@code most} records, and advances every lane. It stops at a lane that runs out and {@code hasMore}, since its next
+     * record may be the earliest.
+     */
+    static Poll take(Collection<Lane> lanes, int most, Predicate<Lane> hasMore) {
+        return new TimeMerge(lanes).take(most, hasMore);
+    }
+
+    private Poll take(int most, Predicate<Lane> hasMore) {
+        int[] pieceOf =
+                new int[Math.min(most, lanes.stream().mapToInt(Lane::size).sum())];
+        List<ConsumerRecord<byte[], ByteBuffer>> records = new ArrayList<>(pieceOf.length);
+        while (records.size() < pieceOf.length) {
+            int number = heap[0];
+            Lane lane = lanes.get(number);
+            pieceOf[records.size()] = number;
+            records.add(lane.remove());
+            if (lane.size() > 0) {
+                times[number] = lane.nextTime();
+                turns[number] = records.size();
+            } else if (hasMore.test(lane)) {
+                break;
+            } else {
+                heap[0] = heap[--size];
+            }
+            sink(0);
+        }
+        List<Poll.Piece> pieces = new ArrayList<>(lanes.size());
+        for (Lane lane : lanes) {
+            long from = lane.range.start();
+            lane.advance();
+            pieces.add(new Poll.Piece(from, lane.range));
+        }
+        return new Poll(pieces, records, pieceOf);
+    }
+
+    private void sink(int from) {
+        int lane = heap[from];
+        int at = from;
+        for (int child = 2 * at + 1; child < size; at = child, child = 2 * at + 1) {
+            child += child + 1 < size && isBefore(heap[child + 1], heap[child]) ? 1 : 0;
+            if (!isBefore(heap[child], lane)) {
+                break;
+            }
+            heap[at] = heap[child];
+        }
+        heap[at] = lane;
+    }
+
+    private boolean isBefore(int lane, int other) {
+        return times[lane] != times[other] ? times[lane] < times[other] : turns[lane] < turns[other];
+    }
+}

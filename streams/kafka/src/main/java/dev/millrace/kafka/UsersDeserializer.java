@@ -1,0 +1,92 @@
+package dev.millrace.kafka;
+
+import dev.millrace.streams.RowFunction;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.CorruptRecordException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes with a user's deserializer, and tells a bad record from a schema registry or key service that is out. */
+final class UsersDeserializer<T> implements RowFunction<ConsumerRecord<byte[], ByteBuffer>, T> {
+    private static final List<Class<? extends Exception>> OUTAGES = List.of(
+            RetriableException.class,
+            AuthenticationException.class,
+            AuthorizationException.class,
+            InterruptedIOException.class,
+            ClosedChannelException.class,
+            SSLException.class,
+            TimeoutException.class);
+    /** The statuses with which a registry answers for an id that it has never had. */
+    private static final List<Integer> OF_THE_RECORD = List.of(400, 404, 422);
+
+    private final Deserializer<T> deserializer;
+    private final Retries retries;
+    private @Nullable ConsumerRecord<byte[], ByteBuffer> lastGood;
+
+    UsersDeserializer(Deserializer<T> deserializer, Retries retries) {
+        this.deserializer = deserializer;
+        this.retries = retries;
+    }
+
+    @Override
+    public T apply(ConsumerRecord<byte[], ByteBuffer> record) throws Exception {
+        synchronized (deserializer) {
+            T value = retries.call("The deserializer", () -> decode(record), this::isOutage);
+            lastGood = record;
+            return value;
+        }
+    }
+
+    private T decode(ConsumerRecord<byte[], ByteBuffer> record) {
+        return deserializer.deserialize(record.topic(), record.headers(), RecordFormat.bytesOf(record.value()));
+    }
+
+    private boolean isOutage(Exception failure) {
+        return Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
+                        .limit(20)
+                        .anyMatch(UsersDeserializer::isOfAService)
+                || failsOnAGoodRecord();
+    }
+
+    /** Parsers throw subclasses of IOException, and HTTP clients the class itself or one of java.net. */
+    private static boolean isOfAService(Throwable cause) {
+        return (OUTAGES.stream().anyMatch(type -> type.isInstance(cause)) && !(cause instanceof CorruptRecordException))
+                || cause.getClass() == IOException.class
+                || (cause instanceof IOException && cause.getClass().getName().startsWith("java.net."))
+                || hasStatusOfAnOutage(cause);
+    }
+
+    /** As Confluent's RestClientException has, which is not on this class path. */
+    private static boolean hasStatusOfAnOutage(Throwable cause) {
+        try {
+            return cause.getClass().getMethod("getStatus").invoke(cause) instanceof Integer status
+                    && status >= 400
+                    && !OF_THE_RECORD.contains(status);
+        } catch (ReflectiveOperationException e) {
+            return false;
+        }
+    }
+
+    private boolean failsOnAGoodRecord() {
+        try {
+            if (lastGood != null) {
+                var unused = decode(lastGood);
+            }
+            return false;
+        } catch (RuntimeException e) {
+            return true;
+        }
+    }
+}
