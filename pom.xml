@@ -327,6 +327,28 @@
   </build>
 
   <profiles>
+    <!-- DJL downloads its CUDA build only if it finds no other, so with MILLRACE_CUDA set the tests leave out the CPU's. -->
+    <profile>
+      <id>cuda</id>
+      <activation>
+        <property>
+          <name>env.MILLRACE_CUDA</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <classpathDependencyExcludes>ai.djl.pytorch:pytorch-native-cpu</classpathDependencyExcludes>
+              <environmentVariables>
+                <PYTORCH_FLAVOR>cu128</PYTORCH_FLAVOR>
+              </environmentVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- The formatter check, Error Prone and NullAway. On unless the build is given -Dquick. -->
     <profile>
       <id>lint</id>
@@ -436,7 +458,7 @@
             <version>3.12.0</version>
             <configuration>
               <doclint>all,-missing</doclint>
-              <excludePackageNames>*.internal</excludePackageNames>
+              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
               <legacyMode>true</legacyMode>
               <detectJavaApiLink>false</detectJavaApiLink>
               <detectOfflineLinks>false</detectOfflineLinks>

@@ -112,23 +112,5 @@
         </dependency>
       </dependencies>
     </profile>
-    <!-- DJL's CUDA build, which it prefers where there is a GPU. Set MILLRACE_CUDA to linux-x86_64 or win-x86_64. -->
-    <profile>
-      <id>cuda</id>
-      <activation>
-        <property>
-          <name>env.MILLRACE_CUDA</name>
-        </property>
-      </activation>
-      <dependencies>
-        <dependency>
-          <groupId>ai.djl.pytorch</groupId>
-          <artifactId>pytorch-native-cu128</artifactId>
-          <version>${pytorch.version}</version>
-          <classifier>${env.MILLRACE_CUDA}</classifier>
-          <scope>runtime</scope>
-        </dependency>
-      </dependencies>
-    </profile>
   </profiles>
 </project>

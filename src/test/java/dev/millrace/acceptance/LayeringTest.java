@@ -102,7 +102,7 @@ class LayeringTest {
     }
 
     private static boolean isInternal(JavaClass type) {
-        return type.getPackageName().matches("dev\\.millrace.*\\.internal")
+        return type.getPackageName().matches("dev\\.millrace.*\\.internal(\\..*)?")
                 || type.isAnnotatedWith(Internal.class)
                 || type.getEnclosingClass().filter(LayeringTest::isInternal).isPresent();
     }

@@ -251,7 +251,7 @@ class OnlineTrainerTest {
     @Test
     void anOutlierThatRuinsBatchNorm_isNotSaved() {
         DataLoader loader = DataLoader.from(Dataset.byRow(
-                        200, id -> id == 83 ? new Models.Point(new float[] {1e25f, 0}, 0) : Models.Point.of(id)))
+                        200, id -> id == 83 ? new Models.Point(new float[] {-1e25f, 0}, 0) : Models.Point.of(id)))
                 .batchSize(10)
                 .build();
         try (Model model = layers(4, BatchNorm.builder().build());

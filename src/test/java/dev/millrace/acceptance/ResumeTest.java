@@ -307,7 +307,7 @@ class ResumeTest {
                         var loader = DataLoader.from(Dataset.byRow(10_000_000_000L, row -> row)).shuffle(1).batchSize(256).build();
                         String json;
                         try (Run run = loader.open()) {
-                            json = run.iterator().next().stateAfter().toJson();
+                            json = run.iterator().next().stateAfter().toJson().replaceFirst(",\\"checksum\\":\\"\\\\w+\\"", "");
                         }
                         try (Run run = loader.open(LoaderState.fromJson(json.replace("\\"position\\":1,", "\\"position\\":39062499,")))) {
                             run.forEach(batch -> System.out.println(batch.column("value").toLongArray()[255]));

@@ -23,6 +23,7 @@ import picocli.CommandLine.Option;
         description = "Turns stored or still-arriving data into training batches.",
         subcommands = {
             DemoCommand.class,
+            DoctorCommand.class,
             BrokerCommand.class,
             PeekCommand.class,
             TrainCommand.class,

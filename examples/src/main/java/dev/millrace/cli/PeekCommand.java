@@ -9,6 +9,7 @@ import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Run;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
+import dev.millrace.streams.BadRecords;
 import dev.millrace.vision.ContactSheet;
 import dev.millrace.vision.ImageFolder;
 import java.nio.file.Path;
@@ -117,7 +118,12 @@ final class PeekCommand implements Runnable {
         Topology topology = new Topology(rank, worldSize);
         LoaderBuilder<?> builder = source.loader(inMemory, KafkaSource.Builder::untilEnd);
         Optional.ofNullable(seed).ifPresent(builder::shuffle);
-        DataLoader loader = Loaders.forRank(builder.batchSize(batchSize).build(), topology, stage);
+        DataLoader loader = Loaders.forRank(
+                builder.batchSize(batchSize)
+                        .badRecords(source.passingOver(BadRecords.FAIL))
+                        .build(),
+                topology,
+                stage);
         return resume.isEmpty()
                 ? loader.open(epoch == null ? 0 : epoch)
                 : loader.open(resume.stream().map(LoaderState::load).toList());

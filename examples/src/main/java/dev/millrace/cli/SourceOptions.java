@@ -10,6 +10,7 @@ import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Schema;
+import dev.millrace.streams.BadRecords;
 import dev.millrace.vision.ImageFolder;
 import dev.millrace.vision.ImagePipeline;
 import java.io.File;
@@ -29,6 +30,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -41,6 +43,11 @@ final class SourceOptions {
     /** The library's messages name builder methods, and here the same settings are options. */
     private static final Pattern SETTING = Pattern.compile(
             "\\b(columns|columnType|missing|format|encoding|delimiter|decimalMark|dateOrder|header|quoted|skipLines)\\((\\.\\.\\.|true|false)\\)");
+
+    private static final Pattern JAVA_STRING = Pattern.compile("\"((?:[^\"\\\\]|\\\\.)*+)\"");
+    /** It is the message's last remedy. An earlier one would be the text of a record. */
+    private static final Pattern PASSING_OVER = Pattern.compile(
+            "set badRecords\\(BadRecords\\.FAIL\\.passingOver\\(((?:" + JAVA_STRING + "(?:, )?)++)\\)\\)$");
 
     @Parameters(
             paramLabel = "SOURCE",
@@ -102,6 +109,12 @@ final class SourceOptions {
     @Nullable
     Integer skipLines;
 
+    @Option(
+            names = "--pass-over",
+            paramLabel = "RECORD",
+            description = "Skip this one bad record, named as its error names it.")
+    List<String> passedOver = new ArrayList<>();
+
     @Mixin
     KafkaOptions kafka = new KafkaOptions();
 
@@ -131,6 +144,10 @@ final class SourceOptions {
         LoaderBuilder<?> loader = DataLoader.from(kafka.source(location, Schema.of(declared), kafkaSettings));
         declared.forEach(loader::columnType);
         return loader;
+    }
+
+    BadRecords passingOver(BadRecords policy) {
+        return policy.passingOver(passedOver.toArray(String[]::new));
     }
 
     Optional<ImageFolder> images() {
@@ -169,13 +186,25 @@ final class SourceOptions {
 
     /** Rewrites the settings that a message names as options. */
     static String asOptions(String message) {
-        return SETTING.matcher(message.replace("allowDataLoss()", "--allow-data-loss")
+        return SETTING.matcher(withPassOver(message.replaceFirst("\\. Journal\\.in\\(folder\\)[^\"]*$", ""))
+                        .replace("allowDataLoss()", "--allow-data-loss")
                         .replace("tls(...)", "--tls")
                         .replace("skip them as bad records", "set --skip-bad")
                         .replace("fit on more rows, or name the classes", "check --classes, or raise --warm-up"))
                 .replaceAll(setting ->
                         "--" + setting.group(1).replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT)
                                 + (setting.group(2).equals("...") ? "" : " " + setting.group(2)));
+    }
+
+    /** Turns each Java string into an argument that a shell takes as it is. */
+    private static String withPassOver(String message) {
+        return PASSING_OVER
+                .matcher(message)
+                .replaceAll(call -> Matcher.quoteReplacement(JAVA_STRING
+                        .matcher(call.group(1))
+                        .results()
+                        .map(text -> text.group(1).replaceAll("\\\\(.)", "$1").replace("'", "'\\''"))
+                        .collect(Collectors.joining("' --pass-over '", "run again with --pass-over '", "'"))));
     }
 
     private static ColumnType parseType(String text) {

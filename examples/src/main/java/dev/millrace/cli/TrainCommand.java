@@ -118,7 +118,7 @@ final class TrainCommand implements Runnable {
         });
         DataLoader loader = rows.shuffle(0)
                 .batchSize(batchSize)
-                .badRecords(skipBad == 0 ? BadRecords.FAIL : BadRecords.skip(skipBad))
+                .badRecords(source.passingOver(skipBad == 0 ? BadRecords.FAIL : BadRecords.skip(skipBad)))
                 .build();
         AtomicReference<Runnable> stop = new AtomicReference<>(Thread.currentThread()::interrupt);
         try (GracefulExit exit =
@@ -171,9 +171,11 @@ final class TrainCommand implements Runnable {
             TableClassifier.Result result = classifier.train(loader, epochs);
             output.result(
                     result,
-                    Output.format(
-                            "Trained on %,d rows in all, saved in %s. Accuracy on rows before they were learned: %.3f",
-                            result.rowsTrained(), folder, result.accuracy()));
+                    Output.format("Trained on %,d rows in all, saved in %s.", result.rowsTrained(), folder)
+                            + (result.accuracy() == null
+                                    ? ""
+                                    : Output.format(
+                                            " Accuracy on rows before they were learned: %.3f", result.accuracy())));
         }
     }
 

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Learns one column of a table from the others, online and across restarts. */
 public final class TableClassifier implements AutoCloseable {
@@ -27,8 +28,11 @@ public final class TableClassifier implements AutoCloseable {
     private final TableModel model;
     private final OnlineTrainer trainer;
 
-    /** Over all runs in the folder. Each row was scored before it was learned. */
-    public record Result(long rowsTrained, List<Long> classCounts, double accuracy) {}
+    /** Over all runs in the folder. The accuracy covers only rows that had never been learned, and is null if there were none. */
+    public record Result(
+            long rowsTrained,
+            List<Long> classCounts,
+            @Nullable Double accuracy) {}
 
     /** Restores the model from the folder, if it has one. */
     public TableClassifier(Features features, Path folder, long checkpointEvery, Consumer<TrainingProgress> onStep) {
@@ -58,7 +62,7 @@ public final class TableClassifier implements AutoCloseable {
                 IntStream.range(0, model.features().classCount())
                         .mapToObj(label -> progress.counters().getOrDefault("class " + label, 0L))
                         .toList(),
-                progress.running().getOrDefault("Accuracy", 0.0));
+                progress.firstPass().get("Accuracy"));
     }
 
     /** Makes {@link #train} save and return. */

@@ -1,91 +1,216 @@
 package dev.millrace.gpu;
 
+import static dev.millrace.gpu.Fault.Stage.SCORING;
+import static dev.millrace.gpu.Fault.Stage.TRAINING;
+import static dev.millrace.gpu.Fault.Stage.VALUES;
+
 import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDArrays;
 import ai.djl.ndarray.NDList;
+import ai.djl.ndarray.NDScope;
 import ai.djl.ndarray.types.DataType;
+import ai.djl.ndarray.types.Shape;
+import ai.djl.nn.Block;
 import ai.djl.nn.Parameter;
 import ai.djl.training.GradientCollector;
 import ai.djl.training.Trainer;
-import dev.millrace.sampling.Seeds;
-import java.lang.reflect.Field;
+import dev.millrace.gpu.internal.djl.LabelRange;
+import dev.millrace.gpu.internal.djl.TensorMemory;
+import dev.millrace.gpu.internal.djl.Updates;
+import dev.millrace.gpu.internal.djl.Weights;
+import dev.millrace.gpu.internal.train.Readings;
+import dev.millrace.gpu.internal.train.Scored;
+import dev.millrace.gpu.internal.train.Scores;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+import java.util.function.DoubleSupplier;
+import java.util.function.Supplier;
 
-/** The part of a step that changes the weights: forward, backward and the optimizer's update. */
+/**
+ * The arithmetic of a step: scoring, forward and backward, one read from the device, and only then the optimizer's update. Call it in an
+ * {@link NDScope}, during an {@link EngineTurn}.
+ */
 final class Descent {
-    /** DJL has one gradient collector and one random generator for the process, so its trainers take turns. */
-    private static final Object ENGINE = new Object();
-
     private static final Set<Parameter.Type> STATISTICS =
             EnumSet.of(Parameter.Type.RUNNING_MEAN, Parameter.Type.RUNNING_VAR);
 
     private final TrainerSettings settings;
     private final Trainer trainer;
+    private final Scores scores;
+    private final Updates updates;
+    private final List<Parameter> parameters;
+    private final boolean hasModule;
 
-    Descent(TrainerSettings settings, Trainer trainer) {
+    /** A step that is ready to be taken. The gradients and their norms are those of {@code trainable}. */
+    record Gradients(
+            List<Scored> scores,
+            List<NDList> predictions,
+            List<Parameter> trainable,
+            List<NDArray> arrays,
+            double[] norms) {}
+
+    /** The parameters must have their values. */
+    Descent(TrainerSettings settings, Trainer trainer, Scores scores) {
         this.settings = settings;
         this.trainer = trainer;
-        // DJL refuses a first step whose gradients sum to zero, as those of a softmax or a well-fitted model can.
+        this.scores = scores;
+        updates = new Updates(settings.config().getOptimizer());
+        Block block = settings.model().getBlock();
+        parameters = block.getParameters().values().stream().distinct().toList();
+        hasModule = Weights.hasModule(block);
+    }
+
+    boolean clips() {
+        return updates.clips();
+    }
+
+    /** Scores the batches and finds their gradients, none of whose norms may pass {@code largest}. */
+    Gradients prepare(long number, List<DeviceBatch> batches, double largest) throws Fault {
+        List<NDArray> statistics = statistics();
+        List<NDArray> before = statistics.stream().map(NDArray::duplicate).toList();
+        Readings readings = new Readings();
+        List<Supplier<Scored>> scored = new ArrayList<>();
+        for (DeviceBatch batch : batches) {
+            scored.add(score(batch, readings));
+        }
+        boolean ready = false;
         try {
-            Field checked = Trainer.class.getDeclaredField("gradientsChecked");
-            checked.setAccessible(true);
-            checked.setBoolean(trainer, true);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("This version of DJL is not supported", e);
+            Gradients gradients = differentiate(number, batches, scored, readings, largest);
+            ready = true;
+            return gradients;
+        } catch (EngineException | IllegalArgumentException e) {
+            throw thrown(e, TRAINING);
+        } finally {
+            if (!ready) {
+                restore(statistics, before);
+            }
         }
     }
 
-    /** Runs something that uses the engine's random generator. That can be seeded but not saved. */
-    static void seeded(TrainerSettings settings, long step, Runnable action) {
-        synchronized (ENGINE) {
-            settings.model()
-                    .getNDManager()
-                    .getEngine()
-                    .setRandomSeed((int) Seeds.mix(settings.seed(), step) & Integer.MAX_VALUE);
-            action.run();
+    /** Finds out whether a batch has a fault, and changes nothing. */
+    Optional<Fault> rehearse(long number, DeviceBatch batch, double largest, boolean onlyScoring) {
+        try (NDScope temporaries = new NDScope()) {
+            if (onlyScoring) {
+                score(batch, new Readings());
+            } else {
+                List<NDArray> before =
+                        statistics().stream().map(NDArray::duplicate).toList();
+                prepare(number, List.of(batch), largest);
+                restore(statistics(), before);
+            }
+            return Optional.empty();
+        } catch (Fault fault) {
+            return Optional.of(fault);
         }
     }
 
-    /** Call it in an {@link NDScope}. */
-    void step(long number, List<DeviceBatch> batches) {
+    void update(Gradients gradients) {
+        long begin = System.nanoTime();
+        for (int i = 0; i < gradients.norms.length; i++) {
+            updates.apply(gradients.trainable.get(i), gradients.arrays.get(i), gradients.norms[i]);
+        }
+        trainer.addMetric("step", begin);
+    }
+
+    private Supplier<Scored> score(DeviceBatch batch, Readings readings) throws Fault {
+        NDList inputs = batch.get(settings.inputs());
+        NDList labels = batch.get(settings.labels());
+        if (batch.extremes().hasTooLarge) {
+            throw new Fault(VALUES, "A number is too large to learn from", null);
+        }
+        try {
+            NDList predictions = trainer.evaluate(inputs);
+            for (LabelRange range : LabelRange.of(trainer.getLoss(), labels, predictions)) {
+                checkLabels(batch, range);
+            }
+            NDArray loss = mean(trainer.getLoss().evaluate(labels, predictions));
+            // A module's own statistics cannot be put back, so an odd number must be seen to do no harm before they
+            // take it in.
+            if (hasModule && batch.extremes().hasOdd) {
+                checkLoss(new Readings().scalar(loss), SCORING);
+            }
+            return scores.measure(batch.size(), readings.scalar(loss), labels, predictions, readings);
+        } catch (EngineException | IllegalArgumentException e) {
+            throw thrown(e, SCORING);
+        }
+    }
+
+    private void checkLabels(DeviceBatch batch, LabelRange range) throws Fault {
+        DeviceColumn how = settings.options().columnOf(range.array());
+        if (!settings.labels().contains(range.array())
+                || !how.name.equals(range.array())
+                || how.form instanceof Form.Coo) {
+            return;
+        }
+        for (double label : batch.onHost(how)) {
+            if (!range.contains(label)) {
+                throw new Fault(
+                        VALUES,
+                        "The label %s in \"%s\" is not %s"
+                                .formatted(
+                                        label == Math.rint(label) ? (Object) (long) label : (Object) label,
+                                        how.name,
+                                        range),
+                        null);
+            }
+        }
+    }
+
+    private Gradients differentiate(
+            long number, List<DeviceBatch> batches, List<Supplier<Scored>> scored, Readings readings, double largest)
+            throws Fault {
+        List<Parameter> trainable =
+                parameters.stream().filter(Parameter::requiresGradient).toList();
+        if (trainable.isEmpty()) {
+            throw new IllegalStateException(
+                    "Every parameter of the model is frozen. Call freezeParameters(false) on the blocks that should learn, or load a TorchScript module with the option trainParam");
+        }
         long rows = batches.stream().mapToLong(DeviceBatch::size).sum();
-        seeded(settings, number, () -> {
-            try (GradientCollector gradients = trainer.newGradientCollector()) {
-                for (DeviceBatch batch : batches) {
-                    NDArray loss = trainer.getLoss().evaluate(batch.get(settings.labels()), forward(batch));
-                    if (!Double.isFinite(mean(loss))) {
-                        throw notLearned("The loss is " + mean(loss), number);
-                    }
-                    gradients.backward(batches.size() == 1 ? loss : loss.mul((double) batch.size() / rows));
-                }
+        List<NDList> predictions = new ArrayList<>();
+        List<DoubleSupplier> losses = new ArrayList<>();
+        EngineTurn.seed(settings, number);
+        try (GradientCollector collector = trainer.newGradientCollector()) {
+            for (DeviceBatch batch : batches) {
+                NDList predicted = forward(batch);
+                NDArray loss = trainer.getLoss().evaluate(batch.get(settings.labels()), predicted);
+                collector.backward(
+                        batches.size() == 1
+                                ? loss
+                                : loss.mul(batch.manager().full(new Shape(), (float) ((double) batch.size() / rows))));
+                predictions.add(predicted);
+                losses.add(readings.scalar(mean(loss)));
             }
-            if (!allFinite(NDArray::getGradient)) {
-                throw notLearned("A gradient or running statistic is not finite", number);
-            }
-            trainer.step();
-        });
-    }
+        }
+        List<NDArray> gradients = trainable.stream()
+                .map(parameter -> parameter.getArray().getGradient())
+                .toList();
+        List<DoubleSupplier> norms = gradients.stream()
+                .map(gradient -> readings.scalar(wide(gradient).norm()))
+                .toList();
+        List<DoubleSupplier> sums = statistics().stream()
+                .map(array -> readings.scalar(wide(array).sum()))
+                .toList();
 
-    /** Whether this is finite for every trainable array, and every running statistic is. Call it in an {@link NDScope}. */
-    boolean allFinite(UnaryOperator<NDArray> ofWeights) {
-        NDList sums = new NDList(trainer.getModel().getBlock().getParameters().values().stream()
-                .filter(parameter -> parameter.requiresGradient() || STATISTICS.contains(parameter.getType()))
-                .map(parameter -> sum(
-                        parameter.requiresGradient() ? ofWeights.apply(parameter.getArray()) : parameter.getArray()))
-                .toList());
-        return sums.isEmpty() || Double.isFinite(mean(NDArrays.stack(sums)));
-    }
-
-    static double mean(NDArray array) {
-        return array.toType(DataType.FLOAT64, false).mean().getDouble();
-    }
-
-    private static NDArray sum(NDArray array) {
-        return (array.getDataType() == DataType.FLOAT16 ? array.toType(DataType.FLOAT32, false) : array).sum();
+        for (DoubleSupplier loss : losses) {
+            checkLoss(loss, TRAINING);
+        }
+        double[] sizes = norms.stream().mapToDouble(DoubleSupplier::getAsDouble).toArray();
+        double worst = Arrays.stream(sizes).reduce(0, Math::max);
+        if (!Double.isFinite(worst) || sums.stream().anyMatch(sum -> !Double.isFinite(sum.getAsDouble()))) {
+            throw new Fault(TRAINING, "A gradient or running statistic is not finite", null);
+        }
+        if (worst > largest) {
+            throw new Fault(
+                    TRAINING,
+                    String.format(Locale.ROOT, "A gradient is so large (%.1e) that it would ruin the model", worst),
+                    null);
+        }
+        return new Gradients(scored.stream().map(Supplier::get).toList(), predictions, trainable, gradients, sizes);
     }
 
     /** A quiet topic gives batches of one row, which has no variance. Batch norm then uses its running statistics. */
@@ -97,7 +222,7 @@ final class Descent {
             if (batch.size() > 1 || !String.valueOf(e.getMessage()).contains("more than 1 value per channel")) {
                 throw e;
             }
-            if (Weights.hasModule(trainer.getModel())) { // Outside training, it gives tensors that autograd refuses.
+            if (hasModule) { // Outside training, it gives tensors that autograd refuses.
                 throw new IllegalStateException(
                         "A model with batch norm and a TorchScript module cannot learn from a batch of one row; set lastBatch(DROP) on the loader",
                         e);
@@ -106,9 +231,41 @@ final class Descent {
         }
     }
 
-    private static IllegalStateException notLearned(String cause, long step) {
-        return new IllegalStateException(
-                "%s at step %d, which was not learned. Journal.in(folder).batches(loader, %d) returns its rows, until training is started again"
-                        .formatted(cause, step, step));
+    private List<NDArray> statistics() {
+        return parameters.stream()
+                .filter(Descent::isStatistic)
+                .map(Parameter::getArray)
+                .toList();
+    }
+
+    static boolean isStatistic(Parameter parameter) {
+        return !parameter.requiresGradient() && STATISTICS.contains(parameter.getType());
+    }
+
+    private void restore(List<NDArray> statistics, List<NDArray> before) {
+        parameters.forEach(Updates::zeroGradient);
+        for (int i = 0; i < before.size(); i++) {
+            TensorMemory.swap(statistics.get(i), before.get(i));
+        }
+    }
+
+    private static void checkLoss(DoubleSupplier loss, Fault.Stage stage) throws Fault {
+        if (!Double.isFinite(loss.getAsDouble())) {
+            throw new Fault(stage, "The loss is " + loss.getAsDouble(), null);
+        }
+    }
+
+    private static Fault thrown(RuntimeException cause, Fault.Stage stage) {
+        String line =
+                String.valueOf(cause.getMessage()).strip().lines().findFirst().orElse("");
+        return new Fault(stage, "The model failed (" + line + ")", cause);
+    }
+
+    private static NDArray mean(NDArray loss) {
+        return loss.isScalar() ? loss : wide(loss).mean();
+    }
+
+    private static NDArray wide(NDArray array) {
+        return array.getDataType() == DataType.FLOAT64 ? array : array.toType(DataType.FLOAT32, false);
     }
 }

@@ -6,6 +6,7 @@ import ai.djl.Device;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
+import dev.millrace.gpu.internal.djl.OwnedScalars;
 import dev.millrace.loaders.Batch;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
@@ -14,17 +15,20 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One batch on a device. It is valid until the loop comes back for the next, unless it is {@linkplain #keep() kept}. */
 public final class DeviceBatch implements Sized, AutoCloseable {
     private final DeviceStaging staging;
-    private final Batch host;
-    private final Rows rows;
+    private Batch host;
+    private Rows rows;
     private final NDManager manager;
     private final Map<String, Copied> copied = new HashMap<>();
     private final List<DeviceBatch> slices = new ArrayList<>();
     private final DeviceBatch whole;
+    private Extremes extremes = new Extremes();
+    private boolean filled;
     private long bytes;
     volatile boolean kept;
 
@@ -49,13 +53,10 @@ public final class DeviceBatch implements Sized, AutoCloseable {
             throw new IllegalStateException(
                     "This batch was freed when the loop came back for the next one or was closed; call keep() to hold on to one");
         }
+        OwnedScalars.onThisThread();
         DeviceColumn column = staging.options.columnOf(name);
         Upload.Type asked = staging.typesAskedFor.get(column.name);
-        Copied arrays = copied.get(column.name);
-        if (arrays == null || (asked != null && !asked.equals(arrays.type))) {
-            upload(List.of(column));
-            arrays = requireNonNull(copied.get(column.name));
-        }
+        Copied arrays = copyOf(column);
         // A column that has only been missing has no unit yet.
         if (asked == null || (asked.unit() == null && arrays.type.unit() != null)) {
             staging.typesAskedFor.put(column.name, arrays.type);
@@ -108,6 +109,76 @@ public final class DeviceBatch implements Sized, AutoCloseable {
         staging.free(whole);
     }
 
+    /** Makes a bad record of each row that has no form as one of the arrays that the options name. Call it in order of batches. */
+    void screen() {
+        while (size() > 0) {
+            try {
+                if (!filled) {
+                    fill();
+                }
+                for (DeviceBatch part : slices()) {
+                    staging.options.columns.forEach(part::noteShape);
+                }
+                return;
+            } catch (DataException e) {
+                reject(staging.options.columns.stream()
+                        .filter(column -> column.form instanceof Form.Dense)
+                        .flatMap(column -> staging.shapes.findOdd(rows, column.name).stream())
+                        .findFirst()
+                        .orElse(e));
+            }
+        }
+    }
+
+    private void noteShape(DeviceColumn column) {
+        Copied arrays = copyOf(column);
+        if (column.form instanceof Form.Dense && !staging.shapes.knows(column.name)) {
+            staging.shapes.note(
+                    column.name, requireNonNull(arrays.arrays.get(column.name)).getShape());
+        }
+    }
+
+    /** Gives the row that a failure names to the loader's policy, and goes on without it unless that throws. */
+    void reject(DataException failure) {
+        host = staging.run.reject(host, failure);
+        rows = host.rows();
+        clear();
+    }
+
+    /** Frees whatever has been copied. */
+    void clear() {
+        manager.getManagedArrays().forEach(NDArray::close);
+        slices.forEach(slice -> slice.manager.close());
+        slices.clear();
+        copied.clear();
+        extremes = new Extremes();
+        filled = false;
+    }
+
+    /** Applies a function to other rows on the same device, which are freed afterwards. */
+    <T> T withRows(Rows others, Function<DeviceBatch, T> function) {
+        try (NDManager own = manager.newSubManager()) {
+            return function.apply(new DeviceBatch(staging, host, others, own, this));
+        }
+    }
+
+    /** It covers the arrays that have been asked for. */
+    Extremes extremes() {
+        return extremes;
+    }
+
+    /** Returns the values of a column's first array, without reading them from the device. */
+    double[] onHost(DeviceColumn column) {
+        return new Upload(column, rows, staging.typesAskedFor.get(column.name))
+                .arrays
+                .get(0)
+                .toDoubles();
+    }
+
+    boolean hasUnusualShape(String array) {
+        return staging.shapes.differs(array, get(array).getShape());
+    }
+
     void fill() {
         List<Device> devices = staging.options.devices;
         int count = Math.min(devices.size(), size());
@@ -121,10 +192,20 @@ public final class DeviceBatch implements Sized, AutoCloseable {
         if (devices.isEmpty()) {
             upload(staging.options.columnsOf(rows));
         }
+        filled = true;
     }
 
     long bytes() {
         return bytes;
+    }
+
+    private Copied copyOf(DeviceColumn column) {
+        Upload.Type asked = staging.typesAskedFor.get(column.name);
+        Copied arrays = copied.get(column.name);
+        if (arrays == null || (asked != null && !asked.equals(arrays.type))) {
+            upload(List.of(column));
+        }
+        return requireNonNull(copied.get(column.name));
     }
 
     private void upload(List<DeviceColumn> columns) {
@@ -135,6 +216,9 @@ public final class DeviceBatch implements Sized, AutoCloseable {
             uploads.add(upload);
             arrays.addAll(upload.arrays);
             bytes += upload.bytes();
+        }
+        if (staging.watchesExtremes) {
+            arrays.replaceAll(extremes::watching);
         }
         List<NDArray> copies = staging.copier.copy(manager, arrays);
         int at = 0;

@@ -1,13 +1,18 @@
 package dev.millrace.gpu;
 
+import static java.util.Objects.requireNonNull;
+
 import ai.djl.Device;
 import ai.djl.ndarray.NDManager;
 import dev.millrace.gpu.internal.CudaRuntime;
+import dev.millrace.gpu.internal.djl.OwnedScalars;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
 import java.util.Iterator;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A loader's batches as NDArrays, which are filled ahead of demand within the loader's prefetch bounds.
@@ -52,6 +57,9 @@ public final class DeviceBatches implements Iterable<DeviceBatch>, AutoCloseable
             List<Device> devices = Stream.concat(Stream.of(manager.getDevice()), options.devices.stream())
                     .toList();
             devices.forEach(device -> Devices.require(manager.getEngine(), device));
+            if (devices.stream().allMatch(Device.cpu()::equals)) {
+                Devices.warnOfIdleGpu();
+            }
             boolean pinned = options.pinned && devices.stream().allMatch(Device::isGpu);
             return new DeviceBatches(
                     run, manager, options, pinned ? new PinnedCopier(new CudaRuntime()) : Copier.BLOCKING);
@@ -68,6 +76,11 @@ public final class DeviceBatches implements Iterable<DeviceBatch>, AutoCloseable
 
     @Override
     public Iterator<DeviceBatch> iterator() {
+        return new Screened(unscreened());
+    }
+
+    /** Returns the next epoch for a loop that calls {@link DeviceBatch#screen} itself. */
+    Iterator<DeviceBatch> unscreened() {
         return run.iterator(staging);
     }
 
@@ -78,6 +91,42 @@ public final class DeviceBatches implements Iterable<DeviceBatch>, AutoCloseable
             run.close();
         } finally {
             staging.detachWhenIdle();
+        }
+    }
+
+    /** Passes over a batch of which no row is left. */
+    private static final class Screened implements Iterator<DeviceBatch> {
+        private final Iterator<DeviceBatch> staged;
+        private @Nullable DeviceBatch next;
+        private boolean ready;
+
+        Screened(Iterator<DeviceBatch> staged) {
+            this.staged = staged;
+        }
+
+        /** A batch that fails stays the next one, since coming back for another would acknowledge it. */
+        @Override
+        public boolean hasNext() {
+            while (!ready && (next != null || staged.hasNext())) {
+                DeviceBatch batch = next != null ? next : staged.next();
+                next = batch;
+                batch.screen();
+                ready = batch.size() > 0;
+                next = ready ? batch : null;
+            }
+            return ready;
+        }
+
+        @Override
+        public DeviceBatch next() {
+            if (!hasNext()) {
+                throw new NoSuchElementException("The epoch has ended");
+            }
+            OwnedScalars.onThisThread();
+            DeviceBatch batch = requireNonNull(next);
+            next = null;
+            ready = false;
+            return batch;
         }
     }
 }

@@ -43,11 +43,11 @@ public final class DeviceOptions {
         return new DeviceOptions(columns, devices, true);
     }
 
-    /** Returns these options with only the named arrays copied ahead, if they chose none themselves. */
+    /** Returns these options with the named arrays copied ahead too, and then no others that they did not choose. */
     DeviceOptions needing(Stream<String> arrays) {
-        return columns.isEmpty()
-                ? new DeviceOptions(arrays.distinct().map(DeviceColumn::of).toList(), devices, pinned)
-                : this;
+        Stream<DeviceColumn> more =
+                arrays.distinct().filter(name -> !byArray.containsKey(name)).map(DeviceColumn::of);
+        return new DeviceOptions(Stream.concat(columns.stream(), more).toList(), devices, pinned);
     }
 
     List<DeviceColumn> columnsOf(Rows rows) {

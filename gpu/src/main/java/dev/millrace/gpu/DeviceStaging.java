@@ -4,6 +4,7 @@ import ai.djl.ndarray.NDManager;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Run;
 import dev.millrace.loaders.Staging;
+import dev.millrace.rows.DataException;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -22,10 +23,14 @@ final class DeviceStaging implements Staging<DeviceBatch> {
     final Map<String, Upload.Type> typesAskedFor = new ConcurrentHashMap<>();
     final DeviceOptions options;
     final Copier copier;
+    final Run run;
+    final RowShapes shapes = new RowShapes();
+    volatile boolean watchesExtremes;
     private volatile boolean closing;
 
     DeviceStaging(NDManager manager, Run run, DeviceOptions options, Copier copier) {
         this.manager = manager;
+        this.run = run;
         this.options = options;
         this.copier = copier;
         manager.attachUncappedInternal(hookId, () -> {
@@ -43,7 +48,11 @@ final class DeviceStaging implements Staging<DeviceBatch> {
         NDManager own = manager.getEngine().newBaseManager(manager.getDevice());
         try {
             DeviceBatch staged = new DeviceBatch(this, batch, batch.rows(), own, null);
-            staged.fill();
+            try {
+                staged.fill();
+            } catch (DataException e) {
+                staged.clear(); // Screening meets it again, in order and on the loop's thread.
+            }
             live.add(staged);
             return staged;
         } catch (RuntimeException | Error e) {

@@ -5,9 +5,15 @@ import ai.djl.engine.Engine;
 import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.Shape;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Checks that a device is there. DJL lets a manager name any, and fails later with a message about PyTorch's backends. */
 final class Devices {
+    private static final Logger LOG = LoggerFactory.getLogger(DeviceBatches.class);
+    private static final AtomicBoolean WARNED = new AtomicBoolean();
+
     private Devices() {}
 
     static void require(Engine engine, Device device) {
@@ -17,10 +23,24 @@ final class Devices {
         try (NDManager manager = engine.newBaseManager(device)) {
             manager.zeros(new Shape(1));
         } catch (EngineException e) {
+            EngineReport report = EngineReport.load();
             throw new IllegalStateException(
-                    "There is no usable %s. A GPU needs an NVIDIA driver, the CUDA runtime 12.8 or later, and ai.djl.pytorch:pytorch-native-cu128 on the class path; DJL counts %d"
-                            .formatted(device, engine.getGpuCount()),
+                    "There is no usable %s, and the engine sees %d GPUs. %s"
+                            .formatted(device, report.gpus(), report.advice())
+                            .strip(),
                     e);
+        }
+    }
+
+    /** Says, once in a process, that a GPU may be standing idle. DJL falls back to the CPU without a word. */
+    static void warnOfIdleGpu() {
+        if (!WARNED.getAndSet(true) && EngineReport.hasDriver()) {
+            EngineReport report = EngineReport.load();
+            LOG.warn(
+                    "Training on the CPU, though this machine has an NVIDIA driver. {}",
+                    report.gpus() > 0
+                            ? "To use the GPU, make the model or the NDManager on Device.gpu()."
+                            : report.advice());
         }
     }
 }

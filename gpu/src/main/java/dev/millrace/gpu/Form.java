@@ -1,6 +1,9 @@
 package dev.millrace.gpu;
 
 import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDArrays;
+import ai.djl.ndarray.NDList;
+import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.pytorch.engine.PtNDArray;
@@ -105,10 +108,7 @@ sealed interface Form {
                 throw new DataException("An image must be uint8 [height, width, "
                         + (mean.length > 1 ? mean.length : "channels") + "], got " + type + " for " + upload.column());
             }
-            return List.of(
-                    upload.dense(upload.column()),
-                    upload.extra("_mean", Tensor.of(mean, mean.length, 1, 1)),
-                    upload.extra("_deviation", Tensor.of(deviation, mean.length, 1, 1)));
+            return List.of(upload.dense(upload.column()));
         }
 
         @Override
@@ -116,13 +116,23 @@ sealed interface Form {
             try (NDArray bytes = copied.get(0);
                     NDArray planes = bytes.transpose(0, 3, 1, 2);
                     NDArray flat = planes.reshape(-1);
-                    NDArray floats = flat.toType(DataType.FLOAT32, false)) {
+                    NDArray floats = flat.toType(DataType.FLOAT32, false);
+                    NDManager constants = bytes.getManager().newSubManager()) {
                 // Flattening has laid the planes out in order, which models that call view() need.
                 return floats.reshape(planes.getShape())
-                        .divi(255f)
-                        .subi(copied.get(1))
-                        .divi(copied.get(2));
+                        .divi(byChannel(constants, 255))
+                        .subi(byChannel(constants, mean))
+                        .divi(byChannel(constants, deviation));
             }
+        }
+
+        /** Made on the device, since each copy to it would wait for the kernels before. */
+        private static NDArray byChannel(NDManager manager, float... values) {
+            NDList channels = new NDList();
+            for (float value : values) {
+                channels.add(manager.full(new Shape(1, 1), value));
+            }
+            return NDArrays.stack(channels);
         }
     }
 }

@@ -8,6 +8,7 @@ import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Tensor;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.function.Consumer;
 
@@ -33,6 +34,15 @@ record HostArray(String name, ElementType element, Shape shape, Consumer<ByteBuf
 
     int bytes() {
         return (int) shape.size() * element.bytes();
+    }
+
+    double[] toDoubles() {
+        ByteBuffer buffer = ByteBuffer.allocate(bytes()).order(ByteOrder.nativeOrder());
+        writer.accept(buffer);
+        Tensor values = Tensor.read(buffer.clear(), element, (int) shape.size());
+        return element == ElementType.INT64
+                ? Arrays.stream(values.toLongArray()).asDoubleStream().toArray()
+                : values.toDoubleArray();
     }
 
     NDArray allocate(NDManager manager) {

@@ -9,36 +9,42 @@ import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.NDScope;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.training.Trainer;
-import ai.djl.training.evaluator.Evaluator;
+import ai.djl.training.listener.TrainingListener;
+import dev.millrace.gpu.internal.train.History;
+import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoint;
+import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Rows;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** A model with its optimizer and scores: takes steps, and goes into and comes out of checkpoints. */
+/** Takes a model's steps: each over the rows that it can learn, with the others given to the loader's policy for bad records. */
 final class Learner implements AutoCloseable {
-    private static final String ACCUMULATOR = "millrace";
+    /** An unclipped gradient of this many times the largest so far stalls Adam for tens of thousands of steps, and wrecks SGD. */
+    private static final double SPIKE = 1e6;
 
     private final TrainerSettings settings;
     private final Model model;
-    private final OptimizerState optimizer;
-    private final Scores scores;
+    final TrainingState state;
     private final Trainer trainer;
-    private final Descent descent;
+    private final boolean replaying;
 
     /** Null until the parameters have values. */
-    private Shape @Nullable [] inputShapes;
+    private @Nullable Descent descent;
 
-    private boolean prepared;
+    private @Nullable Rows lastLearned;
+    private long batchesInEpoch;
+    /** In batches, for progress bars; 0 if it is not known. */
+    private long epochLength;
 
-    Learner(TrainerSettings settings, @Nullable Checkpoint from) {
+    /** A replay tells no listener of its steps, and takes whatever gradients were taken the first time. */
+    Learner(TrainerSettings settings, @Nullable Checkpoint from, boolean replaying) {
         this.settings = settings;
+        this.replaying = replaying;
         model = settings.model();
         Device[] devices = settings.config().getDevices();
         if (devices.length != 1 || !devices[0].equals(manager().getDevice())) {
@@ -46,136 +52,182 @@ final class Learner implements AutoCloseable {
                     "The training config must have one device, the model's %s, got %s; set it with optDevices"
                             .formatted(manager().getDevice(), Arrays.toString(devices)));
         }
-        optimizer = new OptimizerState(settings.config().getOptimizer(), model);
-        scores = new Scores(settings.metricWindow());
-        if (from != null) {
-            // Before the trainer exists, since it keeps the arrays that the parameters have when it first sees them.
-            Shape[] saved = from.read("inputs", Learner::readShapes);
-            Descent.seeded(
-                    settings,
-                    0,
-                    () -> from.read("weights", in -> Weights.readAsDeclared(model, settings.config(), saved, in)));
-            from.read("optimizer", optimizer::read);
-            from.read("scores", scores::read);
-            inputShapes = saved;
-        }
-        trainer = model.newTrainer(settings.config());
-        descent = new Descent(settings, trainer);
-        settings.config().getEvaluators().forEach(evaluator -> evaluator.addAccumulator(ACCUMULATOR));
+        // Not through model.newTrainer, which unfreezes every layer of a model that was loaded.
+        settings.config().getInitializers().stream()
+                .filter(pair -> pair.getKey() != null && pair.getValue() != null)
+                .forEach(pair -> model.getBlock().setInitializer(pair.getKey(), pair.getValue()));
+        state = new TrainingState(settings, from);
+        trainer = new Trainer(model, settings.config());
     }
 
     NDManager manager() {
         return model.getNDManager();
     }
 
-    boolean isInitialized() {
-        return inputShapes != null;
+    /** Opens the batches of a run for {@link #step}. */
+    DeviceBatches batchesOf(DataLoader loader, Run run) {
+        epochLength = loader.length().isExact() ? loader.length().count() : 0;
+        DeviceBatches batches = DeviceBatches.of(run, manager(), settings.options());
+        batches.staging.watchesExtremes = !replaying;
+        Shape[] shapes = state.inputShapes;
+        for (int i = 0;
+                shapes != null && i < Math.min(shapes.length, settings.inputs().size());
+                i++) {
+            batches.staging.shapes.note(settings.inputs().get(i), shapes[i]);
+        }
+        return batches;
     }
 
-    long steps() {
-        return scores.steps;
+    /** Returns where training stands. */
+    private TrainingProgress progress(Run run, boolean isLast) {
+        var scores = state.scores;
+        return new TrainingProgress(
+                scores.steps(),
+                scores.rows(),
+                scores.running(),
+                scores.firstPass(),
+                scores.recent(),
+                scores.counters(),
+                run.stats(),
+                isLast);
     }
 
-    Map<String, Long> counters() {
-        return Map.copyOf(scores.counters);
+    void reportStep(Run run) {
+        settings.listener().ifPresent(listener -> listener.accept(progress(run, false)));
     }
 
-    /** Tells the listener where training stands, and returns that. */
-    TrainingProgress report(Run run, boolean isLast) {
-        TrainingProgress progress = scores.progress(run.stats(), isLast);
+    TrainingProgress reportEnd(Run run) {
+        TrainingProgress progress = progress(run, true);
         settings.listener().ifPresent(listener -> listener.accept(progress));
         return progress;
     }
 
-    /** An untrained model is never served. */
-    void snapshot() {
-        if (settings.snapshot() != null && steps() > 0) {
-            Snapshots.write(settings.snapshot(), requireNonNull(settings.features()), model);
+    void endEpoch() {
+        if (batchesInEpoch > 0) {
+            batchesInEpoch = 0;
+            trainer.notifyListeners(listener -> listener.onEpoch(trainer));
         }
     }
 
-    /** Gives the parameters that have no values yet their shapes from a first batch. */
-    void initialize(DeviceBatch first) {
-        if (!prepared) {
+    /** Takes out the rows that have no form as arrays. The first that are left give the parameters their shapes. */
+    void prepare(List<DeviceBatch> batches) {
+        batches.forEach(DeviceBatch::screen);
+        DeviceBatch first =
+                batches.stream().filter(batch -> batch.size() > 0).findFirst().orElse(null);
+        if (descent == null && first != null) {
             Shape[] shapes = first.get(settings.inputs()).getShapes();
-            Descent.seeded(settings, 0, () -> trainer.initialize(shapes));
-            inputShapes = shapes;
-            prepared = true;
-        }
-    }
-
-    /** Scores the batches, then learns them in one step of the optimizer. Filler counts for nothing. */
-    void step(long number, List<DeviceBatch> all) {
-        List<DeviceBatch> batches =
-                all.stream().filter(batch -> !batch.host().isFiller()).toList();
-        // Results that join the model's own manager would otherwise pile up there.
-        try (NDScope temporaries = new NDScope()) {
-            Scores.Sums sums = batches.stream().map(this::score).reduce(Scores.Sums.NONE, Scores.Sums::plus);
-            if (!batches.isEmpty()) {
-                descent.step(number, batches);
-                optimizer.arrays().forEach(NDScope::unregister);
+            try (EngineTurn turn = new EngineTurn()) {
+                EngineTurn.seed(settings, 0);
+                trainer.initialize(shapes);
             }
-            scores.add(
-                    sums,
-                    batches.stream()
-                            .map(batch -> settings.counters().apply(batch.host()))
-                            .toList());
+            state.inputShapes = state.inputShapes != null ? state.inputShapes : shapes;
+            descent = new Descent(settings, trainer, state.scores);
         }
     }
 
-    /** Finite gradients can still overflow a weight, and such a model must not replace a good checkpoint. */
-    void checkWeights() {
-        try (NDScope temporaries = new NDScope()) {
-            if (!descent.allFinite(weights -> weights)) {
-                throw new IllegalStateException("A weight is not finite after step " + steps()
-                        + ", so the model was not saved; try a lower learning rate");
+    /**
+     * Scores {@linkplain #prepare prepared} batches, then learns them in one step of the optimizer. Filler counts for nothing.
+     *
+     * @param number seeds the step
+     * @param settled is called once the step's rows are final, before the model changes
+     * @return false if every row was bad, so that there was no step
+     */
+    boolean step(long number, List<DeviceBatch> all, Runnable settled) {
+        while (all.stream().anyMatch(batch -> batch.size() > 0)) {
+            List<DeviceBatch> batches = all.stream()
+                    .filter(batch -> batch.size() > 0 && !batch.host().isFiller())
+                    .toList();
+            if (batches.isEmpty()) {
+                settled.run();
+                state.scores.add(List.of(), List.of(), settings.counters());
+                return true;
+            }
+            // Results that join the model's own manager would otherwise pile up there.
+            try (NDScope temporaries = new NDScope()) {
+                Descent.Gradients learned = learn(number, batches, settled);
+                if (learned != null) {
+                    tellListeners(batches, learned.predictions());
+                    return true;
+                }
+            }
+            all.forEach(DeviceBatch::screen); // Copies what is left, outside the scope that would free it.
+        }
+        return false;
+    }
+
+    /** Returns null if it took rows out, and has to be tried again. */
+    private Descent.@Nullable Gradients learn(long number, List<DeviceBatch> batches, Runnable settled) {
+        Descent prepared = requireNonNull(descent);
+        try (EngineTurn turn = new EngineTurn()) {
+            Descent.Gradients gradients;
+            try {
+                gradients = prepared.prepare(number, batches, largestAllowed());
+            } catch (Fault fault) {
+                rejectCulprits(number, batches, fault);
+                return null;
+            }
+            settled.run();
+            try {
+                prepared.update(gradients);
+            } finally {
+                state.optimizer.arrays().forEach(NDScope::unregister);
+            }
+            state.largestGradient = Arrays.stream(gradients.norms()).reduce(state.largestGradient, Math::max);
+            List<Batch> hosts = batches.stream().map(DeviceBatch::host).toList();
+            state.scores.add(hosts, gradients.scores(), settings.counters());
+            if (lastLearned == null && settings.features() != null) {
+                new History(model).learnsFrom(settings.features());
+            }
+            lastLearned = hosts.get(0).rows();
+            return gradients;
+        }
+    }
+
+    private double largestAllowed() {
+        if (replaying) {
+            return Double.MAX_VALUE;
+        }
+        return state.largestGradient == 0 || requireNonNull(descent).clips()
+                ? Extremes.LARGEST
+                : Math.min(Extremes.LARGEST, SPIKE * Math.max(1, state.largestGradient));
+    }
+
+    /** One batch at a time, since a row that only scoring has yet to meet may hide behind this fault. */
+    private void rejectCulprits(long number, List<DeviceBatch> batches, Fault fault) {
+        for (DeviceBatch batch : batches) {
+            List<DataException> culprits = Culprits.in(
+                    settings,
+                    batch,
+                    lastLearned,
+                    number,
+                    trial -> requireNonNull(descent)
+                            .rehearse(number, trial, largestAllowed(), fault.stage != Fault.Stage.TRAINING));
+            if (!culprits.isEmpty()) {
+                culprits.forEach(batch::reject);
+                return;
             }
         }
+        throw fault.ofTheModel(number);
     }
 
-    Map<String, Checkpoint.PartWriter> parts() {
-        return Map.of(
-                "inputs",
-                this::writeShapes,
-                "weights",
-                model.getBlock()::saveParameters,
-                "optimizer",
-                optimizer::write,
-                "scores",
-                scores::write);
-    }
-
-    private void writeShapes(DataOutputStream out) throws IOException {
-        out.writeInt(requireNonNull(inputShapes).length);
-        for (Shape shape : inputShapes) {
-            out.write(shape.getEncoded());
+    private void tellListeners(List<DeviceBatch> batches, List<NDList> predictions) {
+        for (int i = 0; i < batches.size(); i++, batchesInEpoch++) {
+            if (!replaying && !settings.config().getTrainingListeners().isEmpty()) {
+                DeviceBatch batch = batches.get(i);
+                Device device = manager().getDevice();
+                var data = new TrainingListener.BatchData(
+                        new DjlBatch(batch, settings.inputs(), settings.labels(), batchesInEpoch, epochLength),
+                        Map.of(device, batch.get(settings.labels())),
+                        Map.of(device, predictions.get(i)));
+                trainer.notifyListeners(listener -> listener.onTrainingBatch(trainer, data));
+            }
         }
-    }
-
-    private static Shape[] readShapes(DataInputStream in) throws IOException {
-        Shape[] shapes = new Shape[in.readInt()];
-        for (int i = 0; i < shapes.length; i++) {
-            shapes[i] = Shape.decode(in);
-        }
-        return shapes;
-    }
-
-    private Scores.Sums score(DeviceBatch batch) {
-        NDList labels = batch.get(settings.labels());
-        NDList predictions = trainer.evaluate(batch.get(settings.inputs()));
-        Map<String, Double> sums = new TreeMap<>(
-                Map.of("loss", Descent.mean(trainer.getLoss().evaluate(labels, predictions)) * batch.size()));
-        for (Evaluator evaluator : settings.config().getEvaluators()) {
-            evaluator.resetAccumulator(ACCUMULATOR);
-            evaluator.updateAccumulator(ACCUMULATOR, labels, predictions);
-            sums.put(evaluator.getName(), (double) evaluator.getAccumulator(ACCUMULATOR) * batch.size());
-        }
-        return new Scores.Sums(batch.size(), sums);
     }
 
     @Override
     public void close() {
-        optimizer.clear();
-        trainer.close();
+        try (trainer) {
+            state.optimizer.clear();
+        }
     }
 }

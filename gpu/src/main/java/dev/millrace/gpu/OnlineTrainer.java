@@ -2,12 +2,15 @@ package dev.millrace.gpu;
 
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;
+import ai.djl.training.listener.EarlyStoppingListener.EarlyStoppedException;
 import dev.millrace.internal.Threads;
+import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Journal;
 import dev.millrace.loaders.Run;
+import dev.millrace.rows.DataException;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
@@ -39,7 +42,7 @@ public final class OnlineTrainer implements AutoCloseable {
 
     private volatile @Nullable Run run;
     private volatile boolean stopping;
-    private volatile @Nullable RuntimeException failedSave;
+    private volatile @Nullable Throwable failedSave;
     private long savedStep;
     private boolean broken;
 
@@ -57,14 +60,22 @@ public final class OnlineTrainer implements AutoCloseable {
 
     static OnlineTrainer open(TrainerSettings settings, Path folder) {
         Checkpoints checkpoints = Checkpoints.open(folder, settings.retention());
+        Learner learner = null;
         try {
-            return new OnlineTrainer(
-                    settings,
-                    checkpoints,
-                    new Learner(settings, checkpoints.latest().orElse(null)));
-        } catch (RuntimeException e) {
-            checkpoints.close();
-            throw e;
+            Checkpoint latest = checkpoints.latest().orElse(null);
+            learner = new Learner(settings, latest, false);
+            if (settings.snapshot() != null) {
+                Snapshots.claim(settings.snapshot(), settings.model(), latest != null);
+            }
+            if (learner.state.scores.steps() > 0) {
+                settings.writeSnapshot(); // It may be from a later checkpoint that is gone, or from an earlier one.
+            }
+            return new OnlineTrainer(settings, checkpoints, learner);
+        } catch (RuntimeException | Error e) {
+            try (checkpoints;
+                    Learner opened = learner) {
+                throw e;
+            }
         }
     }
 
@@ -75,7 +86,7 @@ public final class OnlineTrainer implements AutoCloseable {
 
     /** Returns the sums of {@link TrainerBuilder#counters} so far. Call it on the training thread, or while none trains. */
     public Map<String, Long> counters() {
-        return learner.counters();
+        return learner.state.scores.counters();
     }
 
     /** Trains for one epoch, which for an endless source is until {@link #stop}. */
@@ -87,26 +98,33 @@ public final class OnlineTrainer implements AutoCloseable {
      * Trains from the latest checkpoint until this many epochs are done in all, or until {@link #stop}, and saves. If it throws,
      * it saves nothing more. It can be called once. What a topic has gained since the checkpoint is always trained, however many epochs are done.
      *
-     * @throws IllegalStateException if a loss or gradient is not finite, naming the step for {@link Journal#batches}
+     * @throws DataException naming a row that the model cannot learn, unless the loader's policy for bad records takes it
+     * @throws IllegalStateException if a loss or gradient is not finite and no row is to blame. Both name the step for {@link Journal#batches}
      */
     public TrainingProgress train(DataLoader loader, long epochs) {
         settings.checkRanks(loader);
         Run resumed = checkpoints.resume(settings.encoded(loader));
-        try (DeviceBatches batches = DeviceBatches.of(resumed, learner.manager(), settings.options());
+        try (DeviceBatches batches = learner.batchesOf(loader, resumed);
                 Threads clock = new Threads("checkpoint")) {
             run = resumed;
             clock.newThread(this::saveOnTime).start();
             long first = resumed.state().epoch();
             long end = resumed.mayGrow() && epochs > 0 ? Math.max(epochs, first + 1) : epochs;
             for (long epoch = first; epoch < end && !stopping; epoch++) {
-                trainEpoch(batches.iterator(), resumed);
+                trainEpoch(batches.unscreened(), resumed);
             }
-            RuntimeException failure = failedSave;
+            Throwable failure = failedSave;
+            if (failure instanceof Error error) {
+                throw error;
+            }
             if (failure != null) {
-                throw failure;
+                throw (RuntimeException) failure;
             }
             locked(this::save);
-            return learner.report(resumed, true);
+            return learner.reportEnd(resumed);
+        } catch (EarlyStoppedException e) { // DJL's way for a listener to end training that has gone well.
+            locked(this::save);
+            throw e;
         }
     }
 
@@ -122,36 +140,67 @@ public final class OnlineTrainer implements AutoCloseable {
     /** Unlocks the folder and frees the optimizer's state. The model stays the caller's, with the trained weights. */
     @Override
     public void close() {
-        try (checkpoints) {
-            learner.close();
-        }
+        locked(() -> {
+            try (checkpoints) {
+                learner.close();
+            }
+        });
     }
 
     private void trainEpoch(Iterator<DeviceBatch> loop, Run from) {
         Accumulation.steps(loop, settings.accumulate(), () -> stopping, batches -> step(batches, from));
         if (!stopping) {
             locked(checkpoints::catchUp);
+            learner.endEpoch();
         }
     }
 
     private void step(List<DeviceBatch> batches, Run from) {
+        long number = learner.state.scores.steps() + 1;
         locked(() -> {
-            learner.initialize(batches.get(0));
+            keepingFailure(number, batches, () -> learner.prepare(batches));
             if (savedStep < 0) {
                 save(); // The untrained model, from which the first steps can be replayed.
             }
-            broken = true;
-            learner.step(
-                    checkpoints.step(batches.stream().map(DeviceBatch::host).toList()), batches);
-            broken = false;
-            if (learner.steps() - savedStep >= settings.everySteps()) {
+            keepingFailure(
+                    number, batches, () -> learner.step(number, batches, () -> checkpoints.step(hosts(batches))));
+            if (learner.state.scores.steps() - savedStep >= settings.everySteps()) {
                 save();
             }
         });
-
-        if (settings.listener().isPresent()) {
-            learner.report(from, false);
+        if (learner.state.scores.steps() == number) {
+            learner.reportStep(from);
         }
+    }
+
+    /** If this part of a step throws, nothing more is saved, and the step is kept where a restart leaves it. */
+    private void keepingFailure(long number, List<DeviceBatch> batches, Runnable part) {
+        broken = true;
+        try {
+            part.run();
+            broken = false;
+        } catch (EarlyStoppedException e) {
+            broken = false; // Listeners hear of a step once it is whole.
+            throw e;
+        } catch (RuntimeException e) {
+            try {
+                checkpoints.fail(hosts(batches));
+            } catch (RuntimeException notKept) {
+                e.addSuppressed(notKept);
+                throw e;
+            }
+            String advice = "Journal.in(folder).batches(loader, " + number + ") returns the rows of that step";
+            if (e instanceof DataException data) {
+                throw data.advising(advice);
+            }
+            throw e.getClass() == IllegalStateException.class
+                    ? new IllegalStateException(e.getMessage() + ". " + advice, e)
+                    : e;
+        }
+    }
+
+    private static List<Batch> hosts(List<DeviceBatch> batches) {
+        return batches.stream().map(DeviceBatch::host).toList();
     }
 
     /** On a thread of its own, so that what was learned is saved even while the source is quiet. */
@@ -170,17 +219,19 @@ public final class OnlineTrainer implements AutoCloseable {
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             failedSave = e;
             stop();
         }
     }
 
     private void save() {
-        if (learner.isInitialized() && !broken) {
-            learner.checkWeights();
-            savedStep = checkpoints.save(learner.parts()).step();
-            learner.snapshot();
+        if (learner.state.inputShapes != null && !broken) {
+            learner.state.checkFinite();
+            savedStep = checkpoints.save(learner.state.parts()).step();
+            if (savedStep > 0) {
+                settings.writeSnapshot();
+            }
         }
     }
 

@@ -1,10 +1,12 @@
 package dev.millrace.gpu;
 
 import ai.djl.ndarray.NDList;
+import ai.djl.ndarray.types.DataType;
 import ai.djl.translate.Translator;
 import ai.djl.translate.TranslatorContext;
 import dev.millrace.features.Features;
 import dev.millrace.features.Prediction;
+import dev.millrace.gpu.internal.djl.Readback;
 import dev.millrace.rows.Tensor;
 import java.util.Arrays;
 import java.util.List;
@@ -25,7 +27,11 @@ record RowTranslator(Features features, Function<List<?>, Map<String, Tensor>> e
 
     @Override
     public List<Prediction> batchProcessOutput(TranslatorContext context, NDList outputs) {
-        float[] scores = outputs.head().toFloatArray();
+        float[] scores = Readback.read(outputs.head(), DataType.FLOAT32, bytes -> {
+            float[] all = new float[bytes.remaining() / Float.BYTES];
+            bytes.asFloatBuffer().get(all);
+            return all;
+        });
         int rows = (int) outputs.head().size(0);
         int width = scores.length / rows;
         return IntStream.range(0, rows)

@@ -4,16 +4,21 @@ import static java.util.Objects.requireNonNull;
 
 import ai.djl.Model;
 import dev.millrace.features.Features;
+import dev.millrace.gpu.internal.djl.Weights;
+import dev.millrace.gpu.internal.djl.WeightsWriter;
+import dev.millrace.gpu.internal.train.History;
 import dev.millrace.internal.Archive;
 import dev.millrace.internal.StoredJson;
+import dev.millrace.internal.Temporaries;
 import java.io.DataInputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.UUID;
 import java.util.function.Function;
+import java.util.zip.ZipException;
 
 /** The stored form of a {@link TableModel}. */
 final class Snapshots {
@@ -21,6 +26,7 @@ final class Snapshots {
     private static final int FORMAT = 1;
     private static final String FEATURES = "features.json";
     private static final String WEIGHTS = "weights";
+    private static final String LINEAGE = "lineage";
 
     private Snapshots() {}
 
@@ -29,12 +35,47 @@ final class Snapshots {
             Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
             Archive.write(
                     file,
-                    file.resolveSibling("." + file.getFileName() + "." + UUID.randomUUID()),
-                    StoredJson.document(KIND, FORMAT),
-                    Map.of(FEATURES, Archive.ofText(features.toJson()), WEIGHTS, model.getBlock()::saveParameters));
+                    Temporaries.beside(file),
+                    StoredJson.document(KIND, FORMAT).put(LINEAGE, new History(model).lineage()),
+                    Map.of(
+                            FEATURES,
+                            Archive.ofText(features.toJson()),
+                            WEIGHTS,
+                            out -> WeightsWriter.write(model.getBlock(), out)));
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot write the snapshot " + file + ": " + e.getMessage(), e);
         }
+    }
+
+    /**
+     * Makes a file the one trainer's that is to keep replacing it, and removes what a killed one left beside it.
+     *
+     * @param resumed whether the model came from a checkpoint, which can mend a damaged snapshot
+     * @throws IllegalStateException if it holds another model, which may well be serving
+     */
+    static void claim(Path file, Model model, boolean resumed) {
+        try {
+            if (Files.exists(file) && !isOf(file, model, resumed)) {
+                throw new IllegalStateException(
+                        "%s holds another model, which this one would replace. Go on in that model's checkpoint folder, start from TableModel.load of the file, choose another file, or delete it"
+                                .formatted(file));
+            }
+            Temporaries.removeAll(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot use the snapshot " + file + ": " + e, e);
+        }
+    }
+
+    private static boolean isOf(Path file, Model model, boolean ifDamaged) throws IOException {
+        try (Archive archive = Archive.open(file, KIND, FORMAT)) {
+            return lineageOf(archive).equals(new History(model).lineage());
+        } catch (ZipException | EOFException e) {
+            return ifDamaged || Files.size(file) == 0;
+        }
+    }
+
+    private static String lineageOf(Archive archive) {
+        return archive.manifest().path(LINEAGE).asText(History.UNKNOWN_LINEAGE);
     }
 
     static TableModel read(Path file, Function<Features, Model> architecture) {
@@ -47,7 +88,10 @@ final class Snapshots {
             Features features = Features.fromJson(archive.text(FEATURES));
             Model model = architecture.apply(features);
             try {
-                return TableModel.of(features, Weights.read(model, weights));
+                History history = new History(Weights.read(model, weights));
+                history.descendsFrom(lineageOf(archive));
+                history.learnsFrom(features);
+                return TableModel.of(features, model);
             } catch (IOException | RuntimeException e) {
                 model.close();
                 throw e;

@@ -14,6 +14,7 @@ import ai.djl.training.tracker.Tracker;
 import ai.djl.translate.TranslateException;
 import dev.millrace.features.Features;
 import dev.millrace.features.Prediction;
+import dev.millrace.gpu.internal.train.History;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Loaders;
@@ -38,6 +39,9 @@ import java.util.function.Function;
 public final class TableModel implements AutoCloseable {
     private static final int HIDDEN_UNITS = 128;
     private static final float LEARNING_RATE = 0.003f;
+    /** Far above an ordinary gradient, so that only an outlier is clipped. */
+    private static final float GRADIENT_CLIP = 10;
+
     private static final int ROWS_IN_PASS = 1024;
 
     private final Features features;
@@ -53,8 +57,9 @@ public final class TableModel implements AutoCloseable {
         return of(features, network(features));
     }
 
-    /** Takes over a model that maps {@link Features#inputs()} to a score for each class, or to one number. */
+    /** Takes over a model that maps {@link Features#inputs()} to a score for each class, or to one number. One that was trained with other features is refused. */
     public static TableModel of(Features features, Model model) {
+        new History(model).checkTakes(features);
         return new TableModel(features, model);
     }
 
@@ -99,6 +104,7 @@ public final class TableModel implements AutoCloseable {
                         classifies ? Loss.softmaxCrossEntropyLoss() : Loss.l2Loss())
                 .optOptimizer(Optimizer.adam()
                         .optLearningRateTracker(Tracker.fixed(LEARNING_RATE))
+                        .optClipGrad(GRADIENT_CLIP)
                         .build())
                 .optDevices(new Device[] {model.getNDManager().getDevice()});
         return OnlineTrainer.of(model, classifies ? config.addEvaluator(new Accuracy()) : config)

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;
 import dev.millrace.features.Features;
+import dev.millrace.gpu.internal.train.History;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
@@ -66,7 +67,7 @@ public final class TrainerBuilder {
         return labels(Features.LABEL);
     }
 
-    /** Replaces this file by a snapshot with each checkpoint, for {@link ServedModel} and {@link TableModel#load}. */
+    /** Replaces this file by a snapshot with each checkpoint, for {@link ServedModel} and {@link TableModel#load}. Opening refuses a file that holds another model. */
     public TrainerBuilder snapshotTo(Path file) {
         if (features == null) {
             throw new IllegalStateException("A snapshot holds the features too, so set features(...) first");
@@ -135,22 +136,32 @@ public final class TrainerBuilder {
         return this;
     }
 
-    /** Trains for this many epochs with no checkpoints, and a new optimizer state. */
+    /**
+     * Trains for this many more epochs, with no checkpoints and a new optimizer state. The model remembers how many it has had, so each
+     * call goes on with the loader's next epoch, in a new order.
+     */
     public TrainingProgress fit(DataLoader loader, long epochs) {
         TrainerSettings settings = settings();
         settings.checkRanks(loader);
-        try (Learner learner = new Learner(settings, null);
+        History history = new History(model);
+        try (Learner learner = new Learner(settings, null, false);
                 DeviceBatches batches =
-                        DeviceBatches.open(settings.encoded(loader), learner.manager(), settings.options())) {
+                        learner.batchesOf(loader, settings.encoded(loader).open(history.epochs()))) {
             for (long epoch = 0; epoch < epochs; epoch++) {
-                Accumulation.steps(batches.iterator(), accumulate, () -> false, gathered -> {
-                    learner.initialize(gathered.get(0));
-                    learner.step(learner.steps() + 1, gathered);
-                    learner.report(batches.run(), false);
+                history.countEpoch();
+                Accumulation.steps(batches.unscreened(), accumulate, () -> false, gathered -> {
+                    learner.prepare(gathered);
+                    if (learner.step(history.steps() + 1, gathered, history::countStep)) {
+                        learner.reportStep(batches.run());
+                    }
                 });
+                learner.endEpoch();
             }
-            learner.snapshot();
-            return learner.report(batches.run(), true);
+            if (learner.state.scores.steps() > 0 && snapshot != null) {
+                learner.state.checkFinite();
+                settings.writeSnapshot();
+            }
+            return learner.reportEnd(batches.run());
         }
     }
 
@@ -165,23 +176,21 @@ public final class TrainerBuilder {
      */
     public TrainingProgress replay(DataLoader loader, Checkpoint from, long lastStep) {
         Journal journal = Journal.in(requireNonNull(from.file().toAbsolutePath().getParent()));
-        try (Learner learner = new Learner(settings(), from);
-                DeviceBatches batches = DeviceBatches.of(
-                        journal.replay(settings().encoded(loader), from, lastStep),
-                        learner.manager(),
-                        settings().options())) {
-            Iterator<DeviceBatch> loop = batches.iterator();
+        try (Learner learner = new Learner(settings(), from, true);
+                DeviceBatches batches =
+                        learner.batchesOf(loader, journal.replay(settings().encoded(loader), from, lastStep))) {
+            Iterator<DeviceBatch> loop = batches.unscreened();
             for (JournalStep step : journal.steps(from.step() + 1, lastStep)) {
                 List<DeviceBatch> gathered = new ArrayList<>();
                 try {
                     step.batches().forEach(unused -> gathered.add(loop.next().keep()));
-                    learner.initialize(gathered.get(0));
-                    learner.step(step.number(), gathered);
+                    learner.prepare(gathered);
+                    learner.step(step.number(), gathered, () -> {});
                 } finally {
                     gathered.forEach(DeviceBatch::close);
                 }
             }
-            return learner.report(batches.run(), true);
+            return learner.reportEnd(batches.run());
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.millrace.gpu;
 
+import static java.util.Objects.requireNonNull;
+
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;
 import dev.millrace.features.Features;
@@ -13,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link TrainerBuilder} collected. */
@@ -35,6 +38,18 @@ record TrainerSettings(
         @Nullable Path snapshot) {
     DataLoader encoded(DataLoader raw) {
         return features == null ? raw : raw.encodedBy(features);
+    }
+
+    /** Returns the names of the arrays that a step uses. */
+    Stream<String> arrays() {
+        return Stream.concat(inputs.stream(), labels.stream());
+    }
+
+    /** Call it only for a model that has been trained: an untrained one is never served. */
+    void writeSnapshot() {
+        if (snapshot != null) {
+            Snapshots.write(snapshot, requireNonNull(features), model);
+        }
     }
 
     void checkRanks(DataLoader loader) {

@@ -8,7 +8,8 @@ import java.util.stream.Collectors;
 /**
  * Where training stands. All but {@code loader} count over every run in the checkpoint folder.
  *
- * @param running each metric's mean over all rows, each scored before it was learned: {@code "loss"}, and the evaluators by name
+ * @param running each metric over the rows of all epochs, each batch scored just before its step: {@code "loss"}, and the evaluators by name
+ * @param firstPass the same over only the rows that the model had never learned, which estimates how it does on new data
  * @param recent the same over the last steps
  * @param isLast whether training has ended, and this repeats the last step
  */
@@ -16,6 +17,7 @@ public record TrainingProgress(
         long steps,
         long rows,
         Map<String, Double> running,
+        Map<String, Double> firstPass,
         Map<String, Double> recent,
         Map<String, Long> counters,
         LoaderStats loader,

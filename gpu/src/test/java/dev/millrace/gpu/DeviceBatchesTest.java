@@ -179,7 +179,7 @@ class DeviceBatchesTest {
     @Test
     void anAbsentGpu_isAnErrorThatSaysWhatToInstall() {
         assertThatThrownBy(() -> DeviceBatches.open(samples(1, 1), manager.newSubManager(Device.gpu(63))))
-                .hasMessageContainingAll("no usable gpu(63)", "pytorch-native-cu128");
+                .hasMessageContainingAll("no usable gpu(63)", "MILLRACE_CUDA", "PYTORCH_LIBRARY_PATH");
     }
 
     @Test

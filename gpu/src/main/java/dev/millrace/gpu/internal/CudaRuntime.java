@@ -8,10 +8,14 @@ import com.sun.jna.Platform;
 import com.sun.jna.Pointer;
 import com.sun.jna.ptr.LongByReference;
 import com.sun.jna.ptr.PointerByReference;
+import dev.millrace.gpu.internal.djl.TensorMemory;
 import java.nio.ByteBuffer;
 
 /** The system's CUDA runtime, through JNA. */
 public final class CudaRuntime implements Cuda {
+    /** The one that DJL counts GPUs with. */
+    public static final String LIBRARY = Platform.isWindows() ? "cudart64_12" : "cudart";
+
     private static final int PORTABLE_MEMORY = 1;
     private static final int NON_BLOCKING_STREAM = 1;
     /** Blocking sync, so that a waiting worker does not spin, and no timing. */
@@ -21,11 +25,9 @@ public final class CudaRuntime implements Cuda {
 
     private final NativeLibrary library;
 
-    /** Loads the same library that DJL counts GPUs with. */
     public CudaRuntime() {
         try {
-            library = NativeLibrary.getInstance(Platform.isWindows() ? "cudart64_12" : "cudart");
-
+            library = NativeLibrary.getInstance(LIBRARY);
         } catch (UnsatisfiedLinkError e) {
             throw new IllegalStateException(
                     "Pinned copies need the CUDA runtime; install it, or name its folder in jna.library.path", e);

@@ -1,0 +1,35 @@
+package dev.millrace.gpu;
+
+import org.jspecify.annotations.Nullable;
+
+/** Why some rows could not be learned. The model is as it was, and it is not yet known whether a row or the model is to blame. */
+final class Fault extends Exception {
+    /** What showed it. */
+    enum Stage {
+        /** A look at the rows alone. */
+        VALUES,
+        /** Scoring, before anything ran in training mode. */
+        SCORING,
+        TRAINING
+    }
+
+    final Stage stage;
+
+    Fault(Stage stage, String what, @Nullable RuntimeException cause) {
+        super(what, cause, false, false);
+        this.stage = stage;
+    }
+
+    /** Returns what to throw if no row is to blame. */
+    RuntimeException ofTheModel(long step) {
+        return getCause() instanceof RuntimeException thrown
+                ? thrown
+                : new IllegalStateException("%s at step %d, which was not learned. No single row is to blame; %s"
+                        .formatted(
+                                getMessage(),
+                                step,
+                                stage == Stage.VALUES
+                                        ? "check what the columns hold"
+                                        : "check the data's scale, or try a lower learning rate"));
+    }
+}
