@@ -49,7 +49,7 @@ record KafkaSettings(
 
     private static final int RECORDS_IN_POLL = 4096;
     /** Merging holds a fetch of every partition, so they share these. */
-    private static final int RECORDS_HELD = 1 << 15;
+    private static final int RECORDS_HELD = 1 << 16;
 
     private static final int BYTES_HELD = 32 << 20;
 
@@ -109,6 +109,8 @@ record KafkaSettings(
         config.keySet()
                 .removeIf(name -> ConsumerConfig.configNames().contains(name)
                         && !AdminClientConfig.configNames().contains(name));
+        // Each call has a limit of its own, and this client would refuse a short one that a consumer accepts.
+        config.remove(AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG);
         return config;
     }
 

@@ -1,15 +1,23 @@
 package dev.millrace.kafka;
 
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.jspecify.annotations.Nullable;
 
 /** One partition's records between the consumer and the {@link TimeMerge}. Only the poll thread uses it. */
 final class Lane {
-    private final ArrayDeque<ConsumerRecord<byte[], ByteBuffer>> queue = new ArrayDeque<>();
-    /** What has yet to leave the lane, as of the last {@link #advance}. */
+    /** Those from {@link #head} on are waiting. */
+    private List<ConsumerRecord<byte[], ByteBuffer>> records = List.of();
+    /** Their timestamps, so that merging many lanes touches no record. */
+    private long[] times = {};
+
+    private int head;
+    /** How many of the waiting records the merge has taken. */
+    private int taken;
+
+    /** What has yet to leave the lane, as of the last {@link #cut}. */
     PartitionRange range;
     /** The offset that the consumer goes on from. */
     long fetched;
@@ -18,9 +26,7 @@ final class Lane {
     /** How long the consumer has been asked for records that should be there. */
     long starvedNanos;
 
-    private @Nullable ConsumerRecord<byte[], ByteBuffer> last;
     private long newest;
-    private long lastTime;
 
     Lane(PartitionRange range) {
         this.range = range;
@@ -30,44 +36,61 @@ final class Lane {
     }
 
     /** Takes what was fetched, which accounts for every offset below {@code next}. */
-    void add(List<ConsumerRecord<byte[], ByteBuffer>> records, long next) {
-        for (ConsumerRecord<byte[], ByteBuffer> record : records) {
-            if (record.offset() < range.end()) {
-                queue.add(record);
-            }
+    void add(List<ConsumerRecord<byte[], ByteBuffer>> more, long next) {
+        int kept = size();
+        int count = more.size();
+        while (count > 0 && more.get(count - 1).offset() >= range.end()) {
+            count--;
         }
-        lastTime = queue.isEmpty() ? lastTime : queue.getLast().timestamp();
+        List<ConsumerRecord<byte[], ByteBuffer>> joined = new ArrayList<>(kept + count);
+        joined.addAll(records.subList(head, records.size()));
+        joined.addAll(more.subList(0, count));
+        times = Arrays.copyOfRange(times, head, head + joined.size());
+        for (int i = kept; i < times.length; i++) {
+            times[i] = joined.get(i).timestamp();
+        }
+        records = joined;
+        head = 0;
         fetched = Math.max(fetched, next);
         starvedNanos = 0;
     }
 
     int size() {
-        return queue.size();
+        return times.length - head - taken;
     }
 
     /** Returns when the next record is due. One that is dated far ahead does not hold back those behind it. */
     long nextTime() {
-        return Math.min(queue.getFirst().timestamp(), lastTime);
+        return Math.min(times[head + taken], times[times.length - 1]);
     }
 
-    ConsumerRecord<byte[], ByteBuffer> remove() {
-        ConsumerRecord<byte[], ByteBuffer> record = queue.removeFirst();
-        newest = Math.max(newest, record.timestamp());
-        last = record;
-        return record;
+    void takeOne() {
+        newest = Math.max(newest, times[head + taken++]);
     }
 
-    /** Moves the range past what has been removed, and past the offsets after it that have no record. */
-    void advance() {
-        long next = queue.isEmpty()
-                ? Math.min(fetched, range.end())
-                : queue.getFirst().offset();
+    /** Returns the records that have been taken, and moves the range past them and past the offsets after them that have none. */
+    Poll.Piece cut() {
+        List<ConsumerRecord<byte[], ByteBuffer>> piece = records.subList(head, head + taken);
+        head += taken;
+        taken = 0;
         Mark mark = range.mark();
         // After a resume, records are read again below the mark.
-        if (last != null && (mark == null || last.offset() > mark.offset())) {
-            mark = Mark.of(last, mark == null ? range.start() : mark.since(), newest);
+        if (!piece.isEmpty() && (mark == null || records.get(head - 1).offset() > mark.offset())) {
+            mark = Mark.of(records.get(head - 1), mark == null ? range.start() : mark.since(), newest);
         }
-        range = range.from(Math.max(range.start(), next), mark);
-        last = null;
+        long from = range.start();
+        range = range.from(
+                Math.max(
+                        from,
+                        size() == 0
+                                ? Math.min(fetched, range.end())
+                                : records.get(head).offset()),
+                mark);
+        if (size() == 0) { // An idle partition must not keep its last fetch alive.
+            records = List.of();
+            times = new long[0];
+            head = 0;
+        }
+        return new Poll.Piece(from, piece, range);
     }
 }

@@ -141,7 +141,7 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
                 onPoll.accept(poll);
             }
         }
-        return !poll.records().isEmpty();
+        return poll.hasRecords();
     }
 
     /** Polls with every other partition paused. */

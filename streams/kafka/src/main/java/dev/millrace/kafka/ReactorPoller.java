@@ -98,7 +98,7 @@ final class ReactorPoller implements Poller {
             }
             return null;
         }
-        if (!waiting.poll.records().isEmpty()) {
+        if (waiting.poll.hasRecords()) {
             waiting.from.request(1); // Reactor Kafka counts only such polls.
         }
         return settings.joinsGroup() ? waiting.poll.keeping(assignment::isOwned) : waiting.poll;

@@ -11,7 +11,7 @@ import org.slf4j.LoggerFactory;
 /** Calls the user's code again while a service that it needs is out, and then ends the run. No policy may skip a record for that. */
 record Retries(Duration patience) {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaSource.class);
-    private static final long LONGEST_PAUSE_MILLIS = 250;
+    private static final long LONGEST_PAUSE_MILLIS = 50;
 
     /** Throws what the call threw, if that is no outage. */
     <T> T call(String what, Callable<T> call, Predicate<Exception> isOutage) throws Exception {

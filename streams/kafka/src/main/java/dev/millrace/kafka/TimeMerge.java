@@ -1,18 +1,15 @@
 package dev.millrace.kafka;
 
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
-import java.util.List;
 import java.util.function.Predicate;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
  * Takes records from several partitions in order of their timestamps. A consumer gives a megabyte of one partition after another, which
  * on a backlog fills whole shuffle windows with one key's records.
  */
 final class TimeMerge {
-    private final List<Lane> lanes;
+    private final Lane[] lanes;
     /** A binary heap of the lanes that have records, by their number. */
     private final int[] heap;
 
@@ -23,14 +20,14 @@ final class TimeMerge {
     private int size;
 
     private TimeMerge(Collection<Lane> all) {
-        lanes = List.copyOf(all);
-        heap = new int[lanes.size()];
-        times = new long[lanes.size()];
-        turns = new int[lanes.size()];
-        for (int lane = 0; lane < lanes.size(); lane++) {
-            if (lanes.get(lane).size() > 0) {
-                times[lane] = lanes.get(lane).nextTime();
-                turns[lane] = lane - lanes.size();
+        lanes = all.toArray(Lane[]::new);
+        heap = new int[lanes.length];
+        times = new long[lanes.length];
+        turns = new int[lanes.length];
+        for (int lane = 0; lane < lanes.length; lane++) {
+            if (lanes[lane].size() > 0) {
+                times[lane] = lanes[lane].nextTime();
+                turns[lane] = lane - lanes.length;
                 heap[size++] = lane;
             }
         }
@@ -49,16 +46,16 @@ final class TimeMerge {
 
     private Poll take(int most, Predicate<Lane> hasMore) {
         int[] pieceOf =
-                new int[Math.min(most, lanes.stream().mapToInt(Lane::size).sum())];
-        List<ConsumerRecord<byte[], ByteBuffer>> records = new ArrayList<>(pieceOf.length);
-        while (records.size() < pieceOf.length) {
+                new int[Math.min(most, Arrays.stream(lanes).mapToInt(Lane::size).sum())];
+        int count = 0;
+        while (count < pieceOf.length) {
             int number = heap[0];
-            Lane lane = lanes.get(number);
-            pieceOf[records.size()] = number;
-            records.add(lane.remove());
+            Lane lane = lanes[number];
+            pieceOf[count++] = number;
+            lane.takeOne();
             if (lane.size() > 0) {
                 times[number] = lane.nextTime();
-                turns[number] = records.size();
+                turns[number] = count;
             } else if (hasMore.test(lane)) {
                 break;
             } else {
@@ -66,13 +63,7 @@ final class TimeMerge {
             }
             sink(0);
         }
-        List<Poll.Piece> pieces = new ArrayList<>(lanes.size());
-        for (Lane lane : lanes) {
-            long from = lane.range.start();
-            lane.advance();
-            pieces.add(new Poll.Piece(from, lane.range));
-        }
-        return new Poll(pieces, records, pieceOf);
+        return new Poll(Arrays.stream(lanes).map(Lane::cut).toList(), Arrays.copyOf(pieceOf, count));
     }
 
     private void sink(int from) {
