@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.acceptance.Topics.Event;
+import dev.millrace.features.FeaturePlan;
+import dev.millrace.features.Features;
 import dev.millrace.files.FileSource;
 import dev.millrace.kafka.DeadLetters;
 import dev.millrace.kafka.KafkaSource;
@@ -20,6 +22,7 @@ import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
 import dev.millrace.streams.BadRecord;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.RowFunction;
@@ -134,6 +137,69 @@ class BadRecordsTest {
                     .asString()
                     .contains("value={oops", "topic " + topic + ", partition 0, offset 2", "cannot decode");
         }
+    }
+
+    @Test
+    void aLetterThatIsTooLargeForItsTopic_isCutAndSaysSo() {
+        String topic = Topics.create(1, 1);
+        String dead = Topics.create(1, 0, Map.of("max.message.bytes", "100000"));
+        Topics.BROKER.produce(topic, List.of("{".repeat(1_048_400).getBytes(UTF_8), Topics.event(1)));
+        try (DeadLetters letters = new DeadLetters(Topics.BROKER.bootstrap(), dead, Map.of())) {
+            assertThat(Topics.drain(DataLoader.from(source(topic).untilEnd().json(Event.class))
+                            .badRecords(BadRecords.handle(letters))))
+                    .containsExactly(0L, 1L);
+        }
+
+        var letters = source(dead)
+                .untilEnd()
+                .deserializer(new StringDeserializer())
+                .with(RecordColumn.header("millrace.cut").asText());
+        try (Run run = DataLoader.from(letters).build().open()) {
+            assertThat(run.iterator().next().rows())
+                    .singleElement()
+                    .satisfies(letter -> assertThat(letter.toMap())
+                            .containsEntry("millrace.cut", "to 65525 of 1048400 bytes")
+                            .containsEntry("value", "{".repeat(65_525)));
+        }
+    }
+
+    @Test
+    void aRowPastTheLimitsOrTheBudget_orTextInAStack_isOneBadRecord() {
+        List<Object> deep = List.of();
+        for (int level = 0; level < 40; level++) {
+            deep = List.of(deep);
+        }
+        Function<Map<String, ?>, LoaderBuilder<Map<String, ?>>> around =
+                odd -> DataLoader.from(StreamSource.<Map<String, ?>>of(List.of(Map.of("id", 0), odd, Map.of("id", 2))))
+                        .badRecords(BadRecords.skip(1));
+
+        assertThat(Topics.drain(around.apply(Map.of("id", 1, "deep", deep)).shuffle(1)))
+                .containsOnly(0L, 2L);
+        assertThat(Topics.drain(around.apply(Map.of("id", 99)).buckets("id", 64)))
+                .containsOnly(0L, 2L);
+        assertThat(Topics.drain(around.apply(Map.of("other", 1)).buckets("id", 64)))
+                .containsOnly(0L, 2L);
+        assertThat(Topics.drain(around.apply(Map.of("id", "n/a")).stack("id", ElementType.INT64, List.of("id"))))
+                .containsExactly(0L, 2L);
+    }
+
+    @Test
+    void aMessage_cutsLongValues_andEscapesControlCharacters() {
+        String hostile = "\n\033[2J" + "x".repeat(100_000);
+        Features features = DataLoader.from(Dataset.byRow(10, id -> Map.of("x", id, "y", "class " + id % 2)))
+                .build()
+                .fit(FeaturePlan.predicting("y"));
+        DataLoader rows = DataLoader.from(Dataset.of(List.of(Map.of("x", 1, "y", hostile))))
+                .build();
+
+        assertThatThrownBy(() -> Topics.drain(rows.encodedBy(features)))
+                .hasMessageContaining("the label \\n\\x1b[2J" + "x".repeat(55) + "... is not one of");
+        assertThatThrownBy(() -> Topics.drain(
+                        DataLoader.from(Dataset.of(List.of(hostile))).map(Long::parseLong)))
+                .message()
+                .contains("more characters")
+                .hasSizeLessThan(1200)
+                .doesNotContainPattern("\\p{Cc}");
     }
 
     @Test

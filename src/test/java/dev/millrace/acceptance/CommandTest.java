@@ -86,7 +86,7 @@ class CommandTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"demo", "broker", "bench", "peek", "train", "worker"})
+    @ValueSource(strings = {"demo", "doctor", "broker", "bench", "peek", "train", "worker"})
     void everyCommand_hasHelp(String command) {
         assertThat(Launcher.call(command, "--help").out()).contains("Usage: millrace " + command, "--json");
     }

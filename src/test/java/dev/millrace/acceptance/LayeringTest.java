@@ -4,6 +4,7 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ai.djl.ndarray.NDArray;
 import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -135,5 +136,20 @@ class LayeringTest {
                                 || access.getTarget().isAnnotatedWith(Internal.class))
                         .map(JavaAccess::getDescription))
                 .isEmpty();
+    }
+
+    /** DJL's own reads leave a copy and a manager behind on a GPU. */
+    @Test
+    void onlyOneClass_readsFromADevice() {
+        assertThat(CLASSES.stream()
+                        .filter(type -> type.getPackageName().startsWith("dev.millrace.gpu"))
+                        .flatMap(type -> type.getMethodCallsFromSelf().stream())
+                        .filter(
+                                call -> call.getTargetOwner().isAssignableTo(NDArray.class)
+                                        && call.getName()
+                                                .matches(
+                                                        "get(Float|Double|Long|Int|Byte|Boolean)|to\\w+Array|toByteBuffer|encode"))
+                        .map(call -> call.getOriginOwner().getSimpleName()))
+                .containsExactly("Readback");
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
 import ai.djl.Device;
@@ -86,11 +87,16 @@ class OnlineTrainerTest {
                         .open(folder.resolve(name))) {
             running.set(trainer);
             trainer.train(POINTS, 2);
-            NDManager manager = model.getNDManager();
-            NDList scores = model.getBlock()
-                    .forward(new ParameterStore(manager, false), new NDList(manager.ones(new Shape(1, 2))), false);
-            return List.of(Models.weights(model), scores.head().toFloatArray());
+            return List.of(Models.weights(model), predict(model));
         }
+    }
+
+    private static float[] predict(Model model) {
+        NDManager manager = model.getNDManager();
+        return model.getBlock()
+                .forward(new ParameterStore(manager, false), new NDList(manager.ones(new Shape(1, 2))), false)
+                .head()
+                .toFloatArray();
     }
 
     @ParameterizedTest
@@ -105,6 +111,30 @@ class OnlineTrainerTest {
 
         assertThat(resumed).containsExactlyElementsOf(unbroken);
         assertThat(resumed.get(0)).isNotEqualTo(early.get(0));
+    }
+
+    @Test
+    void aModule_isScoredInInferenceModeAndTrainedInTrainingMode_alsoAfterARestart() {
+        var frozenInEffect =
+                Optimizer.sgd().setLearningRateTracker(Tracker.fixed(0)).build();
+        List<float[]> predictions = new ArrayList<>();
+        for (int epochs = 1; epochs <= 2; epochs++) {
+            try (Model model = torchScript();
+                    OnlineTrainer trainer = OnlineTrainer.of(
+                                    model, Models.config(Loss.softmaxCrossEntropyLoss(), frozenInEffect))
+                            .inputs("x")
+                            .labels("label")
+                            .open(folder)) {
+                predictions.add(predict(model));
+                trainer.train(
+                        DataLoader.from(Dataset.byRow(10, Models.Point::of)).build(), epochs);
+                predictions.add(predict(model));
+            }
+        }
+
+        // With no change of weights, only batch norm's statistics can move a prediction, and only in training mode.
+        assertThat(predictions.get(1)).isNotEqualTo(predictions.get(0)).isEqualTo(predictions.get(2));
+        assertThat(predictions.get(3)).isNotEqualTo(predictions.get(2));
     }
 
     @Test
@@ -348,7 +378,9 @@ class OnlineTrainerTest {
 
         try (Model model = Models.of(new Models.Counter());
                 OnlineTrainer trainer = Models.counting(model).open(folder)) {
-            trainer.train(backlog);
+            // New rows weigh 0 when they are scored, and those of the later epochs do not.
+            assertThat(trainer.train(backlog).firstPass().get("loss").doubleValue())
+                    .isCloseTo(0, within(0.0));
             assertThat(Arrays.copyOf(Models.weights(model), 20)).containsOnly(3f);
             assertThat(Arrays.copyOfRange(Models.weights(model), 20, 30)).containsOnly(1f);
         }

@@ -22,6 +22,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
 import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -72,10 +82,24 @@ class SecureBrokerTest {
                         "PLAIN",
                         "listener.name.secure.plain.sasl.jaas.config",
                         LOGIN + "user_trainer=\"" + PASSWORD + "\";",
+                        "authorizer.class.name",
+                        "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+                        "super.users",
+                        "User:ANONYMOUS",
                         "ssl.keystore.location",
                         store(),
                         "ssl.keystore.password",
                         PASSWORD));
+        // The rights that the manual lists, and no others.
+        broker.admin()
+                .createAcls(Stream.of(ResourceType.TOPIC, ResourceType.GROUP)
+                        .map(type -> new AclBinding(
+                                new ResourcePattern(type, "secured", PatternType.PREFIXED),
+                                new AccessControlEntry(
+                                        "User:trainer", "*", AclOperation.READ, AclPermissionType.ALLOW)))
+                        .toList())
+                .all()
+                .get();
     }
 
     @AfterAll
@@ -91,23 +115,32 @@ class SecureBrokerTest {
         broker.produce(topic, range(from, to).stream().map(Topics::event).toList());
     }
 
+    private static KafkaSource.Builder secured(String topic, String credentials) {
+        return KafkaSource.topic(secure, topic)
+                .commitAs(topic)
+                .untilEnd()
+                .properties(Map.of(
+                        "security.protocol",
+                        "SASL_SSL",
+                        "sasl.mechanism",
+                        "PLAIN",
+                        "sasl.jaas.config",
+                        LOGIN + credentials,
+                        "ssl.truststore.location",
+                        store(),
+                        "ssl.truststore.password",
+                        PASSWORD));
+    }
+
     private static DataLoader login(String credentials) {
-        return DataLoader.from(KafkaSource.topic(secure, "secured")
-                        .commitAs("secured")
-                        .untilEnd()
-                        .properties(Map.of(
-                                "security.protocol",
-                                "SASL_SSL",
-                                "sasl.mechanism",
-                                "PLAIN",
-                                "sasl.jaas.config",
-                                LOGIN + credentials,
-                                "ssl.truststore.location",
-                                store(),
-                                "ssl.truststore.password",
-                                PASSWORD))
-                        .json(Event.class))
+        return DataLoader.from(secured("secured", credentials).json(Event.class))
                 .build();
+    }
+
+    private static List<Long> drain(DataLoader loader) {
+        try (Run run = loader.open()) {
+            return take(run.iterator(), 99);
+        }
     }
 
     @Test
@@ -130,6 +163,26 @@ class SecureBrokerTest {
 
         assertThat(log).doesNotContain(PASSWORD);
         assertThat(broker.committed("secured", "secured")).isEqualTo(Map.of(0, 10L));
+    }
+
+    @Test
+    void withAConsumersRightsAlone_aDeletedPositionIsNamed_andCanBePassed() throws Exception {
+        broker.createTopic("secured-short", 1);
+        append("secured-short", 0, 5);
+        var topic = secured("secured-short", "username=\"trainer\" password=\"" + PASSWORD + "\";");
+        DataLoader strict = DataLoader.from(topic.json(Event.class)).build();
+        assertThat(drain(strict)).isEqualTo(range(0, 5));
+        append("secured-short", 5, 10);
+        broker.admin()
+                .deleteRecords(Map.of(new TopicPartition("secured-short", 0), RecordsToDelete.beforeOffset(8)))
+                .all()
+                .get();
+
+        assertThatThrownBy(() -> drain(strict))
+                .hasMessageContaining("offsets 5 to 7 were deleted before they were trained");
+        DataLoader lenient =
+                DataLoader.from(topic.allowDataLoss().json(Event.class)).build();
+        assertThat(drain(lenient)).isEqualTo(range(8, 10));
     }
 
     @Test

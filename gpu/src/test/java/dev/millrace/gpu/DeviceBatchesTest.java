@@ -1,12 +1,12 @@
 package dev.millrace.gpu;
 
+import static dev.millrace.gpu.NativeMemoryTest.resources;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import ai.djl.Device;
 import ai.djl.engine.Engine;
-import ai.djl.ndarray.BaseNDManager;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.DataType;
@@ -18,7 +18,6 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.SparseVector;
 import dev.millrace.rows.Tensor;
 import java.io.IOException;
-import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -90,7 +89,7 @@ class DeviceBatchesTest {
     }
 
     @Test
-    void after200Epochs_halfAbandoned_nothingIsLive() throws ReflectiveOperationException {
+    void after200Epochs_halfAbandoned_nothingIsLive() {
         int before = resources(manager);
         List<NDManager> managers = new ArrayList<>();
         List<NDArray> arrays = new ArrayList<>();
@@ -228,9 +227,4 @@ class DeviceBatchesTest {
     }
 
     /** Counts arrays, sub-managers and hooks alike. */
-    private static int resources(NDManager manager) throws ReflectiveOperationException {
-        Field field = BaseNDManager.class.getDeclaredField("resources");
-        field.setAccessible(true);
-        return ((Map<?, ?>) field.get(manager)).size();
-    }
 }

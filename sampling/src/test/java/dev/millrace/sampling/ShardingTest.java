@@ -117,6 +117,22 @@ class ShardingTest {
     }
 
     @Test
+    void underSlurm_onlyWhatSrunStartedIsOneOfSeveralRanks() {
+        assertThat(Topology.fromEnvironment(Map.of("SLURM_PROCID", "0", "SLURM_NTASKS", "8")))
+                .as("a batch script")
+                .isEqualTo(Topology.SINGLE);
+        assertThat(Topology.fromEnvironment(
+                        Map.of("SLURM_PROCID", "0", "SLURM_NTASKS", "8", "SLURM_STEP_ID", "4294967290")))
+                .as("the shell of salloc")
+                .isEqualTo(Topology.SINGLE);
+        assertThat(Topology.fromEnvironment(Map.of("SLURM_PROCID", "0", "SLURM_NTASKS", "8", "SLURM_STEP_ID", "0")))
+                .isEqualTo(new Topology(0, 8));
+        assertThat(Topology.fromEnvironment(Map.of(
+                        "SLURM_PROCID", "0", "SLURM_NTASKS", "8", "SLURM_STEP_ID", "3", "SLURM_STEP_NUM_TASKS", "2")))
+                .isEqualTo(new Topology(0, 2));
+    }
+
+    @Test
     void aRankThatNeverAnswers_isNamed() {
         assertThatThrownBy(() ->
                         RankGroup.inProcess(3, Duration.ofMillis(20)).get(1).allGather(0))

@@ -53,8 +53,9 @@ final class JournalSegment {
                 if (!frame.hasRemaining()) {
                     return new Extent(end, next - 1, null);
                 }
-                byte[] bytes = in.readNBytes(frame.remaining() < FRAME_BYTES ? 0 : Math.max(0, frame.getInt()));
-                if (bytes.length == 0 || checksum(bytes) != frame.getInt()) {
+                int length = frame.remaining() < FRAME_BYTES ? 0 : frame.getInt();
+                byte[] bytes = in.readNBytes(Math.max(0, length));
+                if (length <= 0 || bytes.length < length || checksum(bytes) != frame.getInt()) {
                     return new Extent(end, next - 1, "%s is damaged at byte %d, in step %d".formatted(file, end, next));
                 }
                 steps.accept(JournalStep.decode(bytes));

@@ -2,12 +2,14 @@ package dev.millrace.streams;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.constraints.LongRange;
 import org.junit.jupiter.api.Test;
 
 class LedgerTest {
@@ -49,5 +51,23 @@ class LedgerTest {
         assertThat(ledger.begin(SPLIT, 0)).isZero();
         assertThat(ledger.begin(SPLIT, 100)).isZero();
         assertThat(new Ledger().begin(SPLIT, 100)).isEqualTo(100);
+    }
+
+    @Property(tries = 200, seed = "1")
+    void afterARewind_rowsOfTheOldLogSettleNothingFromThere(
+            @ForAll @LongRange(max = 200_000) long settled, @ForAll @LongRange(max = 200_000) long diverged) {
+        Split old = Split.whole("log", "offset ", 0);
+        Ledger ledger = new Ledger();
+        ledger.begin(old, settled);
+        ledger.settle(Chunk.of(List.of("ahead"), Origins.of(old, 300_000)));
+
+        ledger.rewind(old, diverged);
+        ledger.settle(Chunk.of(List.of("late"), Origins.of(old, diverged)));
+        assertThat(ledger.safeOffset(old)).isEqualTo(Math.min(settled, diverged));
+        assertThat(ledger.isSettled(old, diverged) || ledger.isSettled(old, 300_000))
+                .isFalse();
+
+        ledger.settle(Chunk.of(List.of("new"), Origins.of(ledger.current(old), diverged)));
+        assertThat(Ledger.fromJson(ledger.toJson()).isSettled(old, diverged)).isTrue();
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.gpu.internal.djl;
 
+import ai.djl.Device;
 import ai.djl.ndarray.NDManager;
 import ai.djl.pytorch.engine.PtNDArray;
 import ai.djl.pytorch.engine.PtNDManager;
@@ -16,6 +17,11 @@ class Alias extends PtNDArray {
     @Override
     public Long getHandle() {
         return original.getHandle();
+    }
+
+    @Override
+    public Device getDevice() {
+        return original.getDevice();
     }
 
     @Override
