@@ -19,6 +19,7 @@ import ai.djl.training.ParameterStore;
 import ai.djl.training.loss.Loss;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.Tracker;
+import ai.djl.translate.NoopTranslator;
 import dev.millrace.acceptance.Topics.Event;
 import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.gpu.TrainingProgress;
@@ -111,6 +112,23 @@ class OnlineTrainerTest {
 
         assertThat(resumed).containsExactlyElementsOf(unbroken);
         assertThat(resumed.get(0)).isNotEqualTo(early.get(0));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPredictorFromBeforeOpening_getsTheRestoredWeights(boolean module) throws Exception {
+        Supplier<Model> architecture = module ? OnlineTrainerTest::torchScript : Models::network;
+        float[] trained = train(architecture, "trained", -1).get(1);
+        try (Model model = architecture.get();
+                var predictor = model.newPredictor(new NoopTranslator())) {
+            Models.classifying(model).fit(POINTS, 1);
+            NDList ones = new NDList(model.getNDManager().ones(new Shape(1, 2)));
+            assertThat(predictor.predict(ones).head().toFloatArray()).isNotEqualTo(trained);
+
+            Models.classifying(model).open(folder.resolve("trained")).close();
+
+            assertThat(predictor.predict(ones).head().toFloatArray()).isEqualTo(trained);
+        }
     }
 
     @Test

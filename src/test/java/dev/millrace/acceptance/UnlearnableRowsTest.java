@@ -135,7 +135,7 @@ class UnlearnableRowsTest {
     @ValueSource(strings = {"holds NaN", "holds 1.0E38", "The label 7"})
     void aModulesStatistics_neverTakeItIn(String odd) {
         DataLoader clean = pointsWith(odd, 23)
-                .filter(point -> point != ODD.get(odd))
+                .filter(point -> !point.equals(ODD.get(odd)))
                 .batchSize(7)
                 .build();
         try (Model model = OnlineTrainerTest.torchScript();

@@ -225,6 +225,4 @@ class DeviceBatchesTest {
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
                 .sum();
     }
-
-    /** Counts arrays, sub-managers and hooks alike. */
 }

@@ -93,7 +93,7 @@ final class Fetcher {
                             records.isEmpty()
                                     ? 0
                                     : records.get(records.size() - 1).offset() + 1));
-        } else if (!records.isEmpty() && records.get(0).offset() == mark.offset()
+        } else if ((!records.isEmpty() && records.get(0).offset() == mark.offset())
                 ? mark.matches(records.get(0))
                 : !check.wasReplaced(id, mark)) {
             verified(lane);
