@@ -24,6 +24,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -241,6 +243,59 @@ class KafkaDivergenceTest {
 
             assertThat(resumed(KafkaSource.topic(BROKER.bootstrap(), topic), state))
                     .endsWith(next[0] - 1);
+        }
+    }
+
+    @Test
+    void transactionMarkersThatAreNewerThanEveryRecord_areNoDivergence() {
+        String topic = Topics.create(
+                1, 0, Map.of("cleanup.policy", "compact", "segment.ms", "1", "min.cleanable.dirty.ratio", "0"));
+        long then = System.currentTimeMillis() - 60_000;
+        try (var producer = BROKER.producer(Map.of("transactional.id", topic))) {
+            producer.initTransactions();
+            long[] next = {0};
+            Runnable write = () -> {
+                producer.beginTransaction();
+                byte[] key = {(byte) Math.min(2, next[0])};
+                var unused = producer.send(
+                        new ProducerRecord<>(topic, 0, next[0] < 3 ? then : null, key, Topics.event(next[0]++)));
+                producer.commitTransaction();
+            };
+            Stream.of(write, write, write).forEach(Runnable::run);
+            Supplier<List<Long>> all = () -> Topics.drain(
+                    loader(KafkaSource.topic(BROKER.bootstrap(), topic).untilEnd()));
+            await().until(() -> all.get().size() == 3);
+            LoaderState state = stateAtTheEnd(KafkaSource.topic(BROKER.bootstrap(), topic));
+            await().atMost(Duration.ofSeconds(60)).until(() -> {
+                write.run();
+                return !all.get().contains(2L);
+            });
+
+            assertThat(resumed(KafkaSource.topic(BROKER.bootstrap(), topic), state))
+                    .isNotEmpty()
+                    .allMatch(id -> id > 2);
+        }
+    }
+
+    @Test
+    void aTopicCreatedAgainUnderAGroup_endsTheRun_andGetsNoneOfTheOldOnesCommits() throws Exception {
+        String topic = Topics.create(1, 50);
+        Topics.drain(loader(
+                KafkaSource.topic(BROKER.bootstrap(), topic).commitAs(topic).untilEnd()));
+        Topics.append(topic, 50, 100);
+        DataLoader member = loader(KafkaSource.topic(BROKER.bootstrap(), topic).joinGroup(topic));
+        try (Run run = member.open()) {
+            Iterator<Batch> loop = run.browse();
+            take(loop, 50);
+            BROKER.admin().deleteTopics(List.of(topic)).all().get();
+            await().ignoreExceptions().untilAsserted(() -> BROKER.createTopic(topic, 1));
+            Topics.append(topic, 1000, 1080);
+
+            assertThatThrownBy(() -> take(loop, 81)).hasMessageContaining("created again");
+        }
+
+        try (Run run = member.open()) {
+            assertThat(take(run.iterator(), 80)).isEqualTo(range(1000, 1080));
         }
     }
 }

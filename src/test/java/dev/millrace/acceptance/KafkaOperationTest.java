@@ -53,6 +53,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.xerial.snappy.Snappy;
 
 /** Backlogs, idle partitions, outages and neighbours: what a topic meets when it is read for long. */
 public class KafkaOperationTest {
@@ -202,6 +203,30 @@ public class KafkaOperationTest {
     void anOutageBehindADeserializer_isWaitedOut_andOnlyTheBadRecordIsSkipped(RuntimeException outage) {
         assertThat(drain(failingAt(Topics.create(1, 10), 3, 9, outage)))
                 .containsExactly(0L, 1L, 2L, 3L, 4L, 5L, 6L, 8L, 9L);
+    }
+
+    @Test
+    void anOutageOfNoKnownKind_fromTheFirstRecordOn_isWaitedOut() {
+        assertThat(drain(failingAt(Topics.create(1, 7), 0, 6, new SerializationException("unavailable"))))
+                .isEqualTo(Topics.range(0, 7));
+    }
+
+    @Test
+    void damagedCompressedBytes_areABadRecord_thoughTheyGiveAnIoException() throws Exception {
+        String topic = Topics.create(1, 0);
+        BROKER.produce(topic, List.of(Snappy.compress("1"), new byte[] {9, 9, 9}, Snappy.compress("2")));
+        Deserializer<Event> events = (unused, value) -> {
+            try {
+                return new Event(Long.parseLong(Snappy.uncompressString(value)));
+            } catch (IOException e) {
+                throw new SerializationException(e);
+            }
+        };
+
+        assertThat(drain(DataLoader.from(source(topic).untilEnd().deserializer(events))
+                        .badRecords(BadRecords.skip(1))
+                        .build()))
+                .containsExactly(1L, 2L);
     }
 
     @Test

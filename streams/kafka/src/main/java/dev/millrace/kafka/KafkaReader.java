@@ -60,7 +60,7 @@ final class KafkaReader<T> implements SourceReader<T> {
         List<PartitionRange> ranges = List.of();
         if (!reading.joinsGroup()) {
             if (current != null) {
-                watch.checkNotRecreated();
+                watch.checkNotRecreated(unused -> {});
             }
             ranges = Positions.resolve(reading, cluster, watch.partitions(), ledger, commits, current == null);
             if (ranges.stream().allMatch(range -> range.start() == Long.MAX_VALUE)) {

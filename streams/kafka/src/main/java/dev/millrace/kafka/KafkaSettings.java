@@ -81,13 +81,16 @@ record KafkaSettings(
         return Math.min(recordsInPoll(), Math.max(256, RECORDS_HELD / Math.max(1, partitions)));
     }
 
+    /** Returns one partition's share of the bytes that are held. */
+    static int bytesInFetch(int partitions) {
+        return Math.min(
+                ConsumerConfig.DEFAULT_MAX_PARTITION_FETCH_BYTES,
+                Math.max(64 << 10, BYTES_HELD / Math.max(1, partitions)));
+    }
+
     Map<String, Object> consumerConfig(int partitions) {
         Map<String, Object> config = new HashMap<>(DEFAULTS);
-        config.put(
-                ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG,
-                Math.min(
-                        ConsumerConfig.DEFAULT_MAX_PARTITION_FETCH_BYTES,
-                        Math.max(64 << 10, BYTES_HELD / Math.max(1, partitions))));
+        config.put(ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG, bytesInFetch(partitions));
         if (joinsGroup
                 && !"consumer".equalsIgnoreCase(String.valueOf(properties.get(ConsumerConfig.GROUP_PROTOCOL_CONFIG)))) {
             // The default assignor takes every partition from every member at each change.

@@ -8,10 +8,17 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** One partition's records between the consumer and the {@link TimeMerge}. Only the poll thread uses it. */
 final class Lane {
+    private static final int TAIL = 7;
+
     /** Those from {@link #head} on are waiting. */
     private List<ConsumerRecord<byte[], ByteBuffer>> records = List.of();
     /** Their timestamps, so that merging many lanes touches no record. */
     private long[] times = {};
+
+    /** The bytes of all that the lane has had before each, and after the last. */
+    private long[] bytesBefore = {0};
+    /** How far the waiting records reach in time. */
+    private long horizon;
 
     private int head;
     /** How many of the waiting records the merge has taken. */
@@ -46,8 +53,19 @@ final class Lane {
         joined.addAll(records.subList(head, records.size()));
         joined.addAll(more.subList(0, count));
         times = Arrays.copyOfRange(times, head, head + joined.size());
+        bytesBefore = Arrays.copyOfRange(bytesBefore, head, head + joined.size() + 1);
         for (int i = kept; i < times.length; i++) {
-            times[i] = joined.get(i).timestamp();
+            ConsumerRecord<byte[], ByteBuffer> record = joined.get(i);
+            times[i] = record.timestamp();
+            bytesBefore[i + 1] = bytesBefore[i]
+                    + Math.max(0, record.serializedKeySize())
+                    + Math.max(0, record.serializedValueSize());
+        }
+        if (times.length > 0) {
+            // The last record may be a late one.
+            long[] tail = Arrays.copyOfRange(times, Math.max(0, times.length - TAIL), times.length);
+            Arrays.sort(tail);
+            horizon = Math.max(times[times.length - 1], tail[(tail.length - 1) / 2]);
         }
         records = joined;
         head = 0;
@@ -61,11 +79,18 @@ final class Lane {
 
     /** Returns when the next record is due. One that is dated far ahead does not hold back those behind it. */
     long nextTime() {
-        return Math.min(times[head + taken], times[times.length - 1]);
+        return Math.min(times[head + taken], horizon);
     }
 
-    void takeOne() {
-        newest = Math.max(newest, times[head + taken++]);
+    long bytes() {
+        return bytesBefore[times.length] - bytesBefore[head + taken];
+    }
+
+    /** Returns the record's size. */
+    long takeOne() {
+        int at = head + taken++;
+        newest = Math.max(newest, times[at]);
+        return bytesBefore[at + 1] - bytesBefore[at];
     }
 
     /** Returns the records that have been taken, and moves the range past them and past the offsets after them that have none. */
@@ -89,6 +114,7 @@ final class Lane {
         if (size() == 0) { // An idle partition must not keep its last fetch alive.
             records = List.of();
             times = new long[0];
+            bytesBefore = new long[1];
             head = 0;
         }
         return new Poll.Piece(from, piece, range);

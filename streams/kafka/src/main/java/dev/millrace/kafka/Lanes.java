@@ -23,10 +23,12 @@ final class Lanes {
     private final Map<TopicPartition, Lane> lanes = new LinkedHashMap<>();
     private final ToLongFunction<TopicPartition> ends;
     private final int recordsInFetch;
+    private final int bytesInFetch;
     private final int recordsInPoll;
 
     /** {@code ends} says how far a partition could be read a moment ago. */
-    Lanes(ToLongFunction<TopicPartition> ends, int recordsInFetch, int recordsInPoll) {
+    Lanes(ToLongFunction<TopicPartition> ends, int recordsInFetch, int bytesInFetch, int recordsInPoll) {
+        this.bytesInFetch = bytesInFetch;
         this.ends = ends;
         this.recordsInFetch = recordsInFetch;
         this.recordsInPoll = recordsInPoll;
@@ -54,7 +56,7 @@ final class Lanes {
 
     /** Returns the partitions that have room for more records. */
     Set<TopicPartition> wanted() {
-        return idsOf(lane -> lane.verifying || (lane.fetched < lane.range.end() && lane.size() <= recordsInFetch / 2));
+        return idsOf(lane -> lane.verifying || (lane.fetched < lane.range.end() && isAtMost(lane, 2)));
     }
 
     /** Counts a time in which the consumer was asked for these partitions. */
@@ -77,7 +79,7 @@ final class Lanes {
     /** Whether {@link #take} would give records, or move a partition past offsets that have none. */
     boolean isReady() {
         // Topping a lane up before it is empty keeps polls from getting small.
-        return lanes.values().stream().noneMatch(lane -> lane.size() <= recordsInFetch / 4 && isAwaited(lane))
+        return lanes.values().stream().noneMatch(lane -> isAtMost(lane, 4) && isAwaited(lane))
                 && lanes.values().stream()
                         .anyMatch(lane -> lane.range.start() < Math.min(lane.fetched, lane.range.end()));
     }
@@ -88,6 +90,11 @@ final class Lanes {
 
     Poll take() {
         return TimeMerge.take(lanes.values(), recordsInPoll, this::isAwaited);
+    }
+
+    /** Whether a lane holds no more than this fraction of a fetch. */
+    private boolean isAtMost(Lane lane, int oneIn) {
+        return lane.size() <= recordsInFetch / oneIn && lane.bytes() <= bytesInFetch / oneIn;
     }
 
     private boolean isAwaited(Lane lane) {

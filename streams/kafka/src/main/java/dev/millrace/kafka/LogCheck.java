@@ -8,9 +8,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -22,7 +24,9 @@ import org.slf4j.LoggerFactory;
 /** Finds out what a partition's log has lost, and either refuses to go on or says from where. Its calls wait for the brokers. */
 record LogCheck(KafkaSettings settings, Cluster cluster) {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaSource.class);
-    private static final Duration EPOCH_PATIENCE = Duration.ofSeconds(3);
+    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    /** A log that has diverged differs in its last offsets, so no more are read to find that out. */
+    private static final int TAIL = 10_000;
 
     long earliest(TopicPartition id) {
         return requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.earliest()).get(id));
@@ -47,7 +51,8 @@ record LogCheck(KafkaSettings settings, Cluster cluster) {
 
     /** Whether the range's mark, which the log no longer has, was replaced. It may just have been compacted away. */
     boolean wasReplaced(TopicPartition id, Mark mark) {
-        return firstNewerThan(id, mark).orElse(-1) >= mark.since()
+        return firstNewerThan(id, mark, Math.max(mark.since(), mark.offset() - TAIL))
+                        .isPresent()
                 || endOfEpoch(id, mark).isPresent();
     }
 
@@ -60,7 +65,7 @@ record LogCheck(KafkaSettings settings, Cluster cluster) {
         TopicPartition id = range.id();
         Mark mark = range.mark();
         OptionalLong epoch = byEpoch.isPresent() || mark == null ? byEpoch : endOfEpoch(id, mark);
-        OptionalLong time = mark == null ? OptionalLong.empty() : firstNewerThan(id, mark);
+        OptionalLong time = mark == null ? OptionalLong.empty() : firstNewerThan(id, mark, 0);
         // Records before those that were read may be newer without being new.
         boolean timeCounts = mark != null && (epoch.isEmpty() || time.orElse(-1) >= mark.since());
         long end =
@@ -72,7 +77,7 @@ record LogCheck(KafkaSettings settings, Cluster cluster) {
         }
         long read = Math.max(range.start(), mark == null ? 0 : mark.offset() + 1);
         lost(
-                "%s: the log diverged %s. It had been read up to offset %d, and what it held there is gone, as after an unclean leader election, a restore from backup or a topic that was created again"
+                "%s: the log diverged %s. It had been read up to offset %d, and what it held there is gone, as after an unclean leader election, a restore from backup or a topic that was created again%s"
                         .formatted(
                                 Partition.nameOf(id),
                                 found.isPresent()
@@ -80,7 +85,10 @@ record LogCheck(KafkaSettings settings, Cluster cluster) {
                                         : mark == null
                                                 ? "from the position, or never reached it: it ends at offset " + end
                                                 : "at or before offset " + mark.offset(),
-                                read - 1),
+                                read - 1,
+                                found.isPresent() && epoch.isEmpty()
+                                        ? ". If new records can be dated before old ones, it may have diverged earlier"
+                                        : ""),
                 found.isPresent() ? "offset " + found.getAsLong() : "the earliest record");
         return Math.max(found.orElse(0), earliest(id));
     }
@@ -92,11 +100,32 @@ record LogCheck(KafkaSettings settings, Cluster cluster) {
         LOG.warn("{}; going on from {}", what, from);
     }
 
-    /** A restored broker hands out the same epochs again, but what it has gained since is later than all that was read. */
-    private OptionalLong firstNewerThan(TopicPartition id, Mark mark) {
-        long offset = requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.forTimestamp(mark.newest() + 1))
+    /**
+     * A restored broker hands out the same epochs again, but what it has gained since is later than all that was read. The records
+     * themselves are read, since the broker's search by time also finds aborted ones and transactions' markers.
+     */
+    private OptionalLong firstNewerThan(TopicPartition id, Mark mark, long from) {
+        long hit = requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.forTimestamp(mark.newest() + 1))
                 .get(id));
-        return offset >= 0 && offset <= mark.offset() ? OptionalLong.of(offset) : OptionalLong.empty();
+        if (hit < 0 || hit > mark.offset()) {
+            return OptionalLong.empty();
+        }
+        long end = Math.min(
+                mark.offset() + 1,
+                requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.latest()).get(id)));
+        return withConsumerAt(id, new OffsetAndMetadata(Math.max(hit, from)), consumer -> {
+            long movedAt = System.nanoTime();
+            while (consumer.position(id) < end && System.nanoTime() - movedAt < PATIENCE.toNanos()) {
+                long before = consumer.position(id);
+                for (ConsumerRecord<?, ?> record : consumer.poll(Duration.ofMillis(100))) {
+                    if (record.offset() < end && record.timestamp() > mark.newest()) {
+                        return OptionalLong.of(record.offset());
+                    }
+                }
+                movedAt = consumer.position(id) > before ? System.nanoTime() : movedAt;
+            }
+            return OptionalLong.empty();
+        });
     }
 
     /**
@@ -107,12 +136,20 @@ record LogCheck(KafkaSettings settings, Cluster cluster) {
         if (mark.epoch() < 0 || cluster.leaderEpoch(id) <= mark.epoch()) {
             return OptionalLong.empty();
         }
+        return withConsumerAt(id, new OffsetAndMetadata(mark.offset() + 1, Optional.of(mark.epoch()), ""), consumer -> {
+            consumer.poll(PATIENCE);
+            return OptionalLong.empty();
+        });
+    }
+
+    /** If the position turns out not to be in the log, returns any offset at which the consumer has found that it diverged. */
+    private OptionalLong withConsumerAt(
+            TopicPartition id, OffsetAndMetadata position, Function<KafkaConsumer<?, ?>, OptionalLong> search) {
         KafkaConsumer<?, ?> consumer = new KafkaConsumer<>(settings.forReplay().consumerConfig(1));
         try {
             consumer.assign(List.of(id));
-            consumer.seek(id, new OffsetAndMetadata(mark.offset() + 1, Optional.of(mark.epoch()), ""));
-            consumer.poll(EPOCH_PATIENCE);
-            return OptionalLong.empty();
+            consumer.seek(id, position);
+            return search.apply(consumer);
         } catch (OffsetOutOfRangeException e) {
             return divergenceIn(e, id);
         } finally {

@@ -67,7 +67,11 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
         this.onPoll = onPoll;
         this.onFailure = onFailure;
         recordsInFetch = settings.recordsInFetch(watch.partitions().size());
-        lanes = new Lanes(watch::readableEnd, recordsInFetch, settings.recordsInPoll());
+        lanes = new Lanes(
+                watch::readableEnd,
+                recordsInFetch,
+                KafkaSettings.bytesInFetch(watch.partitions().size()),
+                settings.recordsInPoll());
         fetcher = new Fetcher(this, owned, check, lanes);
     }
 
@@ -195,6 +199,7 @@ final class PollingConsumer extends KafkaConsumer<byte[], ByteBuffer> {
         Set<TopicPartition> gained =
                 assignment().stream().filter(id -> lanes.get(id) == null).collect(Collectors.toSet());
         if (!gained.isEmpty()) {
+            watch.checkNotRecreated(owned::suspend);
             Map<TopicPartition, OffsetAndMetadata> commits = committed(gained, COORDINATOR_PATIENCE);
             for (TopicPartition id : gained) {
                 OffsetAndMetadata commit = commits.get(id);

@@ -27,7 +27,7 @@ record Retries(Duration patience) {
                 }
                 if (System.nanoTime() - started > patience.toNanos()) {
                     throw new SourceException(
-                            "%s failed for %d s, which is not the record's fault: %s"
+                            "%s failed for %d s, which is not the record's fault: %s. Where a record is to blame, throw a DataException for it"
                                     .formatted(what, patience.toSeconds(), e),
                             e);
                 }

@@ -9,6 +9,8 @@ import java.util.function.Predicate;
  * on a backlog fills whole shuffle windows with one key's records.
  */
 final class TimeMerge {
+    private static final long MOST_BYTES = 8 << 20;
+
     private final Lane[] lanes;
     /** A binary heap of the lanes that have records, by their number. */
     private final int[] heap;
@@ -37,7 +39,7 @@ final class TimeMerge {
     }
 
     /**
-     * Takes up to {@code most} records, and advances every lane. It stops at a lane that runs out and {@code hasMore}, since its next
+     * Takes up to {@code most} records or 8 MiB, and advances every lane. It stops at a lane that runs out and {@code hasMore}, since its next
      * record may be the earliest.
      */
     static Poll take(Collection<Lane> lanes, int most, Predicate<Lane> hasMore) {
@@ -48,11 +50,11 @@ final class TimeMerge {
         int[] pieceOf =
                 new int[Math.min(most, Arrays.stream(lanes).mapToInt(Lane::size).sum())];
         int count = 0;
-        while (count < pieceOf.length) {
+        for (long bytes = 0; count < pieceOf.length && bytes < MOST_BYTES; ) {
             int number = heap[0];
             Lane lane = lanes[number];
             pieceOf[count++] = number;
-            lane.takeOne();
+            bytes += lane.takeOne();
             if (lane.size() > 0) {
                 times[number] = lane.nextTime();
                 turns[number] = count;

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
@@ -87,10 +88,9 @@ final class TopicWatch {
     }
 
     /** Kafka fetches by a topic's name, so an epoch must not start on another topic of that name. */
-    void checkNotRecreated() {
+    void checkNotRecreated(Consumer<TopicPartition> stopCommits) {
         try {
-            Map<String, String> ids = cluster.topicIds();
-            partitions().forEach(partition -> checkSame(partition.id(), partition.split(), ids));
+            checkSame(knownSplits(), cluster.topicIds(), stopCommits);
         } catch (Cluster.Unreachable e) {
             LOG.debug("The next look will check {}", settings, e);
         }
@@ -101,6 +101,7 @@ final class TopicWatch {
         try {
             Map<String, String> ids = cluster.topicIds();
             if (settings.joinsGroup()) {
+                checkSame(knownSplits(), ids, assignment::suspend);
                 settings.topics().names().stream()
                         .filter(topic -> isGone(topic, ids))
                         .findFirst()
@@ -180,8 +181,11 @@ final class TopicWatch {
                 .distinct()
                 .filter(topic -> isGone(topic, ids))
                 .collect(Collectors.toSet());
+        checkSame(
+                ranges.stream().collect(Collectors.toMap(PartitionRange::id, PartitionRange::split)),
+                ids,
+                assignment::suspend);
         for (PartitionRange range : ranges) {
-            checkSame(range.id(), range.split(), ids);
             boolean exists = ids.containsKey(range.id().topic());
             if (exists && !present.contains(range.id())) {
                 poller.add(range);
@@ -203,12 +207,27 @@ final class TopicWatch {
         return looksMissing.merge(topic, 1, Integer::sum) >= LOOKS_UNTIL_GONE;
     }
 
-    private void checkSame(TopicPartition id, Split split, Map<String, String> ids) {
-        String now = ids.get(id.topic());
-        if (now != null && !Partition.splitOf(id, now, split.number()).equals(split)) {
-            throw new Deleted("topic " + id.topic()
+    private Map<TopicPartition, Split> knownSplits() {
+        return partitions().stream().collect(Collectors.toMap(Partition::id, Partition::split));
+    }
+
+    /** An offset of the old topic must never be committed for the new one. */
+    private void checkSame(
+            Map<TopicPartition, Split> splits, Map<String, String> ids, Consumer<TopicPartition> stopCommits) {
+        List<TopicPartition> replaced = splits.entrySet().stream()
+                .filter(split -> ids.containsKey(split.getKey().topic())
+                        && !Partition.splitOf(
+                                        split.getKey(),
+                                        requireNonNull(ids.get(split.getKey().topic())),
+                                        split.getValue().number())
+                                .equals(split.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+        if (!replaced.isEmpty()) {
+            replaced.forEach(stopCommits);
+            throw new Deleted("topic " + replaced.get(0).topic()
                     + " was deleted and created again while it was being read; anything unread of the old one is lost. To go on, open the loader again"
-                    + (settings.allowDataLoss() ? "" : " with allowDataLoss()"));
+                    + (settings.allowDataLoss() || settings.joinsGroup() ? "" : " with allowDataLoss()"));
         }
     }
 

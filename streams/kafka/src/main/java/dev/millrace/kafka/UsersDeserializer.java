@@ -1,13 +1,16 @@
 package dev.millrace.kafka;
 
+import dev.millrace.rows.DataException;
 import dev.millrace.streams.RowFunction;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -31,9 +34,16 @@ final class UsersDeserializer<T> implements RowFunction<ConsumerRecord<byte[], B
     /** The statuses with which a registry answers for an id that it has never had. */
     private static final List<Integer> OF_THE_RECORD = List.of(400, 404, 422);
 
+    /** These throw a plain IOException for damaged bytes. */
+    private static final Pattern CODECS = Pattern.compile("(?i)snappy|lz4|zstd|zip|compress|\\.avro\\.|protobuf");
+
+    /** Until one record has been decoded, nothing shows that the deserializer works, so any failure is tried again for this long. */
+    private static final long FIRST_TRIES_NANOS = Duration.ofSeconds(3).toNanos();
+
     private final Deserializer<T> deserializer;
     private final Retries retries;
     private @Nullable ConsumerRecord<byte[], ByteBuffer> lastGood;
+    private @Nullable Long firstFailedAt;
 
     UsersDeserializer(Deserializer<T> deserializer, Retries retries) {
         this.deserializer = deserializer;
@@ -54,16 +64,31 @@ final class UsersDeserializer<T> implements RowFunction<ConsumerRecord<byte[], B
     }
 
     private boolean isOutage(Exception failure) {
-        return Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
-                        .limit(20)
-                        .anyMatch(UsersDeserializer::isOfAService)
-                || failsOnAGoodRecord();
+        List<Throwable> causes = Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
+                .limit(20)
+                .toList();
+        if (causes.stream().anyMatch(DataException.class::isInstance)) {
+            return false;
+        }
+        return causes.stream().anyMatch(UsersDeserializer::isOfAService)
+                || (lastGood == null ? isEarly() : failsOn(lastGood));
+    }
+
+    private boolean isEarly() {
+        long since = firstFailedAt != null ? firstFailedAt : System.nanoTime();
+        firstFailedAt = since;
+        return System.nanoTime() - since
+                < Math.min(FIRST_TRIES_NANOS, retries.patience().toNanos() / 2);
     }
 
     /** Parsers throw subclasses of IOException, and HTTP clients the class itself or one of java.net. */
     private static boolean isOfAService(Throwable cause) {
         return (OUTAGES.stream().anyMatch(type -> type.isInstance(cause)) && !(cause instanceof CorruptRecordException))
-                || cause.getClass() == IOException.class
+                || (cause.getClass() == IOException.class
+                        && Stream.of(cause.getStackTrace())
+                                .limit(1)
+                                .noneMatch(frame ->
+                                        CODECS.matcher(frame.getClassName()).find()))
                 || (cause instanceof IOException && cause.getClass().getName().startsWith("java.net."))
                 || hasStatusOfAnOutage(cause);
     }
@@ -79,11 +104,9 @@ final class UsersDeserializer<T> implements RowFunction<ConsumerRecord<byte[], B
         }
     }
 
-    private boolean failsOnAGoodRecord() {
+    private boolean failsOn(ConsumerRecord<byte[], ByteBuffer> good) {
         try {
-            if (lastGood != null) {
-                var unused = decode(lastGood);
-            }
+            var unused = decode(good);
             return false;
         } catch (RuntimeException e) {
             return true;

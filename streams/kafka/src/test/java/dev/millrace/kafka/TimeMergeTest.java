@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -32,7 +33,7 @@ class TimeMergeTest {
                 time,
                 TimestampType.CREATE_TIME,
                 0,
-                0,
+                1,
                 null,
                 ByteBuffer.allocate(1),
                 new RecordHeaders(),
@@ -55,7 +56,7 @@ class TimeMergeTest {
         Random random = new Random(seed);
         List<List<ConsumerRecord<byte[], ByteBuffer>>> logs = new ArrayList<>();
         long[] ends = new long[partitions];
-        Lanes lanes = new Lanes(id -> ends[id.partition()], 8, 1 + random.nextInt(20));
+        Lanes lanes = new Lanes(id -> ends[id.partition()], 8, 1 + random.nextInt(20), 1 + random.nextInt(20));
         for (int partition = 0; partition < partitions; partition++) {
             logs.add(new ArrayList<>());
             for (long left = random.nextInt(40), time = 0; left > 0; left--, time += random.nextInt(3)) {
@@ -103,7 +104,7 @@ class TimeMergeTest {
 
     @Test
     void aRecordDatedFarAhead_holdsNothingBack_andNeitherDoesASilentPartitionForLong() {
-        Lanes lanes = new Lanes(id -> 9, 4, 100);
+        Lanes lanes = new Lanes(id -> 9, 4, 100, 100);
         lanes.open(whole(0)).add(List.of(record(0, 0, 9999), record(0, 1, 2), record(0, 8, 3)), 9);
         lanes.open(whole(1)).add(List.of(record(1, 0, 1), record(1, 8, 4)), 9);
         lanes.open(whole(2));
@@ -127,5 +128,29 @@ class TimeMergeTest {
                         offset + 1, Mark.commit(offset, mark).metadata())))
                 .isNull();
         assertThat(Mark.in(new OffsetAndMetadata(offset, other))).isNull();
+    }
+
+    @Test
+    void aLateRecordAtTheEndOfAFetch_doesNotPullItsPartitionAhead() {
+        Lanes lanes = new Lanes(id -> 20, 40, 100, 100);
+        for (int partition : List.of(0, 1)) {
+            lanes.open(whole(partition))
+                    .add(
+                            LongStream.range(0, 20)
+                                    .mapToObj(at -> record(partition, at, partition == 1 && at == 19 ? 0 : 100 + at))
+                                    .toList(),
+                            20);
+        }
+
+        assertThat(times(lanes.take()).values().subList(0, 6)).containsExactly(100L, 100L, 101L, 101L, 102L, 102L);
+    }
+
+    @Test
+    void aFewLargeRecords_fillALane() {
+        Lanes lanes = new Lanes(id -> 9999, 4096, 2, 4096);
+        lanes.open(whole(0)).add(List.of(record(0, 0, 1), record(0, 1, 2)), 2);
+
+        assertThat(lanes.wanted()).isEmpty();
+        assertThat(lanes.isReady()).isTrue();
     }
 }
