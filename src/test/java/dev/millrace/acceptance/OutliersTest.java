@@ -141,4 +141,15 @@ class OutliersTest {
             assertThat(model.trainer().fit(loader, 1).rows()).isEqualTo(odd.equals(-1.7e12) ? 1001 : 1000);
         }
     }
+
+    @Test
+    void listsOfIdsThatNearlyAllHaveOne_areStillHashed() {
+        record Tagged(int[] tags, double y) {}
+        DataLoader rows = DataLoader.from(Dataset.byRow(
+                        3_000,
+                        row -> new Tagged(row == 7 ? new int[] {3, 4} : new int[] {row.intValue() % 50}, row / 7.0)))
+                .build();
+
+        assertThat(rows.fit(FeaturePlan.predicting("y")).toString()).contains("tags: hashed");
+    }
 }

@@ -8,13 +8,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the rows of a batch that a step fails on, by trying halves. A row is blamed only if the model takes other rows, since a model
- * that has diverged must not have a whole topic skipped.
+ * Finds the rows of a batch that a step fails on, by trying halves.
  *
  * <p>Each trial repeats its rows up to the batch's size, so that a model that needs that size, or more than one row, blames no row for it.
  */
@@ -24,89 +21,124 @@ final class Culprits {
     private final TrainerSettings settings;
     private final DeviceBatch batch;
     private final long step;
-    private final Function<DeviceBatch, Optional<Fault>> trial;
-    private final List<DataException> found = new ArrayList<>();
+    private final Trial trial;
 
-    private Culprits(
-            TrainerSettings settings, DeviceBatch batch, long step, Function<DeviceBatch, Optional<Fault>> trial) {
+    /** Takes a step that changes nothing, and in which no gradient may pass {@code largest}. */
+    @FunctionalInterface
+    interface Trial {
+        Optional<Fault> on(DeviceBatch rows, double largest);
+    }
+
+    /** What is wrong with a row, besides that the model fails on it. */
+    enum Evidence {
+        VALUES,
+        SHAPE,
+        EXTREME,
+        NONE
+    }
+
+    record Culprit(DataException failure, Evidence evidence) {}
+
+    private record Oddity(Evidence evidence, String what) {}
+
+    Culprits(TrainerSettings settings, DeviceBatch batch, long step, Trial trial) {
         this.settings = settings;
         this.batch = batch;
         this.step = step;
         this.trial = trial;
     }
 
-    /** {@code learned} are the rows of an earlier step, if this run has had one. */
-    static List<DataException> in(
-            TrainerSettings settings,
-            DeviceBatch batch,
-            @Nullable Rows learned,
-            long step,
-            Function<DeviceBatch, Optional<Fault>> trial) {
-        Culprits culprits = new Culprits(settings, batch, step, trial);
-        if (learned != null ? culprits.tryRows(learned).isEmpty() : culprits.isModelSound()) {
-            culprits.search(batch.rows());
-        }
-        return culprits.found;
+    int rows() {
+        return batch.size();
     }
 
-    private boolean isModelSound() {
-        Rows rows = batch.rows();
-        List<Rows> sampled = IntStream.range(0, SAMPLED_ROWS)
-                .map(i -> (int) ((long) i * rows.size() / SAMPLED_ROWS))
-                .distinct()
-                .mapToObj(row -> rows.subList(row, row + 1))
-                .toList();
+    boolean takes(Rows rows, double largest) {
+        return tryRows(rows, largest).isEmpty();
+    }
+
+    /** For a model that has learned nothing yet. */
+    boolean isModelSound() {
+        List<Rows> sampled = sampled();
         // With only a row or two, none may pass. It is then enough that there is plainly something wrong with them.
-        return sampled.stream().anyMatch(row -> tryRows(row).isEmpty())
+        return sampled.stream().anyMatch(row -> takes(row, Double.MAX_VALUE))
                 || (sampled.size() < SAMPLED_ROWS
                         && sampled.stream()
                                 .allMatch(row -> oddity(row).isPresent()
-                                        || tryRows(row)
+                                        || tryRows(row, Double.MAX_VALUE)
                                                 .filter(fault -> fault.stage == Fault.Stage.VALUES)
                                                 .isPresent()));
     }
 
-    private void search(Rows rows) {
-        Fault fault = tryRows(rows).orElse(null);
+    /** Returns the median norm of the gradients of some single rows. */
+    double usualGradient() {
+        double[] norms = sampled().stream()
+                .mapToDouble(row -> tryRows(row, 0).map(fault -> fault.gradient).orElse(0.0))
+                .filter(Double::isFinite)
+                .sorted()
+                .toArray();
+        return norms.length == 0 ? 0 : norms[(norms.length - 1) / 2];
+    }
+
+    private List<Rows> sampled() {
+        Rows rows = batch.rows();
+        return IntStream.range(0, SAMPLED_ROWS)
+                .map(i -> (int) ((long) i * rows.size() / SAMPLED_ROWS))
+                .distinct()
+                .mapToObj(row -> rows.subList(row, row + 1))
+                .toList();
+    }
+
+    List<Culprit> search() {
+        return search(batch.rows());
+    }
+
+    private List<Culprit> search(Rows rows) {
+        Fault fault = tryRows(rows, Double.MAX_VALUE).orElse(null);
         if (fault == null) {
-            return;
+            return List.of();
         }
         if (rows.size() == 1) {
-            blame(rows, fault);
-            return;
+            return List.of(culprit(rows, fault));
         }
-        int before = found.size();
-        search(rows.subList(0, rows.size() / 2));
-        search(rows.subList(rows.size() / 2, rows.size()));
-        if (found.size() == before) { // Batch norm fails on an outlier only among other rows.
-            IntStream.range(0, rows.size())
-                    .mapToObj(row -> rows.subList(row, row + 1))
-                    .filter(row -> oddity(row).isPresent())
-                    .forEach(row -> blame(row, fault));
-        }
+        List<Culprit> found = new ArrayList<>(search(rows.subList(0, rows.size() / 2)));
+        found.addAll(search(rows.subList(rows.size() / 2, rows.size())));
+        // Batch norm fails on an outlier only among other rows.
+        return !found.isEmpty()
+                ? found
+                : IntStream.range(0, rows.size())
+                        .mapToObj(row -> rows.subList(row, row + 1))
+                        .filter(row -> oddity(row).isPresent())
+                        .map(row -> culprit(row, fault))
+                        .toList();
     }
 
-    private Optional<Fault> tryRows(Rows rows) {
+    private Optional<Fault> tryRows(Rows rows, double largest) {
         int[] repeated =
                 IntStream.range(0, batch.size()).map(i -> i % rows.size()).toArray();
-        return batch.withRows(rows.select(repeated), trial);
+        return batch.withRows(rows.select(repeated), part -> trial.on(part, largest));
     }
 
-    private void blame(Rows row, Fault fault) {
-        found.add(new DataException(
-                row.origins().get(0),
-                "%s at step %d, because of this row%s"
-                        .formatted(
-                                fault.getMessage(),
-                                step,
-                                oddity(row).map(what -> ": " + what).orElse("")),
-                fault.getCause()));
+    private Culprit culprit(Rows row, Fault fault) {
+        Optional<Oddity> oddity = oddity(row);
+        return new Culprit(
+                new DataException(
+                        row.origins().get(0),
+                        "%s at step %d, because of this row%s"
+                                .formatted(
+                                        fault.getMessage(),
+                                        step,
+                                        oddity.map(odd -> ": " + odd.what).orElse("")),
+                        fault.getCause()),
+                fault.stage == Fault.Stage.VALUES
+                        ? Evidence.VALUES
+                        : oddity.map(Oddity::evidence).orElse(Evidence.NONE));
     }
 
-    private Optional<String> oddity(Rows row) {
+    private Optional<Oddity> oddity(Rows row) {
         return settings.arrays()
                 .flatMap(array -> settings.options().columnOf(array).sources.stream())
-                .map(name -> extremeIn(row.column(name)).map(number -> "column \"" + name + "\" holds " + number))
+                .map(name -> extremeIn(row.column(name))
+                        .map(number -> new Oddity(Evidence.EXTREME, "column \"" + name + "\" holds " + number)))
                 .flatMap(Optional::stream)
                 .findFirst()
                 .or(() -> batch.withRows(
@@ -114,8 +146,10 @@ final class Culprits {
                         one -> settings.inputs().stream()
                                 .filter(one::hasUnusualShape)
                                 .findFirst()
-                                .map(name -> "\"" + name + "\" has the shape "
-                                        + one.get(name).getShape().slice(1))));
+                                .map(name -> new Oddity(
+                                        Evidence.SHAPE,
+                                        "\"" + name + "\" has the shape "
+                                                + one.get(name).getShape().slice(1)))));
     }
 
     private static Optional<String> extremeIn(Column column) {

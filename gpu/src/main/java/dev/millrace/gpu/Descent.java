@@ -25,7 +25,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.DoubleSupplier;
@@ -44,7 +43,7 @@ final class Descent {
     private final Scores scores;
     private final Updates updates;
     private final List<Parameter> parameters;
-    private final boolean hasModule;
+    final boolean hasModule;
 
     /** A step that is ready to be taken. The gradients and their norms are those of {@code trainable}. */
     record Gradients(
@@ -63,6 +62,10 @@ final class Descent {
         Block block = settings.model().getBlock();
         parameters = block.getParameters().values().stream().distinct().toList();
         hasModule = Weights.hasModule(block);
+        // Unfreezing a block asks for gradients of its running statistics too, which have none.
+        parameters.stream()
+                .filter(parameter -> STATISTICS.contains(parameter.getType()))
+                .forEach(parameter -> parameter.freeze(true));
     }
 
     boolean clips() {
@@ -205,10 +208,7 @@ final class Descent {
             throw new Fault(TRAINING, "A gradient or running statistic is not finite", null);
         }
         if (worst > largest) {
-            throw new Fault(
-                    TRAINING,
-                    String.format(Locale.ROOT, "A gradient is so large (%.1e) that it would ruin the model", worst),
-                    null);
+            throw Fault.ofSpike(worst);
         }
         return new Gradients(scored.stream().map(Supplier::get).toList(), predictions, trainable, gradients, sizes);
     }

@@ -1,5 +1,6 @@
 package dev.millrace.gpu;
 
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Why some rows could not be learned. The model is as it was, and it is not yet known whether a row or the model is to blame. */
@@ -15,9 +16,25 @@ final class Fault extends Exception {
 
     final Stage stage;
 
+    /** The norm of a gradient that was only too large, and otherwise NaN. */
+    final double gradient;
+
     Fault(Stage stage, String what, @Nullable RuntimeException cause) {
+        this(stage, what, cause, Double.NaN);
+    }
+
+    private Fault(Stage stage, String what, @Nullable RuntimeException cause, double gradient) {
         super(what, cause, false, false);
         this.stage = stage;
+        this.gradient = gradient;
+    }
+
+    static Fault ofSpike(double norm) {
+        return new Fault(
+                Stage.TRAINING,
+                String.format(Locale.ROOT, "A gradient is so large (%.1e) that it would ruin the model", norm),
+                null,
+                norm);
     }
 
     /** Returns what to throw if no row is to blame. */

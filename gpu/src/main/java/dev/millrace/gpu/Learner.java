@@ -16,7 +16,6 @@ import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.Rows;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -24,9 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes a model's steps: each over the rows that it can learn, with the others given to the loader's policy for bad records. */
 final class Learner implements AutoCloseable {
-    /** An unclipped gradient of this many times the largest so far stalls Adam for tens of thousands of steps, and wrecks SGD. */
-    private static final double SPIKE = 1e6;
-
     private final TrainerSettings settings;
     private final Model model;
     final TrainingState state;
@@ -36,7 +32,7 @@ final class Learner implements AutoCloseable {
     /** Null until the parameters have values. */
     private @Nullable Descent descent;
 
-    private @Nullable Rows lastLearned;
+    private final Blame blame;
     private long batchesInEpoch;
     /** In batches, for progress bars; 0 if it is not known. */
     private long epochLength;
@@ -57,6 +53,7 @@ final class Learner implements AutoCloseable {
                 .filter(pair -> pair.getKey() != null && pair.getValue() != null)
                 .forEach(pair -> model.getBlock().setInitializer(pair.getKey(), pair.getValue()));
         state = new TrainingState(settings, from);
+        blame = new Blame(state);
         trainer = new Trainer(model, settings.config());
     }
 
@@ -155,7 +152,7 @@ final class Learner implements AutoCloseable {
         return false;
     }
 
-    /** Returns null if it took rows out, and has to be tried again. */
+    /** Returns null if it has to be tried again, as when it took rows out. */
     private Descent.@Nullable Gradients learn(long number, List<DeviceBatch> batches, Runnable settled) {
         Descent prepared = requireNonNull(descent);
         try (EngineTurn turn = new EngineTurn()) {
@@ -163,7 +160,13 @@ final class Learner implements AutoCloseable {
             try {
                 gradients = prepared.prepare(number, batches, largestAllowed());
             } catch (Fault fault) {
-                rejectCulprits(number, batches, fault);
+                if (!state.gradients.isKnown() && fault.gradient < Extremes.LARGEST) {
+                    // There is no earlier step to tell a spike from data on a large scale, but the batch's other rows
+                    // can.
+                    state.gradients.note(trials(number, batches.get(0), fault).usualGradient());
+                } else {
+                    rejectCulprits(number, batches, fault);
+                }
                 return null;
             }
             settled.run();
@@ -172,13 +175,13 @@ final class Learner implements AutoCloseable {
             } finally {
                 state.optimizer.arrays().forEach(NDScope::unregister);
             }
-            state.largestGradient = Arrays.stream(gradients.norms()).reduce(state.largestGradient, Math::max);
+            state.gradients.note(Arrays.stream(gradients.norms()).reduce(0, Math::max));
             List<Batch> hosts = batches.stream().map(DeviceBatch::host).toList();
             state.scores.add(hosts, gradients.scores(), settings.counters());
-            if (lastLearned == null && settings.features() != null) {
+            if (!blame.hasLearned() && settings.features() != null) {
                 new History(model).learnsFrom(settings.features());
             }
-            lastLearned = hosts.get(0).rows();
+            blame.learned(hosts.get(0).rows());
             return gradients;
         }
     }
@@ -187,27 +190,36 @@ final class Learner implements AutoCloseable {
         if (replaying) {
             return Double.MAX_VALUE;
         }
-        return state.largestGradient == 0 || requireNonNull(descent).clips()
+        Descent prepared = requireNonNull(descent);
+        // Trials would change a module's own statistics, so its first step is taken as it comes.
+        return prepared.clips() || (prepared.hasModule && !state.gradients.isKnown())
                 ? Extremes.LARGEST
-                : Math.min(Extremes.LARGEST, SPIKE * Math.max(1, state.largestGradient));
+                : Math.min(Extremes.LARGEST, state.gradients.tolerable());
     }
 
     /** One batch at a time, since a row that only scoring has yet to meet may hide behind this fault. */
     private void rejectCulprits(long number, List<DeviceBatch> batches, Fault fault) {
         for (DeviceBatch batch : batches) {
-            List<DataException> culprits = Culprits.in(
-                    settings,
-                    batch,
-                    lastLearned,
-                    number,
-                    trial -> requireNonNull(descent)
-                            .rehearse(number, trial, largestAllowed(), fault.stage != Fault.Stage.TRAINING));
+            List<DataException> culprits = blame.badRows(trials(number, batch, fault));
             if (!culprits.isEmpty()) {
                 culprits.forEach(batch::reject);
                 return;
             }
         }
         throw fault.ofTheModel(number);
+    }
+
+    private Culprits trials(long number, DeviceBatch batch, Fault fault) {
+        return new Culprits(
+                settings,
+                batch,
+                number,
+                (rows, largest) -> requireNonNull(descent)
+                        .rehearse(
+                                number,
+                                rows,
+                                Math.min(largest, largestAllowed()),
+                                fault.stage != Fault.Stage.TRAINING));
     }
 
     private void tellListeners(List<DeviceBatch> batches, List<NDList> predictions) {

@@ -12,6 +12,7 @@ import dev.millrace.gpu.internal.djl.OptimizerState;
 import dev.millrace.gpu.internal.djl.TensorMemory;
 import dev.millrace.gpu.internal.djl.Weights;
 import dev.millrace.gpu.internal.djl.WeightsWriter;
+import dev.millrace.gpu.internal.train.GradientScale;
 import dev.millrace.gpu.internal.train.History;
 import dev.millrace.gpu.internal.train.Readings;
 import dev.millrace.gpu.internal.train.Scores;
@@ -37,8 +38,8 @@ final class TrainingState {
     final Scores scores;
     /** Those of the model's first batch. Null until the parameters have values. */
     Shape @Nullable [] inputShapes;
-    /** The largest norm of a gradient that was learned. */
-    double largestGradient;
+
+    final GradientScale gradients = new GradientScale();
 
     TrainingState(TrainerSettings settings, @Nullable Checkpoint from) {
         model = settings.model();
@@ -117,13 +118,13 @@ final class TrainingState {
     }
 
     private void writeHistory(DataOutputStream out) throws IOException {
-        out.writeDouble(largestGradient);
+        gradients.write(out);
         out.writeUTF(new History(model).lineage());
     }
 
     /** Returns the lineage. */
     private String readHistory(DataInputStream in) throws IOException {
-        largestGradient = in.readDouble();
+        gradients.read(in);
         return in.readUTF();
     }
 

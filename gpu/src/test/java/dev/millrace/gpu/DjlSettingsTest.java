@@ -9,12 +9,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import ai.djl.Device;
 import ai.djl.Model;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
+import ai.djl.ndarray.types.DataType;
+import ai.djl.ndarray.types.Shape;
 import ai.djl.nn.Block;
 import ai.djl.nn.SequentialBlock;
 import ai.djl.nn.core.Linear;
+import ai.djl.nn.norm.BatchNorm;
 import ai.djl.training.Trainer;
 import ai.djl.training.listener.EarlyStoppingListener;
 import ai.djl.training.listener.TrainingListener;
@@ -27,12 +31,15 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whatever a DJL training config can say, the trainer does. */
 class DjlSettingsTest {
@@ -236,6 +243,67 @@ class DjlSettingsTest {
 
             assertThat(epochs.stream().distinct()).containsExactly(0L, 1L, 2L);
             assertThat(weight(looped)).isEqualTo(weight(atOnce));
+        }
+    }
+
+    private static final class Delegating extends Optimizer {
+        private final Optimizer adam = Optimizer.adam().build();
+
+        Delegating() {
+            super(Optimizer.adam());
+        }
+
+        @Override
+        public void update(String id, NDArray weight, NDArray gradient) {
+            adam.update(id, weight, gradient);
+        }
+    }
+
+    private static final class Momentum extends Optimizer {
+        private final Map<String, NDList> velocities = new HashMap<>();
+
+        Momentum() {
+            super(Optimizer.adam());
+        }
+
+        @Override
+        public void update(String id, NDArray weight, NDArray gradient) {
+            NDList velocity = velocities.computeIfAbsent(id, unused -> new NDList(weight.zerosLike()));
+            velocity.detach();
+            weight.subi(velocity.head().muli(0.9f).addi(gradient).mul(0.01f));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aUsersOptimizer_keepsItsStateAcrossStepsAndARestart(boolean delegates) {
+        Supplier<Optimizer> optimizers = delegates ? Delegating::new : Momentum::new;
+        try (Model unbroken = Line.withWeight(0);
+                Model restarted = Line.withWeight(0)) {
+            Line.trainer(unbroken, optimizers.get()).fit(Line.points(3, 1, 5), 2);
+            for (int epochs = 1; epochs <= 2; epochs++) {
+                try (OnlineTrainer trainer =
+                        Line.trainer(restarted, optimizers.get()).open(folder)) {
+                    trainer.train(Line.points(3, 1, 5), epochs);
+                }
+            }
+
+            assertThat(Line.weight(restarted)).isPositive().isEqualTo(Line.weight(unbroken));
+        }
+    }
+
+    @Test
+    void aModelWithBatchNorm_canBeUnfrozen() {
+        try (Model model = Model.newInstance("normalised", Device.cpu())) {
+            model.setBlock(new SequentialBlock().add(BatchNorm.builder().build()));
+            model.getBlock().initialize(model.getNDManager(), DataType.FLOAT32, new Shape(2, 1));
+            model.getBlock().freezeParameters(false);
+            var points = Dataset.byRow(4, row -> new Line.Point(new float[] {row}, new float[] {5 * row}));
+
+            Line.trainer(model, Line.sgd(0.1f).build())
+                    .fit(DataLoader.from(points).build(), 1);
+
+            assertThat(Line.weight(model)).isGreaterThan(1);
         }
     }
 }

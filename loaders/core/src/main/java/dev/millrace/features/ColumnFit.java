@@ -172,7 +172,8 @@ final class ColumnFit {
                             || (item instanceof ColumnType.Ragged ragged
                                     && !ragged.element().isFloating()));
             boolean sparse = type instanceof ColumnType.Sparse;
-            return moments.places().isEmpty()
+            // Lists of ids may well be of one length nearly always.
+            return moments.places().isEmpty() || (ids && moments.lengthsDiffer() && !(type instanceof ColumnType.Dense))
                     ? (ids ? Encoding.hashed(BUCKETS) : Encoding.dropped())
                     : sparse ? Encoding.asIs() : Encoding.standardized();
         }

@@ -48,6 +48,10 @@ final class Moments {
         }
     }
 
+    boolean lengthsDiffer() {
+        return byLength.values().stream().noneMatch(same -> same.rows == rows);
+    }
+
     long rows() {
         return rows;
     }

@@ -30,11 +30,11 @@ public final class JournalStep {
     }
 
     static JournalStep of(long number, List<Batch> batches) {
+        Epoch epoch = batches.get(0).epoch;
         return new JournalStep(
                 number,
-                batches.get(0).epoch(),
-                batches.stream()
-                        .filter(batch -> batch.size() > 0)
+                epoch.start.epoch(),
+                epoch.run.withEmptied(batches).stream()
                         .map(batch -> batch.delivery)
                         .toList());
     }
@@ -49,7 +49,10 @@ public final class JournalStep {
 
     /** Returns the origins of each batch's rows, in order. Their splits have only a name. */
     public List<Origins> batches() {
-        return deliveries.stream().map(Delivery::trained).toList();
+        return deliveries.stream()
+                .map(Delivery::trained)
+                .filter(rows -> !rows.isEmpty())
+                .toList();
     }
 
     @Override

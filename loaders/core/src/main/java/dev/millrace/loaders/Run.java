@@ -16,6 +16,8 @@ import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.StageTimes;
 import dev.millrace.streams.Workers;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +56,8 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
     /** What a checkpoint has saved, if commits are to follow those. */
     private @Nullable Ledger committable;
 
+    private final List<Batch> emptied = new ArrayList<>();
+    private boolean journalled;
     private @Nullable StartFile startFile;
     private @Nullable Epoch epoch;
     private @Nullable RankGroup ranks;
@@ -161,7 +165,29 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
         batch.epoch.badRecords.accept(
                 new BadRecord(batch.origins().get(row), failure, batch.rows().get(row)));
         meter.rejected();
-        return batch.without(row);
+        Batch rest = batch.without(row);
+        if (rest.size() == 0 && rest.delivery.rowForRow()) {
+            emptied(rest);
+        }
+        return rest;
+    }
+
+    private synchronized void emptied(Batch batch) {
+        if (journalled && !settings.transforms().growingCategories().isEmpty()) {
+            emptied.add(batch);
+        }
+    }
+
+    /**
+     * Returns a step's batches along with those that have lost every row since the step before, in order. These have given codes to
+     * categories, so a replay must collate them too.
+     */
+    synchronized List<Batch> withEmptied(List<Batch> step) {
+        List<Batch> all = Stream.concat(emptied.stream(), step.stream().filter(batch -> batch.size() > 0))
+                .sorted(Comparator.comparingLong(Batch::epoch).thenComparingLong(batch -> batch.after.steps()))
+                .toList();
+        emptied.clear();
+        return all;
     }
 
     private synchronized boolean isInStep() {
@@ -244,6 +270,7 @@ public final class Run implements Iterable<Batch>, AutoCloseable {
             throw new IllegalStateException("This run has been looped over; checkpoints must follow it from its start");
         }
         stateOf(first); // Refuses a source that cannot seek.
+        journalled = true;
         committable = ledgerFrom(first.ledger());
     }
 

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import ai.djl.Model;
 import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDList;
 import ai.djl.nn.Parameter;
 import ai.djl.training.optimizer.Optimizer;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.PushbackInputStream;
 import java.lang.reflect.Field;
 import java.util.HashMap;
 import java.util.List;
@@ -27,11 +29,14 @@ public final class OptimizerState {
     private static final int COUNT = 0;
     private static final int ARRAY = 1;
     private static final int ARRAY_BY_DEVICE = 2;
+    private static final int LIST = 3;
     private static final Field UPDATES = Reflect.field(Optimizer.class, "numUpdate");
 
     private final Optimizer optimizer;
     private final Model model;
     private final Map<String, Field> maps = new TreeMap<>();
+    /** Those that a user's optimizer hands its work to, by field. */
+    private final Map<String, OptimizerState> delegates = new TreeMap<>();
 
     public OptimizerState(Optimizer optimizer, Model model) {
         this.optimizer = optimizer;
@@ -39,6 +44,11 @@ public final class OptimizerState {
         Reflect.fieldsOf(optimizer).stream()
                 .filter(field -> Map.class.isAssignableFrom(field.getType()))
                 .forEach(field -> maps.putIfAbsent(field.getName(), field));
+        for (Field field : Reflect.fieldsOf(optimizer)) {
+            if (!field.isSynthetic() && Reflect.get(field, optimizer) instanceof Optimizer inner) {
+                delegates.put(field.getName(), new OptimizerState(inner, model));
+            }
+        }
     }
 
     public void write(DataOutputStream out) throws IOException {
@@ -57,12 +67,23 @@ public final class OptimizerState {
             }
         }
         out.writeUTF("");
+        for (OptimizerState delegate : delegates.values()) {
+            delegate.write(out);
+        }
     }
 
     private static void write(DataOutputStream out, String field, Object value) throws IOException {
         if (value instanceof Integer count) {
             out.write(COUNT);
             out.writeInt(count);
+            return;
+        }
+        if (value instanceof NDList list) {
+            out.write(LIST);
+            out.writeInt(list.size());
+            for (NDArray array : list) {
+                ArrayCodec.write(array, out);
+            }
             return;
         }
         NDArray array = arraysIn(value)
@@ -91,20 +112,45 @@ public final class OptimizerState {
                 map.put(id, in.readInt());
                 continue;
             }
+            if (kind == LIST) {
+                NDList list = new NDList();
+                for (int left = in.readInt(); left > 0; left--) {
+                    list.add(readArray(in));
+                }
+                map.put(id, list);
+                continue;
+            }
             in.readInt(); // Its size, which the array has too.
-            NDArray array = ArrayCodec.read(model.getNDManager(), in);
-            array.detach();
+            NDArray array = readArray(in);
             map.put(id, kind == ARRAY ? array : new ConcurrentHashMap<>(Map.of(array.getDevice(), array)));
+        }
+        // Format 1 has nothing for them.
+        for (OptimizerState delegate : delegates.values()) {
+            PushbackInputStream rest = new PushbackInputStream(in);
+            int next = rest.read();
+            if (next >= 0) {
+                rest.unread(next);
+                delegate.read(new DataInputStream(rest));
+            }
         }
         return this;
     }
 
+    private NDArray readArray(DataInputStream in) throws IOException {
+        NDArray array = ArrayCodec.read(model.getNDManager(), in);
+        array.detach();
+        return array;
+    }
+
     public Stream<NDArray> arrays() {
-        return maps.values().stream().flatMap(field -> arraysIn(map(field)));
+        return Stream.concat(
+                maps.values().stream().flatMap(field -> arraysIn(map(field))),
+                delegates.values().stream().flatMap(OptimizerState::arrays));
     }
 
     /** Frees the arrays, which belong to no manager, and leaves the optimizer as new. */
     public void clear() {
+        delegates.values().forEach(OptimizerState::clear);
         arrays().forEach(NDArray::close);
         List<String> ids = parameterIds();
         maps.values().forEach(field -> ids.forEach(map(field)::remove));
@@ -120,6 +166,9 @@ public final class OptimizerState {
     private static Stream<NDArray> arraysIn(@Nullable Object value) {
         if (value instanceof Map<?, ?> map) {
             return map.values().stream().flatMap(OptimizerState::arraysIn);
+        }
+        if (value instanceof NDList list) {
+            return list.stream();
         }
         return value instanceof NDArray array ? Stream.of(array) : Stream.empty();
     }
