@@ -1,5 +1,7 @@
 package dev.millrace.vision;
 
+import static java.util.Objects.requireNonNull;
+
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
 import dev.millrace.rows.Split;
@@ -13,9 +15,11 @@ import dev.millrace.streams.SourceException;
 import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.StreamSource;
+import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -62,17 +66,25 @@ public final class TarShards implements StreamSource<Map<String, Object>> {
 
     /** Reads files, with gzip if they end in {@code .gz} or {@code .tgz}. */
     public static TarShards of(List<Path> shards, String... fields) {
-        Stamps stamps = new Stamps(
-                shards.stream().mapToLong(shard -> shard.toFile().length()).reduce(0, Seeds::mix),
-                shards.stream()
-                        .mapToLong(shard -> shard.toFile().lastModified())
-                        .reduce(0, Seeds::mix));
-
+        Map<String, Path> byName = new HashMap<>();
+        long bytes = 0;
+        long modified = 0;
+        for (Path shard : shards) {
+            if (!byName.computeIfAbsent(shard.toString(), unused -> shard).equals(shard)) {
+                throw new IllegalArgumentException("Two file systems have a shard named " + shard + "; rename one");
+            }
+            try {
+                bytes = Seeds.mix(bytes, Files.size(shard));
+                modified = Seeds.mix(modified, Files.getLastModifiedTime(shard).toMillis());
+            } catch (IOException e) {
+                throw new SourceException("Cannot read " + shard + ": " + e, e);
+            }
+        }
         return new TarShards(
                 shards.stream().map(Path::toString).toList(),
-                name -> Files.newInputStream(Path.of(name)),
+                name -> Files.newInputStream(requireNonNull(byName.get(name))),
                 lowerCase(fields),
-                stamps,
+                new Stamps(bytes, modified),
                 false);
     }
 

@@ -24,6 +24,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -190,6 +191,17 @@ class SourcesTest {
         assertThatThrownBy(() -> rows(loader))
                 .isInstanceOf(SourceException.class)
                 .hasMessageContaining("a.tar");
+    }
+
+    @Test
+    void aShardOfAnotherFileSystem_isReadFromThere() throws IOException {
+        try (var zip = FileSystems.newFileSystem(folder.resolve("all.zip"), Map.of("create", true))) {
+            Path shard = Files.write(zip.getPath("a.tar"), tar("a.cls"));
+
+            assertThat(rows(DataLoader.from(TarShards.of(List.of(shard), "cls"))))
+                    .map(row -> row.get("key"))
+                    .containsExactly("a");
+        }
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.millrace.files;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.streams.SourceException;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -17,6 +18,7 @@ import org.duckdb.DuckDBDriver;
 /** A private, in-memory DuckDB that reads local Parquet files and nothing else. */
 final class DuckDb implements AutoCloseable {
     private final Connection connection;
+    private final LocalCopy local = new LocalCopy();
 
     DuckDb() {
         Properties settings = new Properties();
@@ -49,9 +51,10 @@ final class DuckDb implements AutoCloseable {
 
     /** Prepares a query whose one parameter is the file. */
     PreparedStatement prepare(String sql, DataFile file) throws SQLException {
+        Path path = local.pathOf(file);
         PreparedStatement statement = connection.prepareStatement(sql);
         // DuckDB takes every path as a glob, in which a character stands for itself inside brackets.
-        statement.setString(1, file.path().toAbsolutePath().toString().replaceAll("[*?\\[]", "[$0]"));
+        statement.setString(1, path.toAbsolutePath().toString().replaceAll("[*?\\[]", "[$0]"));
         return statement;
     }
 
@@ -80,7 +83,7 @@ final class DuckDb implements AutoCloseable {
 
     @Override
     public void close() {
-        try {
+        try (local) {
             connection.close();
         } catch (SQLException e) {
             throw new SourceException("Cannot close DuckDB: " + e.getMessage(), e);

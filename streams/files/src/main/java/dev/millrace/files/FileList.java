@@ -1,12 +1,12 @@
 package dev.millrace.files;
 
 import dev.millrace.streams.SourceException;
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.FileSystems;
+import java.nio.file.FileSystem;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.util.ArrayList;
@@ -28,23 +28,23 @@ final class FileList {
     private FileList() {}
 
     /** Returns at least one file, in order of name. With no {@code format}, a folder's other files are passed over. */
-    static List<DataFile> find(String location, @Nullable FileFormat format) {
+    static List<DataFile> find(FileSystem system, String location, @Nullable FileFormat format) {
         try {
-            File exact = new File(location);
+            Path exact = existing(system, location);
             Matcher glob = GLOB.matcher(location);
             List<DataFile> files;
-            if (exact.isDirectory()) {
+            if (exact != null && Files.isDirectory(exact)) {
                 files = walk(
-                        exact.toPath(),
+                        exact,
                         Integer.MAX_VALUE,
                         path -> format != null || FileFormat.of(path).isPresent());
-            } else if (exact.isFile()) {
-                files = List.of(DataFile.of(exact.toPath(), exact.getName(), 0));
-            } else if (exact.exists()) {
+            } else if (exact != null && Files.isRegularFile(exact)) {
+                files = List.of(DataFile.of(exact, String.valueOf(exact.getFileName()), 0));
+            } else if (exact != null) {
                 throw new SourceException(
                         location + " is a pipe or device, which cannot be read twice; save it to a file");
             } else if (glob.find()) {
-                files = glob(location, glob.start());
+                files = glob(system, location, glob.start());
             } else {
                 throw new SourceException("There is no file or folder " + location);
             }
@@ -72,14 +72,23 @@ final class FileList {
         return examples.keySet().iterator().next();
     }
 
-    private static List<DataFile> glob(String location, int firstWildcard) throws IOException {
+    private static @Nullable Path existing(FileSystem system, String location) {
+        try {
+            Path path = system.getPath(location);
+            return !location.isEmpty() && Files.exists(path) ? path : null;
+        } catch (InvalidPathException e) {
+            return null; // As a glob is on Windows.
+        }
+    }
+
+    private static List<DataFile> glob(FileSystem system, String location, int firstWildcard) throws IOException {
         int slash = Math.max(
-                location.lastIndexOf('/', firstWildcard), location.lastIndexOf(File.separatorChar, firstWildcard));
-        Path root = Path.of(slash < 0 ? "." : location.substring(0, slash + 1));
-        String pattern = location.substring(slash + 1).replace(File.separatorChar, '/');
+                location.lastIndexOf('/', firstWildcard), location.lastIndexOf(system.getSeparator(), firstWildcard));
+        Path root = system.getPath(slash < 0 ? "." : location.substring(0, slash + 1));
+        String pattern = location.substring(slash + 1).replace(system.getSeparator(), "/");
         // As in a shell, "**/" also stands for no folder at all.
-        PathMatcher matcher = FileSystems.getDefault()
-                .getPathMatcher("glob:" + (pattern.contains("{") ? pattern : pattern.replace("**/", "{**/,}")));
+        PathMatcher matcher =
+                system.getPathMatcher("glob:" + (pattern.contains("{") ? pattern : pattern.replace("**/", "{**/,}")));
         int depth = pattern.contains("**") ? Integer.MAX_VALUE : pattern.split("/", -1).length;
         return Files.isDirectory(root) ? walk(root, depth, matcher::matches) : List.of();
     }
@@ -90,7 +99,7 @@ final class FileList {
             // A broken link is kept, so that it fails instead of going missing.
             paths.filter(path -> !Files.isDirectory(path)).forEach(path -> {
                 Path relative = root.relativize(path);
-                String name = relative.toString().replace(File.separatorChar, '/');
+                String name = relative.toString().replace(root.getFileSystem().getSeparator(), "/");
                 if (wanted.test(relative) && !name.matches("(?s)(.*/)?[._].*")) {
                     found.put(name, path);
                 }

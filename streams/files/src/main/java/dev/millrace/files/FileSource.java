@@ -13,6 +13,8 @@ import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.StreamSource;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -46,14 +48,14 @@ public final class FileSource implements StreamSource<Row> {
         this.table = table;
     }
 
-    /** Starts describing a file, or a folder with everything in it except names that start with a dot or underscore. */
+    /** Starts describing a file of any file system, or a folder with everything in it except names that start with a dot or underscore. */
     public static Builder of(Path path) {
-        return of(path.toString());
+        return new Builder(path.getFileSystem(), path.toString());
     }
 
     /** Like {@link #of(Path)}. If nothing has this very name, it is a glob, in which {@code **} crosses folders. */
     public static Builder of(String pathOrGlob) {
-        return new Builder(pathOrGlob);
+        return new Builder(FileSystems.getDefault(), pathOrGlob);
     }
 
     @Override
@@ -126,6 +128,7 @@ public final class FileSource implements StreamSource<Row> {
         /** No text has this character. */
         private static final char NO_QUOTE = '\uFFFF';
 
+        private final FileSystem fileSystem;
         private final String location;
         private final Map<String, ColumnType> types = new LinkedHashMap<>();
         private final Set<String> missing = new HashSet<>();
@@ -140,7 +143,8 @@ public final class FileSource implements StreamSource<Row> {
         private @Nullable Boolean header;
         private @Nullable Integer skipLines;
 
-        private Builder(String location) {
+        private Builder(FileSystem fileSystem, String location) {
+            this.fileSystem = fileSystem;
             this.location = location;
         }
 
@@ -259,7 +263,7 @@ public final class FileSource implements StreamSource<Row> {
                     dateOrder,
                     header,
                     skipLines);
-            List<DataFile> files = FileList.find(location, format);
+            List<DataFile> files = FileList.find(fileSystem, location, format);
             Table table = switch (format != null ? format : FileList.formatOf(files)) {
                 case CSV -> new CsvTable(files, options);
                 case JSON_LINES -> new JsonTable(files, options);

@@ -8,9 +8,14 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.DriverManager;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -119,5 +124,28 @@ class FileListTest {
         joined[second] ^= 1;
         Files.write(file, joined);
         assertThatThrownBy(() -> FileSource.of(file).build().load()).hasMessageContaining("damaged");
+    }
+
+    @Test
+    void aPathOfAnotherFileSystem_isReadFromThere() throws Exception {
+        Path parquet = folder.resolve("local.parquet");
+        try (var database = DriverManager.getConnection("jdbc:duckdb:");
+                var statement = database.createStatement()) {
+            statement.execute("COPY (SELECT 3::BIGINT AS id) TO '" + parquet + "'");
+        }
+        Path local = write("a.csv", "id\n0\n");
+        try (FileSystem zip = FileSystems.newFileSystem(folder.resolve("all.zip"), Map.of("create", true))) {
+            Path root = Files.createDirectories(zip.getPath(folder.toString()));
+            Files.writeString(zip.getPath(local.toString()), "id\n1\n");
+            Files.writeString(root.resolve("b.jsonl"), "{\"id\":2}\n");
+            Path parts = Files.createDirectory(root.resolve("parts"));
+            Files.copy(parquet, parts.resolve("c.parquet"));
+            Files.copy(parquet, parts.resolve("d.parquet"));
+
+            assertThat(Stream.of("a.csv", "*.jsonl", "parts")
+                            .flatMap(name ->
+                                    FileSource.of(root.resolve(name)).build().load().column("id").toList().stream()))
+                    .containsExactly(1L, 2L, 3L, 3L);
+        }
     }
 }
