@@ -351,6 +351,19 @@ class ResumeTest {
     }
 
     @Test
+    void peek_fromTheEndOfAnEpoch_showsTheNext() throws IOException {
+        Path file = Files.writeString(folder.resolve("a.csv"), "id\n" + Pipelines.lines(0, 20, "%d"));
+        Path state = folder.resolve("end.state");
+        Launcher.call("peek", file, "--json", "--shuffle", 1, "--save-state", state);
+
+        assertThat(Launcher.call("peek", file, "--json", "--shuffle", 1, "--resume", state)
+                        .json())
+                .hasSize(1)
+                .isEqualTo(Launcher.call("peek", file, "--json", "--shuffle", 1, "--epoch", 1)
+                        .json());
+    }
+
+    @Test
     void stateFromOtherBytesOrAnotherVocabulary_isRefused() {
         Function<Byte, DataLoader> bytes = last ->
                 DataLoader.from(Dataset.of(List.of(new byte[] {0, last}))).build();

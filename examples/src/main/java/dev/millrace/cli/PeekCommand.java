@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -81,10 +82,21 @@ final class PeekCommand implements Runnable {
         if (limit < 0) {
             throw new IllegalArgumentException("--batches must not be negative, got " + limit);
         }
-        try (Run run = open()) {
+        if (epoch != null && !resume.isEmpty()) {
+            throw new IllegalArgumentException("--resume has its own epoch; leave out --epoch");
+        }
+        LoaderBuilder<?> builder = source.loader(inMemory, KafkaSource.Builder::untilEnd);
+        Optional.ofNullable(seed).ifPresent(builder::shuffle);
+        DataLoader whole = builder.batchSize(batchSize)
+                .badRecords(source.passingOver(BadRecords.FAIL))
+                .build();
+        List<LoaderState> states = resume.stream().map(LoaderState::load).toList();
+        try (Run run = open(whole, rank, states)) {
             Batch last = null;
-
             Iterator<Batch> loop = run.iterator();
+            if (!states.isEmpty() && limit > 0 && !run.mayGrow() && !loop.hasNext() && isOverForAll(whole, states)) {
+                loop = run.iterator();
+            }
             long shown = 0;
             // An error on standard output means that its reader, such as head, has had enough.
             while (shown < limit && !output.out().checkError() && loop.hasNext()) {
@@ -111,21 +123,18 @@ final class PeekCommand implements Runnable {
         }
     }
 
-    private Run open() {
-        if (epoch != null && !resume.isEmpty()) {
-            throw new IllegalArgumentException("--resume has its own epoch; leave out --epoch");
-        }
-        Topology topology = new Topology(rank, worldSize);
-        LoaderBuilder<?> builder = source.loader(inMemory, KafkaSource.Builder::untilEnd);
-        Optional.ofNullable(seed).ifPresent(builder::shuffle);
-        DataLoader loader = Loaders.forRank(
-                builder.batchSize(batchSize)
-                        .badRecords(source.passingOver(BadRecords.FAIL))
-                        .build(),
-                topology,
-                stage);
-        return resume.isEmpty()
-                ? loader.open(epoch == null ? 0 : epoch)
-                : loader.open(resume.stream().map(LoaderState::load).toList());
+    private Run open(DataLoader whole, int asRank, List<LoaderState> states) {
+        DataLoader loader = Loaders.forRank(whole, new Topology(asRank, worldSize), stage);
+        return states.isEmpty() ? loader.open(epoch == null ? 0 : epoch) : loader.open(states);
+    }
+
+    /** At another world size, the last few rows of an epoch may all have gone to other ranks. */
+    private boolean isOverForAll(DataLoader whole, List<LoaderState> states) {
+        return states.get(0).topology().worldSize() == worldSize
+                || IntStream.range(0, worldSize).filter(other -> other != rank).noneMatch(other -> {
+                    try (Run run = open(whole, other, states)) {
+                        return run.browse().hasNext();
+                    }
+                });
     }
 }
