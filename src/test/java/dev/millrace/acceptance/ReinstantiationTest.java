@@ -465,14 +465,14 @@ class ReinstantiationTest {
         }
 
         @Test
-        void aBooleanIsNeverGuessed_andAWarningSaysSo() {
-            assertThat(Logs.during(() -> {
-                        var reporting = (ReportingBatchSampler) predicting(new Flagged(Sampler.sequential(10), true))
-                                .batchSamplerInUse()
-                                .orElseThrow();
-                        assertThat(((Flagged) reporting.wrapped()).verbose).isTrue();
-                    }))
-                    .contains("Flagged", "rows may be dropped");
+        void aBooleanIsNeverGuessed_andDroppingRowsIsRefused() {
+            var reporting = (ReportingBatchSampler) predicting(new Flagged(Sampler.sequential(8), true))
+                    .batchSamplerInUse()
+                    .orElseThrow();
+
+            assertThat(((Flagged) reporting.wrapped()).verbose).isTrue();
+            assertThatThrownBy(() -> predicting(new Flagged(Sampler.sequential(10), true)))
+                    .hasMessageContainingAll("Flagged", "leave 1 of 5 rows out of prediction", "dropLast");
         }
 
         record Fixed(long index) implements BatchSampler {

@@ -6,6 +6,7 @@ import dev.millrace.loaders.InitRecord.Argument;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.Divisible;
 import dev.millrace.sampling.LastBatch;
+import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Remainder;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Stage;
@@ -19,20 +20,19 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Gives a batch sampler a rank's share: a built-in one by asking it, a user's by building it again. */
 final class BatchSamplerRebuild {
-    private static final Logger LOG = LoggerFactory.getLogger(Loaders.class);
     private static final Pattern LAST_BATCH_FLAG =
             Pattern.compile("(?i)(drop|keep)_?(last|remainder|incomplete|partial)(_?batch)?");
 
     private static final int COMPARED_BATCHES = 4;
 
     private final Placement placement;
+    private final Length datasetRows;
 
-    BatchSamplerRebuild(Placement placement) {
+    BatchSamplerRebuild(Placement placement, long datasetRows) {
+        this.datasetRows = Length.of(datasetRows);
         this.placement = placement;
     }
 
@@ -51,7 +51,7 @@ final class BatchSamplerRebuild {
                 : record.find(
                         argument -> argument.value() instanceof Sampler || argument.value() instanceof BatchSampler);
         if (inner.length == 0 && alone && placement.stage() == Stage.EVAL) {
-            return keepingLast(whole);
+            return keepingLast(whole, datasetRows);
         }
         if (record == null || inner.length != 1) {
             throw new RebuildException(
@@ -61,10 +61,10 @@ final class BatchSamplerRebuild {
                             + "; write it as a class that draws its indices from one Sampler parameter");
         }
         if (InitRecords.get(whole) == null
-                && !Arrays.deepEquals(start(whole), start((BatchSampler) record.rebuild(Map.of())))) {
+                && !Arrays.deepEquals(start(whole), start((BatchSampler) record.rebuild(whole, Map.of())))) {
             throw RebuildException.differs(type, true);
         }
-        return inject(record, inner[0]);
+        return inject(whole, record, inner[0]);
     }
 
     private static long[][] start(BatchSampler sampler) {
@@ -76,18 +76,19 @@ final class BatchSamplerRebuild {
     }
 
     /** Returns a batch sampler that already has its share, with the last batch kept if the stage needs that. */
-    BatchSampler keepingLast(BatchSampler own) {
+    BatchSampler keepingLast(BatchSampler own, Length rows) {
         if (placement.stage() == Stage.TRAIN || own instanceof Divisible) {
             return own instanceof Divisible builtIn
                     ? builtIn.share(Topology.SINGLE, placement.stage(), Remainder.ALL)
                     : own;
         }
         InitRecord record = own.getClass().isHidden() ? null : Init.of(own);
-        Map<Integer, Object> keep = lastBatchSettings(own.getClass(), record, true);
-        return record == null || keep.isEmpty() ? own : (BatchSampler) record.rebuild(keep);
+        Map<Integer, Object> keep = lastBatchSettings(record);
+        BatchSampler keeping = record == null || keep.isEmpty() ? own : (BatchSampler) record.rebuild(own, keep);
+        return keep.isEmpty() ? checkLastKept(keeping, rows) : keeping;
     }
 
-    private BatchSampler inject(InitRecord record, int position) {
+    private BatchSampler inject(BatchSampler whole, InitRecord record, int position) {
         Class<?> type = record.constructor().getDeclaringClass();
         Argument argument = record.arguments().get(position);
         Probe probe = new Probe();
@@ -100,13 +101,13 @@ final class BatchSamplerRebuild {
                     "a sampler cannot be injected into the parameter '%s', which is a %s; declare it as a Sampler"
                             .formatted(argument.name(), argument.type().getSimpleName()));
         }
-        boolean wraps = share instanceof BatchSampler && !(share instanceof Sampler);
-        Map<Integer, Object> replaced = new HashMap<>(lastBatchSettings(type, record, !wraps));
+        Map<Integer, Object> replaced = lastBatchSettings(record);
+        boolean hasSetting = !replaced.isEmpty();
         Object watched =
                 share instanceof Sampler sampler ? probe.around(sampler) : probe.aroundBatches((BatchSampler) share);
         if (!Probe.isSame(share, argument.value()) && argument.type().isInstance(watched)) {
             replaced.put(position, watched);
-            if (!probe.isReachedFrom((BatchSampler) record.rebuild(replaced))) {
+            if (!probe.isReachedFrom((BatchSampler) record.rebuild(whole, replaced))) {
                 throw new RebuildException(
                         type,
                         "the sampler injected as '" + argument.name()
@@ -114,11 +115,39 @@ final class BatchSamplerRebuild {
             }
         }
         replaced.put(position, share);
-        return (BatchSampler) record.rebuild(replaced);
+        BatchSampler own = (BatchSampler) record.rebuild(whole, replaced);
+        return !hasSetting && share instanceof Sampler sampler ? checkLastKept(own, sampler.length()) : own;
+    }
+
+    /**
+     * For a batch sampler with no setting for its last batch: goes through an epoch, and refuses it if fewer rows are missing than one
+     * batch holds. One that leaves out more has chosen a subset.
+     */
+    private BatchSampler checkLastKept(BatchSampler own, Length rows) {
+        if (placement.stage() == Stage.TRAIN || !rows.isExact()) {
+            return own;
+        }
+        long missing = rows.count();
+        int largest = 0;
+        for (Iterator<long[]> batches = own.batches(0); missing > 0 && batches.hasNext(); ) {
+            int size = batches.next().length;
+            missing -= size;
+            largest = Math.max(largest, size);
+        }
+        if (missing > 0 && (largest == 0 || missing < largest)) {
+            throw new RebuildException(
+                    own.getClass(),
+                    "it would leave %d of %d rows out of %s; give its constructor a LastBatch parameter, or a boolean named dropLast"
+                            .formatted(
+                                    missing,
+                                    rows.count(),
+                                    placement.stage() == Stage.EVAL ? "evaluation" : "prediction"));
+        }
+        return own;
     }
 
     /** Finds the setting by its type or its name. A boolean with any other name could mean anything. */
-    private Map<Integer, Object> lastBatchSettings(Class<?> type, @Nullable InitRecord record, boolean expected) {
+    private Map<Integer, Object> lastBatchSettings(@Nullable InitRecord record) {
         Map<Integer, Object> keep = new HashMap<>();
         if (placement.stage() == Stage.TRAIN) {
             return keep;
@@ -131,12 +160,6 @@ final class BatchSamplerRebuild {
             } else if (Constructors.boxed(arguments.get(i).type()) == Boolean.class && flag.matches()) {
                 keep.put(i, flag.group(1).equalsIgnoreCase("keep"));
             }
-        }
-        if (keep.isEmpty() && expected) {
-            LOG.warn(
-                    "{} has no LastBatch or dropLast parameter, so rows may be dropped from {}",
-                    RebuildException.nameOf(type),
-                    placement.stage() == Stage.EVAL ? "evaluation" : "prediction");
         }
         return keep;
     }

@@ -223,14 +223,19 @@ final class InitReader {
     }
 
     private @Nullable Object read(Field field) {
+        return read(field, instance);
+    }
+
+    static @Nullable Object read(Field field, Object instance) {
         try {
             return field.get(instance);
         } catch (IllegalAccessException e) {
-            throw new RebuildException(type, "the field '" + field.getName() + "' cannot be read; open its package", e);
+            throw new RebuildException(
+                    instance.getClass(), "the field '" + field.getName() + "' cannot be read; open its package", e);
         }
     }
 
-    private static List<Field> fieldsOf(Class<?> type) {
+    static List<Field> fieldsOf(Class<?> type) {
         return Stream.<Class<?>>iterate(type, each -> each != null && each != DataLoader.class, Class::getSuperclass)
                 .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
                 .filter(field ->

@@ -68,8 +68,17 @@ public record InitRecord(Constructor<?> constructor, List<Argument> arguments) {
                 .toArray();
     }
 
-    /** Builds another instance with some arguments replaced. It has this record too, so replacing never nests. */
-    Object rebuild(Map<Integer, Object> replaced) {
+    /**
+     * Builds another instance with some arguments replaced, and with what has been set on the original since. It has this record too, so
+     * replacing never nests.
+     */
+    Object rebuild(Object original, Map<Integer, Object> replaced) {
+        Object copy = construct(replaced);
+        AssignedFields.carryOver(original, () -> construct(Map.of()), copy);
+        return copy;
+    }
+
+    private Object construct(Map<Integer, Object> replaced) {
         @Nullable Object[] values = new Object[arguments.size()];
         Arrays.setAll(values, i -> replaced.containsKey(i) ? replaced.get(i) : arguments.get(i).value);
         Object instance = call(values, replaced.keySet());

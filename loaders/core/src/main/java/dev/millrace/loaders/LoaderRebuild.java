@@ -74,12 +74,12 @@ final class LoaderRebuild {
     private Placed withNeither() {
         DataLoader copy = copy(Map.of());
         BatchSampler whole = inputOf(copy).batchSampler();
-        return new Placed(copy, new BatchSamplerRebuild(placement).share(whole), whole instanceof Divisible);
+        return new Placed(copy, batchSamplers().share(whole), whole instanceof Divisible);
     }
 
     private Placed withBatchSampler(int position, BatchSampler whole) {
         Argument argument = argument(position);
-        BatchSamplerRebuild rebuild = new BatchSamplerRebuild(placement);
+        BatchSamplerRebuild rebuild = batchSamplers();
         BatchSampler share = rebuild.share((BatchSampler) requireNonNull(argument.value()));
         DataLoader copy = inject(position, share);
         BatchSampler own = inputOf(copy).batchSampler();
@@ -118,7 +118,11 @@ final class LoaderRebuild {
                                 inputOf(inject(position, probe.around(share))).batchSampler()))) {
             throw notInUse(argument);
         }
-        return new Placed(copy, new BatchSamplerRebuild(placement).keepingLast(own), direct);
+        return new Placed(copy, batchSamplers().keepingLast(own, share.length()), direct);
+    }
+
+    private BatchSamplerRebuild batchSamplers() {
+        return new BatchSamplerRebuild(placement, inputOf(original).dataset().size());
     }
 
     private DataLoader inject(int position, Object share) {
@@ -144,7 +148,7 @@ final class LoaderRebuild {
             return new DataLoader(original.settings);
         }
         InitRecord record = Init.of(original);
-        DataLoader copy = (DataLoader) record.rebuild(replaced);
+        DataLoader copy = (DataLoader) record.rebuild(original, replaced);
         for (int i : record.find(argument -> argument.source() == InitRecord.Source.LOADER)) {
             Argument argument = record.arguments().get(i);
             Object now = copy.settings.input().setting(argument.type(), argument.name(), true);
