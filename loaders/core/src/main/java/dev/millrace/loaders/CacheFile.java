@@ -40,6 +40,9 @@ final class CacheFile implements Dataset<Row> {
     private static final int LARGE_ROW = 1 << 16;
 
     final String stamp;
+    /** A checksum of rows from all over the data, or empty if there is none. */
+    final String spread;
+
     private final Path file;
     private final int rows;
     private final long index;
@@ -63,6 +66,7 @@ final class CacheFile implements Dataset<Row> {
         JsonNode manifest = StoredJson.parse(
                 StandardCharsets.UTF_8.decode(slice(end - length, length)).toString(), KIND, FORMAT);
         stamp = manifest.required("stamp").asText();
+        spread = manifest.path("spread").asText("");
         rows = Math.toIntExact(StoredJson.count(manifest, "rows"));
         index = end - length - (long) Long.BYTES * rows;
         Schema last = Schema.empty();

@@ -67,14 +67,15 @@ final class CacheWriter implements AutoCloseable {
     }
 
     /** Returns the rows, still under the other name. */
-    CacheFile finish(String stamp) throws IOException {
+    CacheFile finish(String stamp, String spread) throws IOException {
         for (PrimitiveIterator.OfLong each = ends.build().iterator(); each.hasNext(); ) {
             out.writeLong(each.nextLong());
         }
         manifest.get("runs")
                 .forEach(run -> ((ObjectNode) run)
                         .set("schema", SchemaJson.write((Schema) ((POJONode) run.get("schema")).getPojo())));
-        byte[] text = StoredJson.sealed(manifest.put("stamp", stamp).put("rows", rows))
+        byte[] text = StoredJson.sealed(
+                        manifest.put("stamp", stamp).put("spread", spread).put("rows", rows))
                 .getBytes(StandardCharsets.UTF_8);
         out.write(text);
         out.writeInt(text.length);

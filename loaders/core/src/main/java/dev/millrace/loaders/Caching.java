@@ -3,6 +3,9 @@ package dev.millrace.loaders;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.RowCodec;
 import dev.millrace.rows.Rows;
+import dev.millrace.sampling.BatchSampler;
+import dev.millrace.sampling.FixedBatches;
+import dev.millrace.sampling.Sampler;
 import dev.millrace.streams.BadRecords;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 import java.util.zip.CRC32C;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,6 +26,7 @@ import org.slf4j.LoggerFactory;
 final class Caching {
     private static final Logger LOG = LoggerFactory.getLogger(DataLoader.class);
     private static final int SORTED_AT_ONCE = 128;
+    private static final int SAMPLED_ROWS = 128;
 
     private Caching() {}
 
@@ -40,7 +45,10 @@ final class Caching {
             Iterator<Batch> batches = run.browse();
             Rows first = batches.hasNext() ? batches.next().rows() : Rows.of(Map.of());
             String stamp = stamp(run, first, version);
-            Optional<CacheFile> existing = CacheFile.open(file).filter(cache -> cache.stamp.equals(stamp));
+            String spread = spreadSample(settings);
+            Optional<CacheFile> existing = CacheFile.open(file)
+                    .filter(cache ->
+                            cache.stamp.equals(stamp) && (cache.spread.isEmpty() || cache.spread.equals(spread)));
             if (existing.isPresent()) {
                 return existing.get();
             }
@@ -51,7 +59,7 @@ final class Caching {
                 while (batches.hasNext()) {
                     writer.add(order.note(batches.next().rows()));
                 }
-                CacheFile asRead = writer.finish(stamp);
+                CacheFile asRead = writer.finish(stamp, spread);
                 return order.isAsRead() ? writer.publish(stamp) : sorted(asRead, order.rows(), file);
             }
         } catch (IOException e) {
@@ -61,8 +69,6 @@ final class Caching {
 
     private static String stamp(Run run, Rows first, String version) {
         // Code cannot be compared, but what it makes of the first rows can.
-        CRC32C sample = new CRC32C();
-        new RowCodec(first.schema()).encode(first).forEach(sample::update);
         Map<String, String> identity = new TreeMap<>(run.identity());
         identity.put("row steps", run.settings.transforms().describeRowSteps());
         if (!run.settings.badRecords().equals(BadRecords.FAIL)) {
@@ -74,7 +80,34 @@ final class Caching {
                 run.contentVersion(),
                 identity.toString(),
                 first.schema().toString(),
-                Long.toHexString(sample.getValue()));
+                checksumOf(first));
+    }
+
+    /** Returns a checksum of what the steps make of rows from all over a dataset. A stream's own version covers all its rows. */
+    private static String spreadSample(Settings settings) {
+        if (!(settings.input() instanceof Input.Indexed input && input.batchSampler() instanceof FixedBatches all)) {
+            return "";
+        }
+        long size = all.sampler().length().count();
+        long count = Math.min(size, SAMPLED_ROWS);
+        long[] indices = LongStream.range(0, count)
+                .map(i -> i == count - 1 ? size - 1 : size / count * i + size % count * i / count)
+                .map(position -> all.sampler().indices(0, position).nextLong())
+                .toArray();
+        // Bad records are handled when the cache is filled.
+        Settings sampled = settings.with(new Input.Indexed(
+                        input.dataset(), BatchSampler.of(Sampler.of(indices), SAMPLED_ROWS), false, null))
+                .with(settings.badRecords().equals(BadRecords.FAIL) ? BadRecords.FAIL : BadRecords.IGNORE);
+        try (Run run = new DataLoader(sampled).open()) {
+            Iterator<Batch> batches = run.browse();
+            return checksumOf(batches.hasNext() ? batches.next().rows() : Rows.of(Map.of()));
+        }
+    }
+
+    private static String checksumOf(Rows rows) {
+        CRC32C checksum = new CRC32C();
+        new RowCodec(rows.schema()).encode(rows).forEach(checksum::update);
+        return Long.toHexString(checksum.getValue());
     }
 
     private static CacheFile sorted(CacheFile asRead, int[] order, Path file) throws IOException {
@@ -84,7 +117,7 @@ final class Caching {
                 writer.add(asRead.get(
                         Arrays.stream(order, from, from + count).asLongStream().toArray()));
             }
-            var unused = writer.finish(asRead.stamp);
+            var unused = writer.finish(asRead.stamp, asRead.spread);
             return writer.publish(asRead.stamp);
         }
     }

@@ -12,23 +12,29 @@ import java.util.List;
  *
  * @param steps the batches delivered in this epoch
  * @param position the batches of indices that they came from, which is more if a filter emptied some
+ * @param drawn the {@link DrawnIndices} of those
  * @param left the part of the epoch that was being dealt out
  * @param windowLeft the rows that remain of a stream's shuffle window
  * @param schemas the types that each collating stage had reached
  */
-record Cursor(long epoch, long steps, long position, Remainder left, int windowLeft, List<Schema> schemas) {
+record Cursor(long epoch, long steps, long position, long drawn, Remainder left, int windowLeft, List<Schema> schemas) {
     static Cursor startOf(long epoch, List<Schema> schemas) {
-        return new Cursor(epoch, 0, 0, Remainder.ALL, 0, schemas);
+        return new Cursor(epoch, 0, 0, DrawnIndices.UNKNOWN, Remainder.ALL, 0, schemas);
     }
 
-    Cursor after(Chunk<Row> chunk) {
+    Cursor after(Chunk<Row> chunk, long nowDrawn) {
         return new Cursor(
                 epoch,
                 steps + (chunk.isEmpty() ? 0 : 1),
                 position + 1,
+                nowDrawn,
                 left,
                 chunk.windowLeft() < 0 ? windowLeft : chunk.windowLeft(),
                 chunk.schemas());
+    }
+
+    Cursor withSchemas(List<Schema> others) {
+        return new Cursor(epoch, steps, position, drawn, left, windowLeft, others);
     }
 
     /** Returns the schema that a collating stage goes on from. */

@@ -76,7 +76,7 @@ public class DataLoader {
 
     /** Like {@link #open(LoaderState)}, at any world size. It takes the state of every earlier rank, from one step. */
     public final Run open(List<LoaderState> states) {
-        return new Run(settings, identity -> Resume.from(states, settings.input(), identity.get()));
+        return new Run(settings, identity -> Resume.from(states, settings, identity.get()));
     }
 
     /** Returns the number of batches in this rank's epoch. It is unknown after a step that can drop or add rows. */

@@ -8,6 +8,8 @@ import dev.millrace.streams.Ledger;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /** What has been delivered and acknowledged in one pass over the data. */
@@ -20,6 +22,9 @@ final class Epoch {
     final @Nullable Ledger ledger;
 
     final BadRecords.Judge badRecords;
+
+    /** For a dataset, the {@link DrawnIndices} after each batch that has been sampled and not yet received. */
+    final Queue<Long> drawn = new ConcurrentLinkedQueue<>();
 
     private Cursor delivered;
     /** The end of the unbroken run of acknowledged batches. */
@@ -59,6 +64,7 @@ final class Epoch {
                 delivered.epoch(),
                 delivered.steps() + 1,
                 delivered.position(),
+                delivered.drawn(),
                 delivered.left(),
                 delivered.windowLeft(),
                 delivered.schemas());

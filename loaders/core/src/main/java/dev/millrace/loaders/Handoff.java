@@ -1,6 +1,7 @@
 package dev.millrace.loaders;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Row;
@@ -112,7 +113,7 @@ final class Handoff<T> {
 
     /** Takes a chunk from the graph, and returns whether there is room for another. */
     boolean offer(Chunk<Row> chunk) {
-        received = received.after(chunk);
+        received = received.after(chunk, requireNonNullElse(epoch.drawn.poll(), DrawnIndices.UNKNOWN));
         Slot slot = new Slot(new Batch(chunk, epoch, received), chunk.bytes());
         boolean room;
         synchronized (this) {

@@ -9,8 +9,12 @@ import dev.millrace.sampling.Remainder;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.Ledger;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class LoaderState {
     private static final String KIND = "loader state";
     private static final int FORMAT = 1;
+    private static final String WIDE = "wideIntegers";
 
     final Progress progress;
     /** The data and settings that the position is only valid for, by name. */
@@ -88,9 +93,14 @@ public final class LoaderState {
                             .put("dealtFrom", cursor.left().from())
                             .putArray("dealtBefore")::add);
         }
+        if (cursor.drawn() != DrawnIndices.UNKNOWN) {
+            json.putObject("drawn").put(cursor.epoch() + "/" + cursor.position(), Long.toHexString(cursor.drawn()));
+        }
         identity.forEach(json.putObject("identity")::put);
         json.putArray("schemas")
                 .addAll(cursor.schemas().stream().map(SchemaJson::write).toList());
+        new TreeSet<>(cursor.schema(0).wideIntegers())
+                .forEach(name -> json.withArrayProperty(WIDE).add(name));
         return json;
     }
 
@@ -101,6 +111,12 @@ public final class LoaderState {
                     StoredJson.count(json, "epoch"),
                     StoredJson.count(json, "steps"),
                     stream ? 0 : StoredJson.count(json, "position"),
+                    Long.parseUnsignedLong(
+                            json.path("drawn")
+                                    .path(json.path("epoch").asText() + "/"
+                                            + json.path("position").asText())
+                                    .asText("0"),
+                            16),
                     stream
                             ? Remainder.ALL
                             : new Remainder(
@@ -110,10 +126,7 @@ public final class LoaderState {
                                             .toList(),
                                     StoredJson.count(json, "dealtFrom")),
                     stream ? Math.toIntExact(StoredJson.count(json, "windowLeft")) : 0,
-                    json.required("schemas")
-                            .valueStream()
-                            .map(SchemaJson::schema)
-                            .toList());
+                    schemasIn(json));
             Map<String, String> identity = new LinkedHashMap<>();
             json.required("identity").forEachEntry((name, value) -> identity.put(name, value.asText()));
             return new LoaderState(
@@ -125,6 +138,21 @@ public final class LoaderState {
         } catch (RuntimeException e) {
             throw new IllegalArgumentException("This loader state is damaged: " + e.getMessage(), e);
         }
+    }
+
+    private static List<Schema> schemasIn(JsonNode json) {
+        List<Schema> schemas = new ArrayList<>();
+        json.required("schemas").forEach(schema -> schemas.add(SchemaJson.schema(schema)));
+        if (json.has(WIDE)) {
+            schemas.set(
+                    0,
+                    schemas.get(0)
+                            .withWideIntegers(json.get(WIDE)
+                                    .valueStream()
+                                    .map(JsonNode::asText)
+                                    .collect(Collectors.toSet())));
+        }
+        return List.copyOf(schemas);
     }
 
     @Override

@@ -70,7 +70,7 @@ final class Pipeline implements AutoCloseable {
         Source<Chunk<Row>, NotUsed> batches = collate(
                 settings.input() instanceof Input.Streamed stream
                         ? streamed(stream, epoch)
-                        : indexed((Input.Indexed) settings.input(), epoch.start),
+                        : indexed((Input.Indexed) settings.input(), epoch),
                 epoch.start);
         return isTolerant() ? batches.via(epoch.badRecords.stage(serial)) : batches;
     }
@@ -145,8 +145,9 @@ final class Pipeline implements AutoCloseable {
                         start.schema(transforms.batchMaps().size() + 1)));
     }
 
-    private Tasks indexed(Input.Indexed input, Cursor start) {
-        var indices = new RankBatches(input, start.left()).from(start.epoch(), start.position());
+    private Tasks indexed(Input.Indexed input, Epoch epoch) {
+        Cursor start = epoch.start;
+        var indices = new RankBatches(input, start.left()).from(start, epoch.drawn::add);
         if (settings.remote() == null) {
             return load(input, indices, start.epoch());
         }

@@ -17,7 +17,9 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
+import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -60,12 +62,28 @@ final class RankBatches {
                 .noneMatch(rank -> rank.batches(0).hasNext());
     }
 
-    Source<Chunk<Long>, NotUsed> from(long epoch, long start) {
-        Source<Chunk<Long>, NotUsed> batches = Stages.sampleBatches(unused -> own.batches(epoch, start), epoch);
+    /** Tells {@code drawn} the {@link DrawnIndices} after each batch, before it is emitted. */
+    Source<Chunk<Long>, NotUsed> from(Cursor start, LongConsumer drawn) {
+        long epoch = start.epoch();
+        AtomicLong hash = new AtomicLong();
+        Source<Chunk<Long>, NotUsed> batches = Stages.sampleBatches(
+                        unused -> {
+                            DrawnIndices.Resumed resumed = DrawnIndices.resume(own, start);
+                            hash.set(resumed.hash());
+                            return resumed.batches();
+                        },
+                        epoch)
+                .map(chunk -> {
+                    drawn.accept(hash.updateAndGet(before -> DrawnIndices.after(before, chunk.origins())));
+                    return chunk;
+                });
         return filled
                 ? batches.concatLazy(Source.lazySource(
-                                () -> Stages.sampleBatches(unused -> filler(epoch, start), epoch))
-                        .map(chunk -> chunk.withSplits(split -> FILLER))
+                                () -> Stages.sampleBatches(unused -> filler(epoch, start.position()), epoch))
+                        .map(chunk -> {
+                            drawn.accept(hash.updateAndGet(DrawnIndices::afterNone));
+                            return chunk.withSplits(split -> FILLER);
+                        })
                         .mapMaterializedValue(unused -> NotUsed.getInstance()))
                 : batches;
     }

@@ -16,12 +16,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Decides whether saved states fit a loader, and where its rank goes on from them. */
 final class Resume {
+    private static final String DECLARED = "declared types";
+
     private Resume() {}
 
     /** Returns everything that decides which batch comes after a position. Speed settings do not. */
@@ -52,8 +55,7 @@ final class Resume {
                     "features",
                     "#%08x".formatted(settings.transforms().features().hashCode()));
         }
-        identity.put(
-                "declared types", describe(settings.transforms().collation().declared()));
+        identity.put(DECLARED, describe(settings.transforms().collation().declared()));
         return identity;
     }
 
@@ -70,11 +72,37 @@ final class Resume {
                         : "");
     }
 
-    static Progress from(List<LoaderState> states, Input input, Map<String, String> identity) {
+    /** A column's type may be declared that was not before. What had been inferred for it is then forgotten. */
+    static Progress from(List<LoaderState> states, Settings settings, Map<String, String> identity) {
         if (states.isEmpty()) {
             throw new IllegalArgumentException("There is no state to resume from");
         }
-        states.forEach(state -> checkIdentity(state.identity, identity));
+        Schema declared = settings.transforms().collation().declared();
+        String saved = states.get(0).identity.getOrDefault(DECLARED, "");
+        Schema kept = only(declared, name -> saved.contains("[" + name + ": ") || saved.contains(", " + name + ": "));
+        Map<String, String> comparable = new LinkedHashMap<>(identity);
+        if (describe(kept).equals(saved)) {
+            comparable.put(DECLARED, saved);
+        }
+        states.forEach(state -> checkIdentity(state.identity, comparable));
+        Progress progress = positionIn(states, settings.input());
+        Predicate<String> remembered = name -> kept.has(name) || !declared.has(name);
+        return new Progress(
+                progress.cursor()
+                        .withSchemas(progress.cursor().schemas().stream()
+                                .map(schema -> only(schema, remembered))
+                                .toList()),
+                progress.ledger());
+    }
+
+    private static Schema only(Schema schema, Predicate<String> wanted) {
+        Map<String, ColumnType> types = schema.toMap();
+        types.keySet().removeIf(wanted.negate());
+        return Schema.of(types)
+                .withWideIntegers(schema.wideIntegers().stream().filter(wanted).collect(Collectors.toSet()));
+    }
+
+    private static Progress positionIn(List<LoaderState> states, Input input) {
         Topology topology = input.placement().topology();
         if (states.size() == 1 && states.get(0).topology().equals(topology)) {
             return states.get(0).progress;
@@ -90,7 +118,9 @@ final class Resume {
                 byRank.stream().map(state -> state.progress.cursor()).toList();
         Cursor start = Cursor.startOf(cursors.get(0).epoch(), widen(cursors));
         if (input instanceof Input.Indexed indexed) {
-            return new Progress(new Cursor(start.epoch(), 0, 0, left(indexed, cursors), 0, start.schemas()), null);
+            return new Progress(
+                    new Cursor(start.epoch(), 0, 0, DrawnIndices.UNKNOWN, left(indexed, cursors), 0, start.schemas()),
+                    null);
         }
         if (((Input.Streamed) input).alreadySharded()) {
             throw new IllegalArgumentException("Each rank has a source of its own, so the world size cannot change");
@@ -110,6 +140,12 @@ final class Resume {
                 .orElseThrow(() -> new IllegalArgumentException(
                         "With your own batch sampler, the world size can change only between epochs; resume on "
                                 + cursors.size() + " ranks, or from a state saved after a whole epoch"));
+        var unused = DrawnIndices.resume(
+                whole.share(
+                        new Topology(0, cursors.size()),
+                        input.placement().stage(),
+                        cursors.get(0).left()),
+                cursors.get(0));
         return cursors.get(0)
                 .left()
                 .after(cursors.stream()
@@ -172,7 +208,16 @@ final class Resume {
                 .orElseThrow();
         return IntStream.range(0, stages)
                 .mapToObj(stage ->
-                        cursors.stream().map(cursor -> cursor.schema(stage)).reduce(Schema.empty(), Schema::widen))
+                        cursors.stream().map(cursor -> cursor.schema(stage)).reduce(Schema.empty(), Resume::widen))
                 .toList();
+    }
+
+    private static Schema widen(Schema one, Schema other) {
+        Schema both = one.widen(other);
+        // Another rank may have widened the column already, and the ranks must agree.
+        return both.withWideIntegers(Stream.of(one, other)
+                .flatMap(schema -> schema.wideIntegers().stream()
+                        .filter(name -> schema.type(name).equals(both.type(name))))
+                .collect(Collectors.toSet()));
     }
 }

@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
  */
 record ArrayRows(ElementType element, int rank, @Nullable Tensor[] rows) {
     static ArrayRows of(ColumnType type, @Nullable Object[] values) {
+        if (UsualNumbers.areNeededFor(type)) {
+            return ofObjects(values);
+        }
         ElementType element = type.equals(ColumnType.NULL) ? ElementType.INT64 : DenseValues.elementOf(type);
         if (element == null
                 || (type instanceof ColumnType.Dense dense && dense.shape().isEmpty())) {
@@ -18,6 +21,20 @@ record ArrayRows(ElementType element, int rank, @Nullable Tensor[] rows) {
         @Nullable Tensor[] rows = new Tensor[values.length];
         ColumnBuilder.forEachPresent(values, (row, i) -> rows[i] = DenseValues.tensorOf(coded(row, type), element));
         return new ArrayRows(element, Math.max(1, rankOf(type)), rows);
+    }
+
+    private static ArrayRows ofObjects(@Nullable Object[] values) {
+        UsualNumbers usual = UsualNumbers.among(values, 1);
+        int rank = usual.shape().length;
+        @Nullable Tensor[] rows = new Tensor[values.length];
+        ColumnBuilder.forEachPresent(values, (value, row) -> {
+            Tensor tensor = DenseValues.tensorOf(value, usual.element());
+            if (tensor.size() > 0 && tensor.shape.length != rank) {
+                throw new BadValue("expected an array or list of rank " + rank + ", got rank " + tensor.shape.length);
+            }
+            rows[row] = tensor;
+        });
+        return new ArrayRows(usual.element(), rank, rows);
     }
 
     /** Returns a list with codes in place of its categories. */

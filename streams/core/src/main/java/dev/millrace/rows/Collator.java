@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -95,8 +96,8 @@ public final class Collator {
     }
 
     /**
-     * Gives a collated batch the schema of the batches before it, widened as far as this one needs. The result's schema
-     * is the one to pass with the next batch.
+     * Gives a collated batch the schema of the batches before it, widened as far as this one needs. {@link #after}
+     * returns the one to pass with the next batch.
      *
      * @param values what {@code collated} was made from
      * @throws DataException naming row and column, if widening would change a value
@@ -106,6 +107,13 @@ public final class Collator {
             return collated;
         }
         Map<String, ColumnType> types = earlier.widen(collated.schema()).toMap();
+        for (String name : earlier.wideIntegers()) {
+            types.compute(
+                    name,
+                    (unused, type) -> type != null && DenseValues.elementOf(type) == ElementType.FLOAT64
+                            ? earlier.type(name)
+                            : type);
+        }
         collation.declared().toMap().forEach((name, type) -> {
             ColumnType current = earlier.has(name) && Categories.grows(type) ? earlier.type(name) : type;
             types.put(
@@ -124,6 +132,22 @@ public final class Collator {
         }
         // An object column holds the user's own objects, which the typed one no longer has.
         return values instanceof Rows ? collated.as(schema) : collate(values, collated.origins(), schema, true);
+    }
+
+    /** Returns the schema of a conformed batch, with what later ones must know of it and of those before. */
+    public static Schema after(List<?> values, Rows conformed, Schema earlier) {
+        Set<String> wide = earlier.wideIntegers();
+        // A table's types are not inferred, so no single value can widen them.
+        for (int i = 0; !(values instanceof Rows) && i < conformed.schema().size(); i++) {
+            String name = conformed.schema().names().get(i);
+            if (DenseValues.elementOf(conformed.schema().types().get(i)) == ElementType.INT64
+                    && !wide.contains(name)
+                    && WideIntegers.areIn(conformed.column(name).stored())) {
+                wide = new HashSet<>(wide);
+                wide.add(name);
+            }
+        }
+        return (conformed.schema().equals(earlier) ? earlier : conformed.schema()).withWideIntegers(wide);
     }
 
     /** Makes a table of columns, as {@link Rows#of} describes. */

@@ -255,6 +255,14 @@ public final class Column implements Sized {
         if (layout != null) {
             return layout;
         }
+        if (UsualNumbers.areNeededFor(type)) {
+            try {
+                UsualNumbers usual = UsualNumbers.among(toArray(), 0);
+                return ColumnType.dense(usual.element(), usual.shape());
+            } catch (BadValue e) {
+                throw e.inField(name).locate(origins);
+            }
+        }
         ElementType element = DenseValues.elementOf(type);
         if (element == null) {
             throw new DataException("Column \"" + name + "\" holds " + type + ", which has no form as a tensor");

@@ -37,6 +37,11 @@ final class ColumnBuilder {
         return CONVERTER.build(values, new Target(type, true), null, 2);
     }
 
+    /** Returns the type of a column that holds only this value. */
+    static ColumnType typeOf(Object value) {
+        return CONVERTER.build(new Object[] {value}, Target.ANY, null, 2).type();
+    }
+
     /**
      * Builds a vector, keeping {@code values}.
      *
@@ -56,7 +61,14 @@ final class ColumnBuilder {
             return structs.build(target.inner(struct), Schema.empty());
         }
         if (type.layout() != null) {
-            return DenseValues.build(type, inference.converted());
+            try {
+                return DenseValues.build(type, inference.converted());
+            } catch (BadValue e) {
+                if (target.isSettled() || !type.equals(ColumnType.FLOAT64) || !WideIntegers.outweighFractions(values)) {
+                    throw e;
+                }
+                return DenseValues.build(ColumnType.INT64, inference.converted());
+            }
         }
         if (type.equals(ColumnType.OBJECT)) {
             return target.pinned() ? new ObjectVector(type, values) : objects(values, inference.firstMisfit());

@@ -1,10 +1,12 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +23,15 @@ public final class Schema {
     private final List<ColumnType> types;
     private final Map<String, Integer> positions = new HashMap<>();
 
+    /** The columns that have held {@link WideIntegers}. That is history and no part of a type, so equality leaves it out. */
+    private final Set<String> wide;
+
     private Schema(Map<String, ? extends ColumnType> columns) {
+        this(columns, Set.of());
+    }
+
+    private Schema(Map<String, ? extends ColumnType> columns, Set<String> wide) {
+        this.wide = wide;
         checkColumnCount(columns.size());
         names = List.copyOf(columns.keySet());
         types = List.copyOf(columns.values());
@@ -64,6 +74,17 @@ public final class Schema {
         Map<String, ColumnType> columns = toMap();
         other.toMap().forEach((name, type) -> columns.merge(name, type, Widening::of));
         return new Schema(columns);
+    }
+
+    /** Returns the columns that have held whole numbers beyond 2^53, and so must stay whole. */
+    @Internal
+    public Set<String> wideIntegers() {
+        return wide;
+    }
+
+    @Internal
+    public Schema withWideIntegers(Set<String> columns) {
+        return columns.equals(wide) ? this : new Schema(toMap(), Set.copyOf(columns));
     }
 
     public int size() {

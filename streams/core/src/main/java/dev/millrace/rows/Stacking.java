@@ -18,9 +18,6 @@ final class Stacking {
                         + "\" holds times, whose unit can change between batches; turn it into a number in a map");
             }
             Column column = rows.column(source);
-            if (column.type().equals(ColumnType.OBJECT)) { // One text among numbers does that, and is then named alone.
-                column = column.as(ColumnType.dense(element.isFloating() ? ElementType.FLOAT64 : element));
-            }
             Tensor tensor = column.toTensor();
             if (tensor.element() != element) {
                 // Through float64, so that a whole number which was asked for as float32 takes the nearest value too.

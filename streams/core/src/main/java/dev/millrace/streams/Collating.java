@@ -124,7 +124,7 @@ final class Collating {
                         (schema, whole) -> RowSteps.dropping(whole.input, left -> {
                             Collated batch = whole.keeping(left);
                             Rows rows = batch.rows.isEmpty() ? batch.rows : conform.apply(batch, schema);
-                            Schema next = rows.isEmpty() ? schema : rows.schema();
+                            Schema next = rows.isEmpty() ? schema : Collator.after(batch.input.values(), rows, schema);
                             return Pair.create(next, new Chunk<Row>(rows, rows.origins(), left.trail.withSchema(next)));
                         }),
                         schema -> Optional.empty());
