@@ -94,7 +94,11 @@ final class PeekCommand implements Runnable {
         try (Run run = open(whole, rank, states)) {
             Batch last = null;
             Iterator<Batch> loop = run.iterator();
-            if (!states.isEmpty() && limit > 0 && !run.mayGrow() && !loop.hasNext() && isOverForAll(whole, states)) {
+            if (!states.isEmpty()
+                    && limit > 0
+                    && !KafkaOptions.isKafka(source.location)
+                    && !loop.hasNext()
+                    && isOverForAll(whole, states)) {
                 loop = run.iterator();
             }
             long shown = 0;

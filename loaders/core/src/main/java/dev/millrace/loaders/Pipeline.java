@@ -62,7 +62,11 @@ final class Pipeline implements AutoCloseable {
         reader = settings.input() instanceof Input.Streamed stream
                 ? stream.source()
                         .open(new SourceContext(
-                                stream.topology(), workers, Math.min(stream.batchSize(), LARGEST_CHUNK), isTolerant()))
+                                stream.topology(),
+                                workers,
+                                Math.min(stream.batchSize(), LARGEST_CHUNK),
+                                isTolerant(),
+                                shuffleOfSplits(stream)))
                 : null;
     }
 
@@ -243,6 +247,14 @@ final class Pipeline implements AutoCloseable {
             return settings.remote().waitingFor();
         }
         return running.isEmpty() ? sourceStatus().waitingFor() : "the stage " + String.join(" and the stage ", running);
+    }
+
+    /** A step with state counts on the source's own order. */
+    private @Nullable Shuffle shuffleOfSplits(Input.Streamed stream) {
+        Long seed = stream.seed();
+        return seed == null || settings.transforms().rowSteps().stream().anyMatch(Transforms.RowStep::serial)
+                ? null
+                : Shuffle.of(seed, 0).withWindow(stream.window());
     }
 
     private boolean isTolerant() {

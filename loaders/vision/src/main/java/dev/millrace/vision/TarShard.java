@@ -7,6 +7,7 @@ import dev.millrace.rows.Origin;
 import dev.millrace.rows.Split;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.ChunkBuilder;
+import dev.millrace.streams.Interleaving;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceContext;
@@ -23,7 +24,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Reads one shard. A sample's offset is its place among those that are complete; the incomplete ones come last, as bad records. */
-final class TarShard {
+final class TarShard implements Interleaving.Reader<Chunk<Map<String, Object>>> {
     private static final long MAX_WAITING_BYTES = 256L << 20;
     private static final int MAX_WAITING_SAMPLES = 1 << 20;
     private static final long CHUNK_BYTES = 4L << 20;
@@ -46,7 +46,8 @@ final class TarShard {
     private final Split split;
     private final Ledger settled;
     private final SourceContext context;
-    private final WholeTar tar;
+    private final RowFunction<String, InputStream> opener;
+    private @Nullable WholeTar opened;
     private final Map<String, Map<String, byte[]>> waiting = new LinkedHashMap<>();
     private long waitingBytes;
 
@@ -55,6 +56,7 @@ final class TarShard {
 
     private long offset;
     private boolean ended;
+    private boolean exhausted;
 
     TarShard(
             String name,
@@ -68,11 +70,14 @@ final class TarShard {
         this.split = split;
         this.settled = settled;
         this.context = context;
+        this.opener = opener;
+    }
+
+    private WholeTar open() {
         try {
             InputStream in = new BufferedInputStream(opener.apply(name), 1 << 16);
             try {
-                tar = new WholeTar(name.matches("(?is).*\\.t?gz") ? new GZIPInputStream(in, 1 << 16) : in);
-
+                return new WholeTar(name.matches("(?is).*\\.t?gz") ? new GZIPInputStream(in, 1 << 16) : in);
             } catch (IOException e) {
                 in.close();
                 throw e;
@@ -82,13 +87,19 @@ final class TarShard {
         }
     }
 
-    Optional<Chunk<Map<String, Object>>> next() {
+    @Override
+    public @Nullable Chunk<Map<String, Object>> nextBelow(long limit) {
+        if (position() == Long.MAX_VALUE) {
+            return null;
+        }
         long from = offset;
         ChunkBuilder chunk = new ChunkBuilder(CHUNK_ROWS, context.tolerant());
         chunk.start(split, from);
         List<Map<String, Object>> rows = new ArrayList<>();
         for (long bytes = 0;
-                offset - from < CHUNK_ROWS && bytes < CHUNK_BYTES && offset < settled.settledFrom(split);
+                offset - from < CHUNK_ROWS
+                        && bytes < CHUNK_BYTES
+                        && offset < Math.min(limit, settled.settledFrom(split));
                 offset++) {
             String key = nextKey();
             if (key == null) {
@@ -110,13 +121,19 @@ final class TarShard {
                             offset,
                             new DataException(new Origin(split, offset), key + ": " + e.getMessage(), e),
                             members)) {
-                        return Optional.of(chunk.build(rows));
+                        return chunk.build(rows);
                     }
                 }
             }
         }
         chunk.skipTo(offset);
-        return offset == from ? Optional.empty() : Optional.of(chunk.build(rows));
+        exhausted = offset == from && offset < limit;
+        return offset == from ? null : chunk.build(rows);
+    }
+
+    @Override
+    public long position() {
+        return exhausted || settled.safeOffset(split) == Long.MAX_VALUE ? Long.MAX_VALUE : offset;
     }
 
     private Map<String, Object> row(String key, Map<String, byte[]> members) throws CharacterCodingException {
@@ -143,6 +160,8 @@ final class TarShard {
 
     /** Reads until a sample is complete. At the end it returns the incomplete ones, and then null. */
     private @Nullable String nextKey() {
+        WholeTar tar = opened != null ? opened : open();
+        opened = tar;
         try {
             for (TarArchiveEntry entry; !ended && (entry = tar.getNextEntry()) != null; ) {
                 Matcher member = MEMBER.matcher(entry.getName());
@@ -197,7 +216,12 @@ final class TarShard {
         return new SourceException("Cannot read the shard " + name + ": " + cause, cause);
     }
 
-    void close() throws IOException {
-        tar.close();
+    @Override
+    public void close() {
+        try (WholeTar tar = opened) {
+            opened = null;
+        } catch (IOException e) {
+            throw cannotRead(e);
+        }
     }
 }

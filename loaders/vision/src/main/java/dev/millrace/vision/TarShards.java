@@ -8,6 +8,7 @@ import dev.millrace.rows.Split;
 import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Interleaving;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceContext;
@@ -23,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -33,10 +35,12 @@ import java.util.stream.Stream;
  * Tar files in the WebDataset convention: members whose names agree up to the first dot of the file name make one row. It has the
  * column {@code key} and one for each field. {@code cls} is a number, {@code txt} and {@code json} are text, and others are bytes.
  *
- * <p>Naming the fields is what tells a whole row from half of one. Shards are read in the order given, and go to ranks in turn.
+ * <p>Naming the fields is what tells a whole row from half of one. Shards are read in the order given unless the loader shuffles, and go to ranks in turn.
  */
 public final class TarShards implements StreamSource<Map<String, Object>> {
     static final String KEY = "key";
+    /** A window of 64 MiB then holds a turn of every open shard, for samples of up to 256 KiB. */
+    private static final Interleaving.Turns TURNS = new Interleaving.Turns(Interleaving.SPLITS_AT_ONCE, 16);
 
     private final List<String> names;
     private final RowFunction<String, InputStream> opener;
@@ -128,12 +132,15 @@ public final class TarShards implements StreamSource<Map<String, Object>> {
             @Override
             public Source<Chunk<Map<String, Object>>, NotUsed> read(long epoch, Ledger ledger) {
                 Ledger settled = ledger.copy();
-                return Source.from(own)
-                        .filter(i -> settled.safeOffset(splitOf(i)) < Long.MAX_VALUE)
-                        .flatMapConcat(i -> Source.unfoldResource(
-                                () -> new TarShard(names.get(i), opener, fields, splitOf(i), settled, context),
-                                TarShard::next,
-                                TarShard::close))
+                return Source.unfoldResource(
+                                () -> new Interleaving<>(
+                                        own,
+                                        context.shuffle(),
+                                        epoch,
+                                        TURNS,
+                                        i -> new TarShard(names.get(i), opener, fields, splitOf(i), settled, context)),
+                                shards -> Optional.ofNullable(shards.next()),
+                                Interleaving::close)
                         // Ends the stream at a bad record, after the rows before it.
                         .via(Stages.parallel(context.workers(), "decode", chunk -> chunk));
             }

@@ -1,6 +1,7 @@
 package dev.millrace.streams;
 
 import dev.millrace.sampling.Topology;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a source is opened with.
@@ -8,10 +9,16 @@ import dev.millrace.sampling.Topology;
  * @param workers where decoding runs
  * @param chunkRows how many rows a chunk should have when the source is free to choose and cannot tell their size
  * @param tolerant whether a bad record is to be collected, and not to end the stream
+ * @param shuffle what the rows are for, if stored splits may be read in a shuffled order
  */
-public record SourceContext(Topology topology, Workers workers, int chunkRows, boolean tolerant) {
+public record SourceContext(
+        Topology topology,
+        Workers workers,
+        int chunkRows,
+        boolean tolerant,
+        @Nullable Shuffle shuffle) {
     /** Returns the context of a single process that fails on a bad record. */
     public static SourceContext of(Workers workers) {
-        return new SourceContext(Topology.SINGLE, workers, 256, false);
+        return new SourceContext(Topology.SINGLE, workers, 256, false, null);
     }
 }

@@ -1,68 +1,81 @@
 package dev.millrace.files;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.sampling.Length;
+import dev.millrace.streams.Interleaving;
 import dev.millrace.streams.Ledger;
-import java.util.Iterator;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Goes through the blocks of all files, starting each at its first offset that is not settled. */
-final class BlockCursor implements AutoCloseable {
-    private final Iterator<DataFile> files;
+/** Goes through the blocks of one file, starting at its first offset that is not settled. */
+final class BlockCursor implements Interleaving.Reader<FileBlock> {
+    private final DataFile file;
     private final Table table;
     private final Table.Opener opener;
     private final Ledger settled;
 
-    private @Nullable DataFile file;
     private Table.@Nullable Blocks<?> blocks;
+    /** The block that has rows left to hand out. */
+    private Table.@Nullable Block held;
+    /** The first offset that nothing has accounted for. */
     private long next;
 
-    BlockCursor(List<DataFile> files, Table table, Table.Opener opener, Ledger settled) {
-        this.files = files.iterator();
+    private boolean ended;
+
+    BlockCursor(DataFile file, Table table, Table.Opener opener, Ledger settled) {
+        this.file = file;
         this.table = table;
         this.opener = opener;
         this.settled = settled;
+        ended = settled.safeOffset(file.split()) == Long.MAX_VALUE;
     }
 
-    /** Returns null after the last block. */
-    @Nullable
-    FileBlock next() {
-        while (blocks != null || files.hasNext()) {
-            if (blocks == null || file == null) {
-                file = files.next();
-                long safe = settled.safeOffset(file.split());
-                if (safe == Long.MAX_VALUE) {
-                    continue;
-                }
-                file.checkUnchanged();
-                next = 0;
-                if (table.rows(file).equals(Length.of(safe))) {
-                    return new FileBlock(file, 0, safe, null);
-                }
-                blocks = opener.open(file, safe);
-            }
-            Table.Block block;
-            try {
-                block = next < settled.settledFrom(file.split()) ? blocks.next() : null;
-            } catch (RuntimeException e) {
-                file.checkUnchanged(); // A change would be the real cause.
-                throw e;
-            }
+    @Override
+    public @Nullable FileBlock nextBelow(long limit) {
+        if (!ended && blocks == null) {
+            long safe = settled.safeOffset(file.split());
             file.checkUnchanged();
-            if (block != null) {
-                long from = next;
-                next = block.firstRow() + block.size();
-                return new FileBlock(file, from, next, block);
+            if (table.rows(file).equals(Length.of(safe))) {
+                ended = true;
+                return new FileBlock(file, 0, safe, null);
             }
-            close();
+            blocks = opener.open(file, safe);
         }
-        return null;
+        if (!ended && held == null) {
+            held = read();
+            ended = held == null;
+        }
+        Table.Block block = held;
+        if (block == null || position() >= limit) {
+            return null;
+        }
+        long from = next;
+        long end = block.firstRow() + block.size();
+        next = Math.min(end, limit);
+        held = next < end ? block : null;
+        return new FileBlock(file, from, next, block);
+    }
+
+    private Table.@Nullable Block read() {
+        try {
+            return next < settled.settledFrom(file.split())
+                    ? requireNonNull(blocks).next()
+                    : null;
+        } finally {
+            file.checkUnchanged(); // A change would be the real cause of a failure.
+        }
+    }
+
+    @Override
+    public long position() {
+        return ended ? Long.MAX_VALUE : Math.max(next, held == null ? 0 : held.firstRow());
     }
 
     @Override
     public void close() {
         try (Table.Blocks<?> open = blocks) {
             blocks = null;
+            ended = true;
         }
     }
 }

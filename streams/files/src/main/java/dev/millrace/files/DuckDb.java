@@ -13,6 +13,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.Callable;
+import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
 
 /** A private, in-memory DuckDB that reads local Parquet files and nothing else. */
@@ -21,6 +23,27 @@ final class DuckDb implements AutoCloseable {
     private final LocalCopy local = new LocalCopy();
 
     DuckDb() {
+        this(DuckDb::start);
+    }
+
+    private DuckDb(Callable<Connection> connect) {
+        try {
+            connection = connect.call();
+            try (Statement statement = connection.createStatement()) {
+                // What is scanned is then still in the processor's cache when it is copied.
+                statement.execute("SET max_streaming_buffer_size = '64KB'");
+            }
+        } catch (Exception e) {
+            throw new SourceException("Cannot start DuckDB, which reads Parquet: " + e.getMessage(), e);
+        }
+    }
+
+    /** Returns a further connection, since each streams only one result at a time. */
+    DuckDb another() {
+        return new DuckDb(((DuckDBConnection) connection)::duplicate);
+    }
+
+    private static Connection start() throws SQLException {
         Properties settings = new Properties();
         settings.putAll(Map.of(
                 "autoinstall_known_extensions",
@@ -38,15 +61,7 @@ final class DuckDb implements AutoCloseable {
                 "1",
                 "async_threads",
                 "1"));
-        try {
-            connection = requireNonNull(new DuckDBDriver().connect("jdbc:duckdb:", settings));
-            try (Statement statement = connection.createStatement()) {
-                // What is scanned is then still in the processor's cache when it is copied.
-                statement.execute("SET max_streaming_buffer_size = '64KB'");
-            }
-        } catch (SQLException e) {
-            throw new SourceException("Cannot start DuckDB, which reads Parquet: " + e.getMessage(), e);
-        }
+        return requireNonNull(new DuckDBDriver().connect("jdbc:duckdb:", settings));
     }
 
     /** Prepares a query whose one parameter is the file. */

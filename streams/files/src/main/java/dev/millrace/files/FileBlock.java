@@ -15,7 +15,7 @@ import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A block in its place.
+ * A block, or a part of one, in its place.
  *
  * @param from the first offset that no earlier block has accounted for
  * @param block null for the end of a file that was passed over, which is at {@code to}
@@ -24,9 +24,10 @@ record FileBlock(DataFile file, long from, long to, Table.@Nullable Block block)
     /** Makes a chunk of the wanted offsets, and settles the others. */
     Chunk<Row> decode(LongPredicate isWanted, boolean tolerant) {
         long first = block == null ? to : block.firstRow();
-        int[] wanted = new int[(int) (to - first)];
+        int start = (int) Math.max(0, from - first);
+        int[] wanted = new int[(int) (to - first) - start];
         int count = 0;
-        for (int row = 0; row < wanted.length; row++) {
+        for (int row = start; row < to - first; row++) {
             if (isWanted.test(first + row)) {
                 wanted[count++] = row;
             }

@@ -6,15 +6,19 @@ import akka.NotUsed;
 import akka.stream.javadsl.Source;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Split;
+import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Interleaving;
 import dev.millrace.streams.Ledger;
+import dev.millrace.streams.Shuffle;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.SourceStatus;
 import dev.millrace.streams.StageTimes;
 import dev.millrace.streams.Stages;
+import dev.millrace.streams.Window;
 import dev.millrace.streams.Workers;
 import java.util.List;
 import java.util.Map;
@@ -25,10 +29,18 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** An open file source. One thread of its own cuts the files into blocks, and the workers decode them. */
 final class FileReader implements SourceReader<Row> {
+    private static final Logger LOG = LoggerFactory.getLogger(FileSource.class);
     private static final int READS_QUEUED = 4;
+    /** A guess, for a file whose rows have not been counted. */
+    private static final int GZIPPED_ROW_BYTES = 32;
+
+    private static final int SHORTEST_TURN = 16;
+    private static final long OPEN_BYTES = 160L << 20;
 
     private final StageTimes.Clock clock;
     private final List<DataFile> files;
@@ -39,7 +51,7 @@ final class FileReader implements SourceReader<Row> {
     private final Workers io = Workers.start(1);
 
     /** Touched only on {@link #io}, until that is closed. */
-    private @Nullable BlockCursor current;
+    private @Nullable Interleaving<FileBlock> current;
 
     FileReader(List<DataFile> files, Table table, FileOptions options, SourceContext context) {
         this.options = options;
@@ -48,12 +60,32 @@ final class FileReader implements SourceReader<Row> {
         this.context = context;
         clock = context.workers().times().of("read");
         opener = table.connect();
+        warnOfLargeGzip();
+    }
+
+    private void warnOfLargeGzip() {
+        Shuffle shuffle = context.shuffle();
+        if (shuffle != null && files.size() < Interleaving.SPLITS_AT_ONCE / 2) {
+            int window = shuffle.window().rows();
+            files.stream()
+                    .filter(file -> TextInput.isGzip(file)
+                            && (table.rows(file).isExact()
+                                            ? table.rows(file).count()
+                                            : file.bytes() / GZIPPED_ROW_BYTES)
+                                    > 2L * window)
+                    .findFirst()
+                    .ifPresent(file -> LOG.warn(
+                            "{} can only be read from its start, so shuffle mixes just {} neighbouring rows at a time. If it is sorted, put cache() before shuffle",
+                            file.path(),
+                            window));
+        }
     }
 
     @Override
     public Source<Chunk<Row>, NotUsed> read(long epoch, Ledger ledger) {
         Ledger settled = ledger.copy();
-        BlockCursor cursor = new BlockCursor(files, table, opener, settled);
+        var cursor = new Interleaving<>(
+                files, context.shuffle(), epoch, turns(), file -> new BlockCursor(file, table, opener, settled));
         io.execute(() -> replaceCursor(cursor));
         // Several reads are queued, so that the reading thread never waits for the stream to ask again.
         return Source.repeat(cursor)
@@ -92,6 +124,21 @@ final class FileReader implements SourceReader<Row> {
         return identity;
     }
 
+    /** Turns are as long as lets one shuffle window hold one of every open file. */
+    private Interleaving.Turns turns() {
+        Shuffle shuffle = context.shuffle();
+        Window window = shuffle == null ? Window.DEFAULT : shuffle.window();
+        DataFile file = files.get(0);
+        Length rows = table.rows(file);
+        long bytesInRow = rows.isExact() ? 1 + file.bytes() / Math.max(1, rows.count()) : 1;
+        int atOnce = Interleaving.SPLITS_AT_ONCE;
+        while (atOnce > 1 && atOnce * table.bytesToOpen() > OPEN_BYTES) {
+            atOnce /= 2;
+        }
+        return new Interleaving.Turns(
+                atOnce, Math.max(SHORTEST_TURN, Math.min(window.rows(), window.bytes() / bytesInRow) / atOnce));
+    }
+
     private LongPredicate wanted(FileBlock block, Ledger settled) {
         Split split = block.file().split();
         Topology topology = context.topology();
@@ -100,7 +147,7 @@ final class FileReader implements SourceReader<Row> {
                 && (offset >= untouched || !settled.isSettled(split, offset));
     }
 
-    private CompletionStage<Read> nextBlock(BlockCursor cursor) {
+    private CompletionStage<Read> nextBlock(Interleaving<FileBlock> cursor) {
         Supplier<Read> read = () -> new Read(cursor.equals(current) ? cursor.next() : null, null);
         return CompletableFuture.supplyAsync(() -> clock.time(read), io)
                 .exceptionally(failure -> new Read(null, failure.getCause()));
@@ -123,8 +170,8 @@ final class FileReader implements SourceReader<Row> {
         }
     }
 
-    private synchronized void replaceCursor(@Nullable BlockCursor cursor) {
-        try (BlockCursor previous = current) {
+    private synchronized void replaceCursor(@Nullable Interleaving<FileBlock> cursor) {
+        try (Interleaving<FileBlock> previous = current) {
             current = cursor;
         }
     }

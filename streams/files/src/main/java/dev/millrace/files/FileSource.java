@@ -6,6 +6,7 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Topology;
+import dev.millrace.streams.Interleaving;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceException;
@@ -35,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>The files and their schema are fixed when the source is built. To find the types of a text file, building reads it
- * once, unless every column's type is declared. Files are read in order of name, and their rows go to ranks in turn.
+ * once, unless every column's type is declared. Files are read in order of name unless the loader shuffles, and their rows go to ranks in turn.
  */
 public final class FileSource implements StreamSource<Row> {
     final List<DataFile> files;
@@ -109,7 +110,12 @@ public final class FileSource implements StreamSource<Row> {
     public Rows load() {
         List<Rows> pieces = new ArrayList<>(List.of(Rows.of(Map.of()).as(table.schema())));
         try (Table.Opener opener = table.connect();
-                BlockCursor blocks = new BlockCursor(files, table, opener, new Ledger())) {
+                var blocks = new Interleaving<>(
+                        files,
+                        null,
+                        0,
+                        new Interleaving.Turns(1, 1),
+                        file -> new BlockCursor(file, table, opener, new Ledger()))) {
             InOrder.map(
                     blocks::next,
                     block -> block.decode(offset -> true, false).orThrow().rows(),

@@ -25,6 +25,7 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
     private static final int NESTED_ROWS = 1024;
     private static final long NESTED_BYTES = 4L << 20;
 
+    private final DuckDb database;
     private final DataFile file;
     private final Map<String, DuckType> columns;
     private final Map<String, @Nullable Object> constants;
@@ -65,8 +66,9 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
     /** What is read from the file, what its folders add, the table's schema, and the file's number of rows. */
     record Layout(Map<String, DuckType> columns, Map<String, @Nullable Object> constants, Schema schema, long rows) {}
 
-    private ParquetBlocks(DataFile file, long firstRow, Layout layout, PreparedStatement statement)
+    private ParquetBlocks(DuckDb database, DataFile file, long firstRow, Layout layout, PreparedStatement statement)
             throws SQLException {
+        this.database = database;
         this.file = file;
         columns = layout.columns;
         constants = layout.constants;
@@ -85,9 +87,11 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
     }
 
     static ParquetBlocks open(DuckDb database, String sql, DataFile file, long firstRow, Layout layout) {
+        DuckDb own = database.another();
         try {
-            return new ParquetBlocks(file, firstRow, layout, database.prepare(sql, file));
+            return new ParquetBlocks(own, file, firstRow, layout, own.prepare(sql, file));
         } catch (SQLException | RuntimeException e) {
+            own.close();
             throw DuckDb.failed(file, e);
         }
     }
@@ -153,7 +157,8 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
 
     @Override
     public void close() {
-        try (statement) {
+        try (database;
+                statement) {
             result.close();
         } catch (Exception e) {
             throw DuckDb.failed(file, e);

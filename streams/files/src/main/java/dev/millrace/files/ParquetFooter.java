@@ -32,11 +32,13 @@ final class ParquetFooter {
     final Map<List<String>, String> durationUnits = new LinkedHashMap<>();
 
     final long rows;
+    final long rowGroups;
 
     ParquetFooter(DuckDb database, DataFile file) {
-        rows = Long.parseLong(database.query("SELECT num_rows FROM parquet_file_metadata(?)", file)
-                .get(0)
-                .get(0));
+        List<String> counts = database.query("SELECT num_rows, num_row_groups FROM parquet_file_metadata(?)", file)
+                .get(0);
+        rows = Long.parseLong(counts.get(0));
+        rowGroups = Long.parseLong(counts.get(1));
         readNames(database.query("SELECT name, coalesce(num_children, 0) FROM parquet_schema(?)", file)
                 .iterator());
         if (Set.copyOf(names).size() < names.size()) {

@@ -25,6 +25,7 @@ final class ParquetTable implements Table {
     private final Map<DataFile, Map<String, @Nullable Object>> folders = new HashMap<>();
     private final Map<DataFile, Length> lengths = new HashMap<>();
     private final Schema schema;
+    private long largestRowGroup;
 
     ParquetTable(List<DataFile> files, FileOptions options) {
         Schema found = Schema.empty();
@@ -50,6 +51,7 @@ final class ParquetTable implements Table {
                 found = found.widen(Schema.of(types));
                 columns.put(file, own);
                 lengths.put(file, Length.of(footer.rows));
+                largestRowGroup = Math.max(largestRowGroup, file.bytes() / Math.max(1, footer.rowGroups));
             }
         }
         Map<String, ColumnType> types = new LinkedHashMap<>();
@@ -69,6 +71,11 @@ final class ParquetTable implements Table {
     @Override
     public Length rows(DataFile file) {
         return requireNonNull(lengths.get(file));
+    }
+
+    @Override
+    public long bytesToOpen() {
+        return largestRowGroup;
     }
 
     @Override

@@ -13,6 +13,11 @@ interface Table {
 
     Length rows(DataFile file);
 
+    /** Returns about how much of a file is held while it is open, if that is more than a block. */
+    default long bytesToOpen() {
+        return 0;
+    }
+
     Opener connect();
 
     /** Holds what reading needs across files. It is used by one thread at a time. */

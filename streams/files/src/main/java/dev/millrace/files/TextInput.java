@@ -78,7 +78,7 @@ final class TextInput {
                 "%s, line %d: the row is longer than the limit of %d characters".formatted(file.path(), line, MAX_ROW));
     }
 
-    private static boolean isGzip(DataFile file) {
+    static boolean isGzip(DataFile file) {
         return file.path().toString().toLowerCase(Locale.ROOT).endsWith(".gz");
     }
 }

@@ -99,11 +99,11 @@ class FileListTest {
         FileSource source = FileSource.of(file).build();
         Table table = source.table;
         try (Table.Opener opener = table.connect();
-                BlockCursor blocks = new BlockCursor(source.files, table, opener, new Ledger())) {
-            assertThat(blocks.next()).isNotNull();
+                BlockCursor blocks = new BlockCursor(source.files.get(0), table, opener, new Ledger())) {
+            assertThat(blocks.nextBelow(Long.MAX_VALUE)).isNotNull();
             write("a.csv", "id\n" + "123456\n".repeat(50_000));
 
-            assertThatThrownBy(blocks::next).hasMessageContaining("has changed");
+            assertThatThrownBy(() -> blocks.nextBelow(Long.MAX_VALUE)).hasMessageContaining("has changed");
         }
     }
 
