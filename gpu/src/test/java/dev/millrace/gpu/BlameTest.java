@@ -90,7 +90,7 @@ class BlameTest {
 
     @Test
     void aBurstOfBadLabelsRightAfterARestart_isSkipped() {
-        var rows = rows(160, 32, row -> at(row % 2, row / 32 == 2 ? 7 : row % 2));
+        var rows = rows(160, 32, row -> at((int) row % 2, row / 32 == 2 ? 7 : (int) row % 2));
         assertThatThrownBy(() -> train(2, Loss.softmaxCrossEntropyLoss(), adam(), rows))
                 .hasMessageContaining("The label 7");
 

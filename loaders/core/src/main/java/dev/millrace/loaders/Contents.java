@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +58,9 @@ final class Contents {
         }
         if (type.isArray() && type.getComponentType().isPrimitive()) {
             return Objects.deepEquals(one, other);
+        }
+        if (one instanceof Number || one instanceof CharSequence || one instanceof AtomicBoolean) {
+            return one.toString().equals(other.toString());
         }
         if (one instanceof Enum || (type.getName().startsWith("java.") && !isContainer(one) && hasEquals(type))) {
             return one.equals(other);
