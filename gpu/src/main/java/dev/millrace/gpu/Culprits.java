@@ -63,10 +63,10 @@ final class Culprits {
         return sampled.stream().anyMatch(row -> takes(row, Double.MAX_VALUE))
                 || (sampled.size() < SAMPLED_ROWS
                         && sampled.stream()
-                                .allMatch(row -> oddity(row).isPresent()
-                                        || tryRows(row, Double.MAX_VALUE)
-                                                .filter(fault -> fault.stage == Fault.Stage.VALUES)
-                                                .isPresent()));
+                                .allMatch(row -> tryRows(row, Double.MAX_VALUE)
+                                        .filter(fault -> fault.stage == Fault.Stage.VALUES
+                                                || oddity(row, fault).isPresent())
+                                        .isPresent()));
     }
 
     /** Returns the median norm of the gradients of some single rows. */
@@ -107,7 +107,7 @@ final class Culprits {
                 ? found
                 : IntStream.range(0, rows.size())
                         .mapToObj(row -> rows.subList(row, row + 1))
-                        .filter(row -> oddity(row).isPresent())
+                        .filter(row -> oddity(row, fault).isPresent())
                         .map(row -> culprit(row, fault))
                         .toList();
     }
@@ -119,7 +119,7 @@ final class Culprits {
     }
 
     private Culprit culprit(Rows row, Fault fault) {
-        Optional<Oddity> oddity = oddity(row);
+        Optional<Oddity> oddity = oddity(row, fault);
         return new Culprit(
                 new DataException(
                         row.origins().get(0),
@@ -134,7 +134,8 @@ final class Culprits {
                         : oddity.map(Oddity::evidence).orElse(Evidence.NONE));
     }
 
-    private Optional<Oddity> oddity(Rows row) {
+    /** A shape counts only if the model threw, since one that takes rows of any length meets new shapes all the time. */
+    private Optional<Oddity> oddity(Rows row, Fault fault) {
         return settings.arrays()
                 .flatMap(array -> settings.options().columnOf(array).sources.stream())
                 .map(name -> extremeIn(row.column(name))
@@ -144,7 +145,7 @@ final class Culprits {
                 .or(() -> batch.withRows(
                         row,
                         one -> settings.inputs().stream()
-                                .filter(one::hasUnusualShape)
+                                .filter(name -> fault.getCause() != null && one.hasUnusualShape(name))
                                 .findFirst()
                                 .map(name -> new Oddity(
                                         Evidence.SHAPE,

@@ -23,6 +23,7 @@ import dev.millrace.rows.DataException;
 import dev.millrace.streams.BadRecords;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.LongFunction;
@@ -106,6 +107,28 @@ class BlameTest {
         for (int start = 0; start < 3; start++) {
             assertThatThrownBy(() -> train(1, Loss.l2Loss(), Line.sgd(3).build(), rows))
                     .hasMessageContaining("lower learning rate");
+        }
+
+        assertThat(blamed).isEmpty();
+    }
+
+    @Test
+    void aModelThatDiverges_hasNoRowBlamedForALengthThatItCanTake() {
+        DataLoader sequences = rows(20_000, 1, row -> {
+                    Point point = onLine(row);
+                    return new Point(Arrays.copyOf(point.x(), row == 0 ? 1 : 2), point.y());
+                })
+                .badRecords(noting)
+                .build();
+        for (int start = 0; start < 3; start++) {
+            try (Model model = of(new SequentialBlock()
+                            .addSingleton(x -> x.sum(new int[] {1}, true))
+                            .add(Linear.builder().setUnits(1).build()));
+                    OnlineTrainer trainer = Line.trainer(model, Line.sgd(3).build())
+                            .checkpointEvery(1)
+                            .open(folder)) {
+                assertThatThrownBy(() -> trainer.train(sequences)).hasMessageContaining("lower learning rate");
+            }
         }
 
         assertThat(blamed).isEmpty();
