@@ -84,8 +84,7 @@ final class BatchSamplerRebuild {
         }
         InitRecord record = own.getClass().isHidden() ? null : Init.of(own);
         Map<Integer, Object> keep = lastBatchSettings(record);
-        BatchSampler keeping = record == null || keep.isEmpty() ? own : (BatchSampler) record.rebuild(own, keep);
-        return keep.isEmpty() ? checkLastKept(keeping, rows) : keeping;
+        return record == null || keep.isEmpty() ? checkLastKept(own, rows) : (BatchSampler) record.rebuild(own, keep);
     }
 
     private BatchSampler inject(BatchSampler whole, InitRecord record, int position) {

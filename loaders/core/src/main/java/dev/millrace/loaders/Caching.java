@@ -94,10 +94,9 @@ final class Caching {
                 .map(i -> i == count - 1 ? size - 1 : size / count * i + size % count * i / count)
                 .map(position -> all.sampler().indices(0, position).nextLong())
                 .toArray();
-        // Bad records are handled when the cache is filled.
         Settings sampled = settings.with(new Input.Indexed(
                         input.dataset(), BatchSampler.of(Sampler.of(indices), SAMPLED_ROWS), false, null))
-                .with(settings.badRecords().equals(BadRecords.FAIL) ? BadRecords.FAIL : BadRecords.IGNORE);
+                .forLooking();
         try (Run run = new DataLoader(sampled).open()) {
             Iterator<Batch> batches = run.browse();
             return checksumOf(batches.hasNext() ? batches.next().rows() : Rows.of(Map.of()));

@@ -19,10 +19,8 @@ final class Fitting {
 
     /** {@code patience} counts from the first batch. */
     static Features fit(Settings settings, FeaturePlan plan, long maxRows, @Nullable Duration patience) {
-        // Bad records are handled, and counted against their budget, when they are trained.
-        BadRecords policy = settings.badRecords().equals(BadRecords.FAIL) ? BadRecords.FAIL : BadRecords.IGNORE;
         try (Run run = new DataLoader(
-                        settings.with(settings.transforms().encoding(null)).with(policy))
+                        settings.with(settings.transforms().encoding(null)).forLooking())
                 .open()) {
             if (settings.input() instanceof Input.Streamed stream
                     && stream.source().isSeekable()) {
@@ -51,7 +49,7 @@ final class Fitting {
                         }
                     },
                     maxRows < Long.MAX_VALUE,
-                    !policy.equals(BadRecords.FAIL));
+                    !settings.badRecords().equals(BadRecords.FAIL));
         }
     }
 }

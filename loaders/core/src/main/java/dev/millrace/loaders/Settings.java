@@ -45,7 +45,12 @@ record Settings(
                 remote);
     }
 
-    Settings with(BadRecords other) {
+    /** Returns these settings for a look at rows whose bad records are handled, and counted, when they are read again. */
+    Settings forLooking() {
+        return with(badRecords.equals(BadRecords.FAIL) ? BadRecords.FAIL : BadRecords.IGNORE);
+    }
+
+    private Settings with(BadRecords other) {
         return new Settings(
                 input,
                 transforms,

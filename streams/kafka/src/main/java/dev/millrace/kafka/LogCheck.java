@@ -29,7 +29,11 @@ record LogCheck(KafkaSettings settings, Cluster cluster) {
     private static final int TAIL = 10_000;
 
     long earliest(TopicPartition id) {
-        return requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.earliest()).get(id));
+        return offsetOf(id, OffsetSpec.earliest());
+    }
+
+    private long offsetOf(TopicPartition id, OffsetSpec spec) {
+        return requireNonNull(cluster.offsets(Set.of(id), spec).get(id));
     }
 
     /** Returns if it is acceptable that the log now starts after {@code position}. */
@@ -68,8 +72,7 @@ record LogCheck(KafkaSettings settings, Cluster cluster) {
         OptionalLong time = mark == null ? OptionalLong.empty() : firstNewerThan(id, mark, 0);
         // Records before those that were read may be newer without being new.
         boolean timeCounts = mark != null && (epoch.isEmpty() || time.orElse(-1) >= mark.since());
-        long end =
-                requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.latest()).get(id));
+        long end = offsetOf(id, OffsetSpec.latest());
         OptionalLong found = LongStream.concat(epoch.stream(), timeCounts ? time.stream() : LongStream.empty())
                 .min();
         if (found.isEmpty() && mark != null && end <= mark.offset()) {
@@ -105,14 +108,11 @@ record LogCheck(KafkaSettings settings, Cluster cluster) {
      * themselves are read, since the broker's search by time also finds aborted ones and transactions' markers.
      */
     private OptionalLong firstNewerThan(TopicPartition id, Mark mark, long from) {
-        long hit = requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.forTimestamp(mark.newest() + 1))
-                .get(id));
+        long hit = offsetOf(id, OffsetSpec.forTimestamp(mark.newest() + 1));
         if (hit < 0 || hit > mark.offset()) {
             return OptionalLong.empty();
         }
-        long end = Math.min(
-                mark.offset() + 1,
-                requireNonNull(cluster.offsets(Set.of(id), OffsetSpec.latest()).get(id)));
+        long end = Math.min(mark.offset() + 1, offsetOf(id, OffsetSpec.latest()));
         return withConsumerAt(id, new OffsetAndMetadata(Math.max(hit, from)), consumer -> {
             long movedAt = System.nanoTime();
             while (consumer.position(id) < end && System.nanoTime() - movedAt < PATIENCE.toNanos()) {

@@ -45,7 +45,7 @@ public final class OptimizerState {
                 .filter(field -> Map.class.isAssignableFrom(field.getType()))
                 .forEach(field -> maps.putIfAbsent(field.getName(), field));
         for (Field field : Reflect.fieldsOf(optimizer)) {
-            if (!field.isSynthetic() && Reflect.get(field, optimizer) instanceof Optimizer inner) {
+            if (Reflect.get(field, optimizer) instanceof Optimizer inner) {
                 delegates.put(field.getName(), new OptimizerState(inner, model));
             }
         }
