@@ -13,7 +13,7 @@ import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.LoaderState;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.RowCodec;
+import dev.millrace.rows.internal.codec.RowCodec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

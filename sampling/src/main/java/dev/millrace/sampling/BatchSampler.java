@@ -1,6 +1,9 @@
 package dev.millrace.sampling;
 
-import dev.millrace.Internal;
+import dev.millrace.sampling.internal.BucketedBatches;
+import dev.millrace.sampling.internal.FixedBatches;
+import dev.millrace.sampling.internal.Identities;
+import dev.millrace.sampling.internal.TokenBudget;
 import java.util.Iterator;
 
 /**
@@ -54,15 +57,5 @@ public interface BatchSampler {
      */
     static BatchSampler buckets(Sampler sampler, int[] lengths, int maxTokens) {
         return new BucketedBatches(sampler, lengths, new TokenBudget(maxTokens));
-    }
-
-    /** Returns {@code batchSize} if it is from 1 to {@link #MAX_BATCH_SIZE}, and throws otherwise. */
-    @Internal
-    static int checkBatchSize(int batchSize) {
-        if (batchSize < 1 || batchSize > MAX_BATCH_SIZE) {
-            throw new IllegalArgumentException(
-                    "batchSize must be from 1 to " + MAX_BATCH_SIZE + " rows, got " + batchSize);
-        }
-        return batchSize;
     }
 }

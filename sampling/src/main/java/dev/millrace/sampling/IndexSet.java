@@ -1,5 +1,6 @@
 package dev.millrace.sampling;
 
+import dev.millrace.sampling.internal.Indices;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.PrimitiveIterator;

@@ -1,7 +1,5 @@
 package dev.millrace.sampling;
 
-import dev.millrace.Internal;
-
 /** What happens to the rows at the end of an epoch that do not fill a batch. */
 public enum LastBatch {
     /** They make a shorter batch. */
@@ -10,7 +8,6 @@ public enum LastBatch {
     DROP;
 
     /** Returns how many batches of {@code batchSize} these rows make. */
-    @Internal
     public long batches(long rows, int batchSize) {
         return rows / batchSize + (this == KEEP && rows % batchSize != 0 ? 1 : 0);
     }

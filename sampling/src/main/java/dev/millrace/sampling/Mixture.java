@@ -1,6 +1,5 @@
 package dev.millrace.sampling;
 
-import dev.millrace.Internal;
 import java.util.Arrays;
 import java.util.List;
 
@@ -25,37 +24,5 @@ public record Mixture(List<Double> weights, MixEnd end) {
 
     public static Mixture of(MixEnd end, double... weights) {
         return new Mixture(Arrays.stream(weights).boxed().toList(), end);
-    }
-
-    /** Throws unless there is a weight for each of this many sources. */
-    @Internal
-    public void checkSources(int count) {
-        if (count != weights.size()) {
-            throw new IllegalArgumentException("A mix of " + count + " sources needs as many weights, got " + weights);
-        }
-    }
-
-    /** Returns the time of a source's row. It is jittered, or ranks that take turns would each get one source. */
-    @Internal
-    public double time(long epoch, int source, long row) {
-        double jitter = Seeds.fraction(Seeds.mix(Seeds.mix(epoch, source), row));
-        return (row + 0.001 + 0.998 * jitter) / weights.get(source);
-    }
-
-    /** Returns the time at which the mix ends because this source has only so many rows. */
-    @Internal
-    public double endTime(int source, long rows) {
-        return end == MixEnd.FIRST_EXHAUSTED ? rows / weights.get(source) : Double.POSITIVE_INFINITY;
-    }
-
-    /**
-     * Mixes samplers of known length over datasets that are laid end to end.
-     *
-     * @param firstIndices where each dataset starts
-     */
-    @Internal
-    public Sampler sampler(List<Sampler> samplers, long[] firstIndices) {
-        checkSources(samplers.size());
-        return new MixedSampler(this, List.copyOf(samplers), firstIndices.clone());
     }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.sampling;
 
-import dev.millrace.Internal;
+import dev.millrace.sampling.internal.Indices;
 import java.util.Objects;
 import java.util.function.LongUnaryOperator;
 
@@ -18,30 +18,12 @@ public final class Permutation {
 
     /** Returns a function from position to index that takes constant time and memory. */
     public static LongUnaryOperator of(long size, long key) {
-        checkSize(size);
+        Indices.checkSize(size);
         if (size <= TABLE_SIZE) {
-            int[] table = table((int) size, key);
+            int[] table = Indices.table((int) size, key);
             return position -> table[(int) Objects.checkIndex(position, size)];
         }
         return new Feistel(size, key);
-    }
-
-    /** Returns a whole order at once, by the Fisher-Yates method. */
-    @Internal
-    public static int[] table(int size, long key) {
-        int[] order = new int[size];
-        for (int i = 0; i < size; i++) {
-            int other = (int) Seeds.below(Seeds.mix(key, i), i + 1L);
-            order[i] = order[other];
-            order[other] = i;
-        }
-        return order;
-    }
-
-    static void checkSize(long size) {
-        if (size < 0 || size > MAX_SIZE) {
-            throw new IllegalArgumentException("size must be from 0 to 2^40 rows, got " + size);
-        }
     }
 
     /** Permutes the next power of two, and walks on from any result past the size: under two steps on average. */

@@ -1,5 +1,6 @@
 package dev.millrace.sampling;
 
+import dev.millrace.sampling.internal.LocalRanks;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;

@@ -1,5 +1,9 @@
 package dev.millrace.sampling;
 
+import dev.millrace.sampling.internal.ComputedSampler;
+import dev.millrace.sampling.internal.Draws;
+import dev.millrace.sampling.internal.Identities;
+import dev.millrace.sampling.internal.ShardedSampler;
 import java.util.Arrays;
 import java.util.PrimitiveIterator;
 

@@ -13,12 +13,12 @@ public final class Seeds {
     }
 
     /** Maps random bits to a number from 0 to {@code bound - 1}, with a bias of at most bound / 2^63. */
-    static long below(long bits, long bound) {
+    public static long below(long bits, long bound) {
         return Math.multiplyHigh(bits >>> 1, bound << 1);
     }
 
     /** Maps random bits to a number from 0 up to 1. */
-    static double fraction(long bits) {
+    public static double fraction(long bits) {
         return (bits >>> 11) * 0x1p-53;
     }
 

@@ -2,6 +2,7 @@ package dev.millrace.sampling;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.sampling.internal.Indices;
 import java.time.temporal.Temporal;
 import java.util.Arrays;
 import java.util.Collection;
@@ -52,7 +53,7 @@ public final class Splits {
     public static List<IndexSet> byGroup(long size, LongFunction<?> group, long seed, double... fractions) {
         List<IndexSet> groups =
                 List.copyOf(group(size, group, new LinkedHashMap<>()).values());
-        int[] order = Permutation.table(groups.size(), Seeds.mix(seed, 0));
+        int[] order = Indices.table(groups.size(), Seeds.mix(seed, 0));
         return new Parts(fractions)
                 .dealWhole(size, Arrays.stream(order).mapToObj(groups::get).toList());
     }

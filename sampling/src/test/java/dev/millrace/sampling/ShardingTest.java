@@ -4,6 +4,9 @@ import static dev.millrace.sampling.SamplerTest.drain;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.sampling.internal.Divisible;
+import dev.millrace.sampling.internal.Indices;
+import dev.millrace.sampling.internal.Remainder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import akka.cluster.Member;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.internal.Envelope;
+import dev.millrace.rows.internal.codec.Envelope;
 import dev.millrace.sampling.RankGroup;
 import dev.millrace.sampling.Topology;
 import java.nio.ByteBuffer;

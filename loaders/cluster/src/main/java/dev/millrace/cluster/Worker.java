@@ -1,7 +1,7 @@
 package dev.millrace.cluster;
 
-import dev.millrace.internal.Envelope;
 import dev.millrace.loaders.RemoteWorkers;
+import dev.millrace.rows.internal.codec.Envelope;
 import dev.millrace.streams.Workers;
 import java.nio.ByteBuffer;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.millrace.cluster;
 
 import akka.cluster.Member;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.internal.Envelope;
 import dev.millrace.loaders.RemoteWorkers;
+import dev.millrace.rows.internal.codec.Envelope;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;

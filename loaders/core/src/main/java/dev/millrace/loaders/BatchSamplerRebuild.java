@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.loaders.InitRecord.Argument;
 import dev.millrace.sampling.BatchSampler;
-import dev.millrace.sampling.Divisible;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Length;
-import dev.millrace.sampling.Remainder;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
+import dev.millrace.sampling.internal.Divisible;
+import dev.millrace.sampling.internal.Remainder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

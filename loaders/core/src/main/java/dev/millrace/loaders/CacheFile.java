@@ -3,12 +3,12 @@ package dev.millrace.loaders;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.internal.SchemaJson;
 import dev.millrace.internal.StoredJson;
 import dev.millrace.rows.Row;
-import dev.millrace.rows.RowCodec;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.codec.RowCodec;
+import dev.millrace.rows.internal.codec.SchemaJson;
 import dev.millrace.streams.SourceException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.POJONode;
-import dev.millrace.internal.SchemaJson;
 import dev.millrace.internal.StoredJson;
 import dev.millrace.internal.Temporaries;
-import dev.millrace.rows.RowCodec;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.codec.RowCodec;
+import dev.millrace.rows.internal.codec.SchemaJson;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
 import java.io.FileOutputStream;

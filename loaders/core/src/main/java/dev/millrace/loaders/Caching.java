@@ -1,11 +1,11 @@
 package dev.millrace.loaders;
 
 import dev.millrace.rows.Row;
-import dev.millrace.rows.RowCodec;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.internal.codec.RowCodec;
 import dev.millrace.sampling.BatchSampler;
-import dev.millrace.sampling.FixedBatches;
 import dev.millrace.sampling.Sampler;
+import dev.millrace.sampling.internal.FixedBatches;
 import dev.millrace.streams.BadRecords;
 import java.io.IOException;
 import java.io.UncheckedIOException;

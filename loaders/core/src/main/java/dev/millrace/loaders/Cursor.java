@@ -2,7 +2,7 @@ package dev.millrace.loaders;
 
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
-import dev.millrace.sampling.Remainder;
+import dev.millrace.sampling.internal.Remainder;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import java.util.List;

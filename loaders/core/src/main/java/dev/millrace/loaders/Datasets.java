@@ -2,7 +2,6 @@ package dev.millrace.loaders;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.rows.Collator;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
@@ -10,6 +9,7 @@ import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Split;
 import dev.millrace.rows.Tensor;
+import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.sampling.Seeds;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Step;

@@ -1,8 +1,8 @@
 package dev.millrace.loaders;
 
 import dev.millrace.sampling.BatchSampler;
-import dev.millrace.sampling.Divisible;
 import dev.millrace.sampling.Sampler;
+import dev.millrace.sampling.internal.Divisible;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 

@@ -1,14 +1,14 @@
 package dev.millrace.loaders;
 
 import dev.millrace.sampling.BatchSampler;
-import dev.millrace.sampling.Divisible;
-import dev.millrace.sampling.FixedBatches;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Length;
-import dev.millrace.sampling.Remainder;
 import dev.millrace.sampling.Stage;
-import dev.millrace.sampling.TokenBudget;
 import dev.millrace.sampling.Topology;
+import dev.millrace.sampling.internal.Divisible;
+import dev.millrace.sampling.internal.FixedBatches;
+import dev.millrace.sampling.internal.Remainder;
+import dev.millrace.sampling.internal.TokenBudget;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.Window;
 import java.time.Duration;

@@ -16,7 +16,8 @@ import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Seeds;
-import dev.millrace.sampling.TokenBudget;
+import dev.millrace.sampling.internal.FixedBatches;
+import dev.millrace.sampling.internal.TokenBudget;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.RandomFunction;
 import dev.millrace.streams.RowFunction;
@@ -98,7 +99,7 @@ public final class LoaderBuilder<T> {
 
     /** Sets the rows in a batch. The default is 32. */
     public LoaderBuilder<T> batchSize(int rows) {
-        input.batchSize = BatchSampler.checkBatchSize(rows);
+        input.batchSize = FixedBatches.checkBatchSize(rows);
         return this;
     }
 

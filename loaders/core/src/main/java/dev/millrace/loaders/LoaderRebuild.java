@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.loaders.InitRecord.Argument;
 import dev.millrace.sampling.BatchSampler;
-import dev.millrace.sampling.Divisible;
-import dev.millrace.sampling.FixedBatches;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Stage;
+import dev.millrace.sampling.internal.Divisible;
+import dev.millrace.sampling.internal.FixedBatches;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

@@ -2,11 +2,11 @@ package dev.millrace.loaders;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.millrace.internal.SchemaJson;
 import dev.millrace.internal.StoredJson;
 import dev.millrace.rows.Schema;
-import dev.millrace.sampling.Remainder;
+import dev.millrace.rows.internal.codec.SchemaJson;
 import dev.millrace.sampling.Topology;
+import dev.millrace.sampling.internal.Remainder;
 import dev.millrace.streams.Ledger;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package dev.millrace.loaders;
 
-import dev.millrace.rows.Collator;
+import dev.millrace.rows.internal.collate.Collator;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;

@@ -2,9 +2,9 @@ package dev.millrace.loaders;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.internal.Envelope;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.internal.codec.Envelope;
 import dev.millrace.sampling.RankGroup;
 import java.util.Arrays;
 import java.util.Collections;

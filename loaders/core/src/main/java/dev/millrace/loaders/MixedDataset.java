@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.sampling.Mixture;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.MixClock;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -16,14 +17,14 @@ import java.util.stream.IntStream;
 /** Datasets laid end to end, whose order is a weighted mix of theirs. */
 final class MixedDataset<T> implements Dataset<T> {
     private final List<Dataset<T>> datasets;
-    private final Mixture mixture;
+    private final MixClock mixture;
     /** Where each dataset starts, and then where the last ends. */
     private final long[] starts;
 
     MixedDataset(List<? extends Dataset<T>> datasets, Mixture mixture) {
-        mixture.checkSources(datasets.size());
+
         this.datasets = List.copyOf(datasets);
-        this.mixture = mixture;
+        this.mixture = MixClock.of(mixture, datasets.size());
         starts = new long[datasets.size() + 1];
         for (int i = 0; i < datasets.size(); i++) {
             starts[i + 1] = starts[i] + datasets.get(i).size();

@@ -2,9 +2,9 @@ package dev.millrace.loaders;
 
 import dev.millrace.Internal;
 import dev.millrace.rows.Collation;
-import dev.millrace.rows.Collator;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.streams.ChunkWire;
 import dev.millrace.streams.Step;
 import java.util.Map;

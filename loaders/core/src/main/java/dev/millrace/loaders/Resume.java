@@ -2,13 +2,13 @@ package dev.millrace.loaders;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.internal.SchemaJson;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
-import dev.millrace.sampling.Divisible;
+import dev.millrace.rows.internal.codec.SchemaJson;
 import dev.millrace.sampling.LastBatch;
-import dev.millrace.sampling.Remainder;
 import dev.millrace.sampling.Topology;
+import dev.millrace.sampling.internal.Divisible;
+import dev.millrace.sampling.internal.Remainder;
 import dev.millrace.streams.Ledger;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

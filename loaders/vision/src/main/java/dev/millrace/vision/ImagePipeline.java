@@ -2,13 +2,13 @@ package dev.millrace.vision;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.rows.Collator;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Tensor;
+import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.streams.RandomFunction;
 import dev.millrace.streams.RowFunction;
 import java.nio.FloatBuffer;

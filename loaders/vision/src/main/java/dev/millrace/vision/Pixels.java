@@ -53,7 +53,7 @@ public final class Pixels implements Image {
             throw new DataException(
                     "an image must be uint8 [height, width, 1 or 3], got " + tensor.element() + Arrays.toString(shape));
         }
-        return new Pixels(shape[0], shape[1], channels, tensor.sharedBytes(), 0, shape[1] * channels);
+        return new Pixels(shape[0], shape[1], channels, ((byte[]) tensor.array()), 0, shape[1] * channels);
     }
 
     static void checkSize(long height, long width) {

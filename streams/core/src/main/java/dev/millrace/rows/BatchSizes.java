@@ -2,6 +2,10 @@ package dev.millrace.rows;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.rows.internal.collate.Kind;
+import dev.millrace.rows.internal.collate.RecordShape;
+import dev.millrace.rows.internal.collate.Tensors;
+import dev.millrace.rows.internal.storage.Limits;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashSet;

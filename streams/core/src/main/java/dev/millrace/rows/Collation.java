@@ -1,7 +1,5 @@
 package dev.millrace.rows;
 
-import dev.millrace.Internal;
-
 /**
  * The settings of collation. Immutable.
  *
@@ -9,7 +7,6 @@ import dev.millrace.Internal;
  * @param closed whether a column that is not declared is an error
  * @param objectsAllowed whether values that fit no other type make an object column, or an error
  */
-@Internal
 public record Collation(Schema declared, boolean closed, boolean objectsAllowed) {
     /** Takes every type from the values, and falls back on object columns. */
     public static final Collation INFERRED = new Collation(Schema.empty(), false, true);

@@ -4,6 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.Internal;
 import dev.millrace.rows.ColumnType.Dense;
+import dev.millrace.rows.internal.collate.ArrayRows;
+import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.rows.internal.collate.ColumnBuilder;
+import dev.millrace.rows.internal.collate.DenseValues;
+import dev.millrace.rows.internal.collate.UsualNumbers;
+import dev.millrace.rows.internal.storage.BadValue;
+import dev.millrace.rows.internal.storage.Buffers;
+import dev.millrace.rows.internal.storage.DenseStorage;
+import dev.millrace.rows.internal.storage.Gather;
+import dev.millrace.rows.internal.storage.Selection;
+import dev.millrace.rows.internal.storage.Storage;
+import dev.millrace.rows.internal.storage.StructStorage;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -30,8 +42,8 @@ public final class Column implements Sized {
         this.origins = origins;
     }
 
-    static Column of(String name, Vector vector, Origins origins) {
-        StructVector chunk = StructVector.of(Map.of(name, vector), vector.size(), new BitSet(0));
+    static Column of(String name, Storage vector, Origins origins) {
+        StructStorage chunk = StructStorage.of(Map.of(name, vector), vector.size(), new BitSet(0));
         return new Column(name, vector.type(), new Selection(chunk), 0, origins);
     }
 
@@ -42,13 +54,13 @@ public final class Column implements Sized {
      */
     public static Column of(ColumnType type, Tensor values, BitSet missing) {
         Dense layout = type.layout();
-        int size = values.shape.length == 0 ? 0 : values.shape[0];
+        int size = values.rank() == 0 ? 0 : values.dimension(0);
         if (layout == null
                 || layout.element() != values.element()
-                || !Arrays.equals(layout.stacked(size), values.shape)) {
+                || !Arrays.equals(layout.stacked(size), values.shape())) {
             throw new IllegalArgumentException("A tensor of " + values.type() + " does not hold rows of " + type);
         }
-        Vector vector = new DenseVector(type, size, values.array(), (BitSet) missing.clone());
+        Storage vector = new DenseStorage(type, size, values.array(), (BitSet) missing.clone());
         return of(Collator.VALUE, vector, Origins.range(Split.INDEXED, 0, size));
     }
 
@@ -105,7 +117,7 @@ public final class Column implements Sized {
 
     /** Returns one field of a struct column. */
     public Column field(String field) {
-        if (!(stored() instanceof StructVector struct)) {
+        if (!(stored() instanceof StructStorage struct)) {
             throw new DataException("Column \"" + name + "\" holds " + type + ", which has no fields");
         }
         return of(name + "." + field, struct.fields[struct.schema.positionOf(field)], origins);
@@ -128,8 +140,8 @@ public final class Column implements Sized {
      */
     public Tensor toTensor() {
         requirePresent();
-        DenseVector dense = (DenseVector) (type.layout() != null ? stored() : convert(denseType()));
-        return new Tensor(dense.layout.element(), dense.layout.stacked(size()), dense.array());
+        DenseStorage dense = (DenseStorage) (type.layout() != null ? stored() : convert(denseType()));
+        return Tensor.wrap(dense.layout.element(), dense.layout.stacked(size()), dense.array());
     }
 
     /** Returns the values of {@link #toTensor()} in one flat array. */
@@ -180,7 +192,7 @@ public final class Column implements Sized {
             return this;
         }
         try {
-            return of(name, DenseValues.filled((DenseVector) convert(denseType()), fill), origins);
+            return of(name, DenseValues.filled((DenseStorage) convert(denseType()), fill), origins);
         } catch (BadValue e) {
             throw e.inField(name).locate(origins);
         }
@@ -203,7 +215,8 @@ public final class Column implements Sized {
     }
 
     /** Returns the values in storage of their own, which retains no other rows. */
-    Vector stored() {
+    @Internal
+    public Storage stored() {
         if (selection.isWholeChunk()) {
             return vector(0);
         }
@@ -211,7 +224,7 @@ public final class Column implements Sized {
         return layout != null ? new Gather(layout, selection, position).copy(type) : convert(type);
     }
 
-    private Vector vector(int row) {
+    private Storage vector(int row) {
         return selection.chunk(row).fields[position];
     }
 
@@ -223,10 +236,10 @@ public final class Column implements Sized {
         return values;
     }
 
-    private Vector convert(ColumnType target) {
+    private Storage convert(ColumnType target) {
         try {
             if (type.layout() != null && target instanceof Dense dense && canConvertInBulk(dense)) {
-                return DenseValues.convert((DenseVector) stored(), dense);
+                return DenseValues.convert((DenseStorage) stored(), dense);
             }
             return ColumnBuilder.convert(toArray(), target);
         } catch (BadValue e) {
@@ -240,12 +253,11 @@ public final class Column implements Sized {
 
     private Object flat(ElementType element) {
         Tensor tensor = toTensor();
-        Dense layout = ColumnType.dense(element, Arrays.copyOfRange(tensor.shape, 1, tensor.shape.length));
-        return ((DenseVector) convert(layout)).array();
+        Dense layout = ColumnType.dense(element, Arrays.copyOfRange(tensor.shape(), 1, tensor.rank()));
+        return ((DenseStorage) convert(layout)).array();
     }
 
     /** Returns the type of each row of {@link #toTensor()}. For lists and ragged rows, the first that is present decides. */
-    @Internal
     public Dense denseType() {
         Dense layout = type.equals(ColumnType.NULL)
                 ? ColumnType.FLOAT64
@@ -277,7 +289,7 @@ public final class Column implements Sized {
 
     private boolean isKnownComplete() {
         return selection.plain
-                || (selection.isOfOneChunk() && vector(0) instanceof DenseVector dense && dense.missing.isEmpty());
+                || (selection.isOfOneChunk() && vector(0) instanceof DenseStorage dense && dense.missing.isEmpty());
     }
 
     private void requirePresent() {

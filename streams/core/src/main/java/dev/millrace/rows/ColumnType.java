@@ -1,5 +1,8 @@
 package dev.millrace.rows;
 
+import dev.millrace.rows.internal.collate.Widening;
+import dev.millrace.rows.internal.storage.Elements;
+import dev.millrace.rows.internal.storage.Timestamps;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Arrays;
@@ -72,7 +75,7 @@ public sealed interface ColumnType {
     record Dense(ElementType element, List<Integer> shape) implements ColumnType {
         public Dense {
             shape = List.copyOf(shape);
-            Tensor.elements(dimensions(shape));
+            Elements.count(shape.stream().mapToInt(Integer::intValue).toArray());
         }
 
         /** Returns the number of elements in a row. */
@@ -91,7 +94,8 @@ public sealed interface ColumnType {
             return stacked;
         }
 
-        static int[] dimensions(List<Integer> shape) {
+        /** Returns the shape as an array. */
+        public int[] dimensions() {
             int[] dimensions = new int[shape.size()];
             Arrays.setAll(dimensions, shape::get);
             return dimensions;

@@ -1,5 +1,6 @@
 package dev.millrace.rows;
 
+import dev.millrace.rows.internal.storage.Elements;
 import java.util.List;
 
 /**
@@ -26,6 +27,6 @@ public record Csr(int width, Tensor offsets, Tensor indices, Tensor values) {
                 type.width(),
                 Tensor.of(offsets),
                 Tensor.of(indices),
-                new Tensor(type.element(), new int[] {indices.length}, values));
+                Tensor.wrap(type.element(), new int[] {indices.length}, values));
     }
 }

@@ -1,6 +1,5 @@
 package dev.millrace.rows;
 
-import dev.millrace.Internal;
 import dev.millrace.internal.Shown;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,19 +36,16 @@ public class DataException extends RuntimeException {
     }
 
     /** Returns the same exception with one more sentence. */
-    @Internal
     public DataException advising(String advice) {
         return new DataException(this, advice);
     }
 
     /** Makes an exception that names the row's place in better words than its origin has, such as by its line. */
-    @Internal
     public static DataException at(Origin origin, String place, String problem, @Nullable Throwable cause) {
         return new DataException(place + ": ", origin, problem, cause);
     }
 
     /** Returns the message without the row's place. */
-    @Internal
     public String problem() {
         return problem;
     }

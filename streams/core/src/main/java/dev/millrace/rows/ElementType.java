@@ -5,21 +5,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The type of each number in a dense, ragged or sparse column. */
 public enum ElementType {
-    BOOL(1, boolean.class),
-    INT8(1, byte.class),
-    UINT8(1, byte.class),
-    INT16(2, short.class),
-    INT32(4, int.class),
-    INT64(8, long.class),
-    FLOAT32(4, float.class),
-    FLOAT64(8, double.class);
+    BOOL(1),
+    INT8(1),
+    UINT8(1),
+    INT16(2),
+    INT32(4),
+    INT64(8),
+    FLOAT32(4),
+    FLOAT64(8);
 
     private final int bytes;
-    final Class<?> primitive;
 
-    ElementType(int bytes, Class<?> primitive) {
+    ElementType(int bytes) {
         this.bytes = bytes;
-        this.primitive = primitive;
     }
 
     /** Returns the size of one element. */
@@ -43,19 +41,8 @@ public enum ElementType {
         };
     }
 
-    /** Returns the type of a Java primitive, or null for any other class. */
-    static @Nullable ElementType of(Class<?> primitive) {
-        for (ElementType type : values()) {
-            if (type.primitive == primitive) {
-                return type;
-            }
-        }
-        return null;
-    }
-
     /** Returns the type for a mix of both, or null when booleans meet numbers. */
-    @Nullable
-    ElementType widen(ElementType other) {
+    public @Nullable ElementType widen(ElementType other) {
         if (this == other) {
             return this;
         }

@@ -1,6 +1,5 @@
 package dev.millrace.rows;
 
-import dev.millrace.Internal;
 import java.util.AbstractList;
 import java.util.Arrays;
 import java.util.List;
@@ -132,7 +131,6 @@ public final class Origins extends AbstractList<Origin> implements RandomAccess 
     }
 
     /** Returns the same offsets under other splits. */
-    @Internal
     public Origins withSplits(UnaryOperator<Split> rename) {
         return new Origins(size, Arrays.stream(splits).map(rename).toArray(Split[]::new), offsets, first, parts);
     }

@@ -1,5 +1,9 @@
 package dev.millrace.rows;
 
+import dev.millrace.rows.internal.collate.ArrayRows;
+import dev.millrace.rows.internal.collate.ColumnBuilder;
+import dev.millrace.rows.internal.storage.BadValue;
+import dev.millrace.rows.internal.storage.Elements;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -19,15 +23,15 @@ public record Packed(Tensor values, Tensor offsets) {
         long[] offsets = new long[rows.length + 1];
         ColumnBuilder.forEachPresent(rows, (value, i) -> {
             Tensor row = (Tensor) value;
-            if (row.size() > 0 && !Arrays.equals(row.shape, 1, row.shape.length, shape, 1, shape.length)) {
-                throw new BadValue("rows of shapes " + Arrays.toString(shape) + " and " + Arrays.toString(row.shape)
+            if (row.size() > 0 && !Arrays.equals(row.shape(), 1, row.rank(), shape, 1, shape.length)) {
+                throw new BadValue("rows of shapes " + Arrays.toString(shape) + " and " + Arrays.toString(row.shape())
                         + " differ in more than their length; pad them instead");
             }
-            offsets[i + 1] = row.size() > 0 ? row.shape[0] : 0;
+            offsets[i + 1] = row.size() > 0 ? row.dimension(0) : 0;
         });
         Arrays.parallelPrefix(offsets, Long::sum);
         shape[0] = Math.toIntExact(offsets[rows.length]);
-        Object values = Elements.allocate(arrays.element(), Tensor.elements(shape));
+        Object values = Elements.allocate(arrays.element(), Elements.count(shape));
         int at = 0;
         for (Tensor row : rows) {
             if (row != null) {
@@ -35,6 +39,6 @@ public record Packed(Tensor values, Tensor offsets) {
                 at += row.size();
             }
         }
-        return new Packed(new Tensor(arrays.element(), shape, values), Tensor.of(offsets));
+        return new Packed(Tensor.wrap(arrays.element(), shape, values), Tensor.of(offsets));
     }
 }

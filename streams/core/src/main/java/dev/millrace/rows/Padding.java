@@ -1,5 +1,9 @@
 package dev.millrace.rows;
 
+import dev.millrace.rows.internal.collate.ArrayRows;
+import dev.millrace.rows.internal.collate.ColumnBuilder;
+import dev.millrace.rows.internal.storage.BadValue;
+import dev.millrace.rows.internal.storage.Elements;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -63,7 +67,7 @@ public final class Padding {
         ElementType element = arrays.element();
         @Nullable Tensor[] rows = arrays.rows();
         int[] shape = paddedShape(rows, arrays.rank());
-        int size = Tensor.elements(shape);
+        int size = Elements.count(shape);
         Object padded = Elements.allocate(element, size);
         if (size > 0) {
             Elements.set(element, padded, 0, value);
@@ -76,32 +80,32 @@ public final class Padding {
         for (int i = 0; i < rows.length; i++) {
             Tensor row = rows[i];
             if (row != null && row.size() > 0) {
-                int length = Math.min(row.shape[0], maxLength);
+                int length = Math.min(row.dimension(0), maxLength);
                 lengths[i] = length;
                 int start = i * shape[1] + (side == Side.LEFT ? shape[1] - length : 0);
                 new Placement(row, shape, padded, mask).place(0, 0, start, length);
             }
         }
-        return new Padded(new Tensor(element, shape, padded), Tensor.of(lengths), Tensor.of(mask, shape));
+        return new Padded(Tensor.wrap(element, shape, padded), Tensor.of(lengths), Tensor.of(mask, shape));
     }
 
     private int[] paddedShape(@Nullable Tensor[] rows, int leastRank) {
         int rank = Arrays.stream(rows)
-                .mapToInt(row -> row == null ? 1 : row.shape.length)
+                .mapToInt(row -> row == null ? 1 : row.rank())
                 .reduce(leastRank, Math::max);
         int[] shape = new int[rank + 1];
         shape[0] = rows.length;
         ColumnBuilder.forEachPresent(rows, (value, i) -> {
             Tensor row = (Tensor) value;
-            if (row.size() > 0 && row.shape.length != rank) {
-                throw new BadValue("rows of rank " + row.shape.length + " and " + rank + " cannot be padded together");
+            if (row.size() > 0 && row.rank() != rank) {
+                throw new BadValue("rows of rank " + row.rank() + " and " + rank + " cannot be padded together");
             }
-            if (row.shape[0] > maxLength && !truncate) {
-                throw new BadValue("the length " + row.shape[0] + " is over the maximum of " + maxLength
+            if (row.dimension(0) > maxLength && !truncate) {
+                throw new BadValue("the length " + row.dimension(0) + " is over the maximum of " + maxLength
                         + "; raise maxLength, or use truncateTo to cut such rows");
             }
-            for (int axis = 0; axis < row.shape.length; axis++) {
-                shape[axis + 1] = Math.max(shape[axis + 1], row.shape[axis]);
+            for (int axis = 0; axis < row.rank(); axis++) {
+                shape[axis + 1] = Math.max(shape[axis + 1], row.dimension(axis));
             }
         });
         shape[1] = Math.min(shape[1], maxLength);
@@ -112,12 +116,12 @@ public final class Padding {
     private record Placement(Tensor row, int[] shape, Object padded, boolean[] mask) {
         /** The indices count items of {@code axis}, in the row and in the padded tensor. */
         void place(int axis, int from, int to, int count) {
-            if (axis == row.shape.length - 1) {
+            if (axis == row.rank() - 1) {
                 System.arraycopy(row.array(), from, padded, to, count);
                 Arrays.fill(mask, to, to + count, true);
                 return;
             }
-            int inner = row.shape[axis + 1];
+            int inner = row.dimension(axis + 1);
             for (int i = 0; i < count; i++) {
                 place(axis + 1, (from + i) * inner, (to + i) * shape[axis + 2], inner);
             }

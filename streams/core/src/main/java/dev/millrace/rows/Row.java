@@ -1,29 +1,33 @@
 package dev.millrace.rows;
 
 import dev.millrace.Internal;
+import dev.millrace.rows.internal.storage.DenseStorage;
+import dev.millrace.rows.internal.storage.Elements;
+import dev.millrace.rows.internal.storage.Storage;
+import dev.millrace.rows.internal.storage.StructStorage;
 import java.util.Arrays;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One row of {@link Rows}, read by column name. Its values are those that {@link Column#get} returns. */
 public final class Row {
-    private final StructVector chunk;
+    private final StructStorage chunk;
     private final int row;
 
     /** The size of the Java value that it stands for, or -1. */
-    final long standsFor;
+    private final long standsFor;
 
-    Row(StructVector chunk, int row) {
+    Row(StructStorage chunk, int row) {
         this(chunk, row, -1);
     }
 
-    private Row(StructVector chunk, int row, long standsFor) {
+    private Row(StructStorage chunk, int row, long standsFor) {
         this.chunk = chunk;
         this.row = row;
         this.standsFor = standsFor;
     }
 
-    /** Returns this row such that {@link Limits#bytesOf} gives it the size of the Java value that it was made from. */
+    /** Returns this row such that {@link #bytes()} gives it the size of the Java value that it was made from. */
     @Internal
     public Row standingFor(long bytes) {
         return new Row(chunk, row, bytes);
@@ -53,13 +57,13 @@ public final class Row {
 
     /** Returns a number that must be present and whole. */
     public long getLong(String name) {
-        DenseVector vector = scalar(name);
+        DenseStorage vector = scalar(name);
         return Elements.getLong(vector.layout.element(), vector.array(), row);
     }
 
     /** Returns a number that must be present. */
     public double getDouble(String name) {
-        DenseVector vector = scalar(name);
+        DenseStorage vector = scalar(name);
         return Elements.getDouble(vector.layout.element(), vector.array(), row);
     }
 
@@ -76,16 +80,17 @@ public final class Row {
         return chunk.value(row);
     }
 
-    long bytes() {
-        return chunk.bytes(row);
+    /** Returns about how much memory the row takes. */
+    public long bytes() {
+        return standsFor >= 0 ? standsFor : chunk.bytes(row);
     }
 
-    private Vector field(String name) {
+    private Storage field(String name) {
         return chunk.fields[chunk.schema.positionOf(name)];
     }
 
-    private DenseVector scalar(String name) {
-        if (field(name) instanceof DenseVector vector && vector.layout.shape().isEmpty() && !vector.isMissing(row)) {
+    private DenseStorage scalar(String name) {
+        if (field(name) instanceof DenseStorage vector && vector.layout.shape().isEmpty() && !vector.isMissing(row)) {
             return vector;
         }
         throw mismatch(name, "one number");

@@ -1,5 +1,12 @@
 package dev.millrace.rows;
 
+import dev.millrace.Internal;
+import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.rows.internal.collate.ColumnBuilder;
+import dev.millrace.rows.internal.collate.Stacking;
+import dev.millrace.rows.internal.storage.Selection;
+import dev.millrace.rows.internal.storage.Storage;
+import dev.millrace.rows.internal.storage.StructStorage;
 import java.util.AbstractList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -29,7 +36,8 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
         this.origins = origins;
     }
 
-    Rows(StructVector chunk, Origins origins) {
+    @Internal
+    public Rows(StructStorage chunk, Origins origins) {
         this(chunk.schema, new Selection(chunk), origins);
     }
 
@@ -163,14 +171,14 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
     }
 
     private Rows rebuild(Schema target) {
-        Vector[] fields = new Vector[target.size()];
+        Storage[] fields = new Storage[target.size()];
         for (int i = 0; i < fields.length; i++) {
             String name = target.names().get(i);
             ColumnType type = target.types().get(i);
             fields[i] =
                     schema.has(name) ? column(name).as(type).stored() : ColumnBuilder.convert(new Object[size()], type);
         }
-        return new Rows(new StructVector(target, fields, size(), new BitSet(0)), origins);
+        return new Rows(new StructStorage(target, fields, size(), new BitSet(0)), origins);
     }
 
     @Override

@@ -1,6 +1,9 @@
 package dev.millrace.rows;
 
 import dev.millrace.Internal;
+import dev.millrace.rows.internal.collate.WideIntegers;
+import dev.millrace.rows.internal.collate.Widening;
+import dev.millrace.rows.internal.storage.Limits;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,7 +35,7 @@ public final class Schema {
 
     private Schema(Map<String, ? extends ColumnType> columns, Set<String> wide) {
         this.wide = wide;
-        checkColumnCount(columns.size());
+        Limits.checkColumnCount(columns.size());
         names = List.copyOf(columns.keySet());
         types = List.copyOf(columns.values());
         names.forEach(name -> positions.put(name, positions.size()));
@@ -50,13 +53,6 @@ public final class Schema {
     /** Returns these columns in the map's order. */
     public static Schema of(Map<String, ? extends ColumnType> columns) {
         return new Schema(columns);
-    }
-
-    static void checkColumnCount(int count) {
-        if (count > MAX_COLUMNS) {
-            throw new BadValue("there are more than " + MAX_COLUMNS
-                    + " columns or keys; hold values with open-ended keys in a list or a SparseVector");
-        }
     }
 
     /** Returns this schema with a column added at the end, or with a new type for one that it has. */
@@ -117,11 +113,8 @@ public final class Schema {
         return columns;
     }
 
-    ColumnType typeOrNull(String name) {
-        return has(name) ? type(name) : ColumnType.NULL;
-    }
-
-    int positionOf(String name) {
+    /** Returns a column's place, from 0, or throws an {@link IllegalArgumentException} that lists the names. */
+    public int positionOf(String name) {
         Integer position = positions.get(name);
         if (position == null) {
             throw new IllegalArgumentException("There is no column \"" + name + "\"; the columns are "

@@ -1,5 +1,6 @@
 package dev.millrace.rows;
 
+import dev.millrace.rows.internal.storage.Elements;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -64,11 +65,13 @@ public final class SparseVector {
         return values;
     }
 
-    ColumnType.Sparse type() {
+    /** Returns the type of a column of such vectors. */
+    public ColumnType.Sparse type() {
         return new ColumnType.Sparse(values.element(), width);
     }
 
-    SparseVector as(ElementType element) {
+    /** Returns this vector with its values converted, as {@link Tensor#as} does. */
+    public SparseVector as(ElementType element) {
         return new SparseVector(width, indices, values.as(element));
     }
 

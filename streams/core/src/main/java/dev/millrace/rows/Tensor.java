@@ -3,6 +3,10 @@ package dev.millrace.rows;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.Internal;
+import dev.millrace.rows.internal.collate.Tensors;
+import dev.millrace.rows.internal.storage.BadValue;
+import dev.millrace.rows.internal.storage.Buffers;
+import dev.millrace.rows.internal.storage.Elements;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
@@ -18,14 +22,14 @@ public final class Tensor {
     private static final int SHOWN_ELEMENTS = 8;
 
     private final ElementType element;
-    final int[] shape;
+    private final int[] shape;
     private volatile @Nullable Object array;
     private final @Nullable Consumer<FloatBuffer> writer;
 
-    Tensor(ElementType element, int[] shape, Object array) {
-        if (elements(shape) != Array.getLength(array)) {
+    private Tensor(ElementType element, int[] shape, Object array) {
+        if (Elements.count(shape) != Array.getLength(array)) {
             throw new IllegalArgumentException("Shape %s needs %d elements, got %d"
-                    .formatted(Arrays.toString(shape), elements(shape), Array.getLength(array)));
+                    .formatted(Arrays.toString(shape), Elements.count(shape), Array.getLength(array)));
         }
         this.element = element;
         this.shape = shape;
@@ -44,12 +48,12 @@ public final class Tensor {
      *
      * @param writer fills a buffer from index 0, with the same values whenever and on whichever thread it is called
      */
-    @Internal
     public static Tensor computed(Consumer<FloatBuffer> writer, int... shape) {
         return new Tensor(writer, shape.clone());
     }
 
-    Object array() {
+    @Internal
+    public Object array() {
         Object values = array;
         if (values == null) {
             float[] floats = new float[size()];
@@ -82,7 +86,7 @@ public final class Tensor {
 
     /** Copies a tensor from the buffer's position, in its byte order. An empty shape gives a scalar. */
     public static Tensor read(ByteBuffer buffer, ElementType element, int... shape) {
-        int count = elements(shape);
+        int count = Elements.count(shape);
         int end = Buffers.endOf(buffer, element, count);
         Tensor tensor = new Tensor(element, shape.clone(), Elements.allocate(element, count));
         Buffers.read(element, buffer, tensor.array(), 0, count);
@@ -90,16 +94,21 @@ public final class Tensor {
         return tensor;
     }
 
-    static int elements(int[] shape) {
-        long count = 1;
-        for (int dimension : shape) {
-            count *= dimension;
-            if (dimension < 0 || count > Elements.MAX_ARRAY) {
-                throw new IllegalArgumentException(
-                        "A shape needs dimensions from 0 and at most 2^31 elements, got " + Arrays.toString(shape));
-            }
+    /** Wraps a flat array of the element's primitive type. Neither array is copied, so they must not change afterwards. */
+    public static Tensor wrap(ElementType element, int[] shape, Object array) {
+        if (array.getClass().getComponentType() != Elements.primitiveOf(element)) {
+            throw new IllegalArgumentException("A tensor of " + element + " cannot wrap " + BadValue.describe(array));
         }
-        return (int) count;
+        return new Tensor(element, shape, array);
+    }
+
+    /** Returns the number of dimensions. */
+    public int rank() {
+        return shape.length;
+    }
+
+    public int dimension(int axis) {
+        return shape[axis];
     }
 
     public ElementType element() {
@@ -112,7 +121,7 @@ public final class Tensor {
 
     /** Returns the number of elements. */
     public int size() {
-        return elements(shape);
+        return Elements.count(shape);
     }
 
     /**
@@ -139,15 +148,6 @@ public final class Tensor {
         return (long[]) copyAs(ElementType.INT64);
     }
 
-    /** Returns the array of a tensor of bytes, without copying it. It must not be changed. */
-    @Internal
-    public byte[] sharedBytes() {
-        if (!(array() instanceof byte[] bytes)) {
-            throw new IllegalStateException("This tensor holds " + element + ", not bytes");
-        }
-        return bytes;
-    }
-
     /** Returns the values as nested lists of boxed numbers, or one number for a scalar. */
     public Object toNested() {
         return nested(0, 0);
@@ -164,7 +164,8 @@ public final class Tensor {
         buffer.position(end);
     }
 
-    ColumnType.Dense type() {
+    /** Returns the type of a column of such tensors. */
+    public ColumnType.Dense type() {
         return ColumnType.dense(element, shape);
     }
 

@@ -1,7 +1,9 @@
 package dev.millrace.rows;
 
-import dev.millrace.internal.SchemaJson;
 import dev.millrace.internal.StoredJson;
+import dev.millrace.rows.internal.codec.SchemaJson;
+import dev.millrace.rows.internal.storage.BadValue;
+import dev.millrace.rows.internal.storage.Elements;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
@@ -80,13 +82,8 @@ public final class Vocabulary {
         return code == null || code >= size ? OptionalInt.empty() : OptionalInt.of(code);
     }
 
-    int requireCode(@Nullable Object value) {
-        return codeOf(canonical(value))
-                .orElseThrow(() -> new BadValue(BadValue.describe(canonical(value))
-                        + " is not in the frozen vocabulary; add it there, or map or filter such rows first"));
-    }
-
-    Vocabulary with(Object value) {
+    /** Returns this vocabulary with a code for the value, unless it has one or is frozen. */
+    public Vocabulary with(Object value) {
         if (frozen || codeOf(value).isPresent()) {
             return this;
         }
@@ -98,7 +95,8 @@ public final class Vocabulary {
                 : copyOf(values()).with(value);
     }
 
-    Vocabulary union(Vocabulary other) {
+    /** Returns this vocabulary with the other's new values after its own. */
+    public Vocabulary union(Vocabulary other) {
         if (entries == other.entries) {
             return size >= other.size ? this : other;
         }

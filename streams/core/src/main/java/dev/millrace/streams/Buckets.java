@@ -1,8 +1,8 @@
 package dev.millrace.streams;
 
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.Fields;
-import dev.millrace.sampling.TokenBudget;
+import dev.millrace.rows.internal.collate.Fields;
+import dev.millrace.sampling.internal.TokenBudget;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -2,12 +2,12 @@ package dev.millrace.streams;
 
 import dev.millrace.Internal;
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.Limits;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
+import dev.millrace.rows.internal.storage.Weigher;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.List;
@@ -168,7 +168,7 @@ public final class Chunk<T> {
         long bytes = 0;
         for (int row = from; row < to; row++) {
             try {
-                bytes += values instanceof Indices ? Long.BYTES : Limits.bytesOf(values.get(row));
+                bytes += values instanceof Indices ? Long.BYTES : new Weigher().next(values.get(row));
             } catch (RuntimeException e) {
                 throw new DataException(origins.get(row), String.valueOf(e.getMessage()), e);
             }

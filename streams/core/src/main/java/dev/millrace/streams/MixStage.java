@@ -9,7 +9,7 @@ import akka.stream.stage.GraphStageLogic;
 import akka.stream.stage.InHandler;
 import akka.stream.stage.OutHandler;
 import dev.millrace.rows.Split;
-import dev.millrace.sampling.Mixture;
+import dev.millrace.sampling.internal.MixClock;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,19 +18,19 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges streams by the times that a {@link Mixture} gives their rows. It holds one chunk of each, and waits for every
+ * Merges streams by the times that a {@link MixClock} gives their rows. It holds one chunk of each, and waits for every
  * stream that has not ended, so the slowest sets the pace.
  */
 final class MixStage<T> extends GraphStage<UniformFanInShape<Chunk<T>, Chunk<T>>> {
     private final List<Inlet<Chunk<T>>> inlets;
     private final Outlet<Chunk<T>> out = Outlet.create("Mix.out");
     private final UniformFanInShape<Chunk<T>, Chunk<T>> shape;
-    private final Mixture mixture;
+    private final MixClock mixture;
     private final long epoch;
     private final List<Boolean> ordered;
 
     /** An {@code ordered} stream's rows are numbered by its offsets, which resuming and sharding leave as they are. */
-    MixStage(Mixture mixture, long epoch, List<Boolean> ordered) {
+    MixStage(MixClock mixture, long epoch, List<Boolean> ordered) {
         this.mixture = mixture;
         this.epoch = epoch;
         this.ordered = ordered;

@@ -3,15 +3,15 @@ package dev.millrace.streams;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.MixEnd;
-import dev.millrace.sampling.Mixture;
+import dev.millrace.sampling.internal.MixClock;
 import java.util.List;
 import java.util.Optional;
 
 /** Several streams as one. Each one's splits get its number before their names, so that positions stay apart. */
-record MixedSource<T>(List<StreamSource<T>> sources, Mixture mixture) implements StreamSource<T> {
+record MixedSource<T>(List<StreamSource<T>> sources, MixClock mixture) implements StreamSource<T> {
     MixedSource {
         sources = List.copyOf(sources);
-        mixture.checkSources(sources.size());
+
         if (sources.stream().anyMatch(MixedSource.class::isInstance)) {
             throw new IllegalArgumentException(
                     "A mix of streams cannot hold another; mix all of them at once, multiplying the weights");

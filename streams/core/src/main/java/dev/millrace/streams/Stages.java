@@ -5,16 +5,17 @@ import akka.stream.Attributes;
 import akka.stream.javadsl.Flow;
 import akka.stream.javadsl.Source;
 import dev.millrace.Internal;
-import dev.millrace.rows.Collator;
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.Limits;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.rows.internal.storage.Limits;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
-import dev.millrace.sampling.TokenBudget;
+import dev.millrace.sampling.internal.FixedBatches;
+import dev.millrace.sampling.internal.TokenBudget;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -108,7 +109,7 @@ public final class Stages {
      */
     public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> batch(
             int batchSize, LastBatch lastBatch, @Nullable Duration maxWait) {
-        Window size = new Window(BatchSampler.checkBatchSize(batchSize), Long.MAX_VALUE);
+        Window size = new Window(FixedBatches.checkBatchSize(batchSize), Long.MAX_VALUE);
         return Flow.fromGraph(new Regroup<T>(size, 0, lastBatch, maxWait, List::of))
                 .named("batch");
     }

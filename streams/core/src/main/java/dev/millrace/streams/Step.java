@@ -1,9 +1,9 @@
 package dev.millrace.streams;
 
 import dev.millrace.Internal;
-import dev.millrace.rows.Collator;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.internal.collate.Collator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;

@@ -6,6 +6,7 @@ import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Mixture;
 import dev.millrace.sampling.Topology;
+import dev.millrace.sampling.internal.MixClock;
 import java.util.List;
 import java.util.Optional;
 import org.reactivestreams.FlowAdapters;
@@ -63,7 +64,7 @@ public interface StreamSource<T> {
 
     /** Mixes streams by weight. The mix waits for each in turn, so the slowest sets its pace. */
     static <T> StreamSource<T> mix(List<? extends StreamSource<T>> sources, Mixture mixture) {
-        return new MixedSource<>(List.copyOf(sources), mixture);
+        return new MixedSource<>(List.copyOf(sources), MixClock.of(mixture, sources.size()));
     }
 
     /** Streams an iterable, which may block or never end. It is read on a thread of its own. */

@@ -2,15 +2,16 @@ package dev.millrace.files;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.internal.ExactJson;
 import dev.millrace.rows.Collation;
-import dev.millrace.rows.Collator;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
+import dev.millrace.rows.internal.codec.ExactJson;
+import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.rows.internal.collate.KeyGrowth;
 import dev.millrace.sampling.Length;
 import dev.millrace.streams.SourceException;
 import java.util.ArrayList;
@@ -114,19 +115,12 @@ final class JsonTable implements Table {
 
     /** Every row of a block has a place for every key of the file. */
     private static void checkCells(DataFile file, Schema schema, int rows) {
-        long keys = keysIn(new ColumnType.Struct(schema));
+        long keys = KeyGrowth.keysIn(new ColumnType.Struct(schema));
         if (keys * rows > MAX_CELLS) {
             throw new SourceException(
                     "%s has %d different keys, of which each row has few; set columns(...) to leave out objects with open-ended keys, or write them as lists"
                             .formatted(file.path(), keys));
         }
-    }
-
-    private static long keysIn(ColumnType type) {
-        if (type instanceof ColumnType.Struct struct) {
-            return struct.fields().types().stream().mapToLong(JsonTable::keysIn).sum();
-        }
-        return type instanceof ColumnType.ListOf list ? keysIn(list.item()) : 1;
     }
 
     private final class JsonBlock implements Block {

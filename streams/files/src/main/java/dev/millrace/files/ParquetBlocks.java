@@ -2,10 +2,10 @@ package dev.millrace.files;
 
 import dev.millrace.rows.Column;
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.Limits;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.storage.Weigher;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -146,7 +146,7 @@ final class ParquetBlocks implements Table.Blocks<ParquetBlocks.Block> {
         for (int count = 0; count < NESTED_ROWS && bytes < NESTED_BYTES && !rows.isClosed() && rows.next(); count++) {
             for (int i = 0; i < types.size(); i++) {
                 Object value = types.get(i).value(rows.getObject(i + 1));
-                bytes += Limits.bytesOf(value);
+                bytes += new Weigher().next(value);
                 values.get(i).add(value);
             }
         }

@@ -1,7 +1,7 @@
 package dev.millrace.files;
 
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.Limits;
+import dev.millrace.rows.internal.storage.Limits;
 import dev.millrace.streams.SourceException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

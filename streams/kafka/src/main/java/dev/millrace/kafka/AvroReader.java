@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.Limits;
+import dev.millrace.rows.internal.storage.Limits;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceException;
 import java.io.EOFException;

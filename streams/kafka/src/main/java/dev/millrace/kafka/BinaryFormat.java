@@ -1,7 +1,7 @@
 package dev.millrace.kafka;
 
-import dev.millrace.rows.PackedRows;
 import dev.millrace.rows.Row;
+import dev.millrace.rows.internal.codec.PackedRows;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.millrace.kafka;
 
-import dev.millrace.internal.ExactJson;
-import dev.millrace.rows.PackedRows;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.WithColumns;
+import dev.millrace.rows.internal.codec.ExactJson;
+import dev.millrace.rows.internal.codec.PackedRows;
 import dev.millrace.sampling.Length;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceContext;

@@ -1,0 +1,94 @@
+package dev.millrace.sampling.internal;
+
+import dev.millrace.sampling.IndexSet;
+import dev.millrace.sampling.Length;
+import dev.millrace.sampling.Sampler;
+import java.util.Arrays;
+import java.util.NoSuchElementException;
+import java.util.PrimitiveIterator;
+import java.util.function.LongFunction;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.LongStream;
+
+/** A sampler that computes each index from its epoch and position. */
+public final class ComputedSampler implements Sampler {
+    /** Up to this size, a set's members are looked up in an array and not in the compressed set. */
+    private static final int LISTED_MEMBERS = 1 << 22;
+
+    /** A larger set is known in saved state by its size and this many members. */
+    private static final int SAMPLED_MEMBERS = 1024;
+
+    private final String identity;
+    private final long size;
+    private final LongFunction<LongUnaryOperator> orderOfEpoch;
+
+    public ComputedSampler(String identity, long size, LongFunction<LongUnaryOperator> orderOfEpoch) {
+        Indices.checkSize(size);
+        this.identity = identity;
+        this.size = size;
+        this.orderOfEpoch = orderOfEpoch;
+    }
+
+    /** Returns the members of a set, in the order that {@code ranks} gives for their ranks. */
+    public static ComputedSampler over(IndexSet rows, ComputedSampler ranks) {
+        long[] listed = rows.size() <= LISTED_MEMBERS ? rows.stream().toArray() : null;
+        return new ComputedSampler(
+                ranks.identity + " of subset "
+                        + Identities.of(
+                                listed != null
+                                        ? Arrays.stream(listed)
+                                        : LongStream.range(0, SAMPLED_MEMBERS)
+                                                .map(i -> rows.get(i * rows.size() / SAMPLED_MEMBERS))),
+                ranks.size,
+                epoch -> ranks.orderOfEpoch
+                        .apply(epoch)
+                        .andThen(rank -> listed != null ? listed[(int) rank] : rows.get(rank)));
+    }
+
+    @Override
+    public PrimitiveIterator.OfLong indices(long epoch) {
+        return indices(epoch, 0);
+    }
+
+    @Override
+    public PrimitiveIterator.OfLong indices(long epoch, long start) {
+        return indices(epoch, start, 1);
+    }
+
+    /** Returns every {@code step}-th index from a position on, computing none of the others. */
+    PrimitiveIterator.OfLong indices(long epoch, long start, int step) {
+        LongUnaryOperator order = orderOfEpoch.apply(epoch);
+        return new PrimitiveIterator.OfLong() {
+            private long position = start;
+
+            @Override
+            public boolean hasNext() {
+                return position < size;
+            }
+
+            @Override
+            public long nextLong() {
+                if (!hasNext()) {
+                    throw new NoSuchElementException();
+                }
+                position += step;
+                return order.applyAsLong(position - step);
+            }
+        };
+    }
+
+    @Override
+    public Length length() {
+        return Length.of(size);
+    }
+
+    @Override
+    public String identity() {
+        return identity;
+    }
+
+    @Override
+    public String toString() {
+        return identity;
+    }
+}

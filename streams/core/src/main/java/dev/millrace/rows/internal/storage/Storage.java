@@ -1,0 +1,23 @@
+package dev.millrace.rows.internal.storage;
+
+import dev.millrace.rows.ColumnType;
+import org.jspecify.annotations.Nullable;
+
+/** The storage of one column of one chunk. Immutable once built. */
+public sealed interface Storage permits DenseStorage, ListStorage, StructStorage, ObjectStorage {
+    ColumnType type();
+
+    int size();
+
+    boolean isMissing(int row);
+
+    /** Returns the value of a row that is not missing. */
+    Object value(int row);
+
+    /** Returns about how much memory a row takes. It depends on the row's value and type alone. */
+    long bytes(int row);
+
+    default @Nullable Object get(int row) {
+        return isMissing(row) ? null : value(row);
+    }
+}

@@ -1,0 +1,83 @@
+package dev.millrace.rows.internal.storage;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Schema;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Named vectors of one size: a struct column, or all the columns of a chunk. */
+public final class StructStorage implements Storage {
+    public final Schema schema;
+    public final Storage[] fields;
+    /** Whether all fields are dense and complete. */
+    final boolean plain;
+
+    private final int size;
+    private final BitSet missing;
+    private final long denseBytes;
+    private final Storage[] varying;
+
+    public StructStorage(Schema schema, Storage[] fields, int size, BitSet missing) {
+        this.schema = schema;
+        this.fields = fields;
+        this.size = size;
+        this.missing = missing;
+        long bytes = 0;
+        List<Storage> others = new ArrayList<>();
+        for (Storage field : fields) {
+            if (field instanceof DenseStorage) {
+                bytes += field.bytes(0);
+            } else {
+                others.add(field);
+            }
+        }
+        denseBytes = bytes;
+        varying = others.toArray(Storage[]::new);
+        plain = Arrays.stream(fields).allMatch(field -> field instanceof DenseStorage dense && dense.missing.isEmpty());
+    }
+
+    /** Takes the fields in the map's order. */
+    public static StructStorage of(Map<String, Storage> fields, int size, BitSet missing) {
+        Map<String, ColumnType> types = new LinkedHashMap<>();
+        fields.forEach((name, field) -> types.put(name, field.type()));
+        return new StructStorage(Schema.of(types), fields.values().toArray(Storage[]::new), size, missing);
+    }
+
+    @Override
+    public ColumnType type() {
+        return new ColumnType.Struct(schema);
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public boolean isMissing(int row) {
+        return missing.get(row);
+    }
+
+    @Override
+    public Map<String, @Nullable Object> value(int row) {
+        Map<String, @Nullable Object> values = new LinkedHashMap<>();
+        for (int i = 0; i < fields.length; i++) {
+            values.put(schema.names().get(i), fields[i].get(row));
+        }
+        return values;
+    }
+
+    @Override
+    public long bytes(int row) {
+        long bytes = denseBytes;
+        for (Storage field : varying) {
+            bytes += field.bytes(row);
+        }
+        return bytes;
+    }
+}
