@@ -8,7 +8,7 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.loaders.Run;
-import dev.millrace.loaders.Staging;
+import dev.millrace.loaders.Preparer;
 import dev.millrace.rows.Row;
 import dev.millrace.sampling.Sampler;
 import java.util.List;
@@ -22,9 +22,9 @@ class NextEpochTest {
     private final AtomicLong staged = new AtomicLong(-1);
 
     /** Tells the latest epoch that a batch has been made for. */
-    private final Staging<Batch> watching = new Staging<>() {
+    private final Preparer<Batch> watching = new Preparer<>() {
         @Override
-        public Batch stage(Batch batch) {
+        public Batch prepare(Batch batch) {
             staged.accumulateAndGet(batch.epoch(), Math::max);
             return batch;
         }

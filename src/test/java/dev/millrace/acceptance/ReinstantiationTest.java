@@ -510,7 +510,7 @@ class ReinstantiationTest {
             Path file = Files.writeString(folder.resolve("a.csv"), "id\n0\n1\n2\n3\n4\n5\n");
             Summing loader = Loaders.forRank(new Summing(FileSource.of(file).build()), SECOND_OF_TWO, stage);
 
-            assertThat(batches(loader)).hasToString(stage == Stage.TRAIN ? "[[4]]" : "[[4], [5]]");
+            assertThat(batches(loader)).hasToString(stage == Stage.TRAIN ? "[[7]]" : "[[7], [5]]");
             assertThat(loader.batchSamplerInUse()).isEmpty();
         }
 

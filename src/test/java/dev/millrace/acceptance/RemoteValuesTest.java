@@ -1,12 +1,14 @@
 package dev.millrace.acceptance;
 
+import dev.millrace.loaders.internal.plan.RemoteWorkers;
+import dev.millrace.loaders.internal.plan.RemoteTasks;
+import dev.millrace.loaders.internal.plan.Blueprint;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.LoaderBuilder;
-import dev.millrace.loaders.RemoteWorkers;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.WithColumns;
@@ -24,8 +26,8 @@ import org.junit.jupiter.api.Test;
 /** What crosses to a worker and back, through the worker's own code and with no network. */
 class RemoteValuesTest {
     private static DataLoader remote(DataLoader loader) {
-        RemoteWorkers.Tasks tasks = new RemoteWorkers.Tasks(loader);
-        return loader.onWorkers(new RemoteWorkers() {
+        RemoteTasks tasks = new RemoteTasks(Blueprint.planOf(loader));
+        return loader.blueprint().changed(plan -> plan.with(new RemoteWorkers() {
             @Override
             public int tasksInFlight() {
                 return 2;
@@ -40,7 +42,7 @@ class RemoteValuesTest {
             public String waitingFor() {
                 return "nothing";
             }
-        });
+        }));
     }
 
     private static List<String> rows(DataLoader loader) {

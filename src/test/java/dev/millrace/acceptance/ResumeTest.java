@@ -233,7 +233,7 @@ class ResumeTest {
 
         assertThatThrownBy(() -> stateOf.apply(DataLoader.from(StreamSource.of(List.of(1)))))
                 .hasMessageContaining("cannot seek");
-        assertThatThrownBy(() -> LoaderState.fromJson(ofList.toJson().replace("\"format\":1", "\"format\":2")))
+        assertThatThrownBy(() -> LoaderState.fromJson(ofList.toJson().replace("\"format\":2", "\"format\":3")))
                 .hasMessageContaining("upgrade Millrace");
         assertThatThrownBy(() -> LoaderState.fromJson(ofList.toJson().replace("\"position\":0", "\"position\":-1")))
                 .hasMessageContaining("damaged");

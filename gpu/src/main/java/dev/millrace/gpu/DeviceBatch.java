@@ -1,5 +1,6 @@
 package dev.millrace.gpu;
 
+import dev.millrace.loaders.internal.run.OpenRun;
 import static java.util.Objects.requireNonNull;
 
 import ai.djl.Device;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One batch on a device. It is valid until the loop comes back for the next, unless it is {@linkplain #keep() kept}. */
 public final class DeviceBatch implements Sized, AutoCloseable {
-    private final DeviceStaging staging;
+    private final DevicePreparer preparer;
     private Batch host;
     private Rows rows;
     private final NDManager manager;
@@ -34,8 +35,8 @@ public final class DeviceBatch implements Sized, AutoCloseable {
 
     private record Copied(Upload.Type type, Map<String, NDArray> arrays) {}
 
-    DeviceBatch(DeviceStaging staging, Batch host, Rows rows, NDManager manager, @Nullable DeviceBatch whole) {
-        this.staging = staging;
+    DeviceBatch(DevicePreparer preparer, Batch host, Rows rows, NDManager manager, @Nullable DeviceBatch whole) {
+        this.preparer = preparer;
         this.host = host;
         this.rows = rows;
         this.manager = manager;
@@ -54,12 +55,12 @@ public final class DeviceBatch implements Sized, AutoCloseable {
                     "This batch was freed when the loop came back for the next one or was closed; call keep() to hold on to one");
         }
         OwnedScalars.onThisThread();
-        DeviceColumn column = staging.options.columnOf(name);
-        Upload.Type asked = staging.typesAskedFor.get(column.name);
+        DeviceColumn column = preparer.options.columnOf(name);
+        Upload.Type asked = preparer.typesAskedFor.get(column.name);
         Copied arrays = copyOf(column);
         // A column that has only been missing has no unit yet.
         if (asked == null || (asked.unit() == null && arrays.type.unit() != null)) {
-            staging.typesAskedFor.put(column.name, arrays.type);
+            preparer.typesAskedFor.put(column.name, arrays.type);
         }
         return requireNonNull(arrays.arrays.get(name));
     }
@@ -106,7 +107,7 @@ public final class DeviceBatch implements Sized, AutoCloseable {
     /** Frees the arrays now. */
     @Override
     public void close() {
-        staging.free(whole);
+        preparer.free(whole);
     }
 
     /** Makes a bad record of each row that has no form as one of the arrays that the options name. Call it in order of batches. */
@@ -117,13 +118,13 @@ public final class DeviceBatch implements Sized, AutoCloseable {
                     fill();
                 }
                 for (DeviceBatch part : slices()) {
-                    staging.options.columns.forEach(part::noteShape);
+                    preparer.options.columns.forEach(part::noteShape);
                 }
                 return;
             } catch (DataException e) {
-                reject(staging.options.columns.stream()
+                reject(preparer.options.columns.stream()
                         .filter(column -> column.form instanceof Form.Dense)
-                        .flatMap(column -> staging.shapes.findOdd(rows, column.name).stream())
+                        .flatMap(column -> preparer.shapes.findOdd(rows, column.name).stream())
                         .findFirst()
                         .orElse(e));
             }
@@ -132,15 +133,15 @@ public final class DeviceBatch implements Sized, AutoCloseable {
 
     private void noteShape(DeviceColumn column) {
         Copied arrays = copyOf(column);
-        if (column.form instanceof Form.Dense && !staging.shapes.knows(column.name)) {
-            staging.shapes.note(
+        if (column.form instanceof Form.Dense && !preparer.shapes.knows(column.name)) {
+            preparer.shapes.note(
                     column.name, requireNonNull(arrays.arrays.get(column.name)).getShape());
         }
     }
 
     /** Gives the row that a failure names to the loader's policy, and goes on without it unless that throws. */
     void reject(DataException failure) {
-        host = staging.run.reject(host, failure);
+        host = OpenRun.of(preparer.run).reject(host, failure);
         rows = host.rows();
         clear();
     }
@@ -158,7 +159,7 @@ public final class DeviceBatch implements Sized, AutoCloseable {
     /** Applies a function to other rows on the same device, which are freed afterwards. */
     <T> T withRows(Rows others, Function<DeviceBatch, T> function) {
         try (NDManager own = manager.newSubManager()) {
-            return function.apply(new DeviceBatch(staging, host, others, own, this));
+            return function.apply(new DeviceBatch(preparer, host, others, own, this));
         }
     }
 
@@ -169,28 +170,28 @@ public final class DeviceBatch implements Sized, AutoCloseable {
 
     /** Returns the values of a column's first array, without reading them from the device. */
     double[] onHost(DeviceColumn column) {
-        return new Upload(column, rows, staging.typesAskedFor.get(column.name))
+        return new Upload(column, rows, preparer.typesAskedFor.get(column.name))
                 .arrays
                 .get(0)
                 .toDoubles();
     }
 
     boolean hasUnusualShape(String array) {
-        return staging.shapes.differs(array, get(array).getShape());
+        return preparer.shapes.differs(array, get(array).getShape());
     }
 
     void fill() {
-        List<Device> devices = staging.options.devices;
+        List<Device> devices = preparer.options.devices;
         int count = Math.min(devices.size(), size());
         for (int i = 0; i < count; i++) {
             Rows part = rows.subList((int) ((long) i * size() / count), (int) ((i + 1L) * size() / count));
-            DeviceBatch slice = new DeviceBatch(staging, host, part, manager.newSubManager(devices.get(i)), this);
+            DeviceBatch slice = new DeviceBatch(preparer, host, part, manager.newSubManager(devices.get(i)), this);
             slices.add(slice);
-            slice.upload(staging.options.columnsOf(part));
+            slice.upload(preparer.options.columnsOf(part));
             bytes += slice.bytes;
         }
         if (devices.isEmpty()) {
-            upload(staging.options.columnsOf(rows));
+            upload(preparer.options.columnsOf(rows));
         }
         filled = true;
     }
@@ -200,7 +201,7 @@ public final class DeviceBatch implements Sized, AutoCloseable {
     }
 
     private Copied copyOf(DeviceColumn column) {
-        Upload.Type asked = staging.typesAskedFor.get(column.name);
+        Upload.Type asked = preparer.typesAskedFor.get(column.name);
         Copied arrays = copied.get(column.name);
         if (arrays == null || (asked != null && !asked.equals(arrays.type))) {
             upload(List.of(column));
@@ -212,15 +213,15 @@ public final class DeviceBatch implements Sized, AutoCloseable {
         List<Upload> uploads = new ArrayList<>(columns.size());
         List<HostArray> arrays = new ArrayList<>();
         for (DeviceColumn column : columns) {
-            Upload upload = new Upload(column, rows, staging.typesAskedFor.get(column.name));
+            Upload upload = new Upload(column, rows, preparer.typesAskedFor.get(column.name));
             uploads.add(upload);
             arrays.addAll(upload.arrays);
             bytes += upload.bytes();
         }
-        if (staging.watchesExtremes) {
+        if (preparer.watchesExtremes) {
             arrays.replaceAll(extremes::watching);
         }
-        List<NDArray> copies = staging.copier.copy(manager, arrays);
+        List<NDArray> copies = preparer.copier.copy(manager, arrays);
         int at = 0;
         for (Upload upload : uploads) {
             copied.put(

@@ -30,11 +30,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeviceBatches implements Iterable<DeviceBatch>, AutoCloseable {
     private final Run run;
-    final DeviceStaging staging;
+    final DevicePreparer preparer;
 
     DeviceBatches(Run run, NDManager manager, DeviceOptions options, Copier copier) {
         this.run = run;
-        staging = new DeviceStaging(manager, run, options, copier);
+        preparer = new DevicePreparer(manager, run, options, copier);
     }
 
     /** Opens the loader at epoch 0, with the default options. */
@@ -81,16 +81,16 @@ public final class DeviceBatches implements Iterable<DeviceBatch>, AutoCloseable
 
     /** Returns the next epoch for a loop that calls {@link DeviceBatch#screen} itself. */
     Iterator<DeviceBatch> unscreened() {
-        return run.iterator(staging);
+        return run.iterator(preparer);
     }
 
     /** Closes the run, as {@link Run#close()} describes, and frees every batch that was not kept. */
     @Override
     public void close() {
-        try (staging.copier) {
+        try (preparer.copier) {
             run.close();
         } finally {
-            staging.detachWhenIdle();
+            preparer.detachWhenIdle();
         }
     }
 

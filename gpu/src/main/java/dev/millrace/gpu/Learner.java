@@ -65,12 +65,12 @@ final class Learner implements AutoCloseable {
     DeviceBatches batchesOf(DataLoader loader, Run run) {
         epochLength = loader.length().isExact() ? loader.length().count() : 0;
         DeviceBatches batches = DeviceBatches.of(run, manager(), settings.options());
-        batches.staging.watchesExtremes = !replaying;
+        batches.preparer.watchesExtremes = !replaying;
         Shape[] shapes = state.inputShapes;
         for (int i = 0;
                 shapes != null && i < Math.min(shapes.length, settings.inputs().size());
                 i++) {
-            batches.staging.shapes.note(settings.inputs().get(i), shapes[i]);
+            batches.preparer.shapes.note(settings.inputs().get(i), shapes[i]);
         }
         return batches;
     }

@@ -1,5 +1,6 @@
 package dev.millrace.gpu;
 
+import dev.millrace.loaders.internal.run.OpenRun;
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;
 import ai.djl.training.listener.EarlyStoppingListener.EarlyStoppedException;
@@ -58,8 +59,7 @@ public final class OnlineTrainer implements AutoCloseable {
         return new TrainerBuilder(model, config);
     }
 
-    static OnlineTrainer open(TrainerSettings settings, Path folder) {
-        Checkpoints checkpoints = Checkpoints.open(folder, settings.retention());
+    static OnlineTrainer open(TrainerSettings settings, Checkpoints checkpoints) {
         Learner learner = null;
         try {
             Checkpoint latest = checkpoints.latest().orElse(null);
@@ -109,7 +109,7 @@ public final class OnlineTrainer implements AutoCloseable {
             run = resumed;
             clock.newThread(this::saveOnTime).start();
             long first = resumed.state().epoch();
-            long end = resumed.mayGrow() && epochs > 0 ? Math.max(epochs, first + 1) : epochs;
+            long end = OpenRun.of(resumed).plan().input().mayGrow() && epochs > 0 ? Math.max(epochs, first + 1) : epochs;
             for (long epoch = first; epoch < end && !stopping; epoch++) {
                 trainEpoch(batches.unscreened(), resumed);
             }

@@ -1,5 +1,6 @@
 package dev.millrace.gpu;
 
+import dev.millrace.spi.CheckpointStore;
 import static java.util.Objects.requireNonNull;
 
 import ai.djl.Model;
@@ -167,7 +168,12 @@ public final class TrainerBuilder {
 
     /** Locks the folder, and restores the model from its latest checkpoint if it has one. */
     public OnlineTrainer open(Path folder) {
-        return OnlineTrainer.open(settings(), folder);
+        return OnlineTrainer.open(settings(), Checkpoints.open(folder, retention));
+    }
+
+    /** Like {@link #open(Path)}, with the checkpoints in a store; see {@link Checkpoints#open(CheckpointStore)}. */
+    public OnlineTrainer open(CheckpointStore store) {
+        return OnlineTrainer.open(settings(), Checkpoints.open(store, retention));
     }
 
     /**

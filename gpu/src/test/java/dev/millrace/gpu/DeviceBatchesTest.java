@@ -99,14 +99,14 @@ class DeviceBatchesTest {
                 for (DeviceBatch batch : batches) {
                     arrays.add(batch.get("x").mul(2));
                     // Those that were only prefetched too.
-                    batches.staging.live.forEach(staged -> managers.add(staged.manager()));
+                    batches.preparer.live.forEach(staged -> managers.add(staged.manager()));
                     if (epoch % 2 == 1 && batch.host().origins().offset(0) >= epoch % 40) {
                         break;
                     }
                 }
             }
         }
-        assertThat(batches.staging.live).isEmpty();
+        assertThat(batches.preparer.live).isEmpty();
         assertThat(managers).hasSizeGreaterThan(arrays.size()).noneMatch(NDManager::isOpen);
         assertThat(arrays.stream().allMatch(NDArray::isReleased)).isTrue();
         assertThat(resources(manager)).isEqualTo(before);
@@ -122,7 +122,7 @@ class DeviceBatchesTest {
 
         assertThat(x.isReleased()).isTrue();
         assertThat(loop.hasNext()).isFalse();
-        assertThat(batches.staging.live).isEmpty();
+        assertThat(batches.preparer.live).isEmpty();
     }
 
     @Test
@@ -191,8 +191,8 @@ class DeviceBatchesTest {
                 .build();
         try (var batches = DeviceBatches.open(loader, manager, DeviceOptions.of(DeviceColumn.of("value")))) {
             Iterator<DeviceBatch> loop = batches.iterator();
-            await().until(() -> batches.staging.live.size() >= 4);
-            loop.forEachRemaining(batch -> assertThat(batches.staging.live).hasSizeLessThanOrEqualTo(4 + 2 + 1));
+            await().until(() -> batches.preparer.live.size() >= 4);
+            loop.forEachRemaining(batch -> assertThat(batches.preparer.live).hasSizeLessThanOrEqualTo(4 + 2 + 1));
         }
     }
 

@@ -1,7 +1,9 @@
 package dev.millrace.cluster;
 
+import dev.millrace.loaders.internal.plan.RemoteTasks;
+import dev.millrace.streams.internal.workers.Pool;
+import dev.millrace.loaders.internal.plan.Blueprint;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.loaders.RemoteWorkers;
 import dev.millrace.sampling.RankGroup;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.Workers;
@@ -53,12 +55,12 @@ public final class Node implements AutoCloseable {
     /** Keep {@code tasksInFlight} above the workers' slots in all, and times a batch's size within memory. */
     public DataLoader offload(NamedPipeline pipeline, int tasksInFlight) {
         DataLoader loader = pipeline.loader();
-        return loader.onWorkers(new WorkerPool(
+        return loader.blueprint().changed(plan -> plan.with(new WorkerPool(
                 network,
                 pipeline.name(),
-                Worker.versionOf(pipeline, new RemoteWorkers.Tasks(loader)),
-                Workers.checkParallelism(tasksInFlight),
-                patience));
+                Worker.versionOf(pipeline, new RemoteTasks(Blueprint.planOf(loader))),
+                Pool.checkParallelism(tasksInFlight),
+                patience)));
     }
 
     /** Makes this node a worker for these pipelines, which runs {@code slots} tasks at once. */

@@ -1,6 +1,7 @@
 package dev.millrace.cluster;
 
-import dev.millrace.loaders.RemoteWorkers;
+import dev.millrace.loaders.internal.plan.RemoteTasks;
+import dev.millrace.loaders.internal.plan.Blueprint;
 import dev.millrace.rows.internal.codec.Envelope;
 import dev.millrace.streams.Workers;
 import java.nio.ByteBuffer;
@@ -20,11 +21,11 @@ final class Worker implements AutoCloseable {
     private final Workers threads;
     private volatile boolean closed;
 
-    private record Served(String version, RemoteWorkers.Tasks tasks) {}
+    private record Served(String version, RemoteTasks tasks) {}
 
     Worker(List<? extends NamedPipeline> served, int slots) {
         for (NamedPipeline pipeline : served) {
-            RemoteWorkers.Tasks tasks = new RemoteWorkers.Tasks(pipeline.loader());
+            RemoteTasks tasks = new RemoteTasks(Blueprint.planOf(pipeline.loader()));
             if (pipelines.put(pipeline.name(), new Served(versionOf(pipeline, tasks), tasks)) != null) {
                 throw new IllegalArgumentException("Two pipelines are named " + pipeline.name());
             }
@@ -32,7 +33,7 @@ final class Worker implements AutoCloseable {
         threads = Workers.start(slots);
     }
 
-    static String versionOf(NamedPipeline pipeline, RemoteWorkers.Tasks tasks) {
+    static String versionOf(NamedPipeline pipeline, RemoteTasks tasks) {
         return pipeline.version() + " (" + tasks.identity() + ")";
     }
 

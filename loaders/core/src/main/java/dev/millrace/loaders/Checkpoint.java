@@ -113,8 +113,7 @@ public final class Checkpoint {
         }
     }
 
-    /** A model that has learned from one encoding gives nonsense for another, also of the same width. */
-    @Internal
+    /** Throws if the loader was encoded by other features than these. A model gives nonsense for another encoding, also of the same width. */
     public void checkFeatures(@Nullable Features used) {
         if (features != null && used != null && !features.equals(used)) {
             throw new IllegalArgumentException(

@@ -1,5 +1,21 @@
 package dev.millrace.loaders;
 
+import dev.millrace.loaders.internal.checkpoint.FolderLock;
+import dev.millrace.loaders.internal.checkpoint.StoreMirror;
+import dev.millrace.loaders.internal.run.DeliveredBatch;
+import java.util.Queue;
+import dev.millrace.loaders.internal.checkpoint.FailedSteps;
+import dev.millrace.loaders.internal.run.OpenRun;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.ArrayList;
+import dev.millrace.loaders.internal.checkpoint.RecordedStep;
+import java.util.Comparator;
+import dev.millrace.loaders.internal.checkpoint.Mirror;
+import dev.millrace.loaders.internal.checkpoint.NumberedFiles;
+import dev.millrace.loaders.internal.checkpoint.JournalWriter;
+import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.spi.CheckpointStore;
+import dev.millrace.loaders.internal.state.StartFile;
 import dev.millrace.Internal;
 import dev.millrace.features.Features;
 import dev.millrace.internal.Temporaries;
@@ -46,13 +62,18 @@ public final class Checkpoints implements AutoCloseable {
     private final Path folder;
     private final Retention retention;
     private final FolderLock lock;
+    private final Mirror mirror;
     private final JournalWriter journal;
 
+    /** Batches that have lost every row since the last step. They have given codes to categories, so a replay must collate them too. */
+    private final Queue<DeliveredBatch> emptied = new ConcurrentLinkedQueue<>();
+
+
     private @Nullable Checkpoint latest;
-    private @Nullable Run run;
+    private @Nullable OpenRun run;
     private @Nullable LoaderState state;
     private long step;
-    private @Nullable Cursor lastStepped;
+    private @Nullable BatchPosition lastStepped;
     private boolean failed;
 
     /**
@@ -73,7 +94,8 @@ public final class Checkpoints implements AutoCloseable {
         }
     }
 
-    private Checkpoints(Path folder, Retention retention, FolderLock lock) throws IOException {
+    private Checkpoints(Path folder, Retention retention, FolderLock lock, Mirror mirror) throws IOException {
+        this.mirror = mirror;
         this.folder = folder;
         this.retention = retention;
         this.lock = lock;
@@ -90,6 +112,7 @@ public final class Checkpoints implements AutoCloseable {
                     StandardCopyOption.REPLACE_EXISTING);
         }
         journal = new JournalWriter(folder, step, retention.journalBytes);
+        mirror.upload();
     }
 
     /** Like {@link #open(Path, Retention)}, with the default retention. */
@@ -104,10 +127,39 @@ public final class Checkpoints implements AutoCloseable {
      * @throws IllegalStateException if another process has the folder, or all its checkpoints are damaged
      */
     public static Checkpoints open(Path folder, Retention retention) {
+        return open(folder, retention, Mirror.NONE);
+    }
+
+    /** Like {@link #open(CheckpointStore, Retention)}, with the default retention. */
+    public static Checkpoints open(CheckpointStore store) {
+        return open(store, Retention.DEFAULT);
+    }
+
+    /**
+     * Keeps checkpoints and journal in a store. It works on a temporary copy of the store's files, which closing deletes, and {@link #save}
+     * returns once the store has them. A trainer that had opened the store before can save no more.
+     */
+    public static Checkpoints open(CheckpointStore store, Retention retention) {
+        StoreMirror mirror = StoreMirror.claim(store);
+        try {
+            return open(mirror.folder(), retention, mirror);
+        } catch (RuntimeException e) {
+            mirror.close();
+            throw e;
+        }
+    }
+
+    /** Copies a store's files to a new or empty folder, for {@link Journal#in} and {@link #featuresIn}. The store is not changed. */
+    public static Path download(CheckpointStore store, Path folder) {
+        StoreMirror.download(store, folder);
+        return folder;
+    }
+
+    private static Checkpoints open(Path folder, Retention retention, Mirror mirror) {
         try {
             FolderLock lock = FolderLock.take(Files.createDirectories(folder));
             try {
-                return new Checkpoints(folder, retention, lock);
+                return new Checkpoints(folder, retention, lock, mirror);
             } catch (IOException | RuntimeException e) {
                 lock.close();
                 throw e;
@@ -140,15 +192,19 @@ public final class Checkpoints implements AutoCloseable {
     }
 
     /** Like {@link #resume}, for a run that has been opened but not looped over: from several ranks' states, say. */
-    public synchronized Run follow(Run opened) {
+    public synchronized Run follow(Run unstarted) {
+        OpenRun opened = OpenRun.of(unstarted);
         try {
             if (run != null) {
                 throw new IllegalStateException("These checkpoints follow a run already; open them again for another");
             }
             latest().ifPresent(saved ->
-                    saved.checkFeatures(opened.settings.transforms().features()));
-            opened.holdCommits();
-            opened.keepStartIn(StartFile.in(folder));
+                    saved.checkFeatures(opened.plan().features()));
+            opened.positions().holdCommits();
+            opened.positions().keepStartIn(StartFile.in(folder), mirror::upload);
+            if (!opened.plan().collate().growingCategories().isEmpty()) {
+                opened.onEmptied(emptied::add);
+            }
             run = opened;
             return opened;
         } catch (RuntimeException e) {
@@ -164,13 +220,13 @@ public final class Checkpoints implements AutoCloseable {
      * @return the step's number, from 1
      */
     public synchronized long step(List<Batch> batches) {
-        Batch last = batches.get(batches.size() - 1);
-        if (!last.epoch.run.equals(run)) {
+        DeliveredBatch last = DeliveredBatch.of(batches.get(batches.size() - 1));
+        if (run == null || !run.owns(last)) {
             throw new IllegalArgumentException("These batches are not from the run that resume() returned");
         }
         LoaderState after = last.stateAfter();
         lock.renewNowAndThen();
-        journal.append(JournalStep.of(step + 1, batches));
+        journal.append(recorded(step + 1, batches));
         state = after;
         lastStepped = last.after;
         return ++step;
@@ -185,25 +241,25 @@ public final class Checkpoints implements AutoCloseable {
     public synchronized Path fail(List<Batch> batches) {
         requireRun();
         lock.renew();
-        if (!batches.get(batches.size() - 1).after.equals(lastStepped)) {
-            journal.append(JournalStep.of(++step, batches));
+        if (!DeliveredBatch.of(batches.get(batches.size() - 1)).after.equals(lastStepped)) {
+            journal.append(recorded(++step, batches));
         }
         failed = true;
         try {
-            return FailedSteps.keep(folder, step, latest);
+            Path kept = FailedSteps.keep(folder, step, latest);
+            mirror.upload();
+            return kept;
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot keep the journal of step " + step + " in " + folder + ": " + e, e);
         }
     }
 
     /** Notes that the model includes every batch that the run has delivered, as it does after the last step of an epoch. */
-    @Internal
     public synchronized void catchUp() {
         state = requireRun().state();
     }
 
     /** Whether the position has moved since the latest checkpoint. It can without a step, past rows that were dropped. */
-    @Internal
     public synchronized boolean hasMoved() {
         lock.renewNowAndThen();
         return latest == null || !latest.state().equals(position(requireRun()));
@@ -214,7 +270,7 @@ public final class Checkpoints implements AutoCloseable {
      * If it fails, the earlier checkpoints are untouched.
      */
     public synchronized Checkpoint save(Map<String, Checkpoint.PartWriter> parts) {
-        Run following = requireRun();
+        OpenRun following = requireRun();
         if (failed) {
             throw new IllegalStateException(
                     "Step " + step + " failed, so the model must not be saved; open the folder again");
@@ -224,14 +280,15 @@ public final class Checkpoints implements AutoCloseable {
                 FILES.path(folder, step),
                 step,
                 position(following),
-                following.settings.transforms().features(),
+                following.plan().features(),
                 parts.keySet());
         try {
             journal.sync();
             checkpoint.write(folder.resolve(TEMPORARY), parts);
             NumberedFiles.sync(folder);
+            mirror.upload();
             latest = checkpoint;
-            following.commit(checkpoint.state());
+            following.positions().commit(checkpoint.state());
             if (step > 0) {
                 Files.deleteIfExists(StartFile.in(folder).file());
             }
@@ -239,6 +296,7 @@ public final class Checkpoints implements AutoCloseable {
             for (Path old : all.subList(0, Math.max(0, all.size() - retention.checkpoints))) {
                 Files.delete(old);
             }
+            mirror.upload();
         } catch (IOException e) {
             throw new UncheckedIOException(
                     "Cannot save the checkpoint of step %d in %s, whose earlier ones are intact: %s"
@@ -251,20 +309,29 @@ public final class Checkpoints implements AutoCloseable {
     /** Unlocks the folder. It saves nothing, and leaves the run open. */
     @Override
     public synchronized void close() {
-        try (lock) {
+        try (mirror; lock) {
             journal.close();
         }
     }
 
     /** If no batch has been acknowledged since the last step, the run has since passed only rows that need no training. */
-    private LoaderState position(Run following) {
-        LoaderState stepped = state != null ? state : following.stateAtStart();
+    private LoaderState position(OpenRun following) {
+        LoaderState stepped = state != null ? state : following.positions().stateAtStart();
         LoaderState now = following.state();
         state = now.epoch() == stepped.epoch() && now.steps() == stepped.steps() ? now : stepped;
         return state;
     }
 
-    private Run requireRun() {
+    private RecordedStep recorded(long number, List<Batch> batches) {
+        List<DeliveredBatch> all = new ArrayList<>(batches.stream().filter(batch -> batch.size() > 0).map(DeliveredBatch::of).toList());
+        for (DeliveredBatch batch = emptied.poll(); batch != null; batch = emptied.poll()) {
+            all.add(batch);
+        }
+        all.sort(Comparator.comparingLong(DeliveredBatch::epoch).thenComparingLong(batch -> batch.after.steps()));
+        return new RecordedStep(number, batches.get(0).epoch(), all.stream().map(batch -> batch.delivery).toList());
+    }
+
+    private OpenRun requireRun() {
         if (run == null || !lock.isHeld()) {
             throw new IllegalStateException(run == null ? "Call resume(loader) first" : "These checkpoints are closed");
         }

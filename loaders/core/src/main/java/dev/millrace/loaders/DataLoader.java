@@ -1,5 +1,14 @@
 package dev.millrace.loaders;
 
+import dev.millrace.loaders.internal.plan.Plan;
+import dev.millrace.loaders.internal.plan.Resume;
+import dev.millrace.loaders.internal.run.OpenRun;
+import dev.millrace.loaders.internal.run.Positions;
+import dev.millrace.loaders.internal.state.SavedState;
+import dev.millrace.loaders.internal.run.Fitting;
+import dev.millrace.loaders.internal.plan.InputBuilder;
+import dev.millrace.loaders.internal.plan.IndexedInput;
+import dev.millrace.loaders.internal.plan.Blueprint;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.Internal;
@@ -29,17 +38,15 @@ import org.jspecify.annotations.Nullable;
  * a rank an instance of that same class.
  */
 public class DataLoader {
-    // These change only while Init or Loaders is making the object, before anybody else has it.
-    volatile Settings settings;
-    volatile @Nullable InitRecord init;
-    private volatile @Nullable DataLoader original;
+    private final Blueprint blueprint;
 
     protected DataLoader(LoaderBuilder<?> builder) {
-        this(builder.settings());
+        this(builder.plan());
     }
 
-    DataLoader(Settings settings) {
-        this.settings = settings;
+    @Internal
+    public DataLoader(Plan plan) {
+        blueprint = new Blueprint(plan);
     }
 
     /** Starts describing a loader over indexed rows. */
@@ -62,13 +69,13 @@ public class DataLoader {
         if (epoch < 0) {
             throw new IllegalArgumentException("epoch must not be negative, got " + epoch);
         }
-        return new Run(settings, identity -> new Progress(Cursor.startOf(epoch, List.of()), null));
+        return new OpenRun(ownPlan(), Positions.Start.atEpoch(epoch));
     }
 
     /**
      * Returns a run whose first loop gives the rest of the state's epoch.
      *
-     * @throws IllegalArgumentException naming the difference, if the state is from other data, settings or ranks
+     * @throws IllegalArgumentException naming the difference, if the state is from other data, settings or ranks, or is from the middle of an epoch with a {@link LoaderBuilder#mapSerially} step
      */
     public final Run open(LoaderState state) {
         return open(List.of(state));
@@ -76,15 +83,12 @@ public class DataLoader {
 
     /** Like {@link #open(LoaderState)}, at any world size. It takes the state of every earlier rank, from one step. */
     public final Run open(List<LoaderState> states) {
-        return new Run(settings, identity -> Resume.from(states, settings, identity.get()));
+        return new OpenRun(ownPlan(), identity -> Resume.from(states.stream().map(SavedState::of).toList(), ownPlan(), identity.get()));
     }
 
     /** Returns the number of batches in this rank's epoch. It is unknown after a step that can drop or add rows. */
     public final Length length() {
-        Length length = settings.input().length();
-        return length.isExact() && length.count() > 0 && settings.transforms().changesRowCount()
-                ? Length.UNKNOWN
-                : length;
+        return ownPlan().length();
     }
 
     /**
@@ -92,10 +96,9 @@ public class DataLoader {
      * rows, or what comes within five seconds of the first.
      */
     public final Features fit(FeaturePlan plan) {
-        return settings.input() instanceof Input.Streamed stream
-                        && stream.source().isLive()
-                ? Fitting.fit(settings, plan, Fitting.WARM_UP_ROWS, Fitting.WARM_UP_TIME)
-                : Fitting.fit(settings, plan, Long.MAX_VALUE, null);
+        return ownPlan().input().isLive()
+                ? Fitting.fit(ownPlan(), plan, Fitting.WARM_UP_ROWS, Fitting.WARM_UP_TIME)
+                : Fitting.fit(ownPlan(), plan, Long.MAX_VALUE, null);
     }
 
     /** Like {@link #fit(FeaturePlan)}, on just the first rows, however long they take to come. */
@@ -103,58 +106,40 @@ public class DataLoader {
         if (warmUpRows < 1) {
             throw new IllegalArgumentException("The warm-up must have at least 1 row, got " + warmUpRows);
         }
-        return Fitting.fit(settings, plan, warmUpRows, null);
+        return Fitting.fit(ownPlan(), plan, warmUpRows, null);
     }
 
     /** Returns a plain loader whose batches are what {@link Features#encode} makes of this one's. Checkpoints hold the features. */
     public final DataLoader encodedBy(Features features) {
-        return changed(all -> all.with(all.transforms().encoding(features)));
+        return blueprint.changed(plan -> plan.encoding(features));
     }
 
-    /** Returns a plain loader whose steps run on these workers. {@code Node.offload} in {@code millrace-cluster} calls it. */
-    @Internal
-    public final DataLoader onWorkers(RemoteWorkers workers) {
-        return changed(all -> all.with(workers));
-    }
 
-    private DataLoader changed(UnaryOperator<Settings> change) {
-        DataLoader copy = new DataLoader(change.apply(settings));
-        DataLoader from = original;
-        return from == null ? copy : copy.place(from.changed(change), settings.input());
-    }
 
     /** A stage's name, as {@link LoaderStats#busy} has it, and its settings in words. */
     public record StageInfo(String name, String detail) {}
 
     /** Returns the stages in order. */
     public final List<StageInfo> stages() {
-        return Outline.of(settings);
+        return ownPlan().describe();
     }
 
-    /** Whether each opening gives the same batches, as long as the data and the steps' results stay the same. */
-    @Internal
-    public final boolean isRepeatable() {
-        return !(settings.input() instanceof Input.Streamed stream) || stream.isRepeatable();
-    }
 
     public final Placement placement() {
-        return settings.input().placement();
+        return ownPlan().input().placement();
     }
 
     /** Returns the batch sampler that is in use, or nothing for a stream. */
     public final Optional<BatchSampler> batchSamplerInUse() {
-        return settings.input() instanceof Input.Indexed input ? Optional.of(input.batchSampler()) : Optional.empty();
+        return ownPlan().input() instanceof IndexedInput input ? Optional.of(input.batchSampler()) : Optional.empty();
     }
 
-    /** Returns the loader that this one was rebuilt from, or itself. */
-    final DataLoader original() {
-        DataLoader from = original;
-        return from != null ? from : this;
+    @Internal
+    public final Blueprint blueprint() {
+        return blueprint;
     }
 
-    final DataLoader place(DataLoader from, Input input) {
-        original = from;
-        settings = settings.with(input);
-        return this;
+    private Plan ownPlan() {
+        return Blueprint.planOf(this);
     }
 }

@@ -1,5 +1,8 @@
 package dev.millrace.loaders;
 
+import dev.millrace.loaders.internal.rebuild.Constructors;
+import dev.millrace.loaders.internal.rebuild.InitReader;
+import dev.millrace.loaders.internal.rebuild.InitRecords;
 import java.io.Serializable;
 import java.lang.reflect.Constructor;
 import org.jspecify.annotations.Nullable;

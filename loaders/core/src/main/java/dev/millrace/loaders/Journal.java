@@ -1,5 +1,16 @@
 package dev.millrace.loaders;
 
+import java.util.stream.StreamSupport;
+import dev.millrace.loaders.internal.plan.Plan;
+import dev.millrace.loaders.internal.plan.Operator;
+import dev.millrace.loaders.internal.checkpoint.FailedSteps;
+import dev.millrace.loaders.internal.run.OpenRun;
+import dev.millrace.loaders.internal.run.Positions;
+import dev.millrace.loaders.internal.checkpoint.RecordedStep;
+import dev.millrace.loaders.internal.state.SavedState;
+import dev.millrace.loaders.internal.checkpoint.JournalFetches;
+import dev.millrace.loaders.internal.plan.Blueprint;
+import dev.millrace.loaders.internal.checkpoint.JournalSegment;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.rows.Schema;
@@ -41,8 +52,12 @@ public final class Journal {
      * @throws IllegalArgumentException on reaching a step that the journal does not have
      */
     public Iterable<JournalStep> steps(long first, long last) {
+        return () -> StreamSupport.stream(recorded(first, last).spliterator(), false).map(JournalStep.class::cast).iterator();
+    }
+
+    private Iterable<RecordedStep> recorded(long first, long last) {
         return () -> new Iterator<>() {
-            private final Deque<JournalStep> read = new ArrayDeque<>();
+            private final Deque<RecordedStep> read = new ArrayDeque<>();
             private long next = first;
 
             @Override
@@ -51,7 +66,7 @@ public final class Journal {
             }
 
             @Override
-            public JournalStep next() {
+            public RecordedStep next() {
                 if (!hasNext()) {
                     throw new NoSuchElementException();
                 }
@@ -74,8 +89,9 @@ public final class Journal {
             return in(failed).batches(loader, step);
         }
         Checkpoint before = null;
-        // A category's code depends on every batch before it, so those are replayed too.
-        boolean growing = !loader.settings.transforms().growingCategories().isEmpty();
+        // A category's code and a step's state depend on every batch before, so those are replayed too.
+        Plan plan = Blueprint.planOf(loader);
+        boolean growing = !plan.collate().growingCategories().isEmpty() || plan.has(Operator.Trait.SAVED_MEMORY);
         if (growing) {
             for (Path file : Checkpoints.list(folder)) {
                 Checkpoint checkpoint = Checkpoint.open(file);
@@ -85,7 +101,7 @@ public final class Journal {
         int count = steps(step, step).iterator().next().batches().size();
         Deque<Batch> last = new ArrayDeque<>();
         try (Run run =
-                before != null ? replay(loader, before, step) : replay(loader, List.of(), growing ? 1 : step, step)) {
+                before != null ? replay(loader, before, step) : replay(loader, Positions.Start.atEpoch(0), growing ? 1 : step, step)) {
             for (Batch batch : run) {
                 last.add(batch);
                 if (last.size() > count) {
@@ -98,16 +114,16 @@ public final class Journal {
 
     /** Returns a run whose loop gives the batches of the steps after a checkpoint, up to {@code lastStep}. It commits nothing. */
     public Run replay(DataLoader loader, Checkpoint from, long lastStep) {
-        from.checkFeatures(loader.settings.transforms().features());
-        return replay(loader, from.state().progress.cursor().schemas(), from.step() + 1, lastStep);
+        from.checkFeatures(Blueprint.planOf(loader).features());
+        return replay(loader, identity -> SavedState.of(from.state()).position, from.step() + 1, lastStep);
     }
 
-    private Run replay(DataLoader loader, List<Schema> schemas, long first, long last) {
-        return new Run(loader.settings, identity -> new Progress(Cursor.startOf(0, schemas), null), steps(first, last));
+    private Run replay(DataLoader loader, Positions.Start start, long first, long last) {
+        return new OpenRun(Blueprint.planOf(loader), start, () -> new JournalFetches(recorded(first, last)));
     }
 
-    private List<JournalStep> segmentFrom(long first, long last) {
-        List<JournalStep> steps = new ArrayList<>();
+    private List<RecordedStep> segmentFrom(long first, long last) {
+        List<RecordedStep> steps = new ArrayList<>();
         String absence = readFrom(first, last, steps);
         if (absence != null) {
             throw new IllegalArgumentException("The journal in " + folder + " has no step " + first + "; " + absence);
@@ -116,7 +132,7 @@ public final class Journal {
     }
 
     /** Adds the steps that are in the same segment as the first. If there is none, returns why. */
-    private @Nullable String readFrom(long first, long last, List<JournalStep> steps) {
+    private @Nullable String readFrom(long first, long last, List<RecordedStep> steps) {
         NavigableMap<Long, Path> segments = JournalSegment.FILES.in(folder);
         Map.Entry<Long, Path> segment = segments.floorEntry(first);
         String absence = "training did not get there, or was restored to before it";

@@ -1,6 +1,24 @@
 package dev.millrace.loaders;
 
-import static dev.millrace.loaders.InputBuilder.refuse;
+import dev.millrace.loaders.internal.plan.RowOperator;
+import dev.millrace.loaders.internal.plan.CollateOperator;
+import dev.millrace.loaders.internal.plan.Plan;
+import dev.millrace.streams.internal.workers.Pool;
+import dev.millrace.loaders.internal.plan.Operator;
+import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.spi.StatefulStep;
+import dev.millrace.loaders.internal.plan.BatchOperator;
+import java.util.OptionalLong;
+import dev.millrace.streams.internal.workers.MemoryBudget;
+import dev.millrace.loaders.internal.run.Caching;
+import dev.millrace.loaders.internal.plan.InputBuilder;
+import dev.millrace.loaders.internal.plan.GroupOperator;
+import dev.millrace.loaders.internal.plan.Tuning;
+import dev.millrace.loaders.internal.plan.StatefulOperator;
+import dev.millrace.streams.internal.stages.Regroup;
+import java.util.Set;
+import dev.millrace.loaders.internal.plan.Operator.Trait;
+import static dev.millrace.loaders.internal.plan.InputBuilder.refuse;
 import static java.util.Objects.requireNonNull;
 
 import akka.actor.ActorSystem;
@@ -46,22 +64,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LoaderBuilder<T> {
     private static final int DEFAULT_PREFETCH = 32;
-    private static final long DEFAULT_PREFETCH_BYTES = 64L << 20;
     private static final int MAX_PREFETCH = 65_536;
 
     private final InputBuilder input;
-    private final List<Transforms.RowStep> rowSteps = new ArrayList<>();
-    private final List<Transforms.BatchStep> batchMaps = new ArrayList<>();
+    private final List<Operator> rowSteps = new ArrayList<>();
+    private final List<Operator> batchMaps = new ArrayList<>();
 
     private boolean hasBatchSteps;
-    private boolean callsUsersCode;
     private boolean prefetchesEpochs;
 
     private Collation collation = Collation.INFERRED;
     private @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> collate;
     private int parallelism = Workers.defaultParallelism();
     private int prefetch = DEFAULT_PREFETCH;
-    private long prefetchBytes = DEFAULT_PREFETCH_BYTES;
+    private OptionalLong prefetchBytes = OptionalLong.empty();
+    private long memory = MemoryBudget.defaultBytes();
     private BadRecords badRecords = BadRecords.FAIL;
     private Duration stallWarning = Duration.ofSeconds(30);
     private @Nullable ActorSystem system;
@@ -116,7 +133,7 @@ public final class LoaderBuilder<T> {
      */
     public LoaderBuilder<T> maxWait(Duration maxWait) {
         input.requireStream("maxWait");
-        input.maxWait = Stages.checkMaxWait(maxWait);
+        input.maxWait = Regroup.checkMaxWait(maxWait);
         return this;
     }
 
@@ -127,7 +144,7 @@ public final class LoaderBuilder<T> {
      */
     public LoaderBuilder<T> buckets(String column, int maxTokens) {
         input.requireStream("buckets by a column");
-        input.buckets = new Input.Bucketing(column, new TokenBudget(maxTokens));
+        input.buckets = new GroupOperator.Buckets(column, new TokenBudget(maxTokens));
         return this;
     }
 
@@ -154,34 +171,52 @@ public final class LoaderBuilder<T> {
 
     /** Replaces each row. */
     public <R> LoaderBuilder<R> map(RowFunction<? super T, ? extends R> function) {
-        return add("map", Step.<T, R>map(function), false);
+        return add(RowOperator.of("map", Step.<T, R>map(function), Trait.USERS_CODE));
     }
 
-    /** Like {@link #map}, for a function with state: it gets one row at a time, in order, ahead of the trainer. */
-    public <R> LoaderBuilder<R> mapSerially(RowFunction<? super T, ? extends R> function) {
-        return add("mapSerially", Step.<T, R>map(function), true);
+    /** Like {@link #map}, for a function that is not thread-safe and remembers nothing of earlier rows. One thread calls it. */
+    public <R> LoaderBuilder<R> mapOnOneThread(RowFunction<? super T, ? extends R> function) {
+        Step<T, R> step = Step.map("mapOnOneThread", function);
+        // A state is valid for either, so that one that mapSerially refuses can be resumed with this.
+        return add(new RowOperator("mapOnOneThread", "", "mapSerially", Set.of(Trait.USERS_CODE, Trait.SERIAL), epoch -> step));
     }
 
     /**
-     * Like {@link #map}, with randomness that depends only on the seed, the epoch and the row's origin. It is therefore the same at any
+     * Like {@link #map}, for a function that remembers earlier rows: it gets one at a time, in the source's order. What it remembers is not
+     * saved, so the loader refuses to resume in the middle of an epoch. {@link #mapWithState} resumes anywhere.
+     */
+    public <R> LoaderBuilder<R> mapSerially(RowFunction<? super T, ? extends R> function) {
+        return add(RowOperator.of("mapSerially", Step.<T, R>map(function), Trait.USERS_CODE, Trait.SERIAL, Trait.UNSAVED_MEMORY));
+    }
+
+    /**
+     * Makes any number of rows from a stream's, by a step that remembers earlier ones and is saved with the position. Each file or
+     * partition gets a new step from the supplier, and goes whole to one rank.
+     */
+    public <R> LoaderBuilder<R> mapWithState(Supplier<? extends StatefulStep<? super T, R>> steps) {
+        input.requireStream("mapWithState");
+        return add(new StatefulOperator<T, R>(requireNonNull(steps)));
+    }
+
+    /**
+     * Like {@link #map}, with randomness that depends only on the seed, the epoch and the row's origin, and where a sampler may draw a row twice, on the draw. It is therefore the same at any
      * parallelism or world size, after a resume, and in a replay.
      */
     public <R> LoaderBuilder<R> augment(long seed, RandomFunction<? super T, ? extends R> function) {
         long own = Seeds.mix(
                 seed,
-                rowSteps.stream().filter(step -> step.name().equals("augment")).count());
-        return add(Transforms.RowStep.byEpoch(
-                "augment", " with seed " + seed, epoch -> Step.<T, R>augment(own, epoch, function), false));
+                rowSteps.stream().filter(step -> step.has(Trait.RANDOM)).count());
+        return add(new RowOperator("augment", "with seed " + seed, "augment with seed " + seed, Set.of(Trait.USERS_CODE, Trait.RANDOM), epoch -> Step.<T, R>augment(own, epoch, function)));
     }
 
     /** Keeps the rows that pass. The others count as done, so they do not hold back a commit. */
     public LoaderBuilder<T> filter(Predicate<? super T> test) {
-        return add("filter", Step.<T>filter(test), false);
+        return add(RowOperator.of("filter", Step.<T>filter(test), Trait.USERS_CODE, Trait.CHANGES_ROW_COUNT, Trait.KEEPS_COLUMNS));
     }
 
     /** Replaces each row by any number of rows. */
     public <R> LoaderBuilder<R> flatMap(RowFunction<? super T, ? extends Iterable<? extends R>> function) {
-        return add("flatMap", Step.<T, R>flatMap(function), false);
+        return add(RowOperator.of("flatMap", Step.<T, R>flatMap(function), Trait.USERS_CODE, Trait.CHANGES_ROW_COUNT));
     }
 
     /** Pins a column's type, and leaves the others to be inferred. */
@@ -204,7 +239,6 @@ public final class LoaderBuilder<T> {
     public LoaderBuilder<T> collate(RowFunction<List<T>, ? extends Map<String, ?>> function) {
         refuse(collate != null || hasBatchSteps, "collate must come once, and before the steps that work on batches");
         collate = rows -> function.apply((List<T>) rows);
-        callsUsersCode = true;
         hasBatchSteps = true;
         return this;
     }
@@ -219,32 +253,31 @@ public final class LoaderBuilder<T> {
         List<String> names = List.copyOf(columns);
         boolean inColumns = input.source != null
                 && input.source.schema().isPresent()
-                && rowSteps.stream().allMatch(step -> step.name().matches("filter|stack"))
+                && rowSteps.stream().allMatch(step -> step.has(Trait.KEEPS_COLUMNS))
                 && collation.equals(Collation.INFERRED);
         if (!inColumns || collate != null || !batchMaps.isEmpty()) {
             return addBatchMap(rows -> rows.stack(name, element, names).columns());
         }
         // Before the shuffle, a row is then one run of memory and not one value in each of many columns.
-        rowSteps.add(Transforms.RowStep.of("stack", Step.ofRows(rows -> rows.stack(name, element, names)), false));
+        rowSteps.add(RowOperator.of("stack", RowSteps.onTables(rows -> rows.stack(name, element, names)), Trait.KEEPS_COLUMNS));
         hasBatchSteps = true;
         return this;
     }
 
     /** Replaces each collated batch by the columns that the function returns, as {@link Rows#of} takes them. */
     public LoaderBuilder<T> mapBatches(RowFunction<Rows, ? extends Map<String, ?>> function) {
-        callsUsersCode = true;
-        return addBatchMap(requireNonNull(function));
+        return addBatchMap(requireNonNull(function), Trait.USERS_CODE);
     }
 
     /** Like {@link #mapBatches}, with randomness that depends only on the seed, the epoch and the batch's first row. */
     public LoaderBuilder<T> augmentBatches(long seed, RandomFunction<Rows, ? extends Map<String, ?>> function) {
-        return add(randomBatchStep(seed, () -> function, false));
+        return addToBatches(randomBatchStep(seed, () -> function, Set.of(Trait.USERS_CODE, Trait.RANDOM)));
     }
 
     /** Like {@link #augmentBatches}, for a function with state. Each epoch gets a new one, and gives it the batches in order. */
     public LoaderBuilder<T> augmentBatchesSerially(
             long seed, Supplier<? extends RandomFunction<Rows, ? extends Map<String, ?>>> functions) {
-        return add(randomBatchStep(seed, functions, true));
+        return addToBatches(randomBatchStep(seed, functions, Set.of(Trait.USERS_CODE, Trait.RANDOM, Trait.SERIAL)));
     }
 
     /**
@@ -262,7 +295,7 @@ public final class LoaderBuilder<T> {
      * @param version change it whenever you change anything else: a step's code, or data that only you can see
      */
     public LoaderBuilder<Row> cache(Path file, String version) {
-        return cached(settings -> Caching.inFile(settings, file, version));
+        return cached(plan -> Caching.inFile(plan, file, version));
     }
 
     /** Says what to do with a row that cannot be decoded, loaded, transformed or collated. The default is to fail. */
@@ -282,26 +315,35 @@ public final class LoaderBuilder<T> {
 
     /** Sets the number of worker threads, which changes only speed. The default is one for each core, up to 16. */
     public LoaderBuilder<T> parallelism(int threads) {
-        parallelism = Workers.checkParallelism(threads);
+        parallelism = Pool.checkParallelism(threads);
         return this;
     }
 
-    /** Sets how many finished batches may wait for the trainer, up to 64 MiB of them. The default is 32. */
+    /** Sets how many finished batches may wait for the trainer, up to 64 MiB of them and within {@link #memory}. The default is 32. */
     public LoaderBuilder<T> prefetch(int batches) {
-        return prefetch(batches, DEFAULT_PREFETCH_BYTES);
+        if (batches < 1 || batches > MAX_PREFETCH) {
+            throw new IllegalArgumentException("prefetch must be from 1 to " + MAX_PREFETCH + " batches, got " + batches);
+        }
+        prefetch = batches;
+        prefetchBytes = OptionalLong.empty();
+        return this;
     }
 
-    /** Stops prefetching at whichever bound is reached first. */
+    /** Stops prefetching at whichever bound is reached first, whatever the {@link #memory}. */
     public LoaderBuilder<T> prefetch(int batches, long bytes) {
-        if (batches < 1 || batches > MAX_PREFETCH) {
-            throw new IllegalArgumentException(
-                    "prefetch must be from 1 to " + MAX_PREFETCH + " batches, got " + batches);
-        }
         if (bytes < 1) {
             throw new IllegalArgumentException("prefetch must be at least 1 byte, got " + bytes);
         }
-        prefetch = batches;
-        prefetchBytes = bytes;
+        prefetch(batches).prefetchBytes = OptionalLong.of(bytes);
+        return this;
+    }
+
+    /**
+     * Sets how many bytes all stages together may hold ahead of the trainer, which changes only speed. Each still holds one chunk or batch,
+     * and a shuffle the window that is in use. The default is a third of what the heap has beyond 192 MiB, and at least 16 MiB.
+     */
+    public LoaderBuilder<T> memory(long bytes) {
+        memory = MemoryBudget.check(bytes);
         return this;
     }
 
@@ -324,70 +366,61 @@ public final class LoaderBuilder<T> {
         return new DataLoader(this);
     }
 
-    Settings settings() {
-        Transforms transforms = new Transforms(List.copyOf(rowSteps), collation, collate, List.copyOf(batchMaps), null);
-        return new Settings(
+    Plan plan() {
+        return new Plan(
                 input.build(),
-                transforms,
-                parallelism,
-                prefetch,
-                prefetchBytes,
-                prefetchesEpochs || !(callsUsersCode || input.callsUsersCode()),
+                List.copyOf(rowSteps),
+                new CollateOperator(collation, collate),
+                List.copyOf(batchMaps),
+                null,
                 badRecords,
-                stallWarning,
-                system,
+                new Tuning(parallelism, prefetch, prefetchBytes, memory, prefetchesEpochs, stallWarning, system),
                 null);
     }
 
-    private <R> LoaderBuilder<R> add(String name, Step<T, R> step, boolean serial) {
-        return add(Transforms.RowStep.of(name, step, serial));
-    }
 
     @SuppressWarnings("unchecked") // The type parameter only checks the caller's chain of steps.
-    private <R> LoaderBuilder<R> add(Transforms.RowStep step) {
+    private <R> LoaderBuilder<R> add(Operator step) {
         refuse(hasBatchSteps, step.name() + " works on rows, so it must come before the steps that work on batches");
         rowSteps.add(step);
-        callsUsersCode = true;
         return (LoaderBuilder<R>) this;
     }
 
-    private LoaderBuilder<T> addBatchMap(RowFunction<Rows, ? extends Map<String, ?>> function) {
-        return add(new Transforms.BatchStep("mapBatches", epoch -> function, false));
+    private LoaderBuilder<T> addBatchMap(RowFunction<Rows, ? extends Map<String, ?>> function, Trait... traits) {
+        return addToBatches(new BatchOperator("mapBatches", Set.of(traits), epoch -> function));
     }
 
-    private LoaderBuilder<T> add(Transforms.BatchStep step) {
+    private LoaderBuilder<T> addToBatches(Operator step) {
         batchMaps.add(step);
         hasBatchSteps = true;
         return this;
     }
 
-    private Transforms.BatchStep randomBatchStep(
-            long seed, Supplier<? extends RandomFunction<Rows, ? extends Map<String, ?>>> functions, boolean serial) {
-        callsUsersCode = true;
+    private Operator randomBatchStep(
+            long seed, Supplier<? extends RandomFunction<Rows, ? extends Map<String, ?>>> functions, Set<Trait> traits) {
         long own = Seeds.mix(seed, ~batchMaps.size());
-        return new Transforms.BatchStep(
-                "augmentBatches",
+        return new BatchOperator("augmentBatches", traits,
                 epoch -> {
                     var function = functions.get();
                     return rows -> function.apply(
                             rows,
                             RandomFunction.generator(own, epoch, rows.origins().get(0)));
-                },
-                serial);
+                });
     }
 
-    private LoaderBuilder<Row> cached(Function<Settings, Dataset<Row>> fill) {
+    private LoaderBuilder<Row> cached(Function<Plan, Dataset<Row>> fill) {
         refuse(
                 collate != null || !batchMaps.isEmpty(),
                 "cache keeps rows, so it must come before the steps that work on batches");
         refuse(
-                rowSteps.stream().anyMatch(step -> step.name().equals("augment")),
+                rowSteps.stream().anyMatch(step -> step.has(Trait.RANDOM)),
                 "cache would keep one epoch's augmentation for all; put it before augment");
-        Settings all = settings();
+        Plan all = plan();
         LoaderBuilder<Row> builder = new LoaderBuilder<>(input.over(fill.apply(all.with(input.inOrder()))));
         builder.parallelism = parallelism;
         builder.prefetch = prefetch;
         builder.prefetchBytes = prefetchBytes;
+        builder.memory = memory;
         builder.prefetchesEpochs = prefetchesEpochs;
         builder.badRecords = badRecords;
         builder.stallWarning = stallWarning;

@@ -1,5 +1,6 @@
 package dev.millrace.loaders;
 
+import dev.millrace.loaders.internal.run.OpenRun;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -39,7 +40,7 @@ public final class LoaderMetrics implements MeterBinder, AutoCloseable {
                 .tags(tags)
                 .register(registry);
         removals.add(() -> registry.remove(lag));
-        run.times().onStage(stage -> {
+        OpenRun.of(run).times().onStage(stage -> {
             if (!removals.isEmpty()) {
                 counter(
                         registry,

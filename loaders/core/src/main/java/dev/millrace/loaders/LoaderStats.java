@@ -18,8 +18,9 @@ import java.util.OptionalLong;
  * @param lag Kafka offsets that exist and are not yet trained; if it grows, the trainer is slower than the topic
  * @param busy each stage's working time, added up over threads
  * @param onCpu the processor time of those threads; if it is far less, they wait for something
- * @param plans how many row structures collation has built a plan for; at {@link Collator#MAX_PLANS}, further ones take
+ * @param plans how many row structures collation has built a plan for; at 64, further ones take
  *     a slower path, so give rows the same keys
+ * @param remedies for the stages that more threads would not help, what would
  */
 public record LoaderStats(
         long batches,
@@ -31,7 +32,7 @@ public record LoaderStats(
         OptionalLong lag,
         Map<String, Duration> busy,
         Duration onCpu,
-        int plans) {
+        int plans, Map<String, String> remedies) {
 
     public double rowsPerSecond() {
         return elapsed.isZero() ? 0 : rows * 1e9 / elapsed.toNanos();
@@ -55,14 +56,8 @@ public record LoaderStats(
             return Optional.empty();
         }
         String stage = slowestStage();
-        if (stage.equals("source") || stage.equals("read")) {
-            return Optional.of("The source is the limit; give it more partitions and ranks, or cache() it");
-        }
-        if (stage.equals(Pipeline.REMOTE)) {
-            return Optional.of("The workers are the limit; add more, or allow more tasks in flight");
-        }
-        if (stage.endsWith("Serially")) {
-            return Optional.of(stage + " has one thread; move work from it to a map");
+        if (remedies.containsKey(stage)) {
+            return Optional.of(remedies.get(stage));
         }
         Duration all = busy.values().stream().reduce(Duration.ZERO, Duration::plus);
         return Optional.of(

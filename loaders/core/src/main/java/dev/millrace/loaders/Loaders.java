@@ -1,5 +1,7 @@
 package dev.millrace.loaders;
 
+import dev.millrace.loaders.internal.rebuild.LoaderRebuild;
+import dev.millrace.loaders.internal.plan.Blueprint;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.RankGroup;
 import dev.millrace.sampling.Stage;
@@ -30,7 +32,7 @@ public final class Loaders {
      */
     @SuppressWarnings("unchecked") // The copy is made by the loader's own constructor.
     public static <L extends DataLoader> L forRank(L loader, Placement placement) {
-        return (L) new LoaderRebuild(loader.original(), placement).result();
+        return (L) new LoaderRebuild(Blueprint.originalOf(loader), placement).result();
     }
 
     /**
@@ -46,7 +48,7 @@ public final class Loaders {
         long[] all = ranks.allGather(
                 own.isExact()
                         ? own.count()
-                        : loader.settings.input().isEmpty() ? 0 : own.isUnbounded() ? unbounded : unknown);
+                        : Blueprint.planOf(loader).input().isEmpty() ? 0 : own.isUnbounded() ? unbounded : unknown);
         List<Integer> empty = IntStream.range(0, all.length)
                 .filter(rank -> all[rank] == 0)
                 .boxed()

@@ -1,5 +1,6 @@
 package dev.millrace.loaders;
 
+import dev.millrace.loaders.internal.run.DeliveredBatch;
 import dev.millrace.rows.Origin;
 import java.util.Comparator;
 import java.util.List;
@@ -23,7 +24,7 @@ public final class OrderedResults<T> {
         }
         for (int row = 0; row < batch.size() && !batch.isFiller(); row++) {
             Origin origin = batch.origins().get(row);
-            if (!origin.split().isTracked() && batch.chunk.inputs().size() != batch.size()) {
+            if (!DeliveredBatch.of(batch).delivery.rowForRow()) {
                 throw new IllegalArgumentException(
                         "A batch function changed the number of rows, so they have no place in the data");
             }

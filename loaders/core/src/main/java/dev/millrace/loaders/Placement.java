@@ -16,7 +16,6 @@ public record Placement(
         Stage stage,
         boolean filler,
         @Nullable String batchSamplerBan) {
-    static final Placement ALONE = of(Topology.SINGLE, Stage.TRAIN);
 
     public static Placement of(Topology topology, Stage stage) {
         return new Placement(topology, stage, false, null);
@@ -32,7 +31,4 @@ public record Placement(
         return new Placement(topology, stage, filler, reason);
     }
 
-    Placement atRank(int rank) {
-        return new Placement(new Topology(rank, topology.worldSize()), stage, filler, batchSamplerBan);
-    }
 }

@@ -1,13 +1,16 @@
 package dev.millrace.vision;
 
+import dev.millrace.spi.RowSink;
+import java.util.function.LongPredicate;
+import dev.millrace.spi.Block;
+import dev.millrace.spi.SplitReader;
+import java.util.stream.LongStream;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Split;
 import dev.millrace.streams.Chunk;
-import dev.millrace.streams.ChunkBuilder;
-import dev.millrace.streams.Interleaving;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceContext;
@@ -34,18 +37,16 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Reads one shard. A sample's offset is its place among those that are complete; the incomplete ones come last, as bad records. */
-final class TarShard implements Interleaving.Reader<Chunk<Map<String, Object>>> {
+final class TarShard implements SplitReader<Map<String, Object>> {
     private static final long MAX_WAITING_BYTES = 256L << 20;
     private static final int MAX_WAITING_SAMPLES = 1 << 20;
-    private static final long CHUNK_BYTES = 4L << 20;
-    private static final int CHUNK_ROWS = 64;
+    private static final long BLOCK_BYTES = 1L << 20;
+    private static final int BLOCK_ROWS = 16;
     private static final Pattern MEMBER = Pattern.compile("(?s)(?:\\./)?((?:.*/)?[^/.]+)\\.([^/]+)");
 
     private final String name;
     private final Set<String> fields;
     private final Split split;
-    private final Ledger settled;
-    private final SourceContext context;
     private final RowFunction<String, InputStream> opener;
     private @Nullable WholeTar opened;
     private final Map<String, Map<String, byte[]>> waiting = new LinkedHashMap<>();
@@ -56,20 +57,11 @@ final class TarShard implements Interleaving.Reader<Chunk<Map<String, Object>>> 
 
     private long offset;
     private boolean ended;
-    private boolean exhausted;
 
-    TarShard(
-            String name,
-            RowFunction<String, InputStream> opener,
-            Set<String> fields,
-            Split split,
-            Ledger settled,
-            SourceContext context) {
+    TarShard(String name, RowFunction<String, InputStream> opener, Set<String> fields, Split split) {
         this.name = name;
         this.fields = fields;
         this.split = split;
-        this.settled = settled;
-        this.context = context;
         this.opener = opener;
     }
 
@@ -88,53 +80,44 @@ final class TarShard implements Interleaving.Reader<Chunk<Map<String, Object>>> 
     }
 
     @Override
-    public @Nullable Chunk<Map<String, Object>> nextBelow(long limit) {
-        if (position() == Long.MAX_VALUE) {
-            return null;
-        }
-        long from = offset;
-        ChunkBuilder chunk = new ChunkBuilder(CHUNK_ROWS, context.tolerant());
-        chunk.start(split, from);
-        List<Map<String, Object>> rows = new ArrayList<>();
-        for (long bytes = 0;
-                offset - from < CHUNK_ROWS
-                        && bytes < CHUNK_BYTES
-                        && offset < Math.min(limit, settled.settledFrom(split));
-                offset++) {
+    public @Nullable Block<Map<String, Object>> next() {
+        List<Map.Entry<String, Map<String, byte[]>>> samples = new ArrayList<>();
+        long bytes = 0;
+        while (samples.size() < BLOCK_ROWS && bytes < BLOCK_BYTES) {
             String key = nextKey();
             if (key == null) {
                 break;
             }
             Map<String, byte[]> members = requireNonNull(waiting.remove(key));
-            long size =
-                    members.values().stream().mapToLong(member -> member.length).sum();
+            long size = members.values().stream().mapToLong(member -> member.length).sum();
             waitingBytes -= size;
             bytes += size;
-            if (split.owner(offset, context.topology().worldSize())
-                            == context.topology().rank()
-                    && !settled.isSettled(split, offset)) {
-                try {
-                    rows.add(row(key, members));
-                    chunk.row(offset);
-                } catch (DataException | NumberFormatException | CharacterCodingException e) {
-                    if (!chunk.bad(
-                            offset,
-                            new DataException(new Origin(split, offset), key + ": " + e.getMessage(), e),
-                            members)) {
-                        return chunk.build(rows);
-                    }
-                }
-            }
+            samples.add(Map.entry(key, members));
         }
-        chunk.skipTo(offset);
-        exhausted = offset == from && offset < limit;
-        return offset == from ? null : chunk.build(rows);
+        offset += samples.size();
+        return samples.isEmpty() ? null : new Samples(this, offset - samples.size(), samples, bytes);
     }
 
-    @Override
-    public long position() {
-        return exhausted || settled.safeOffset(split) == Long.MAX_VALUE ? Long.MAX_VALUE : offset;
+    private record Samples(TarShard shard, long from, List<Map.Entry<String, Map<String, byte[]>>> samples, long bytes) implements Block<Map<String, Object>> {
+        @Override
+        public long to() {
+            return from + samples.size();
+        }
+
+        @Override
+        public void decode(LongPredicate wanted, RowSink<Map<String, Object>> out) {
+            LongStream.range(from, to()).filter(wanted).forEach(offset -> {
+                var sample = samples.get((int) (offset - from));
+                try {
+                    out.row(offset, shard.row(sample.getKey(), sample.getValue()));
+                } catch (DataException | NumberFormatException | CharacterCodingException e) {
+                    Origin origin = new Origin(shard.split, offset);
+                    out.bad(offset, new DataException(origin, sample.getKey() + ": " + e.getMessage(), e), sample.getValue());
+                }
+            });
+        }
     }
+
 
     private Map<String, Object> row(String key, Map<String, byte[]> members) throws CharacterCodingException {
         if (members.isEmpty()) {

@@ -1,5 +1,9 @@
 package dev.millrace.vision;
 
+import dev.millrace.spi.SplitInfo;
+import dev.millrace.streams.StoredSource;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.spi.SplitReader;
 import static java.util.Objects.requireNonNull;
 
 import akka.NotUsed;
@@ -8,7 +12,6 @@ import dev.millrace.rows.Split;
 import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.Chunk;
-import dev.millrace.streams.Interleaving;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceContext;
@@ -37,10 +40,10 @@ import java.util.stream.Stream;
  *
  * <p>Naming the fields is what tells a whole row from half of one. Shards are read in the order given unless the loader shuffles, and go to ranks in turn.
  */
-public final class TarShards implements StreamSource<Map<String, Object>> {
+public final class TarShards implements StoredSource<Map<String, Object>> {
     static final String KEY = "key";
-    /** A window of 64 MiB then holds a turn of every open shard, for samples of up to 256 KiB. */
-    private static final Interleaving.Turns TURNS = new Interleaving.Turns(Interleaving.SPLITS_AT_ONCE, 16);
+    /** A guess that is rather too large, so that a window has samples of every open shard. */
+    private static final int SAMPLE_BYTES = 256 << 10;
 
     private final List<String> names;
     private final RowFunction<String, InputStream> opener;
@@ -102,74 +105,65 @@ public final class TarShards implements StreamSource<Map<String, Object>> {
         return new TarShards(names, opener, fields, stamps, true);
     }
 
-    @Override
-    public boolean isOrdered() {
-        return true;
-    }
 
-    @Override
-    public boolean isSeekable() {
-        return true;
-    }
 
-    @Override
-    public boolean isShardable() {
-        return true;
-    }
 
     @Override
     public SourceReader<Map<String, Object>> open(SourceContext context) {
-        Topology topology = context.topology();
-        if (!dealt && names.size() < topology.worldSize()) {
-            throw new SourceException(
-                    names.size() + " shards cannot go to " + topology.worldSize() + " ranks; use dealingRows()");
+        int world = context.topology().worldSize();
+        if (!dealt && names.size() < world && !context.wholeSplits()) {
+            throw new SourceException(names.size() + " shards cannot go to " + world + " ranks; use dealingRows()");
         }
-        List<Integer> own = IntStream.range(0, names.size())
-                .filter(i -> dealt || i % topology.worldSize() == topology.rank())
-                .boxed()
-                .toList();
-        return new SourceReader<>() {
-            @Override
-            public Source<Chunk<Map<String, Object>>, NotUsed> read(long epoch, Ledger ledger) {
-                Ledger settled = ledger.copy();
-                return Source.unfoldResource(
-                                () -> new Interleaving<>(
-                                        own,
-                                        context.shuffle(),
-                                        epoch,
-                                        TURNS,
-                                        i -> new TarShard(names.get(i), opener, fields, splitOf(i), settled, context)),
-                                shards -> Optional.ofNullable(shards.next()),
-                                Interleaving::close)
-                        // Ends the stream at a bad record, after the rows before it.
-                        .via(Stages.parallel(context.workers(), "decode", chunk -> chunk));
-            }
+        return StoredSource.super.open(context);
+    }
 
-            @Override
-            public Map<String, String> identity() {
-                return Map.of(
-                        "shards",
-                        "%d #%08x"
-                                .formatted(
-                                        names.size(),
-                                        names.stream()
-                                                .map(name -> name.replaceFirst("(?s).*[/\\\\]", ""))
-                                                .toList()
-                                                .hashCode()),
-                        "sizes",
-                        "#%016x".formatted(stamps.bytes),
-                        "fields",
-                        fields + (dealt ? ", dealt" : ""));
-            }
+    @Override
+    public SplitSource<Map<String, Object>> splitSource() {
+        return new Shards();
+    }
 
-            @Override
-            public String contentVersion() {
-                return identity().get("shards") + fields + stamps;
-            }
+    private final class Shards implements SplitSource<Map<String, Object>> {
+        private static final String SPLIT = "shard ";
 
-            @Override
-            public void close() {}
-        };
+        @Override
+        public List<SplitInfo> splits() {
+            return IntStream.range(0, names.size()).mapToObj(shard -> SplitInfo.named(SPLIT + shard).withPlace(names.get(shard) + ", sample ")).toList();
+        }
+
+        @Override
+        public SplitReader<Map<String, Object>> open(SplitInfo split, long from, long to) {
+            String name = names.get(Integer.parseInt(split.name().substring(SPLIT.length())));
+            return new TarShard(name, opener, fields, new Split(split.name(), split.place()));
+        }
+
+        @Override
+        public boolean keepsSplitsWhole() {
+            return !dealt;
+        }
+
+        @Override
+        public long bytesInRow() {
+            return SAMPLE_BYTES;
+        }
+
+        @Override
+        public Map<String, String> identity() {
+            List<String> files = names.stream().map(name -> name.replaceFirst("(?s).*[/\\\\]", "")).toList();
+            return Map.of(
+                    "shards", "%d #%08x".formatted(names.size(), files.hashCode()),
+                    "sizes", "#%016x".formatted(stamps.bytes),
+                    "fields", fields + (dealt ? ", dealt" : ""));
+        }
+
+        @Override
+        public String contentVersion() {
+            return identity().get("shards") + fields + stamps;
+        }
+
+        @Override
+        public String toString() {
+            return TarShards.this.toString();
+        }
     }
 
     @Override
@@ -177,10 +171,6 @@ public final class TarShards implements StreamSource<Map<String, Object>> {
         return names.size() + " tar shards";
     }
 
-    private Split splitOf(int shard) {
-        String prefix = names.get(shard) + ", sample ";
-        return dealt ? Split.dealt("shard " + shard, prefix, shard) : Split.whole("shard " + shard, prefix, shard);
-    }
 
     private static Set<String> lowerCase(String... fields) {
         return Stream.of(fields)

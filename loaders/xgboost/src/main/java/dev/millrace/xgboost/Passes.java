@@ -1,5 +1,6 @@
 package dev.millrace.xgboost;
 
+import dev.millrace.loaders.internal.plan.Blueprint;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
@@ -42,7 +43,7 @@ final class Passes implements AutoCloseable {
         }
         this.loader = loader;
         this.columns = columns;
-        spool = loader.isRepeatable() ? null : new Spool(folder);
+        spool = Blueprint.planOf(loader).input().isRepeatable() ? null : new Spool(folder);
     }
 
     /** Makes the first pass, and returns the columns as it found them. */

@@ -1,5 +1,6 @@
 package dev.millrace.sampling.internal;
 
+import java.util.function.BooleanSupplier;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Sampler;
@@ -20,9 +21,15 @@ public final class ComputedSampler implements Sampler {
 
     private final String identity;
     private final long size;
+    final BooleanSupplier repeats;
     private final LongFunction<LongUnaryOperator> orderOfEpoch;
 
     public ComputedSampler(String identity, long size, LongFunction<LongUnaryOperator> orderOfEpoch) {
+        this(identity, size, () -> false, orderOfEpoch);
+    }
+
+    public ComputedSampler(String identity, long size, BooleanSupplier repeats, LongFunction<LongUnaryOperator> orderOfEpoch) {
+        this.repeats = repeats;
         Indices.checkSize(size);
         this.identity = identity;
         this.size = size;

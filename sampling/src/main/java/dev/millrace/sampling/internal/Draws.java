@@ -51,7 +51,7 @@ public final class Draws {
     }
 
     private static Sampler drawing(String name, long draws, long seed, LongUnaryOperator indexOfBits) {
-        return new ComputedSampler(name + ", " + draws + " draws, seed " + seed + ")", draws, epoch -> {
+        return new ComputedSampler(name + ", " + draws + " draws, seed " + seed + ")", draws, () -> true, epoch -> {
             long key = Seeds.mix(seed, epoch);
             return position -> indexOfBits.applyAsLong(Seeds.mix(key, position));
         });

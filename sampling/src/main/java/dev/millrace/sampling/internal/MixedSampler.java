@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 /** Merges samplers by the times that a {@link MixClock} gives their rows. */
 public final class MixedSampler implements Sampler {
     private final MixClock mixture;
-    private final List<Sampler> samplers;
+    final List<Sampler> samplers;
     private final long[] firstIndices;
     /** How many rows of each source an epoch has. */
     private final long[] rows;

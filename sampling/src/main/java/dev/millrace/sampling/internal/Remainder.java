@@ -44,7 +44,7 @@ public record Remainder(List<Long> holes, long from) {
                 position(Math.max(rounds * world, holes.size())));
     }
 
-    private long position(long nth) {
+    public long position(long nth) {
         return nth < holes.size() ? holes.get((int) nth) : from + nth - holes.size();
     }
 

@@ -8,12 +8,15 @@ package dev.millrace.rows;
  * @param parts how many rows it made; 1 without {@code flatMap}
  */
 public record Origin(Split split, long offset, int part, int parts) {
+    /** What a step with state emits at the end of a split has this offset, plus the one after the last row that it was given. */
+    public static final long END = 1L << 62;
+
     public Origin(Split split, long offset) {
         this(split, offset, 0, 1);
     }
 
     @Override
     public String toString() {
-        return split.describe(offset) + (parts == 1 ? "" : ", part " + part);
+        return split.place() + (offset < END ? "" + offset : (offset - END) + " (the end)") + (parts == 1 ? "" : ", part " + part);
     }
 }

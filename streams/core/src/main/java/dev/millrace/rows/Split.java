@@ -2,118 +2,51 @@ package dev.millrace.rows;
 
 import dev.millrace.Internal;
 import org.jspecify.annotations.Nullable;
-
-/**
- * A named run of rows with increasing offsets, such as a Kafka partition or a file. Splits with one name are equal.
- *
- * <p>It also fixes how ranks share its rows, which is what lets the positions of several ranks be merged.
- */
-public final class Split {
+/** A named run of rows with increasing offsets, such as a Kafka partition or a file. Splits with one name are equal. */
+public class Split {
     /** The one split of an indexed dataset, where the offset is the row's index. */
-    public static final Split INDEXED = whole("rows", "row ", 0);
+    public static final Split INDEXED = new Split("rows", "row ");
 
     private final String name;
-    private final String prefix;
-    private final int number;
-    private final boolean dealt;
-    private final int generation;
-
-    private Split(String name, String prefix, int number, boolean dealt, int generation) {
-        this.generation = generation;
-        this.name = name;
-        this.prefix = prefix;
-        this.number = number;
-        this.dealt = dealt;
-    }
+    private final String place;
 
     /**
-     * Returns a split that one rank reads whole.
+     * Makes a split for the origins of rows. No position in it is kept.
      *
-     * @param name identifies the split within its source, also in saved state
-     * @param prefix the words before an offset in a message, such as {@code "topic clicks, partition 2, offset "}
-     * @param number splits go to ranks in turn, by this number
+     * @param place the words before an offset in a message, such as {@code "topic clicks, partition 2, offset "}
      */
-    @Internal
-    public static Split whole(String name, String prefix, int number) {
-        return new Split(name, prefix, number, false, 0);
+    public Split(String name, String place) {
+        this.name = name;
+        this.place = place;
     }
 
-    /** Returns a split whose rows go to all ranks in turn, starting with rank {@code number}. */
-    @Internal
-    public static Split dealt(String name, String prefix, int number) {
-        return new Split(name, prefix, number, true, 0);
-    }
-
-    /** Returns a split of which no position is kept: one that cannot be read again, or rows computed from a whole batch. */
-    @Internal
-    public static Split untracked(String prefix) {
-        return whole("", prefix, -1);
-    }
-
-    public String name() {
+    /** Returns what tells it from its source's other splits, also in saved state. */
+    public final String name() {
         return name;
     }
 
     /** Returns the words before an offset in a message. */
-    @Internal
-    public String prefix() {
-        return prefix;
-    }
-
-    @Internal
-    public int number() {
-        return number;
-    }
-
-    @Internal
-    public boolean isDealt() {
-        return dealt;
-    }
-
-    @Internal
-    public boolean isTracked() {
-        return number >= 0;
-    }
-
-    /** Returns the rank that gets this offset. */
-    @Internal
-    public int owner(long offset, int worldSize) {
-        return (int) ((number + (dealt ? offset : 0)) % worldSize);
+    public final String place() {
+        return place;
     }
 
     /** Returns the same split under another name. */
-    @Internal
     public Split named(String newName) {
-        return new Split(newName, prefix, number, dealt, generation);
-    }
-
-    /** Returns how often the source had been rewound when a row of this split was read. It is no part of equality. */
-    @Internal
-    public int generation() {
-        return generation;
-    }
-
-    @Internal
-    public Split inGeneration(int other) {
-        return other == generation ? this : new Split(name, prefix, number, dealt, other);
-    }
-
-    String describe(long offset) {
-        return prefix + offset;
+        return new Split(newName, place);
     }
 
     @Override
-    public boolean equals(@Nullable Object other) {
+    public final boolean equals(@Nullable Object other) {
         return other instanceof Split split && name.equals(split.name);
     }
 
     @Override
-    public int hashCode() {
+    public final int hashCode() {
         return name.hashCode();
     }
 
     @Override
-    public String toString() {
+    public final String toString() {
         return name;
     }
 }

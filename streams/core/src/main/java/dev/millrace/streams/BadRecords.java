@@ -23,8 +23,6 @@ public final class BadRecords {
     /** Skips any number without a word. It is for looking at rows that will be read again under another policy. */
     public static final BadRecords IGNORE = new BadRecords(Long.MAX_VALUE, bad -> {}, List.of());
 
-    private static final Logger LOG = LoggerFactory.getLogger(BadRecords.class);
-    private static final int LOGGED = 10;
 
     private final long budget;
     private final Handler handler;
@@ -69,82 +67,18 @@ public final class BadRecords {
                         Stream.concat(passedOver.stream(), Stream.of(origins)).toList());
     }
 
-    /** Adds how to pass over the record, if this policy ends the run for it and could be told not to. */
-    @Internal
-    public DataException explain(DataException failure) {
-        Origin origin = failure.origin().orElse(null);
-        if (budget > 0 || origin == null || !isRecordsFault(failure.getCause())) {
-            return failure;
-        }
-        return failure.advising(Stream.concat(passedOver.stream(), Stream.of(origin.toString()))
-                .map(text -> '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"')
-                .collect(Collectors.joining(
-                        ", ", "To go on without this record, set badRecords(BadRecords.FAIL.passingOver(", "))")));
+    /** Returns how many bad records one loop may have. */
+    public long budget() {
+        return budget;
     }
 
-    /** Starts applying this policy to one loop over a run. */
-    @Internal
-    public Judge newJudge() {
-        return new Judge();
+    /** Returns what is given each bad record that is left out. */
+    public Handler handler() {
+        return handler;
     }
 
-    /** Applies the policy to the bad records of one loop, wherever they are found. After one failure it only fails. */
-    @Internal
-    public final class Judge {
-        private long count;
-        private @Nullable DataException failure;
-
-        private Judge() {}
-
-        /**
-         * Returns the stage for the bad records that chunks have collected. It belongs after the last stage that can find one, and
-         * {@code workers} should have one thread.
-         */
-        public <T> Flow<Chunk<T>, Chunk<T>, NotUsed> stage(Workers workers) {
-            return OrderedParallel.on(
-                    workers,
-                    "bad records",
-                    chunk -> {
-                        chunk.badRecords().forEach(this::accept);
-                        return chunk;
-                    },
-                    chunk -> chunk.badRecords().isEmpty());
-        }
-
-        /** Returns if the record is to be left out, and throws otherwise. */
-        public synchronized void accept(BadRecord bad) {
-            failure = failure != null ? failure : apply(bad);
-            if (failure != null) {
-                throw failure;
-            }
-        }
-
-        private @Nullable DataException apply(BadRecord bad) {
-            if (passedOver.contains(bad.origin().toString())) {
-                LOG.warn("Passing over a bad record: {}", bad.cause().getMessage());
-            } else if (++count > budget) {
-                return budget == 0
-                        ? explain(bad.cause())
-                        : new DataException(
-                                bad.origin(),
-                                bad.cause().problem() + " (one more bad record than the budget of " + budget + ")",
-                                bad.cause());
-            } else if (count <= LOGGED && !BadRecords.this.equals(IGNORE)) {
-                LOG.warn(
-                        "Skipping a bad record{}: {}",
-                        count == LOGGED ? ", the last to be logged" : "",
-                        bad.cause().getMessage());
-            }
-            try {
-                handler.handle(bad);
-                return null;
-            } catch (Exception e) {
-                return new DataException(bad.origin(), "the handler of bad records threw " + e, e);
-            }
-        }
-    }
-
-    static boolean isRecordsFault(@Nullable Throwable cause) {
-        return !(cause instanceof Error || cause instanceof SourceException || cause instanceof InterruptedException);
+    /** Returns the origins that were named to {@link #passingOver}. */
+    public List<String> passedOver() {
+        return passedOver;
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.streams;
 
+import dev.millrace.streams.internal.chunks.Draw;
 import dev.millrace.rows.Origin;
 import dev.millrace.sampling.Seeds;
 import java.util.SplittableRandom;
@@ -12,7 +13,7 @@ public interface RandomFunction<T, R> {
 
     /** Returns the generator of a row, which depends on nothing but these. */
     static RandomGenerator generator(long seed, long epoch, Origin origin) {
-        long split = origin.split().name().chars().asLongStream().reduce(Seeds.mix(seed, epoch), Seeds::mix);
+        long split = Draw.keyOf(origin.split()).chars().asLongStream().reduce(Seeds.mix(seed, epoch), Seeds::mix);
         // One more round than the shuffle's hash, so that a row's draws say nothing about its place in a window.
         return new SplittableRandom(Seeds.mix(Seeds.mix(split, origin.offset()), ~origin.part()));
     }

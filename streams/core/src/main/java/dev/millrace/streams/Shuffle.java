@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param seed null to keep the order of arrival
  * @param maxWait how long a row may wait for its window to fill; null for no limit, which keeps the order repeatable
- * @param windowLeft for a resumed run, the {@link Chunk#windowLeft()} of the last batch before; otherwise 0
+ * @param windowLeft for a resumed run, the rows that were left of the window after the last batch; otherwise 0
  */
 public record Shuffle(
         Window window,
@@ -36,20 +36,5 @@ public record Shuffle(
         return new Shuffle(window, seed, epoch, deadline, windowLeft);
     }
 
-    /** Returns the stage that collects each window, orders it, and emits what {@code cut} makes of it. */
-    <T> Flow<Chunk<T>, Chunk<T>, NotUsed> stage(Function<Chunk<T>, List<Chunk<T>>> cut) {
-        return Flow.<Chunk<T>>create()
-                .map(Shuffle::withinLimits)
-                .via(new Regroup<T>(window, windowLeft, LastBatch.KEEP, maxWait, group -> {
-                    Chunk<T> ordered = seed == null
-                            ? group
-                            : group.select(WindowOrder.of(group.origins(), Seeds.mix(seed, epoch)));
-                    return cut.apply(ordered.with(ordered.trail.withWindowLeft(0)));
-                }));
-    }
 
-    /** A window measures its rows, which it cannot do for one that is past the limits. */
-    private static <T> Chunk<T> withinLimits(Chunk<T> chunk) {
-        return chunk.values() instanceof Rows ? chunk : RowSteps.screen(chunk, row -> chunk.bytes(row, row + 1));
-    }
 }

@@ -2,7 +2,6 @@ package dev.millrace.streams;
 
 import dev.millrace.sampling.Topology;
 import org.jspecify.annotations.Nullable;
-
 /**
  * What a source is opened with.
  *
@@ -10,15 +9,15 @@ import org.jspecify.annotations.Nullable;
  * @param chunkRows how many rows a chunk should have when the source is free to choose and cannot tell their size
  * @param tolerant whether a bad record is to be collected, and not to end the stream
  * @param shuffle what the rows are for, if stored splits may be read in a shuffled order
+ * @param wholeSplits whether each split must be read by one rank and in order, as a step with state needs
  */
-public record SourceContext(
-        Topology topology,
-        Workers workers,
-        int chunkRows,
-        boolean tolerant,
-        @Nullable Shuffle shuffle) {
+public record SourceContext(Topology topology, Workers workers, int chunkRows, boolean tolerant, @Nullable Shuffle shuffle, boolean wholeSplits) {
     /** Returns the context of a single process that fails on a bad record. */
     public static SourceContext of(Workers workers) {
-        return new SourceContext(Topology.SINGLE, workers, 256, false, null);
+        return new SourceContext(Topology.SINGLE, workers, 256, false, null, false);
+    }
+
+    public SourceContext withWholeSplits() {
+        return new SourceContext(topology, workers, chunkRows, tolerant, shuffle, true);
     }
 }

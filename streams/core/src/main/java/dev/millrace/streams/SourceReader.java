@@ -10,8 +10,7 @@ public interface SourceReader<T> extends AutoCloseable {
     /**
      * Starts an epoch, and ends the one before. Materialize the result once.
      *
-     * <p>A seekable source accounts for every offset of each split from 0, in order, as a row or as
-     * a gap. It leaves out what the ledger has settled, and may watch the ledger to commit.
+     * <p>A seekable source leaves out what the ledger has settled, and may watch the ledger to commit.
      */
     Source<Chunk<T>, NotUsed> read(long epoch, Ledger ledger);
 
@@ -25,11 +24,6 @@ public interface SourceReader<T> extends AutoCloseable {
         return "";
     }
 
-    /** Any thread may ask, also after closing. It must not block. */
-    @Internal
-    default SourceStatus status() {
-        return SourceStatus.UNKNOWN;
-    }
 
     /** Commits what is settled, if the source commits, and frees its threads and connections. */
     @Override

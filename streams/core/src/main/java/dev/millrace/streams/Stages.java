@@ -1,5 +1,26 @@
 package dev.millrace.streams;
 
+import dev.millrace.rows.Split;
+import dev.millrace.spi.StatefulStep;
+import dev.millrace.streams.internal.workers.MemoryBudget;
+import dev.millrace.streams.internal.workers.Pool;
+import java.util.function.ToLongFunction;
+import dev.millrace.streams.internal.stages.Windows;
+import dev.millrace.rows.Origins;
+import dev.millrace.streams.internal.stages.Cutting;
+import dev.millrace.streams.internal.ledger.Settled;
+import dev.millrace.streams.internal.stages.Remembering;
+import dev.millrace.streams.internal.stages.Regroup;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.stages.Collating;
+import dev.millrace.streams.internal.stages.OrderedParallel;
+import dev.millrace.streams.internal.stages.Buckets;
+import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.ledger.SettledOffsets;
+import dev.millrace.rows.Collation;
+import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import akka.NotUsed;
 import akka.stream.Attributes;
 import akka.stream.javadsl.Flow;
@@ -34,7 +55,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Stages {
     private static final int INDICES_IN_CHUNK = 1024;
-    private static final Duration LONGEST_WAIT = Duration.ofDays(1);
 
     private Stages() {}
 
@@ -60,7 +80,7 @@ public final class Stages {
                         () -> guard(() -> sampler.batches(epoch)),
                         // Copied, because a user's sampler may fill the same array again.
                         batches -> guard(() -> batches.hasNext()
-                                ? Optional.of(Chunk.ofIndices(batches.next().clone()))
+                                ? Optional.of(Chunks.ofIndices(Origins.of(Split.INDEXED, batches.next().clone())))
                                 : Optional.<Chunk<Long>>empty()),
                         batches -> {})
                 .withAttributes(Attributes.name("sample"));
@@ -71,10 +91,10 @@ public final class Stages {
      *
      * <p><b>Emits when</b> the window is full, or its oldest row has waited {@code maxWait}. <b>Backpressures when</b> a
      * full window awaits demand. <b>Completes when</b> upstream has and the last window is out. <b>Cancels when</b>
-     * downstream does. <b>Fails when</b> upstream does, or a row is past the {@link Limits}.
+     * downstream does. <b>Fails when</b> upstream does, or a row is past the limits on size and nesting.
      */
     public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> shuffle(Shuffle shuffle) {
-        return shuffle.<T>stage(List::of).named("shuffle");
+        return Windows.<T>of(shuffle, List::of).named("shuffle");
     }
 
     /**
@@ -88,7 +108,7 @@ public final class Stages {
         Buckets buckets = new Buckets(column, new TokenBudget(maxTokens));
         return Flow.<Chunk<T>>create()
                 .map(chunk -> RowSteps.screen(chunk, row -> buckets.lengthOf(chunk, row)))
-                .via(shuffle.<T>stage(buckets::cut))
+                .via(Windows.<T>of(shuffle, buckets::cut))
                 .named("buckets");
     }
 
@@ -115,7 +135,7 @@ public final class Stages {
     }
 
     /**
-     * Replaces each row on the workers, holding two chunks for each.
+     * Replaces each row on the workers, holding two chunks for each as far as the {@link #memory} allows.
      *
      * <p><b>Emits when</b> the oldest task has finished. <b>Backpressures when</b> all its places are taken.
      * <b>Completes when</b> upstream has and every result is out. <b>Cancels when</b> downstream does, and starts no
@@ -138,13 +158,42 @@ public final class Stages {
     }
 
     /**
-     * Makes a chunk of each element on the workers, holding {@link Workers#chunksInFlight()} elements. This is the stage
-     * for loading rows by index, for decoding, and for running several {@link Step}s as one task. Its contract is that of {@link #map}.
+     * Replaces each element on the workers. This is the stage for loading rows by index, and for running several {@link Step}s as one task.
+     * Its contract is that of {@link #map}.
+     *
+     * @param name the stage's, in statistics
      */
-    @Internal
-    public static <A, T> Flow<A, Chunk<T>, NotUsed> parallel(
-            Workers workers, String name, Function<A, Chunk<T>> function) {
-        return OrderedParallel.on(workers, name, function);
+    public static <A, T> Flow<A, Chunk<T>, NotUsed> parallel(Workers workers, String name, Function<A, Chunk<T>> function) {
+        return parallel(workers, name, function, Chunks::estimate);
+    }
+
+    /** Like {@link #parallel(Workers, String, Function)}, for results that are no chunks, such as tensors on a device. */
+    public static <A, B> Flow<A, B, NotUsed> parallel(Workers workers, String name, Function<A, B> function, ToLongFunction<? super B> bytesOf) {
+        return OrderedParallel.on(workers, name, function, bytesOf, element -> false);
+    }
+
+    /**
+     * Runs a step with state on each split's rows, several splits at once. It belongs before the shuffle, and {@link Step#unsettled} after
+     * the last row step. Open the source {@linkplain SourceContext#withWholeSplits() with whole splits}. Its contract is that of {@link #map}.
+     *
+     * @param ledger the one that the source reads with, which also keeps the step's state
+     * @param number how many steps with state come before this one
+     */
+    public static <T, R> Flow<Chunk<T>, Chunk<R>, NotUsed> mapWithState(
+            Workers workers, Supplier<? extends StatefulStep<? super T, R>> steps, Ledger ledger, int number) {
+        Settled settled = ledger.view().settled();
+        settled.keepCuts();
+        Map<String, SettledOffsets> atStart = settled.snapshot();
+        Flow<Chunk<T>, Chunk<R>, NotUsed> step = Remembering.stage(workers, steps, number, atStart);
+        return number == 0 ? Cutting.<T>stage(atStart, ledger.view().isReplay()).via(step) : step;
+    }
+
+    /**
+     * Returns attributes that give the stages of a graph one budget for what they hold ahead of its consumer. Each still holds one element,
+     * and a shuffle the window that is in use.
+     */
+    public static Attributes memory(long bytes) {
+        return Attributes.apply(new MemoryBudget(bytes));
     }
 
     /**
@@ -154,7 +203,7 @@ public final class Stages {
      * when</b> upstream does, or a value does not fit its column.
      */
     public static <T> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(Workers workers) {
-        return collate(workers, "collate", Step.<T>identity(), Collator.standard(), Schema.empty());
+        return collate(workers, "collate", Step.<T>identity(), Collation.INFERRED, Schema.empty());
     }
 
     /**
@@ -163,10 +212,9 @@ public final class Stages {
      * @param before runs first, in the same task
      * @param earlier the schema to go on from, or an empty one
      */
-    @Internal
     public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(
-            Workers workers, String name, Step<T, R> before, Collator collator, Schema earlier) {
-        return Collating.collate(workers, name, before, collator, earlier);
+            Workers workers, String name, Step<T, R> before, Collation collation, Schema earlier) {
+        return Collating.collate(workers, name, before, Pool.collatorOf(workers, collation), earlier);
     }
 
     /** Like {@link #collateWith}, for batches that are columns already. */
@@ -177,7 +225,7 @@ public final class Stages {
                 "mapBatches",
                 Step.<Row>identity(),
                 chunk -> function.apply(chunk.rows()),
-                Collator.standard(),
+                Collation.INFERRED,
                 Schema.empty());
     }
 
@@ -188,15 +236,14 @@ public final class Stages {
      * <p><b>Emits</b>, <b>backpressures</b>, <b>completes</b> and <b>cancels</b> as {@link #map} does. <b>Fails
      * when</b> upstream does, the function throws, or its columns differ in length.
      */
-    @Internal
     public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collateWith(
             Workers workers,
             String name,
             Step<T, R> before,
             RowFunction<Chunk<R>, ? extends Map<String, ?>> function,
-            Collator collator,
+            Collation collation,
             Schema earlier) {
-        return Collating.apply(workers, name, before, function, collator, earlier);
+        return Collating.apply(workers, name, before, function, new Collator(collation), earlier);
     }
 
     /**
@@ -212,18 +259,10 @@ public final class Stages {
                     "prefetch must be at least 1 chunk and 1 byte, got " + chunks + " and " + bytes);
         }
         return Flow.fromGraph(new OrderedParallel<Chunk<T>, Chunk<T>>(
-                        chunk -> Runnable::run, chunk -> chunk, chunks, bytes, Chunk::bytes))
+                        () -> chunk -> CompletableFuture.completedFuture(new Weighed<>(chunk, chunk.bytes())), chunks, OptionalLong.of(bytes)))
                 .named("prefetch");
     }
 
-    /** Returns {@code maxWait} if it is more than zero and at most a day, and throws otherwise. */
-    @Internal
-    public static Duration checkMaxWait(Duration maxWait) {
-        if (maxWait.isNegative() || maxWait.isZero() || maxWait.compareTo(LONGEST_WAIT) > 0) {
-            throw new IllegalArgumentException("maxWait must be more than zero and at most a day, got " + maxWait);
-        }
-        return maxWait;
-    }
 
     /** Akka would shut the whole system down for some of the errors that a sampler can throw. */
     private static <V> V guard(Supplier<V> sampler) {

@@ -1,5 +1,8 @@
 package dev.millrace.streams;
 
+import dev.millrace.streams.internal.chunks.Unsettled;
+import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.Internal;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
@@ -9,9 +12,8 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
-/** Stateless work on one chunk. Steps that are joined by {@link #andThen} run as a single task. */
+/** Stateless work on one chunk. Run it with {@link Stages#parallel}; steps that are joined by {@link #andThen} are then one task. */
 @FunctionalInterface
-@Internal
 public interface Step<T, R> {
     Chunk<R> apply(Chunk<T> chunk);
 
@@ -45,21 +47,8 @@ public interface Step<T, R> {
                         RandomFunction.generator(seed, epoch, chunk.origins().get(row)))));
     }
 
-    /** Replaces a chunk's table by another with the same rows. The chunks must hold {@link Rows}. */
-    static Step<Row, Row> ofRows(UnaryOperator<Rows> function) {
-        return chunk ->
-                RowSteps.dropping(chunk, rest -> rest.isEmpty() ? rest : rest.withValues(function.apply(rest.rows())));
-    }
 
-    /** Turns a whole batch into columns. It is the half of collation that does not depend on earlier batches. */
-    static <T> Step<T, Row> collate(Collator collator) {
-        return chunk -> Collating.alone(chunk, collator, null);
-    }
 
-    /** Like {@link #collate(Collator)}, by a user's function. */
-    static <T> Step<T, Row> collate(Collator collator, RowFunction<List<T>, ? extends Map<String, ?>> function) {
-        return chunk -> Collating.alone(chunk, collator, rows -> function.apply(rows.values()));
-    }
 
     /** Keeps the rows that pass. The others count as settled. */
     static <T> Step<T, T> filter(Predicate<? super T> test) {
@@ -71,5 +60,14 @@ public interface Step<T, R> {
     static <T, R> Step<T, R> flatMap(RowFunction<? super T, ? extends Iterable<? extends R>> function) {
         return chunk ->
                 RowSteps.expand(chunk, "flatMap", (row, value, out) -> RowSteps.addAll(function.apply(value), out));
+    }
+
+    /**
+     * Leaves out the rows that a ledger has settled by now. A source does that for whole records, so this is needed only after {@link
+     * #flatMap} and {@link Stages#mapWithState}, of whose rows some may be trained. It belongs after the last row step.
+     */
+    static <T> Step<T, T> unsettled(Ledger ledger) {
+        Settled settled = ledger.view().settled();
+        return settled.hasLeftovers() ? new Unsettled<>(settled, settled.snapshot()) : identity();
     }
 }

@@ -1,5 +1,8 @@
 package dev.millrace.streams;
 
+import dev.millrace.streams.internal.sources.MixedSource;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.streams.internal.sources.Feeders;
 import akka.stream.javadsl.Source;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
@@ -52,7 +55,7 @@ public interface StreamSource<T> {
         return false;
     }
 
-    /** Whether every read gives the same rows in the same order, one split after another, with offsets that count rows. */
+    /** Whether every read gives the same rows in the same order. */
     default boolean isOrdered() {
         return false;
     }
@@ -65,6 +68,21 @@ public interface StreamSource<T> {
     /** Mixes streams by weight. The mix waits for each in turn, so the slowest sets its pace. */
     static <T> StreamSource<T> mix(List<? extends StreamSource<T>> sources, Mixture mixture) {
         return new MixedSource<>(List.copyOf(sources), MixClock.of(mixture, sources.size()));
+    }
+
+    /** Streams a store of your own, which can then be shuffled, shared between ranks and resumed as files can. */
+    static <T> StreamSource<T> of(SplitSource<T> source) {
+        return new StoredSource<>() {
+            @Override
+            public SplitSource<T> splitSource() {
+                return source;
+            }
+
+            @Override
+            public String toString() {
+                return source.toString();
+            }
+        };
     }
 
     /** Streams an iterable, which may block or never end. It is read on a thread of its own. */

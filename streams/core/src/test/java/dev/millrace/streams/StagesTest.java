@@ -1,5 +1,6 @@
 package dev.millrace.streams;
 
+import dev.millrace.streams.internal.ledger.TrackedSplit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -33,7 +34,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StagesTest {
-    private static final Split SPLIT = Split.whole("test", "row ", 0);
+    private static final Split SPLIT = TrackedSplit.whole("test", "row ", 0);
     private static final ActorSystem SYSTEM = ActorSystem.create();
     private static final Workers WORKERS = Workers.start(4);
 
@@ -130,7 +131,7 @@ class StagesTest {
         Duration hour = Duration.ofHours(1);
         Probes<Long> probes = probe(Stages.batch(100, LastBatch.KEEP, hour));
         probes.out.request(1);
-        probes.in.sendNext(fresh.with(fresh.trail.held(System.nanoTime() - hour.toNanos())));
+        probes.in.sendNext(fresh.with(fresh.trail().held(System.nanoTime() - hour.toNanos())));
         assertThat(probes.out.expectNext().size()).isEqualTo(3);
     }
 
@@ -138,7 +139,7 @@ class StagesTest {
     void maxWait_keepsBatchesFullWhenLateRowsHaveCompany() {
         long longAgo = System.nanoTime() - Duration.ofHours(1).toNanos();
         assertThat(run(rows(23, 3)
-                        .map(chunk -> chunk.with(chunk.trail.held(longAgo)))
+                        .map(chunk -> chunk.with(chunk.trail().held(longAgo)))
                         .via(Stages.batch(5, LastBatch.KEEP, Duration.ofSeconds(1)))))
                 .extracting(Chunk::size)
                 .containsExactly(5, 5, 5, 5, 3);
@@ -220,7 +221,7 @@ class StagesTest {
         List<Long> safe = new ArrayList<>();
         for (Chunk<Long> batch : batches) {
             ledger.settle(batch);
-            safe.add(ledger.safeOffset(SPLIT));
+            safe.add(ledger.view().resumeOffset(SPLIT));
         }
         // Rows 0 and 1 give nothing, row 2 gives four rows, and row 3 gives six.
         assertThat(safe).containsExactly(2L, 3L, 3L, 4L);
@@ -235,6 +236,6 @@ class StagesTest {
                         .via(Stages.batch(2))
                         .via(Stages.filter(WORKERS, (Long part) -> part != 1)))
                 .forEach(ledger::settle);
-        assertThat(ledger.safeOffset(SPLIT)).isEqualTo(5);
+        assertThat(ledger.view().resumeOffset(SPLIT)).isEqualTo(5);
     }
 }

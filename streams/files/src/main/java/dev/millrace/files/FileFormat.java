@@ -20,9 +20,8 @@ public enum FileFormat {
         names = Pattern.compile("(?is).*\\.(" + String.join("|", extensions) + ")(\\.gz)?");
     }
 
-    static Optional<FileFormat> of(Path file) {
-        return Stream.of(values())
-                .filter(format -> format.names.matcher(file.toString()).matches())
-                .findFirst();
+    /** Returns the format that a file's name stands for. */
+    public static Optional<FileFormat> of(String fileName) {
+        return Stream.of(values()).filter(format -> format.names.matcher(fileName).matches()).findFirst();
     }
 }

@@ -1,12 +1,22 @@
 package dev.millrace.files;
 
+import dev.millrace.streams.StoredSource;
+import dev.millrace.files.internal.FileOptions;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.streams.internal.sources.Loading;
+import dev.millrace.files.internal.jsonl.JsonTable;
+import dev.millrace.files.internal.csv.CsvTable;
+import dev.millrace.files.internal.DataFile;
+import dev.millrace.files.internal.parquet.ParquetTable;
+import dev.millrace.files.internal.FileList;
+import dev.millrace.files.internal.FileSplits;
+import dev.millrace.spi.TableFormat;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Topology;
-import dev.millrace.streams.Interleaving;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceException;
@@ -36,17 +46,13 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>The files and their schema are fixed when the source is built. To find the types of a text file, building reads it
- * once, unless every column's type is declared. Files are read in order of name unless the loader shuffles, and their rows go to ranks in turn.
+ * once, unless every column's type is declared. Files are read in order of name unless the loader shuffles, and each rank reads only its own share.
  */
-public final class FileSource implements StreamSource<Row> {
-    final List<DataFile> files;
-    final Table table;
-    private final FileOptions options;
+public final class FileSource implements StoredSource<Row> {
+    private final FileSplits files;
 
-    private FileSource(List<DataFile> files, Table table, FileOptions options) {
-        this.options = options;
+    private FileSource(FileSplits files) {
         this.files = files;
-        this.table = table;
     }
 
     /** Starts describing a file of any file system, or a folder with everything in it except names that start with a dot or underscore. */
@@ -59,74 +65,27 @@ public final class FileSource implements StreamSource<Row> {
         return new Builder(FileSystems.getDefault(), pathOrGlob);
     }
 
-    @Override
-    public Optional<Schema> schema() {
-        return Optional.of(table.schema());
-    }
 
-    /** Returns the number of rows, which is unknown for text files that building did not have to read. */
-    @Override
-    public Length length() {
-        return files.stream().allMatch(file -> table.rows(file).isExact())
-                ? Length.of(files.stream()
-                        .mapToLong(file -> table.rows(file).count())
-                        .sum())
-                : Length.UNKNOWN;
-    }
+
+
+
+
 
     @Override
-    public Length length(Topology topology) {
-        int world = topology.worldSize();
-        return length().map(all -> files.stream()
-                .mapToLong(file -> (table.rows(file).count()
-                                + world
-                                - 1
-                                - Math.floorMod(topology.rank() - file.split().number(), world))
-                        / world)
-                .sum());
-    }
-
-    @Override
-    public boolean isOrdered() {
-        return true;
-    }
-
-    @Override
-    public boolean isSeekable() {
-        return true;
-    }
-
-    @Override
-    public boolean isShardable() {
-        return true;
-    }
-
-    @Override
-    public SourceReader<Row> open(SourceContext context) {
-        return new FileReader(files, table, options, context);
+    public SplitSource<Row> splitSource() {
+        return files;
     }
 
     /** Reads every row into memory. {@code Dataset.of} takes the result, and can then shuffle it as a whole. */
     public Rows load() {
-        List<Rows> pieces = new ArrayList<>(List.of(Rows.of(Map.of()).as(table.schema())));
-        try (Table.Opener opener = table.connect();
-                var blocks = new Interleaving<>(
-                        files,
-                        null,
-                        0,
-                        new Interleaving.Turns(1, 1),
-                        file -> new BlockCursor(file, table, opener, new Ledger()))) {
-            InOrder.map(
-                    blocks::next,
-                    block -> block.decode(offset -> true, false).orThrow().rows(),
-                    pieces::add);
-        }
+        List<Rows> pieces = new ArrayList<>(List.of(Rows.of(Map.of()).as(schema().orElseThrow())));
+        Loading.forEach(files, chunk -> pieces.add(chunk.rows()));
         return Rows.concat(pieces);
     }
 
     @Override
     public String toString() {
-        return files.get(0).path() + (files.size() == 1 ? "" : " and " + (files.size() - 1) + " more files");
+        return files.toString();
     }
 
     /** The settings of a source. Most are only for files that leave something open, and an error names the one to set. */
@@ -141,6 +100,7 @@ public final class FileSource implements StreamSource<Row> {
         private final Map<String, Set<String>> missingByColumn = new HashMap<>();
         private List<String> columns = List.of();
         private @Nullable FileFormat format;
+        private @Nullable TableFormat ownFormat;
         private Charset encoding = StandardCharsets.UTF_8;
         private @Nullable Character delimiter;
         private boolean quoted = true;
@@ -195,6 +155,13 @@ public final class FileSource implements StreamSource<Row> {
         /** Reads every file as this format, whatever its name. */
         public Builder format(FileFormat format) {
             this.format = format;
+            ownFormat = null;
+            return this;
+        }
+
+        /** Reads a format of your own. Of the other settings, only those of columns and their types apply to it. */
+        public Builder format(TableFormat format) {
+            ownFormat = format;
             return this;
         }
 
@@ -269,13 +236,26 @@ public final class FileSource implements StreamSource<Row> {
                     dateOrder,
                     header,
                     skipLines);
-            List<DataFile> files = FileList.find(fileSystem, location, format);
-            Table table = switch (format != null ? format : FileList.formatOf(files)) {
+            if (ownFormat != null) {
+                List<DataFile> files = FileList.find(fileSystem, location, ownFormat::recognizes, "file of this format");
+                return new FileSource(new FileSplits(files, inspect(ownFormat, files), options));
+            }
+            List<DataFile> files = FileList.find(
+                    fileSystem, location, name -> format != null || FileFormat.of(name).isPresent(), "CSV, JSON Lines or Parquet file");
+            TableFormat.Table table = switch (format != null ? format : FileList.formatOf(files)) {
                 case CSV -> new CsvTable(files, options);
                 case JSON_LINES -> new JsonTable(files, options);
                 case PARQUET -> new ParquetTable(files, options);
             };
-            return new FileSource(files, table, options);
+            return new FileSource(new FileSplits(files, table, options));
+        }
+
+        private TableFormat.Table inspect(TableFormat own, List<DataFile> files) {
+            try {
+                return own.inspect(List.copyOf(files));
+            } catch (Exception e) {
+                throw e instanceof SourceException known ? known : new SourceException("Cannot read " + location + ": " + e, e);
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.files;
 
+import dev.millrace.files.internal.text.TextInput;
+import dev.millrace.files.internal.text.NumberText;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

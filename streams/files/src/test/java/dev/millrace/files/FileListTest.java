@@ -1,5 +1,8 @@
 package dev.millrace.files;
 
+import dev.millrace.rows.Row;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.spi.SplitReader;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -94,16 +97,15 @@ class FileListTest {
     }
 
     @Test
-    void aFileThatShrinksWhileItIsRead_isAnErrorAndNotItsEnd() throws IOException {
+    void aFileThatShrinksWhileItIsRead_isAnErrorAndNotItsEnd() throws Exception {
         Path file = write("a.csv", "id\n" + "123456\n".repeat(100_000));
         FileSource source = FileSource.of(file).build();
-        Table table = source.table;
-        try (Table.Opener opener = table.connect();
-                BlockCursor blocks = new BlockCursor(source.files.get(0), table, opener, new Ledger())) {
-            assertThat(blocks.nextBelow(Long.MAX_VALUE)).isNotNull();
+        SplitSource<Row> files = source.splitSource();
+        try (SplitReader<Row> blocks = files.open(files.splits().get(0), 0, Long.MAX_VALUE)) {
+            assertThat(blocks.next()).isNotNull();
             write("a.csv", "id\n" + "123456\n".repeat(50_000));
 
-            assertThatThrownBy(() -> blocks.nextBelow(Long.MAX_VALUE)).hasMessageContaining("has changed");
+            assertThatThrownBy(blocks::next).hasMessageContaining("has changed");
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.millrace.kafka;
 
+import dev.millrace.kafka.internal.cluster.Secrets;
+import dev.millrace.kafka.internal.cluster.Partition;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;

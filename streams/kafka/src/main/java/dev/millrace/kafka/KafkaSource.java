@@ -1,5 +1,14 @@
 package dev.millrace.kafka;
 
+import dev.millrace.kafka.internal.cluster.Topics;
+import dev.millrace.kafka.internal.formats.BinaryFormat;
+import dev.millrace.kafka.internal.formats.AvroReader;
+import dev.millrace.kafka.internal.reading.KafkaReader;
+import dev.millrace.kafka.internal.formats.Retries;
+import dev.millrace.kafka.internal.cluster.KafkaSettings;
+import dev.millrace.kafka.internal.formats.UsersDeserializer;
+import dev.millrace.spi.RecordFormat;
+import dev.millrace.kafka.internal.formats.PollFormat;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.WithColumns;
@@ -35,9 +44,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KafkaSource<T> implements StreamSource<T> {
     private final KafkaSettings settings;
-    private final RecordFormat<T> format;
+    private final PollFormat<T> format;
 
-    private KafkaSource(KafkaSettings settings, RecordFormat<T> format) {
+    private KafkaSource(KafkaSettings settings, PollFormat<T> format) {
         this.settings = settings;
         this.format = format;
     }
@@ -63,7 +72,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
 
     /** Returns this source with parts of each record, such as its key, as further columns. */
     public KafkaSource<WithColumns<T>> with(RecordColumn... columns) {
-        return new KafkaSource<>(settings, RecordFormat.withColumns(format, List.of(columns)));
+        return new KafkaSource<>(settings, PollFormat.withColumns(format, List.of(columns)));
     }
 
     /**
@@ -88,7 +97,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
 
     @Override
     public boolean startsAtNow() {
-        return settings.start().spec instanceof OffsetSpec.LatestSpec;
+        return settings.start().spec() instanceof OffsetSpec.LatestSpec;
     }
 
     @Override
@@ -180,7 +189,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
          */
         public <T> KafkaSource<T> json(Class<T> type) {
             ExactJson<T> json = new ExactJson<>(type);
-            return build(RecordFormat.byRecord(record -> json.read(record.value())));
+            return build(PollFormat.byRecord(record -> json.read(record.value())));
         }
 
         /** Reads each value as a JSON object of any structure. */
@@ -192,7 +201,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
         /** Reads each value as a bare Avro record of this schema, given as JSON. It needs {@code org.apache.avro:avro}. */
         public KafkaSource<Map<String, Object>> avro(String schema) {
             AvroReader reader = new AvroReader(schema);
-            return build(RecordFormat.byRecord(record -> reader.read(record.value())));
+            return build(PollFormat.byRecord(record -> reader.read(record.value())));
         }
 
         /**
@@ -202,17 +211,22 @@ public final class KafkaSource<T> implements StreamSource<T> {
          */
         public KafkaSource<Map<String, Object>> avroWithRegistry(RowFunction<Integer, @Nullable String> schemaOfId) {
             AvroReader.Framed reader = new AvroReader.Framed(schemaOfId, retries());
-            return build(RecordFormat.byRecord(record -> reader.read(record.value())));
+            return build(PollFormat.byRecord(record -> reader.read(record.value())));
         }
 
         /** Reads each value as these dense columns, in order, little-endian and with nothing between them. */
         public KafkaSource<Row> binary(Schema layout) {
-            return build(new BinaryFormat(new PackedRows(layout)));
+            return format(new BinaryFormat(new PackedRows(layout)));
+        }
+
+        /** Reads the values in a format of your own, on several threads at once. */
+        public <T> KafkaSource<T> format(RecordFormat<T> format) {
+            return build(PollFormat.ofValues(format));
         }
 
         /** Takes each value as it is. */
         public KafkaSource<byte[]> bytes() {
-            return build(RecordFormat.byRecord(record -> RecordFormat.bytesOf(record.value())));
+            return build(PollFormat.byRecord(record -> PollFormat.bytesOf(record.value())));
         }
 
         /**
@@ -221,7 +235,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
          * ends: that is no bad record.
          */
         public <T> KafkaSource<T> deserializer(Deserializer<T> deserializer) {
-            return build(RecordFormat.byRecord(new UsersDeserializer<>(deserializer, retries())));
+            return build(PollFormat.byRecord(new UsersDeserializer<>(deserializer, retries())));
         }
 
         private Retries retries() {
@@ -239,7 +253,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
             return this;
         }
 
-        private <T> KafkaSource<T> build(RecordFormat<T> format) {
+        private <T> KafkaSource<T> build(PollFormat<T> format) {
             if (joinsGroup && untilEnd) {
                 throw new IllegalStateException(
                         "A group's partitions move between members, so it has no end; use commitAs with untilEnd");

@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A part of a record, other than its value, as a column. It is missing where the record has no such part. */
 public final class RecordColumn {
-    final String name;
-    final Part value;
+    private final String name;
+    private final Part value;
 
-    interface Part {
+    private interface Part {
         @Nullable
         Object apply(ConsumerRecord<byte[], ByteBuffer> record) throws IOException;
     }
@@ -52,5 +52,14 @@ public final class RecordColumn {
                             .toString()
                     : raw;
         });
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Returns this column's value for a record. */
+    public @Nullable Object valueOf(ConsumerRecord<byte[], ByteBuffer> record) throws IOException {
+        return value.apply(record);
     }
 }

@@ -9,8 +9,8 @@ import org.apache.kafka.common.TopicPartition;
 public final class StartAt {
     private static final StartAt EARLIEST = new StartAt(OffsetSpec.earliest(), Map.of());
 
-    final OffsetSpec spec;
-    final Map<TopicPartition, Long> offsets;
+    private final OffsetSpec spec;
+    private final Map<TopicPartition, Long> offsets;
 
     private StartAt(OffsetSpec spec, Map<TopicPartition, Long> offsets) {
         this.spec = spec;
@@ -37,5 +37,15 @@ public final class StartAt {
             throw new IllegalArgumentException("offsets must not be negative, got " + offsets);
         }
         return new StartAt(EARLIEST.spec, Map.copyOf(offsets));
+    }
+
+    /** Returns where a partition starts that has no offset of its own. */
+    public OffsetSpec spec() {
+        return spec;
+    }
+
+    /** Returns the partitions that have an offset of their own. */
+    public Map<TopicPartition, Long> offsets() {
+        return offsets;
     }
 }

@@ -25,7 +25,7 @@ public record ObjectStorage(ColumnType type, @Nullable Object[] values) implemen
     @Override
     public long bytes(int row) {
         return type.equals(ColumnType.OBJECT) && values.length > 1
-                ? Weigher.bytesOf(values[row], values[row == 0 ? 1 : row - 1])
+                ? new Weigher().follow(values[row == 0 ? 1 : row - 1]).next(values[row])
                 : new Weigher().next(values[row]);
     }
 }

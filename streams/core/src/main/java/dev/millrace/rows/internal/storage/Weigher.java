@@ -56,12 +56,11 @@ public final class Weigher {
     private long objects;
     private int visitsLeft;
 
-    /** Weighs a row beside another, which tells what it shares. */
-    public static long bytesOf(@Nullable Object row, @Nullable Object neighbour) {
-        Weigher weigher = new Weigher();
-        weigher.started = true;
-        weigher.next(neighbour);
-        return weigher.next(row);
+    /** Takes a row as the one before the next, only to learn what is shared. With null, nothing is. */
+    public Weigher follow(@Nullable Object row) {
+        next(row);
+        started = true;
+        return this;
     }
 
     /**

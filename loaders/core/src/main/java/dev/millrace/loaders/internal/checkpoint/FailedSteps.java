@@ -1,0 +1,60 @@
+package dev.millrace.loaders.internal.checkpoint;
+
+import dev.millrace.loaders.Checkpoint;
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies of what led to a step that failed, each a checkpoint folder of its own inside the trainer's. A restart cuts the journal
+ * back, and a supervisor restarts before anybody has looked.
+ */
+public final class FailedSteps {
+    private static final NumberedFiles FOLDERS = new NumberedFiles("failed-", "");
+    private static final int KEPT = 2;
+
+    private FailedSteps() {}
+
+    public static Path folderOf(Path folder, long step) {
+        return FOLDERS.path(folder, step);
+    }
+
+    /** Copies the checkpoint and the journal since, and deletes all but the latest failures. */
+    public static Path keep(Path folder, long step, @Nullable Checkpoint latest) throws IOException {
+        Path kept = folderOf(folder, step);
+        List<Path> others = FOLDERS.in(folder).headMap(step, false).descendingMap().values().stream()
+                .limit(KEPT - 1)
+                .toList();
+        for (Path old : FOLDERS.in(folder).values()) {
+            if (!others.contains(old)) {
+                delete(old);
+            }
+        }
+        Files.createDirectory(kept);
+        NavigableMap<Long, Path> segments = JournalSegment.FILES.in(folder);
+        long first = latest == null ? 1 : latest.step() + 1;
+        for (Path segment : segments.tailMap(requireNonNullElse(segments.floorKey(first), first), true)
+                .values()) {
+            Files.copy(segment, kept.resolve(segment.getFileName()));
+        }
+        if (latest != null) {
+            Files.copy(latest.file(), kept.resolve(latest.file().getFileName()));
+        }
+        return kept;
+    }
+
+    private static void delete(Path failure) throws IOException {
+        try (Stream<Path> files = Files.list(failure)) {
+            for (Path file : files.toList()) {
+                Files.delete(file);
+            }
+        }
+        Files.delete(failure);
+    }
+}

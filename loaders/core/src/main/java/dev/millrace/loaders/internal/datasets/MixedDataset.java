@@ -1,0 +1,96 @@
+package dev.millrace.loaders.internal.datasets;
+
+import dev.millrace.loaders.Dataset;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.sampling.Mixture;
+import dev.millrace.sampling.Sampler;
+import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.MixClock;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
+
+/** Datasets laid end to end, whose order is a weighted mix of theirs. */
+public final class MixedDataset<T> implements Dataset<T> {
+    private final List<Dataset<T>> datasets;
+    private final MixClock mixture;
+    /** Where each dataset starts, and then where the last ends. */
+    private final long[] starts;
+
+    public MixedDataset(List<? extends Dataset<T>> datasets, Mixture mixture) {
+
+        this.datasets = List.copyOf(datasets);
+        this.mixture = MixClock.of(mixture, datasets.size());
+        starts = new long[datasets.size() + 1];
+        for (int i = 0; i < datasets.size(); i++) {
+            starts[i + 1] = starts[i] + datasets.get(i).size();
+        }
+    }
+
+    @Override
+    public long size() {
+        return starts[datasets.size()];
+    }
+
+    @Override
+    public T get(long index) throws Exception {
+        int source = sourceOf(index);
+        return datasets.get(source).get(index - starts[source]);
+    }
+
+    /** Asks each dataset once, so that those which fetch in bulk still do. */
+    @Override
+    public List<T> get(long[] indices) throws Exception {
+        int[] sources = Arrays.stream(indices).mapToInt(this::sourceOf).toArray();
+        Map<Integer, Iterator<T>> fetched = new HashMap<>();
+        for (int source : Arrays.stream(sources).distinct().toArray()) {
+            long[] own = IntStream.range(0, indices.length)
+                    .filter(i -> sources[i] == source)
+                    .mapToLong(i -> indices[i] - starts[source])
+                    .toArray();
+            try {
+                fetched.put(
+                        source,
+                        Datasets.checkCount(datasets.get(source).get(own), own).iterator());
+            } catch (Datasets.RowFailure e) {
+                throw new Datasets.RowFailure(starts[source] + e.index, requireNonNull(e.getCause()));
+            }
+        }
+        return Arrays.stream(sources)
+                .mapToObj(source -> requireNonNull(fetched.get(source)).next())
+                .toList();
+    }
+
+    @Override
+    public Sampler order(OptionalLong seed) {
+        return mixture.sampler(
+                IntStream.range(0, datasets.size())
+                        .mapToObj(i -> datasets.get(i)
+                                .order(seed.isPresent() ? OptionalLong.of(Seeds.mix(seed.getAsLong(), i)) : seed))
+                        .toList(),
+                starts);
+    }
+
+    @Override
+    public String identity() {
+        return datasets.stream().map(Dataset::identity).toList().toString();
+    }
+
+    @Override
+    public String contentVersion() {
+        return datasets.stream().map(Dataset::contentVersion).toList().toString();
+    }
+
+    private int sourceOf(long index) {
+        int source = 0;
+        while (index >= starts[source + 1]) {
+            source++;
+        }
+        return source;
+    }
+}

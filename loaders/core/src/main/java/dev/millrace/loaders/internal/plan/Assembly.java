@@ -1,0 +1,93 @@
+package dev.millrace.loaders.internal.plan;
+
+import org.jspecify.annotations.Nullable;
+import dev.millrace.rows.Schema;
+import java.util.List;
+import akka.NotUsed;
+import static java.util.Objects.requireNonNull;
+import dev.millrace.rows.Row;
+import java.util.ArrayList;
+import akka.stream.javadsl.Source;
+import dev.millrace.streams.Step;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.Stages;
+import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.streams.Chunk;
+import akka.stream.javadsl.Flow;
+import dev.millrace.streams.Ledger;
+/**
+ * An epoch's graph while operators add to it. Neighbouring steps become one task, since handing a chunk between threads costs more than
+ * most steps.
+ */
+public final class Assembly {
+    final Plan plan;
+    final Pools pools;
+    final BatchPosition start;
+    int statefulSteps;
+    boolean collatedElsewhere;
+
+    private final @Nullable Ledger ledger;
+    private Source<Chunk<Object>, NotUsed> source;
+    private final List<String> fusedNames = new ArrayList<>();
+    private Step<Object, Object> fused = Step.identity();
+    private int collatingStages;
+
+    /** Makes a stage that runs {@code before} in the same task, and goes on from the types that it had reached. */
+    @FunctionalInterface
+    interface CollatingStage {
+        Flow<Chunk<Object>, Chunk<Row>, NotUsed> stage(String name, Step<Object, Object> before, Schema earlier);
+    }
+
+    public <T> Assembly(Plan plan, Pools pools, BatchPosition start, @Nullable Ledger ledger, Source<Chunk<T>, NotUsed> chunks) {
+        this.plan = plan;
+        this.pools = pools;
+        this.start = start;
+        this.ledger = ledger;
+        source = cast(plan.isTolerant() ? chunks.map(Chunks::tolerant) : chunks);
+    }
+
+    /** Adds the operators, and returns the graph. */
+    public <T> Source<Chunk<T>, NotUsed> through(List<Operator> operators) {
+        operators.forEach(operator -> operator.addTo(this));
+        flush();
+        return cast(source);
+    }
+
+    Ledger ledger() {
+        return requireNonNull(ledger, "only a stream has a ledger");
+    }
+
+    void fuse(String name, Step<Object, Object> step) {
+        if (!step.equals(Step.identity())) {
+            fused = fusedNames.isEmpty() ? step : fused.andThen(step);
+            fusedNames.add(name);
+        }
+    }
+
+    <T, R> void via(Flow<Chunk<T>, Chunk<R>, NotUsed> stage) {
+        flush();
+        source = cast(Assembly.<Object, T>cast(source).via(stage));
+    }
+
+    void collate(String name, CollatingStage stage) {
+        fusedNames.add(name);
+        append(stage.stage(String.join(", ", fusedNames), fused, start.schema(collatingStages++)));
+    }
+
+    private void flush() {
+        if (!fusedNames.isEmpty()) {
+            append(Stages.<Chunk<Object>, Object>parallel(pools.workers(), String.join(", ", fusedNames), fused::apply));
+        }
+    }
+
+    private <R> void append(Flow<Chunk<Object>, Chunk<R>, NotUsed> withFused) {
+        source = cast(source.via(withFused));
+        fusedNames.clear();
+        fused = Step.identity();
+    }
+
+    @SuppressWarnings("unchecked") // The builder has checked the types.
+    private static <A, B> Source<Chunk<B>, NotUsed> cast(Source<Chunk<A>, NotUsed> chunks) {
+        return (Source<Chunk<B>, NotUsed>) (Source<?, NotUsed>) chunks;
+    }
+}

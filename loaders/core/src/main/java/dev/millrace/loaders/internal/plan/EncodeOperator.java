@@ -1,0 +1,30 @@
+package dev.millrace.loaders.internal.plan;
+
+import dev.millrace.rows.Collation;
+import java.util.List;
+import dev.millrace.streams.Stages;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.features.Features;
+/** Replaces each batch by what fitted features make of it. */
+record EncodeOperator(Features features) implements Operator {
+    @Override
+    public String name() {
+        return "encode";
+    }
+
+    @Override
+    public void addTo(Assembly graph) {
+        graph.collate(name(), (name, before, earlier) ->
+                Stages.collateWith(graph.pools.workers(), name, before, chunk -> features.encode(chunk.rows()), Collation.INFERRED, earlier));
+    }
+
+    @Override
+    public List<DataLoader.StageInfo> describe() {
+        return List.of(new DataLoader.StageInfo(name(), features.width() + " features"));
+    }
+
+    @Override
+    public void identify(Fingerprint fingerprint) {
+        fingerprint.put("features", "#%08x".formatted(features.hashCode()));
+    }
+}

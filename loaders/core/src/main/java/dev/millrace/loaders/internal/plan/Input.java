@@ -1,0 +1,91 @@
+package dev.millrace.loaders.internal.plan;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.streams.Workers;
+import akka.NotUsed;
+import dev.millrace.streams.internal.ledger.Settled;
+import dev.millrace.streams.internal.sources.SourceStatus;
+import dev.millrace.loaders.internal.state.DrawnIndices;
+import akka.stream.javadsl.Source;
+import dev.millrace.loaders.internal.state.RunPosition;
+import dev.millrace.sampling.Length;
+import java.util.Optional;
+import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Placement;
+import dev.millrace.streams.Chunk;
+import java.util.function.LongConsumer;
+import java.util.Map;
+import dev.millrace.rows.Origin;
+import dev.millrace.streams.Ledger;
+/** Where a loader's rows come from. All that differs between a dataset and a stream is behind this. */
+public sealed interface Input permits IndexedInput, StreamedInput {
+    Placement placement();
+
+    /** Returns the number of batches if no step drops or adds rows. */
+    Length length();
+
+    /** Whether it is certain, without reading rows, that the first epoch has no batch. */
+    boolean isEmpty();
+
+    /** Whether the same position always leads to the same batches. */
+    boolean isRepeatable();
+
+    /** Whether a run has a position to resume from. */
+    boolean isSeekable();
+
+    /** Whether rows arrive in their own time. */
+    boolean isLive();
+
+    /** Whether a saved epoch is never over. What was learned from a topic stays learned, and it may have more by now. */
+    boolean mayGrow();
+
+    /** Whether the first row depends on when it is opened. */
+    boolean startsAtNow();
+
+    /** Whether ordering the rows may run a user's code. */
+    boolean callsUsersCode();
+
+    /** Returns the operators that make rows of what {@link Open#read} emits. */
+    List<Operator> loading();
+
+    /** Returns the operators that make batches of rows. There are none if it emits batches. */
+    List<Operator> grouping();
+
+    DataLoader.StageInfo describe();
+
+    void identify(Fingerprint fingerprint);
+
+    /** Returns the ledger of the epoch after one that had this, or of the first. It is null if positions need none. */
+    @Nullable Settled ledgerAfter(@Nullable Settled previous);
+
+    /** Returns where every rank goes on, given the positions of another number of ranks in order. */
+    RunPosition reshared(List<RunPosition> ofRanks, BatchPosition start);
+
+    /** Returns the setting that a subclass's constructor parameter was presumably passed on as, or null. */
+    @Nullable Object setting(Class<?> type, String name, boolean onlyOfItsType);
+
+    /** Returns an input of a few rows from all over, if {@link Open#contentVersion} may miss a change. */
+    Optional<Input> sample(int rows);
+
+    Open open(Plan plan, Workers workers);
+
+    /** An input that a run is reading. */
+    interface Open extends AutoCloseable {
+        /** Starts an epoch. It tells {@code drawn} the {@link DrawnIndices} after each batch, if it has those. */
+        Source<Chunk<Object>, NotUsed> read(BatchPosition start, @Nullable Ledger ledger, LongConsumer drawn);
+
+        /** Reads what the operators on rows need to make these again. {@code replayed} is what the replay has been through. */
+        Source<Chunk<Object>, NotUsed> reread(List<Origin> origins, long epoch, Settled replayed);
+
+        Map<String, String> identity();
+
+        String contentVersion();
+
+        SourceStatus status();
+
+        @Override
+        void close();
+    }
+}

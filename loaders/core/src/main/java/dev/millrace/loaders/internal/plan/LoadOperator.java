@@ -1,0 +1,46 @@
+package dev.millrace.loaders.internal.plan;
+
+import java.util.List;
+import dev.millrace.loaders.Dataset;
+import dev.millrace.loaders.internal.datasets.CacheFile;
+import dev.millrace.loaders.internal.datasets.Datasets;
+import dev.millrace.streams.Step;
+import dev.millrace.rows.Rows;
+import java.util.Optional;
+import dev.millrace.streams.Chunk;
+import dev.millrace.loaders.DataLoader;
+import akka.stream.javadsl.Flow;
+/** Replaces a dataset's indices by its rows. */
+record LoadOperator(Dataset<?> dataset) implements Operator {
+    @Override
+    public String name() {
+        return "load";
+    }
+
+    @Override
+    public boolean has(Trait trait) {
+        return trait == Trait.USERS_CODE && !(dataset instanceof Datasets.InMemory || dataset instanceof CacheFile);
+    }
+
+    @Override
+    public void addTo(Assembly graph) {
+        Step<Object, Object> load = portable(0).orElseThrow();
+        if (dataset instanceof Datasets.InMemory<?> memory && memory.rows() instanceof Rows) {
+            // It only picks row numbers; the values are copied when they are used.
+            graph.via(Flow.<Chunk<Object>>create().map(load::apply));
+        } else {
+            graph.fuse(name(), load);
+        }
+    }
+
+    @Override
+    public List<DataLoader.StageInfo> describe() {
+        return List.of(new DataLoader.StageInfo(name(), dataset.size() + " rows"));
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    public Optional<Step<Object, Object>> portable(long epoch) {
+        return Optional.of((Step<Object, Object>) (Step<?, ?>) Datasets.load(dataset));
+    }
+}

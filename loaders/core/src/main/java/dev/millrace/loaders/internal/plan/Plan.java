@@ -1,0 +1,96 @@
+package dev.millrace.loaders.internal.plan;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.streams.BadRecords;
+import java.util.stream.Stream;
+import dev.millrace.features.Features;
+import java.util.ArrayList;
+import dev.millrace.sampling.Length;
+import dev.millrace.loaders.DataLoader;
+/** A loader: where its rows come from, and what is done to them. */
+public record Plan(
+        Input input,
+        List<Operator> rowSteps,
+        CollateOperator collate,
+        List<Operator> batchSteps,
+        @Nullable Features features,
+        BadRecords badRecords,
+        Tuning tuning,
+        @Nullable RemoteWorkers remote) {
+    /** Returns everything that happens between the input and the trainer, in order. */
+    public List<Operator> operators() {
+        List<Operator> all = new ArrayList<>(remote == null ? onRows() : List.of(new RemoteOperator(remote, onRows())));
+        all.addAll(input.grouping());
+        all.addAll(onBatches());
+        return all;
+    }
+
+    /** Returns the operators whose results depend on no batch, and so can be made again from origins. */
+    public List<Operator> onRows() {
+        return Stream.concat(input.loading().stream(), rowSteps.stream()).toList();
+    }
+
+    public List<Operator> onBatches() {
+        List<Operator> all = new ArrayList<>(List.of(collate));
+        all.addAll(batchSteps);
+        if (features != null) {
+            all.add(new EncodeOperator(features));
+        }
+        return all;
+    }
+
+    public boolean has(Operator.Trait trait) {
+        return operators().stream().anyMatch(operator -> operator.has(trait));
+    }
+
+    public List<DataLoader.StageInfo> describe() {
+        List<DataLoader.StageInfo> stages = new ArrayList<>(List.of(input.describe()));
+        operators().forEach(operator -> stages.addAll(operator.describe()));
+        stages.add(new DataLoader.StageInfo("prefetch", tuning.prefetch() + " batches"));
+        return List.copyOf(stages);
+    }
+
+    public Fingerprint fingerprint() {
+        Fingerprint fingerprint = new Fingerprint(input.isRepeatable());
+        fingerprint.put("stage", input.placement().stage().name());
+        input.identify(fingerprint);
+        operators().forEach(operator -> operator.identify(fingerprint));
+        return fingerprint;
+    }
+
+    /** Returns the number of batches in this rank's epoch. */
+    public Length length() {
+        Length length = input.length();
+        return length.isExact() && length.count() > 0 && has(Operator.Trait.CHANGES_ROW_COUNT) ? Length.UNKNOWN : length;
+    }
+
+    public boolean isTolerant() {
+        return !badRecords.equals(BadRecords.FAIL);
+    }
+
+    /** Whether starting an epoch early gives the same batches, and does nothing that would matter if it were never asked for. */
+    public boolean canLookAhead() {
+        return (tuning.prefetchesEpochs() || !(input.callsUsersCode() || has(Operator.Trait.USERS_CODE)))
+                && input.isRepeatable()
+                && !isTolerant()
+                && !has(Operator.Trait.SERIAL);
+    }
+
+    public Plan with(Input other) {
+        return new Plan(other, rowSteps, collate, batchSteps, features, badRecords, tuning, remote);
+    }
+
+    public Plan with(RemoteWorkers other) {
+        return new Plan(input, rowSteps, collate, batchSteps, features, badRecords, tuning, other);
+    }
+
+    public Plan encoding(@Nullable Features other) {
+        return new Plan(input, rowSteps, collate, batchSteps, other, badRecords, tuning, remote);
+    }
+
+    /** Returns this plan for a look at rows whose bad records are handled, and counted, when they are read again. */
+    public Plan forLooking() {
+        return new Plan(input, rowSteps, collate, batchSteps, features, isTolerant() ? BadRecords.IGNORE : badRecords, tuning, remote);
+    }
+}

@@ -1,0 +1,124 @@
+package dev.millrace.loaders.internal.plan;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.streams.Workers;
+import static java.util.Objects.requireNonNull;
+import dev.millrace.streams.internal.ledger.Settled;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.loaders.internal.state.RunPosition;
+import dev.millrace.sampling.Length;
+import java.util.Optional;
+import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Placement;
+import dev.millrace.streams.StreamSource;
+import dev.millrace.sampling.Topology;
+import dev.millrace.streams.Shuffle;
+import dev.millrace.sampling.Stage;
+/** A stream, and how its rows become batches. */
+public record StreamedInput(StreamSource<?> source, Placement placement, boolean alreadySharded, GroupOperator group) implements Input {
+    private static final int LARGEST_CHUNK = 1024;
+
+    public StreamedInput placed(Placement where) {
+        return new StreamedInput(source, where, alreadySharded, where.stage() == Stage.TRAIN ? group : group.keepingLast());
+    }
+
+    /** Returns the topology that the source is opened with. */
+    private Topology topology() {
+        return alreadySharded ? Topology.SINGLE : placement.topology();
+    }
+
+    @Override
+    public Length length() {
+        return group.batchesOf(source.length(topology()));
+    }
+
+    @Override
+    public boolean isEmpty() {
+        return source.length(topology()).equals(Length.of(0));
+    }
+
+    @Override
+    public boolean isRepeatable() {
+        return group.repeatable();
+    }
+
+    @Override
+    public boolean isSeekable() {
+        return source.isSeekable();
+    }
+
+    @Override
+    public boolean isLive() {
+        return source.isLive();
+    }
+
+    @Override
+    public boolean mayGrow() {
+        return !source.isOrdered();
+    }
+
+    @Override
+    public boolean startsAtNow() {
+        return source.startsAtNow();
+    }
+
+    @Override
+    public boolean callsUsersCode() {
+        return false;
+    }
+
+    @Override
+    public List<Operator> loading() {
+        return List.of();
+    }
+
+    @Override
+    public List<Operator> grouping() {
+        return List.of(group);
+    }
+
+    @Override
+    public DataLoader.StageInfo describe() {
+        return new DataLoader.StageInfo("decode", source.toString());
+    }
+
+    @Override
+    public void identify(Fingerprint fingerprint) {} // An open source does.
+
+    /** An endless source keeps its ledger. */
+    @Override
+    public Settled ledgerAfter(@Nullable Settled previous) {
+        return previous == null ? new Settled() : source.length().isUnbounded() ? previous : previous.forNextEpoch();
+    }
+
+    @Override
+    public RunPosition reshared(List<RunPosition> ofRanks, BatchPosition start) {
+        if (alreadySharded) {
+            throw new IllegalArgumentException("Each rank has a source of its own, so the world size cannot change");
+        }
+        return new RunPosition(start, Settled.merge(ofRanks.stream().map(rank -> requireNonNull(rank.ledger())).toList()));
+    }
+
+    @Override
+    public @Nullable Object setting(Class<?> type, String name, boolean onlyOfItsType) {
+        if (type == int.class) {
+            return name.equals("batchSize") ? (Object) group.batchSize() : null;
+        }
+        return onlyOfItsType && type != Object.class && type.isInstance(source) ? source : null;
+    }
+
+    @Override
+    public Optional<Input> sample(int rows) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Open open(Plan plan, Workers workers) {
+        Long seed = group.seed();
+        Shuffle shuffle = seed == null || plan.has(Operator.Trait.UNSAVED_MEMORY) ? null : Shuffle.of(seed, 0).withWindow(group.window());
+        return new OpenStream(source.open(new SourceContext(
+                topology(), workers, Math.min(group.batchSize(), LARGEST_CHUNK), plan.isTolerant(), shuffle, plan.has(Operator.Trait.SAVED_MEMORY))));
+    }
+}

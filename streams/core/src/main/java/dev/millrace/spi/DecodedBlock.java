@@ -1,0 +1,22 @@
+package dev.millrace.spi;
+
+import java.util.function.LongPredicate;
+import dev.millrace.rows.Rows;
+import java.util.List;
+import java.util.stream.LongStream;
+record DecodedBlock<T>(long from, List<T> rows) implements Block<T> {
+    @Override
+    public long to() {
+        return from + rows.size();
+    }
+
+    @Override
+    public long bytes() {
+        return rows instanceof Rows table ? table.bytes(0, table.size()) : 0;
+    }
+
+    @Override
+    public void decode(LongPredicate wanted, RowSink<T> out) {
+        out.rows(LongStream.range(from, to()).toArray(), rows); // The sink leaves out the others.
+    }
+}

@@ -1,0 +1,19 @@
+package dev.millrace.spi;
+
+import org.jspecify.annotations.Nullable;
+import dev.millrace.rows.Rows;
+import java.util.List;
+/** Takes the rows of a block, in order of offset. An offset that it hears nothing of has no row. */
+public interface RowSink<T> {
+    void row(long offset, T value);
+
+    /** Takes a value for each offset. If they are {@link Rows}, they stay in columns. Neither argument is copied. */
+    void rows(long[] offsets, List<T> values);
+
+    /**
+     * Says that an offset's record cannot be decoded. The loader's policy for bad records decides what follows.
+     *
+     * @param record what a handler of bad records is shown, such as the line
+     */
+    void bad(long offset, Throwable cause, @Nullable Object record);
+}

@@ -1,0 +1,156 @@
+package dev.millrace.streams.internal.sources;
+
+import dev.millrace.spi.SplitInfo;
+import dev.millrace.rows.Rows;
+import java.util.List;
+import dev.millrace.streams.internal.stages.OrderedParallel;
+import dev.millrace.streams.internal.chunks.Trail;
+import java.util.Map;
+import dev.millrace.streams.Stages;
+import dev.millrace.streams.internal.workers.StageTimes;
+import dev.millrace.sampling.Topology;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import dev.millrace.streams.internal.workers.Pool;
+import dev.millrace.sampling.Seeds;
+import dev.millrace.streams.Shuffle;
+import dev.millrace.streams.Chunk;
+import akka.stream.javadsl.Source;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.streams.Window;
+import dev.millrace.streams.internal.chunks.RowSteps;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.streams.Ledger;
+import akka.NotUsed;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.Workers;
+import java.util.function.LongPredicate;
+import dev.millrace.streams.SourceContext;
+import java.util.Optional;
+import dev.millrace.streams.internal.ledger.Cut;
+import dev.millrace.rows.Schema;
+import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
+/** An open {@link SplitSource}. It has the rank's pieces read in the epoch's order, and decodes their blocks on the workers. */
+public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Reporter {
+    /** So that the reading thread never waits for the stream to ask again. */
+    private static final int READS_QUEUED = 4;
+
+    private static final int SHORTEST_TURN = 16;
+
+    private final SplitSource<T> source;
+    private final SourceContext context;
+    private final Survey survey;
+
+    /** One thread takes the turns, and the others read ahead for it. */
+    private final Workers sequencer;
+
+    private final Workers readers;
+    private @Nullable Turns<T> current;
+
+    public SplitDriver(SplitSource<T> source, SourceContext context) {
+        this.source = source;
+        this.context = context;
+        survey = new Survey(source, context);
+        StageTimes times = Pool.timesOf(context.workers());
+        sequencer = new Pool(1, times);
+        readers = new Pool(Math.min(Interleaving.LANES, context.workers().parallelism()), times);
+    }
+
+    @Override
+    public Source<Chunk<T>, NotUsed> read(long epoch, Ledger ledger) {
+        Survey.Part part = survey.partOf(ledger.view());
+        SourceLedger atStart = ledger.view().copy();
+        Turns<T> turns = turnsOver(part.pieces(), epoch, atStart);
+        replace(turns);
+        return Source.repeat(turns)
+                .via(reading())
+                .takeWhile(Optional::isPresent)
+                .via(Stages.parallel(context.workers(), "decode", slice -> decode(slice.orElseThrow(), atStart, part.dealt())))
+                .watchTermination((unused, done) -> {
+                    var closing = done.whenCompleteAsync((result, failure) -> turns.close(), sequencer);
+                    return NotUsed.getInstance();
+                });
+    }
+
+    private OrderedParallel<Turns<T>, Optional<Slice<T>>> reading() {
+        StageTimes.Clock clock = Pool.timesOf(sequencer).of("read");
+        return new OrderedParallel<>(() -> turns -> CompletableFuture.supplyAsync(() -> {
+            Optional<Slice<T>> slice = clock.time(turns::next);
+            return new Weighed<>(slice, 1 + slice.map(Slice::bytes).orElse(0L));
+        }, sequencer), READS_QUEUED, OptionalLong.empty());
+    }
+
+    private Turns<T> turnsOver(List<Piece> own, long epoch, SourceLedger ledger) {
+        Shuffle shuffle = context.shuffle();
+        Long seed = shuffle == null || ledger.isReplay() ? null : shuffle.seed();
+        Window window = shuffle == null ? Window.DEFAULT : shuffle.window();
+        long inWindow = Math.min(window.rows(), window.bytes() / Math.max(1, source.bytesInRow()));
+        // What one window holds needs no cutting to be mixed.
+        boolean uncut = context.wholeSplits() || (own.stream().allMatch(Piece::isCounted) && own.stream().mapToLong(Piece::size).sum() <= inWindow);
+        List<List<Piece>> order = seed == null ? List.of(own) : Interleaving.lanes(own, !uncut, Seeds.mix(seed, epoch));
+        boolean marksEnds = context.wholeSplits() && !ledger.isReplay();
+        return new Turns<>(
+                order.stream().map(pieces -> new Lane<>(source, pieces, ledger, marksEnds)).toList(),
+                Math.max(SHORTEST_TURN, inWindow / Interleaving.LANES),
+                readers);
+    }
+
+    private Chunk<T> decode(Slice<T> slice, SourceLedger atStart, boolean dealt) {
+        Piece piece = slice.piece();
+        Chunk<T> chunk = piece == null
+                ? Chunk.empty()
+                : slice.block() == null ? Chunks.ending(List.of(piece.split()), Cut.Kind.END) : rowsOf(slice, piece, atStart, dealt);
+        int stride = dealt ? 1 : context.topology().worldSize();
+        return chunk.with(chunk.trail().at(new Trail.Place(slice.shift(), slice.to() + slice.shift(), stride)));
+    }
+
+    private Chunk<T> rowsOf(Slice<T> slice, Piece piece, SourceLedger atStart, boolean dealt) {
+        TrackedSplit split = piece.split();
+        Topology topology = context.topology();
+        LongPredicate wanted = Decoding.needed(atStart.needless(split), slice.from(), slice.to());
+        if (dealt) {
+            LongPredicate own = offset -> split.owner(offset, topology.worldSize()) == topology.rank();
+            wanted = wanted == null ? own : own.and(wanted);
+        }
+        return slice.decode(source, wanted, context.tolerant());
+    }
+
+
+    @Override
+    public Map<String, String> identity() {
+        Map<String, String> own = source.identity();
+        List<SplitInfo> listed = source.splits();
+        return !own.isEmpty()
+                ? own
+                : Map.of("splits", "%d #%08x".formatted(
+                        listed.size(), listed.stream().map(split -> split.name() + " " + split.rows()).toList().hashCode()));
+    }
+
+    @Override
+    public String contentVersion() {
+        return source.contentVersion();
+    }
+
+    @Override
+    public SourceStatus status() {
+        return new SourceStatus("the source " + source, OptionalLong.empty(), 0);
+    }
+
+    private synchronized void replace(@Nullable Turns<T> turns) {
+        if (current != null) {
+            current.close();
+        }
+        current = turns;
+    }
+
+    @Override
+    public void close() {
+        try (readers; sequencer) {
+            replace(null);
+        }
+    }
+}

@@ -1,0 +1,256 @@
+package dev.millrace.streams.internal.stages;
+
+import dev.millrace.streams.Window;
+import dev.millrace.rows.Rows;
+import dev.millrace.streams.internal.ledger.Skipped;
+import dev.millrace.streams.internal.workers.MemoryBudget;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.rows.internal.storage.Weigher;
+import static java.util.Objects.requireNonNull;
+
+import akka.stream.Attributes;
+import akka.stream.FlowShape;
+import akka.stream.Inlet;
+import akka.stream.Outlet;
+import akka.stream.stage.GraphStage;
+import akka.stream.stage.GraphStageLogic;
+import akka.stream.stage.InHandler;
+import akka.stream.stage.OutHandler;
+import akka.stream.stage.TimerGraphStageLogic;
+import dev.millrace.sampling.LastBatch;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Collects rows into groups, whatever chunks they come in. Both the shuffle window and the batch sampler are this. */
+public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> {
+    private static final String DEADLINE = "deadline";
+    private static final Duration LONGEST_WAIT = Duration.ofDays(1);
+
+    private final Inlet<Chunk<T>> in = Inlet.create("Regroup.in");
+    private final Outlet<Chunk<T>> out = Outlet.create("Regroup.out");
+    private final FlowShape<Chunk<T>, Chunk<T>> shape = FlowShape.of(in, out);
+
+    private final Window size;
+    private final int firstRows;
+    private final LastBatch shortGroups;
+    private final @Nullable Duration maxWait;
+    private final Function<Chunk<T>, List<Chunk<T>>> arrange;
+
+    /**
+     * Makes the stage.
+     *
+     * @param firstRows if positive, the rows of the first group: what a resumed run has left of its window
+     * @param arrange turns a group into the chunks to emit
+     */
+    public Regroup(
+            Window size,
+            int firstRows,
+            LastBatch shortGroups,
+            @Nullable Duration maxWait,
+            Function<Chunk<T>, List<Chunk<T>>> arrange) {
+        this.size = size;
+        this.firstRows = firstRows;
+        this.shortGroups = shortGroups;
+        this.maxWait = maxWait == null ? null : checkMaxWait(maxWait);
+        this.arrange = arrange;
+    }
+
+    @Override
+    public FlowShape<Chunk<T>, Chunk<T>> shape() {
+        return shape;
+    }
+
+    @Override
+    public GraphStageLogic createLogic(Attributes attributes) {
+        return new Logic(MemoryBudget.in(attributes));
+    }
+
+    private final class Logic extends TimerGraphStageLogic implements InHandler, OutHandler {
+        private final Deque<Chunk<T>> ready = new ArrayDeque<>();
+        private final MemoryBudget budget;
+        private final Weigher weigher = new Weigher();
+        private final List<Chunk<T>> group = new ArrayList<>();
+        private int groupRows;
+        private long groupBytes;
+        private int rowLimit = firstRows > 0 ? firstRows : size.rows();
+
+        /** The last chunk taken in, whose rows from {@link #restFrom} on belong to later groups. */
+        private Chunk<T> rest = Chunk.empty();
+
+        private int restFrom;
+        private Skipped skipped = Skipped.NONE;
+        private long skippedSince;
+        private boolean overdue;
+        private @Nullable Throwable upstreamFailure;
+
+        Logic(MemoryBudget budget) {
+            super(shape);
+            this.budget = budget;
+            setHandler(in, this);
+            setHandler(out, this);
+        }
+
+        @Override
+        public void preStart() {
+            if (isWeighed()) {
+                budget.join();
+            }
+            pull(in);
+        }
+
+        @Override
+        public void postStop() {
+            if (isWeighed()) {
+                budget.leave();
+            }
+        }
+
+        @Override
+        public void onPush() {
+            Chunk<T> chunk = grab(in);
+            rest = chunk.with(chunk.trail().held(System.nanoTime()));
+            restFrom = 0;
+            skippedSince = skipped.isEmpty() ? rest.trail().heldSince().orElseThrow() : skippedSince;
+            skipped = skipped.plus(chunk.trail().skipped());
+            advance();
+        }
+
+        @Override
+        public void onPull() {
+            advance();
+        }
+
+        @Override
+        public void onUpstreamFinish() {
+            advance();
+        }
+
+        @Override
+        public void onUpstreamFailure(Throwable failure) {
+            upstreamFailure = failure;
+            advance();
+        }
+
+        // Only a timer makes a group overdue. Rows that were late because downstream stalled therefore still get the
+        // chance to be joined by those that upstream has ready, and a backlog gives full groups.
+        @Override
+        public void onTimer(Object key) {
+            overdue = isWaiting() && nanosLeft() <= 0;
+            advance();
+        }
+
+        private void advance() {
+            fill();
+            if (isAvailable(out)) {
+                if (ready.isEmpty()) {
+                    release();
+                    fill();
+                }
+                if (!ready.isEmpty()) {
+                    push(out, ready.remove());
+                }
+            }
+            if (!isClosed(in)) {
+                // While downstream is busy with one window, the next is only read ahead.
+                boolean hasRoom = !isFull() && (isAvailable(out) || groupBytes < budget.part());
+                if (hasRoom && !skipped.isLarge() && !hasBeenPulled(in)) {
+                    pull(in);
+                }
+                if (isWaiting() && !overdue && !isTimerActive(DEADLINE)) {
+                    scheduleOnce(DEADLINE, Duration.ofNanos(Math.max(nanosLeft(), 1)));
+                }
+            } else if (ready.isEmpty() && skipped.isEmpty() && !isFull() && !hasShortGroup()) {
+                if (upstreamFailure == null) {
+                    completeStage();
+                } else {
+                    failStage(upstreamFailure);
+                }
+            }
+        }
+
+        private void fill() {
+            int end = restFrom + Math.min(rest.size() - restFrom, rowLimit - groupRows);
+            end = isWeighed() ? fitting(end) : end;
+            if (end > restFrom) {
+                group.add(Chunks.slice(rest, restFrom, end));
+                groupRows += end - restFrom;
+                restFrom = end;
+            }
+        }
+
+        /** Adds up the bytes of the rows that fit into the group, and returns where they end. */
+        private int fitting(int limit) {
+            if (groupBytes < size.bytes() && rest.values() instanceof Rows rows) {
+                long bytes = rows.bytes(restFrom, limit);
+                if (groupBytes + bytes < size.bytes()) {
+                    groupBytes += bytes;
+                    return limit;
+                }
+            }
+            int end = restFrom;
+            while (end < limit && groupBytes < size.bytes()) {
+                groupBytes += Chunks.weigh(rest, end++, weigher);
+            }
+            return end;
+        }
+
+        private boolean isWeighed() {
+            return size.bytes() < Long.MAX_VALUE;
+        }
+
+        private void release() {
+            boolean due = overdue || isClosed(in);
+            List<Chunk<T>> chunks;
+            if (isFull() || (due && hasShortGroup())) {
+                chunks = arrange.apply(Chunks.concat(group));
+                group.clear();
+                groupRows = 0;
+                groupBytes = 0;
+                rowLimit = size.rows();
+            } else if (!skipped.isEmpty() && (due || skipped.isLarge())) {
+                Chunk<T> empty = Chunk.empty();
+                chunks = List.of(empty.with(empty.trail().held(skippedSince).withWindowLeft(-1)));
+            } else {
+                return;
+            }
+            ready.add(chunks.get(0).with(chunks.get(0).trail().skipping(skipped)));
+            ready.addAll(chunks.subList(1, chunks.size()));
+            skipped = Skipped.NONE;
+            overdue = false;
+        }
+
+        private boolean isFull() {
+            return groupRows == rowLimit || groupBytes >= size.bytes();
+        }
+
+        private boolean hasShortGroup() {
+            return groupRows > 0 && shortGroups == LastBatch.KEEP;
+        }
+
+        private boolean isWaiting() {
+            return maxWait != null && !isFull() && (hasShortGroup() || !skipped.isEmpty());
+        }
+
+        private long nanosLeft() {
+            long now = System.nanoTime();
+            long waited = Math.max(
+                    hasShortGroup() ? now - group.get(0).trail().heldSince().orElseThrow() : 0,
+                    skipped.isEmpty() ? 0 : now - skippedSince);
+            return requireNonNull(maxWait).toNanos() - waited;
+        }
+    }
+
+    /** Returns {@code maxWait} if it is more than zero and at most a day, and throws otherwise. */
+    public static Duration checkMaxWait(Duration maxWait) {
+        if (maxWait.isNegative() || maxWait.isZero() || maxWait.compareTo(LONGEST_WAIT) > 0) {
+            throw new IllegalArgumentException("maxWait must be more than zero and at most a day, got " + maxWait);
+        }
+        return maxWait;
+    }
+}

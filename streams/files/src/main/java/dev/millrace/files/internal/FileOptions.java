@@ -1,0 +1,95 @@
+package dev.millrace.files.internal;
+
+import dev.millrace.files.FileSource;
+import dev.millrace.rows.ColumnType;
+import java.util.LinkedHashMap;
+import dev.millrace.files.DateOrder;
+import dev.millrace.rows.Schema;
+import dev.millrace.streams.SourceException;
+import java.nio.charset.Charset;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What {@link FileSource.Builder} collected. An empty {@code columns} means all, and a null setting is to be found out. */
+public record FileOptions(
+        List<String> columns,
+        Schema types,
+        Set<String> missing,
+        Map<String, Set<String>> missingByColumn,
+        Charset encoding,
+        @Nullable Character delimiter,
+        char quote,
+        @Nullable Character decimalMark,
+        @Nullable DateOrder dateOrder,
+        @Nullable Boolean header,
+        @Nullable Integer skipLines) {
+
+    public Set<String> markersOf(String column) {
+        Set<String> markers = new HashSet<>(missing);
+        markers.addAll(missingByColumn.getOrDefault(column, Set.of()));
+        return markers;
+    }
+
+    /** Returns the settings that decide values, as the same text in every process. */
+    String describe(Schema schema) {
+        return Arrays.asList(
+                        schema.names().stream()
+                                .map(name -> new TreeSet<>(markersOf(name)))
+                                .toList(),
+                        encoding,
+                        delimiter,
+                        (int) quote,
+                        decimalMark,
+                        dateOrder,
+                        header,
+                        skipLines)
+                .toString();
+    }
+
+    /** Returns the settings that decide which row has which offset, or nothing if none is set. */
+    Optional<String> describeRows() {
+        return header == null && skipLines == null && quote == '"'
+                ? Optional.empty()
+                : Optional.of("header " + header + ", skipLines " + skipLines + ", quoted " + (quote == '"'));
+    }
+
+    public boolean reads(String column) {
+        return columns.isEmpty() || columns.contains(column);
+    }
+
+    public boolean isMarker(String column, String text) {
+        return missing.contains(text)
+                || missingByColumn.getOrDefault(column, Set.of()).contains(text);
+    }
+
+    /** Returns the columns to read, after checking that the file has every one that a setting names. */
+    public List<String> select(List<String> available, DataFile file) {
+        Set<String> known = Set.copyOf(available);
+        Stream.of(columns, types.names(), missingByColumn.keySet())
+                .flatMap(Collection::stream)
+                .filter(name -> !known.contains(name))
+                .findFirst()
+                .ifPresent(name -> {
+                    throw new SourceException(
+                            file.path() + " has no column \"" + name + "\"; its columns are " + Texts.list(available));
+                });
+        return columns.isEmpty() ? available : columns;
+    }
+
+    /** Returns the columns to read of those that were found, with their declared types. */
+    public Schema apply(Schema found, DataFile file) {
+        Map<String, ColumnType> chosen = new LinkedHashMap<>();
+        for (String name : columns.isEmpty() || !columns.equals(found.names()) ? select(found.names(), file) : columns) {
+            chosen.put(name, types.has(name) ? types.type(name) : found.type(name));
+        }
+        return Schema.of(chosen);
+    }
+}

@@ -1,0 +1,229 @@
+package dev.millrace.files.internal.csv;
+
+import dev.millrace.files.FileSource;
+import dev.millrace.files.internal.text.TextInput;
+import dev.millrace.files.internal.Texts;
+import dev.millrace.files.internal.FileOptions;
+import dev.millrace.files.internal.DataFile;
+import static java.util.Objects.requireNonNull;
+
+import de.siegmar.fastcsv.reader.CsvParseException;
+import de.siegmar.fastcsv.reader.CsvReader;
+import de.siegmar.fastcsv.reader.CsvRecord;
+import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
+import dev.millrace.streams.SourceException;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * How one CSV file is laid out, as found from its start.
+ *
+ * @param spaced whether a space follows each delimiter, which is then no part of the value
+ * @param lastHeaderLine rows start after this line
+ */
+record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLine, Map<String, Integer> positions) {
+    private static final Logger LOG = LoggerFactory.getLogger(FileSource.class);
+    private static final int HEAD_CHARACTERS = 1 << 21;
+    private static final int SAMPLE_RECORDS = 100;
+
+    /** In order of preference when several fit alike. */
+    private static final String DELIMITERS = "\t;,|";
+
+    private static final Pattern EXCEL_HINT = Pattern.compile("\"?sep=(.)\"?\\R");
+
+    static CsvDialect of(DataFile file, FileOptions options) {
+        String head = head(file, options.encoding());
+        Matcher hint = EXCEL_HINT.matcher(head);
+        boolean hinted = hint.lookingAt();
+        String candidates = options.delimiter() != null
+                ? options.delimiter().toString()
+                : hinted ? hint.group(1) : file.path().toString().matches("(?is).*\\.tsv(\\.gz)?") ? "\t" : DELIMITERS;
+        int skipLines = Math.max(options.skipLines() == null ? 0 : options.skipLines(), hinted ? 1 : 0);
+        boolean findTitle = options.skipLines() == null && !Boolean.FALSE.equals(options.header());
+        boolean decimalCommas = Objects.equals(options.decimalMark(), ',');
+        char ifOneColumn = candidates.length() == 1 ? candidates.charAt(0) : decimalCommas ? ';' : ',';
+        Sample best = candidates
+                .chars()
+                .mapToObj(delimiter -> Sample.of(head, (char) delimiter, options.quote(), skipLines, findTitle))
+                .filter(sample -> sample.fit() > 0
+                        && !(decimalCommas && sample.delimiter == ',' && CsvTitles.hasValue(sample.fields())))
+                .reduce((first, second) -> second.fit() > first.fit() ? second : first)
+                .orElseGet(() -> Sample.of(head, ifOneColumn, options.quote(), skipLines, false));
+        if (best.header == best.records.size()) {
+            throw new SourceException(
+                    file.path()
+                            + (head.lines().skip(skipLines).allMatch(line -> line.matches("[\\s,;|\"]*"))
+                                    ? " is empty"
+                                    : ": its first line is no CSV; check the quotes, or set quoted(false) if they are plain text"));
+        }
+        if (findTitle && CsvTitles.isInDoubt(best.records, best.header)) {
+            throw new SourceException(
+                    "%s: it is not clear which line is the header; set skipLines(...) to the number of lines above it, and delimiter(...) if there is only one column"
+                            .formatted(file.path()));
+        }
+
+        if (best.records.subList(0, best.header).stream().anyMatch(record -> CsvTitles.filled(record) > 0)) {
+            LOG.warn("{}: the text above line {} is taken for a title and left out", file.path(), best.line());
+        }
+        return best.dialect(file, options);
+    }
+
+    List<String> names() {
+        return List.copyOf(positions.keySet());
+    }
+
+    int positionOf(String name) {
+        return requireNonNull(positions.get(name));
+    }
+
+    static CsvReader.CsvReaderBuilder reader(char delimiter, char quote, boolean spaced) {
+        return CsvReader.builder()
+                .fieldSeparator(delimiter)
+                .quoteCharacter(quote)
+                .trimWhitespacesAroundQuotes(spaced)
+                .skipEmptyLines(false)
+                .extraFieldStrategy(FieldMismatchStrategy.IGNORE)
+                .missingFieldStrategy(FieldMismatchStrategy.IGNORE)
+                .maxBufferSize(TextInput.MAX_ROW);
+    }
+
+    private static String head(DataFile file, Charset encoding) {
+        try (BufferedReader text = TextInput.open(file, encoding, 0, null)) {
+            StringBuilder head = new StringBuilder();
+            char[] buffer = new char[1 << 13];
+            long lines = 0;
+            for (int read = text.read(buffer); read > 0; read = text.read(buffer)) {
+                String piece = new String(buffer, 0, read);
+                head.append(piece);
+                lines += piece.lines().count() - 1;
+                if (head.length() >= HEAD_CHARACTERS || lines > 10 * SAMPLE_RECORDS) {
+                    break;
+                }
+            }
+            if (head.substring(0, Math.min(2, head.length())).contains("\0")) {
+                throw TextInput.wrongEncoding(file, encoding);
+            }
+            return head.toString();
+        } catch (IOException e) {
+            throw TextInput.explain(file, encoding, e);
+        }
+    }
+
+    /** The first records under one delimiter, and which of them is the header. */
+    private record Sample(char delimiter, boolean spaced, List<CsvRecord> records, int header) {
+        static Sample of(String head, char delimiter, char quote, int skipLines, boolean findTitle) {
+            Sample plain = of(head, delimiter, quote, false, skipLines, findTitle);
+            List<String> fields = plain.header < plain.records.size() ? plain.fields() : List.of();
+            boolean spaced = fields.size() > 1 && fields.stream().skip(1).allMatch(field -> field.startsWith(" "));
+            return spaced ? of(head, delimiter, quote, true, skipLines, findTitle) : plain;
+        }
+
+        private static Sample of(
+                String head, char delimiter, char quote, boolean spaced, int skipLines, boolean findTitle) {
+            List<CsvRecord> records = new ArrayList<>();
+            try {
+                reader(delimiter, quote, spaced).allowUnclosedQuote(true).ofCsvRecord(head).stream()
+                        .filter(record -> record.getStartingLineNumber() > skipLines)
+                        .limit(SAMPLE_RECORDS)
+                        .forEach(records::add);
+            } catch (CsvParseException e) {
+                LOG.debug("Only {} records parse with the delimiter {}", records.size(), delimiter, e);
+            }
+            int header = findTitle ? CsvTitles.headerOf(records) : 0;
+            while (header < records.size() && CsvTitles.filled(records.get(header)) == 0) {
+                header++;
+            }
+            return new Sample(delimiter, spaced, records, header);
+        }
+
+        List<String> fields() {
+            return records.get(header).getFields();
+        }
+
+        long line() {
+            return records.get(header).getStartingLineNumber();
+        }
+
+        /** Returns how well the rows agree with the header, or 0 if this delimiter makes no table of them. */
+        double fit() {
+            if (header == records.size() || fields().size() < 2) {
+                return 0;
+            }
+            List<CsvRecord> rows = records.stream()
+                    .filter(record -> CsvTitles.filled(record) > 0)
+                    .toList();
+            long agreeing = rows.stream()
+                    .filter(record -> record.getFieldCount() == fields().size())
+                    .count();
+            // A header that is only found by skipping lines needs most rows on its side.
+            return header > 0
+                            && agreeing
+                                    < 0.9
+                                            * rows.stream()
+                                                    .filter(row -> row.getStartingLineNumber() >= line())
+                                                    .count()
+                    ? 0
+                    : (double) agreeing / rows.size();
+        }
+
+        CsvDialect dialect(DataFile file, FileOptions options) {
+            List<String> cells =
+                    new ArrayList<>(fields().stream().map(String::strip).toList());
+            if (Boolean.FALSE.equals(options.header())) {
+                cells.replaceAll(cell -> "");
+                return new CsvDialect(delimiter, options.quote(), spaced, line() - 1, names(cells));
+            }
+            while (cells.get(cells.size() - 1).isEmpty()) {
+                cells.remove(cells.size() - 1);
+            }
+            if (options.header() == null) {
+                checkIsHeader(file, cells);
+            }
+            return new CsvDialect(delimiter, options.quote(), spaced, line(), names(cells));
+        }
+
+        /** Taking a row of data for the header would lose it. */
+        private void checkIsHeader(DataFile file, List<String> cells) {
+            List<String> named = cells.stream().filter(cell -> !cell.isEmpty()).toList();
+            if (named.size() > 1
+                    && IntStream.range(0, named.size())
+                            .allMatch(i -> named.get(i).equals("" + i))) {
+                return; // The default names of pandas.
+            }
+            for (String cell : named) {
+                if (CsvTitles.hasValue(List.of(cell))) {
+                    throw new SourceException(
+                            "%s, line %d: %s looks like a value and not a column's name; set header(false) if the file has no header, header(true) if this is one, or skipLines(...)"
+                                    .formatted(file.path(), line(), Texts.quote(cell)));
+                }
+            }
+        }
+
+        private static Map<String, Integer> names(List<String> cells) {
+            Set<String> written = Set.copyOf(cells);
+            Map<String, Integer> names = new LinkedHashMap<>();
+
+            for (String cell : cells) {
+                String base = cell.isEmpty() ? "column" + names.size() : cell;
+                String name = base;
+                for (int copy = 2; (!name.equals(cell) && written.contains(name)) || names.containsKey(name); copy++) {
+                    name = base + "_" + copy;
+                }
+                names.put(name, names.size());
+            }
+            return names;
+        }
+    }
+}

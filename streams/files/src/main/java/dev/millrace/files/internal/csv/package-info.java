@@ -1,0 +1,5 @@
+/** Delimited text. */
+@NullMarked
+package dev.millrace.files.internal.csv;
+
+import org.jspecify.annotations.NullMarked;

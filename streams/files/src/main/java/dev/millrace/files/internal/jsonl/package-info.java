@@ -1,0 +1,5 @@
+/** JSON Lines. */
+@NullMarked
+package dev.millrace.files.internal.jsonl;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,154 @@
+package dev.millrace.files.internal.text;
+
+import dev.millrace.files.internal.Texts;
+import dev.millrace.files.DateOrder;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.DataException;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads dates and times as people write them, and refuses to guess between day and month. */
+public final class Dates {
+    private static final String MONTHS =
+            "january february march april may june july august september october november december";
+    private static final String TIME = "(?:(?:T|,? +)(?<hour>\\d\\d?):(?<minute>\\d\\d)"
+            + "(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d{1,9}))?)?[ \u202F]?(?<half>[AaPp][Mm])?"
+            + " ?(?<zone>Z|UTC|[-+]\\d\\d(?::?\\d\\d)?)?)?";
+    private static final Pattern YEAR_FIRST = date("(?<year>\\d{4})([-/.])(?<a>\\d\\d?)\\2(?<b>\\d\\d?)");
+    private static final Pattern YEAR_LAST =
+            date("(?<a>\\d\\d?)(?<mark>[-/.])(?<b>\\d\\d?)\\k<mark>(?<year>\\d{4}|(?<=/|\\d\\d\\.\\d\\d\\.)\\d\\d)");
+    private static final Pattern DAY_AND_NAME =
+            date("(?<b>\\d\\d?)\\.?[- ](?<a>[A-Za-z]{3,9})\\.?[- ](?<year>\\d{4}|\\d\\d)");
+    private static final Pattern NAME_AND_DAY = date("(?<a>[A-Za-z]{3,9})\\.? (?<b>\\d\\d?),? (?<year>\\d{4})");
+    private static final int SHORTEST = 6;
+    private static final int LONGEST = 48;
+
+    private Dates() {}
+
+    /**
+     * What a text means under each order: a {@link LocalDateTime}, an {@link Instant}, or null where it is no date.
+     *
+     * @param shortYear whether the century is left out
+     * @param dotted whether it is written as 03.04.2024, where the day comes first unless the file shows otherwise
+     */
+    record Readings(@Nullable Object dayFirst, @Nullable Object monthFirst, boolean shortYear, boolean dotted) {
+        Object any() {
+            return requireNonNull(dayFirst != null ? dayFirst : monthFirst);
+        }
+    }
+
+    private static Pattern date(String date) {
+        return Pattern.compile(date + TIME);
+    }
+
+    public static boolean isDate(String text) {
+        return read(text) != null;
+    }
+
+    /** Returns null for text that is no date under either order. */
+    static @Nullable Readings read(String text) {
+        if (text.length() < SHORTEST || text.length() > LONGEST) {
+            return null;
+        }
+        for (Pattern fixed : List.of(YEAR_FIRST, DAY_AND_NAME, NAME_AND_DAY)) {
+            Matcher date = fixed.matcher(text);
+            if (date.matches()) {
+                Object value = value(date, "a", "b");
+                return value == null
+                        ? null
+                        : new Readings(value, value, date.group("year").length() == 2, false);
+            }
+        }
+        Matcher date = YEAR_LAST.matcher(text);
+        if (!date.matches()) {
+            return null;
+        }
+        Object dayFirst = value(date, "b", "a");
+        Object monthFirst = value(date, "a", "b");
+        return dayFirst == null && monthFirst == null
+                ? null
+                : new Readings(
+                        dayFirst,
+                        monthFirst,
+                        date.group("year").length() == 2,
+                        date.group("mark").equals("."));
+    }
+
+    /**
+     * Returns the one value that the text can mean.
+     *
+     * @param order null if neither the user nor the file has settled it
+     * @param stated whether the user gave the order
+     */
+    public static Object parse(String text, @Nullable DateOrder order, boolean stated) {
+        Readings readings = read(text.strip());
+        if (readings != null
+                && ((readings.shortYear && !stated)
+                        || (order == null
+                                && !readings.dotted
+                                && readings.dayFirst != null
+                                && readings.monthFirst != null
+                                && !readings.dayFirst.equals(readings.monthFirst)))) {
+            throw new DataException("the date " + Texts.quote(text)
+                    + " is ambiguous; set dateOrder(...) to say whether the day or the month comes first"
+                    + (readings.shortYear ? ", and that two digits are a year from 1969 to 2068" : ""));
+        }
+        Object value = readings == null
+                ? null
+                : order == null
+                        ? readings.any()
+                        : order == DateOrder.DAY_FIRST ? readings.dayFirst : readings.monthFirst;
+        if (value == null) {
+            throw new DataException(
+                    Texts.quote(text) + " is not a date" + (readings == null ? "" : " in the order " + order));
+        }
+        return value;
+    }
+
+    private static @Nullable Object value(Matcher date, String monthGroup, String dayGroup) {
+        int year = number(date, "year");
+        if (date.group("year").length() == 2) {
+            year += year < 69 ? 2000 : 1900;
+        }
+        int hour = number(date, "hour");
+        String half = date.group("half");
+        if (half != null) {
+            hour = hour > 12 ? -1 : hour % 12 + (half.equalsIgnoreCase("pm") ? 12 : 0);
+        }
+        String fraction = date.group("fraction");
+        String zone = date.group("zone");
+        try {
+            LocalDateTime time = LocalDateTime.of(
+                    year,
+                    month(date.group(monthGroup)),
+                    number(date, dayGroup),
+                    hour,
+                    number(date, "minute"),
+                    number(date, "second"),
+                    fraction == null ? 0 : Integer.parseInt(fraction + "0".repeat(9 - fraction.length())));
+            return zone == null ? time : time.toInstant(ZoneOffset.of(zone.equals("UTC") ? "Z" : zone));
+        } catch (DateTimeException e) {
+            return null;
+        }
+    }
+
+    private static int month(String text) {
+        if (Character.isDigit(text.charAt(0))) {
+            return Integer.parseInt(text);
+        }
+        int at = (" " + MONTHS).indexOf(" " + text.toLowerCase(Locale.ROOT));
+        return at < 0 ? 0 : MONTHS.substring(0, at).split(" ", -1).length;
+    }
+
+    private static int number(Matcher date, String group) {
+        return date.group(group) == null ? 0 : Integer.parseInt(date.group(group));
+    }
+}
