@@ -18,6 +18,11 @@ public interface Block<T> {
     /** Gives {@code out} the rows whose offsets are wanted. */
     void decode(LongPredicate wanted, RowSink<T> out);
 
+    /** Returns a block that has at least these offsets of this one. Override it if a block is large, and a part is cheap to make. */
+    default Block<T> slice(long first, long end) {
+        return this;
+    }
+
     /** Returns about how much memory it holds, which bounds reading ahead. */
     default long bytes() {
         return 0;

@@ -19,4 +19,9 @@ record DecodedBlock<T>(long from, List<T> rows) implements Block<T> {
     public void decode(LongPredicate wanted, RowSink<T> out) {
         out.rows(LongStream.range(from, to()).toArray(), rows); // The sink leaves out the others.
     }
+
+    @Override
+    public Block<T> slice(long first, long end) {
+        return new DecodedBlock<>(first, rows.subList((int) (first - from), (int) (end - from)));
+    }
 }

@@ -59,4 +59,9 @@ public interface SplitSource<T> {
     default long bytesInRow() {
         return 1;
     }
+
+    /** Returns about how much memory an open reader holds beside its block. A shuffle opens fewer at once if that is much. */
+    default long bytesToOpen() {
+        return 0;
+    }
 }

@@ -26,6 +26,11 @@ public interface TableFormat {
             return known;
         }
 
+        /** See {@link SplitSource#bytesToOpen}. */
+        default long bytesToOpen() {
+ return 0;
+ }
+
         /** See {@link SplitSource#open}. Blocks are fastest if they give {@link Rows}. */
         SplitReader<Row> open(InputFile file, long from, long to) throws Exception;
     }

@@ -177,14 +177,8 @@ class InteropTest {
     }
 
     @Test
-    void namesThatDifferOnlyInCase_areKeptOrRefused() throws Exception {
-        assertThat(FileSource.of(sample("cases.parquet"))
-                        .columns("Name", "name", "name_1")
-                        .build()
-                        .load()
-                        .get(0))
-                .hasToString("{Name=1, name=2, name_1=3}");
-        assertThatThrownBy(() -> load("cases.parquet")).hasMessageContainingAll("\"pair\"", "differ only in case");
+    void namesThatDifferOnlyInCase_areKept() throws Exception {
+        assertThat(load("cases.parquet").get(0)).hasToString("{Name=1, name=2, name_1=3, pair={X=4, x=5}}");
     }
 
     @Test

@@ -83,6 +83,11 @@ public final class FileSplits implements SplitSource<Row> {
         }
     }
 
+    @Override
+    public long bytesToOpen() {
+        return table.bytesToOpen();
+    }
+
     /** A row takes at least its numbers in memory, however well the file is compressed. */
     @Override
     public long bytesInRow() {

@@ -29,7 +29,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The Java values that another process can be given exactly as they are: scalars, bytes, and lists and maps of them. */
-final class PlainValues {
+public final class PlainValues {
     /** The classes whose {@code toString} loses nothing, and what reads it back. */
     private static final Map<Class<?>, Function<String, Object>> SCALARS = Map.ofEntries(
             Map.entry(String.class, text -> text),

@@ -1,5 +1,6 @@
 package dev.millrace.streams.internal.sources;
 
+import dev.millrace.spi.SplitSource;
 import java.util.function.ToLongFunction;
 import dev.millrace.sampling.Seeds;
 import java.util.function.LongUnaryOperator;
@@ -16,20 +17,28 @@ final class Interleaving {
     static final int LANES = 16;
     private static final int CUTS_IN_LANE = 8;
 
+    /** What the open readers of a source may hold together, unless that is over half the heap. */
+    private static final long OPEN_BYTES = 512L << 20;
+
     private Interleaving() {}
 
+    static int lanesFor(SplitSource<?> source) {
+        long allowed = Math.min(OPEN_BYTES, Runtime.getRuntime().maxMemory() / 2);
+        return (int) Math.max(1, Math.min(LANES, allowed / Math.max(1, source.bytesToOpen())));
+    }
+
     /** The result depends on nothing but its arguments. */
-    static List<List<Piece>> lanes(List<Piece> pieces, boolean mayCut, long key) {
+    static List<List<Piece>> lanes(List<Piece> pieces, int count, boolean mayCut, long key) {
         boolean counted = pieces.stream().allMatch(Piece::isCounted);
         ToLongFunction<Piece> sizeOf = counted ? Piece::size : piece -> Math.max(1, piece.info().bytes());
         long total = Math.max(1, pieces.stream().mapToLong(sizeOf).sum());
-        List<Piece> cut = counted && mayCut ? cut(pieces, total / (LANES * CUTS_IN_LANE) + 1) : pieces;
-        List<List<Piece>> lanes = Stream.<List<Piece>>generate(ArrayList::new).limit(LANES).toList();
+        List<Piece> cut = counted && mayCut ? cut(pieces, total / (count * CUTS_IN_LANE) + 1) : pieces;
+        List<List<Piece>> lanes = Stream.<List<Piece>>generate(ArrayList::new).limit(count).toList();
         long before = 0;
         for (int i = 0; i < cut.size(); i++) {
             long size = sizeOf.applyAsLong(cut.get(i));
-            int lane = cut.size() <= LANES ? i : (int) ((before + size / 2.0) * LANES / total);
-            lanes.get(Math.min(lane, LANES - 1)).add(cut.get(i));
+            int lane = cut.size() <= count ? i : (int) ((before + size / 2.0) * count / total);
+            lanes.get(Math.min(lane, count - 1)).add(cut.get(i));
             before += size;
         }
         List<List<Piece>> used = permuted(lanes.stream().filter(lane -> !lane.isEmpty()).toList(), key);

@@ -105,7 +105,7 @@ final class Lane<T> {
             return read(current, end) ? null : endPiece(current);
         }
         long to = Math.min(Math.min(block.to(), end), limit == Long.MAX_VALUE ? limit : limit - shift);
-        Slice<T> slice = new Slice<>(current, next, to, block, shift);
+        Slice<T> slice = new Slice<>(current, next, to, block.slice(Math.max(next, block.from()), to), shift);
         moveTo(to, current);
         return slice;
     }

@@ -89,13 +89,14 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
         Long seed = shuffle == null || ledger.isReplay() ? null : shuffle.seed();
         Window window = shuffle == null ? Window.DEFAULT : shuffle.window();
         long inWindow = Math.min(window.rows(), window.bytes() / Math.max(1, source.bytesInRow()));
+        int lanes = Interleaving.lanesFor(source);
         // What one window holds needs no cutting to be mixed.
         boolean uncut = context.wholeSplits() || (own.stream().allMatch(Piece::isCounted) && own.stream().mapToLong(Piece::size).sum() <= inWindow);
-        List<List<Piece>> order = seed == null ? List.of(own) : Interleaving.lanes(own, !uncut, Seeds.mix(seed, epoch));
+        List<List<Piece>> order = seed == null ? List.of(own) : Interleaving.lanes(own, lanes, !uncut, Seeds.mix(seed, epoch));
         boolean marksEnds = context.wholeSplits() && !ledger.isReplay();
         return new Turns<>(
                 order.stream().map(pieces -> new Lane<>(source, pieces, ledger, marksEnds)).toList(),
-                Math.max(SHORTEST_TURN, inWindow / Interleaving.LANES),
+                Math.max(SHORTEST_TURN, inWindow / lanes),
                 readers);
     }
 

@@ -135,6 +135,12 @@ final class Survey {
     private void warnOfPoorShuffle() {
         Shuffle shuffle = context.shuffle();
         long places = splits.stream().mapToLong(split -> 1 + (context.wholeSplits() ? 0 : split.info().seekPoints().size())).sum();
+        int lanes = Interleaving.lanesFor(source);
+        if (shuffle != null && places >= ENOUGH_PLACES && lanes < ENOUGH_PLACES) {
+            LOG.warn(
+                    "Each open reader of {} holds {} MiB, so shuffle mixes rows from just {} places at a time. If it is sorted, put cache() before shuffle, or read fewer columns",
+                    source, source.bytesToOpen() >> 20, lanes);
+        }
         if (shuffle != null && places < ENOUGH_PLACES) {
             int window = shuffle.window().rows();
             long bytesInRow = Math.max(PACKED_ROW_BYTES, source.bytesInRow());

@@ -1,99 +1,90 @@
 package dev.millrace.files.internal.parquet;
 
-import dev.millrace.files.internal.Texts;
-import dev.millrace.files.internal.DataFile;
-import dev.millrace.rows.DataException;
-import dev.millrace.rows.internal.storage.Limits;
-import dev.millrace.streams.SourceException;
-import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.ArrayList;
-import java.util.Base64;
-import java.util.HashSet;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.IntStream;
+import dev.millrace.files.internal.DataFile;
+import java.io.ByteArrayInputStream;
+import java.nio.ByteBuffer;
 import java.util.stream.Stream;
-import org.apache.arrow.flatbuf.Field;
-import org.apache.arrow.flatbuf.Message;
-import org.apache.arrow.flatbuf.Type;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.nio.channels.SeekableByteChannel;
+import java.util.ArrayList;
+import dev.millrace.rows.DataException;
+import java.io.IOException;
+import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.CompressionCodec;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.Util;
+import org.apache.parquet.format.ColumnMetaData;
+/**
+ * What a Parquet file says of itself, without the statistics that make up most of it.
+ *
+ * @param durationUnits see {@link Durations}
+ */
+record ParquetFooter(List<SchemaElement> schema, List<Group> groups, Map<List<String>, String> durationUnits) {
+    private static final String MAGIC = "PAR1";
+    private static final int TAIL = Integer.BYTES + MAGIC.length();
+    private static final int MAX_BYTES = 1 << 28;
 
-/** What a Parquet file says of itself, where DuckDB's description of it differs or is silent. */
-final class ParquetFooter {
-    /** The columns' own names. DuckDB renames one that differs from an earlier one only in case. */
-    final List<String> names = new ArrayList<>();
+    /** A row group, with a chunk for each leaf of the schema. */
+    record Group(long firstRow, long rows, List<ColumnChunk> chunks) {}
 
-    /** The columns that have such fields inside them. */
-    final Set<String> withRenamedFields = new HashSet<>();
+    /** The pages of one leaf in one row group. {@code values} counts nulls and empty lists too. */
+    record ColumnChunk(long start, long values, long uncompressedBytes, CompressionCodec codec) {}
 
-    /** Parquet stores a duration as a bare number, and Arrow's writers note its unit. By path, from the column's name. */
-    final Map<List<String>, String> durationUnits = new LinkedHashMap<>();
-
-    final long rows;
-    final long rowGroups;
-
-    ParquetFooter(DuckDb database, DataFile file) {
-        List<String> counts = database.query("SELECT num_rows, num_row_groups FROM parquet_file_metadata(?)", file)
-                .get(0);
-        rows = Long.parseLong(counts.get(0));
-        rowGroups = Long.parseLong(counts.get(1));
-        readNames(database.query("SELECT name, coalesce(num_children, 0) FROM parquet_schema(?)", file)
-                .iterator());
-        if (Set.copyOf(names).size() < names.size()) {
-            throw new SourceException(file.path() + " has two columns of one name, among " + Texts.list(names));
-        }
-        try {
-            for (List<String> row : database.query(
-                    "SELECT decode(value) FROM parquet_kv_metadata(?) WHERE key = 'ARROW:schema'", file)) {
-                ByteBuffer bytes =
-                        ByteBuffer.wrap(Base64.getDecoder().decode(row.get(0))).order(ByteOrder.LITTLE_ENDIAN);
-                // The message follows its length, and in all but the oldest files a marker of -1.
-                Message message = Message.getRootAsMessage(bytes.position(bytes.getInt(0) == -1 ? 8 : 4));
-                var schema = (org.apache.arrow.flatbuf.Schema) message.header(new org.apache.arrow.flatbuf.Schema());
-                IntStream.range(0, schema.fieldsLength()).forEach(i -> findDurations(schema.fields(i), List.of()));
+    static ParquetFooter of(DataFile file) throws IOException {
+        FileMetaData meta;
+        try (SeekableByteChannel channel = file.open()) {
+            long end = file.size() - TAIL;
+            byte[] tail = end < MAGIC.length() ? new byte[TAIL] : Pages.read(channel, end, TAIL, 0);
+            String magic = new String(tail, Integer.BYTES, MAGIC.length(), StandardCharsets.ISO_8859_1);
+            int length = ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt();
+            if (!magic.equals(MAGIC)) {
+                throw new DataException(magic.equals("PARE") ? "it is encrypted" : "it has no footer, so it is cut short or is some other file");
             }
-        } catch (RuntimeException e) {
-            throw DuckDb.failed(file, new DataException("its Arrow schema is damaged"));
-        }
-    }
-
-    /** The elements are in depth-first order, each with its number of children. */
-    private void readNames(Iterator<List<String>> elements) {
-        for (int columns = Integer.parseInt(elements.next().get(1)); columns > 0; columns--) {
-            List<String> column = elements.next();
-            names.add(column.get(0));
-            if (hasRenamedFields(column, elements)) {
-                withRenamedFields.add(column.get(0));
+            if (length < 0 || length > Math.min(end, MAX_BYTES)) {
+                throw new DataException("its footer claims " + length + " bytes");
             }
+            meta = Util.readFileMetaData(new ByteArrayInputStream(Pages.read(channel, end - length, length, 0)));
         }
+        List<Group> groups = new ArrayList<>();
+        long rows = 0;
+        for (RowGroup group : meta.getRow_groups()) {
+            if (group.getNum_rows() < 0) {
+                throw new DataException("a row group claims " + group.getNum_rows() + " rows");
+            }
+            if (group.getNum_rows() > 0) {
+                groups.add(new Group(rows, group.getNum_rows(), group.getColumns().stream().map(ParquetFooter::chunkOf).toList()));
+            }
+            rows = Math.addExact(rows, group.getNum_rows());
+        }
+        Map<List<String>, String> units = Stream.ofNullable(meta.getKey_value_metadata())
+                .flatMap(List::stream)
+                .filter(entry -> entry.getKey().equals("ARROW:schema") && entry.isSetValue())
+                .findFirst()
+                .map(entry -> Durations.unitsIn(entry.getValue()))
+                .orElse(Map.of());
+        return new ParquetFooter(meta.getSchema(), groups, units);
     }
 
-    private static boolean hasRenamedFields(List<String> group, Iterator<List<String>> elements) {
-        Set<String> seen = new HashSet<>();
-        boolean renamed = false;
-        for (int fields = Integer.parseInt(group.get(1)); fields > 0; fields--) {
-            List<String> field = elements.next();
-            renamed |= !seen.add(field.get(0).toLowerCase(Locale.ROOT));
-            renamed |= hasRenamedFields(field, elements);
+    private static ColumnChunk chunkOf(org.apache.parquet.format.ColumnChunk chunk) {
+        ColumnMetaData meta = chunk.getMeta_data();
+        if (meta == null || chunk.isSetCrypto_metadata()) {
+            throw new DataException("it has encrypted columns");
         }
-        return renamed;
+        if (chunk.isSetFile_path() && !chunk.getFile_path().isEmpty()) {
+            throw new DataException("it only lists the rows of other files");
+        }
+        // Some writers give an offset of 0 for no dictionary.
+        long dictionary = meta.getDictionary_page_offset();
+        long start = dictionary > 0 && dictionary < meta.getData_page_offset() ? dictionary : meta.getData_page_offset();
+        return new ColumnChunk(start, meta.getNum_values(), meta.getTotal_uncompressed_size(), meta.getCodec());
     }
 
-    private void findDurations(Field field, List<String> parent) {
-        List<String> path = Stream.concat(parent.stream(), Stream.of(String.valueOf(field.name())))
-                .toList();
-        if (field.typeType() == Type.Duration) {
-            var duration = (org.apache.arrow.flatbuf.Duration) field.type(new org.apache.arrow.flatbuf.Duration());
-            durationUnits.put(
-                    path,
-                    org.apache.arrow.flatbuf.TimeUnit.name(duration.unit()).toLowerCase(Locale.ROOT) + "s");
-        }
-        for (int i = 0; i < field.childrenLength() && path.size() <= Limits.MAX_DEPTH; i++) {
-            findDurations(field.children(i), path);
-        }
+    /** The footer's own count is wrong in the files of some writers. */
+    long rows() {
+        return groups.stream().mapToLong(Group::rows).sum();
     }
 }

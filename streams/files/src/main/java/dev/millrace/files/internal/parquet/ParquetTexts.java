@@ -1,0 +1,76 @@
+package dev.millrace.files.internal.parquet;
+
+import java.math.BigDecimal;
+import java.time.LocalDateTime;
+import dev.millrace.rows.ColumnType;
+import java.util.List;
+import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.concurrent.TimeUnit;
+import java.util.Locale;
+import java.nio.ByteBuffer;
+import dev.millrace.files.internal.Texts;
+import java.time.Duration;
+import java.util.ArrayList;
+import dev.millrace.rows.DataException;
+import com.fasterxml.jackson.core.io.NumberOutput;
+/** Parquet's values as text, written as SQL does. */
+final class ParquetTexts {
+    private ParquetTexts() {}
+
+    static String utf8(byte[] bytes) {
+        String text = new String(bytes, UTF_8);
+        if (text.indexOf('\uFFFD') >= 0 && !Arrays.equals(text.getBytes(UTF_8), bytes)) {
+            throw new DataException(Texts.quote(text) + " is not UTF-8");
+        }
+        return text;
+    }
+
+    static String of(ColumnType type, Object number, boolean isDate) {
+        if (type instanceof ColumnType.Timestamp timestamp) {
+            LocalDateTime time = (LocalDateTime) new ColumnType.Timestamp(timestamp.unit(), null).value((Long) number);
+            return time.toLocalDate() + (isDate ? "" : " " + time(time.toLocalTime().toNanoOfDay()) + (timestamp.zone() == null ? "" : "+00"));
+        }
+        if (!(number instanceof Float || number instanceof Double)) {
+            return number.toString();
+        }
+        double value = ((Number) number).doubleValue();
+        if (!Double.isFinite(value)) {
+            return Double.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
+        }
+        // Jackson's digits are the shortest on every JDK.
+        String digits = number instanceof Float single ? NumberOutput.toString(single, true) : NumberOutput.toString(value, true);
+        BigDecimal exact = new BigDecimal(digits).stripTrailingZeros();
+        int exponent = exact.precision() - exact.scale() - 1;
+        if (value == 0 || (exponent >= -4 && exponent < 16)) {
+            return value == 0 ? digits : exact.setScale(Math.max(1, exact.scale())).toPlainString();
+        }
+        return String.format(Locale.ROOT, "%se%+03d", exact.scaleByPowerOfTen(-exponent).toPlainString(), exponent);
+    }
+
+    static String time(long nanos) {
+        Duration time = Duration.ofNanos(nanos);
+        return String.format(Locale.ROOT, "%02d:%02d:%02d.%09d", time.toHours(), time.toMinutesPart(), time.toSecondsPart(), time.toNanosPart())
+                .replaceFirst("\\.?0*$", "");
+    }
+
+    /** It is stored as months, days and milliseconds. */
+    static String interval(ByteBuffer stored) {
+        int months = stored.getInt();
+        List<String> parts = new ArrayList<>();
+        add(parts, months / 12, "year");
+        add(parts, months % 12, "month");
+        add(parts, stored.getInt(), "day");
+        long millis = Integer.toUnsignedLong(stored.getInt());
+        if (millis != 0 || parts.isEmpty()) {
+            parts.add(time(TimeUnit.MILLISECONDS.toNanos(millis)));
+        }
+        return String.join(" ", parts);
+    }
+
+    private static void add(List<String> parts, int count, String unit) {
+        if (count != 0) {
+            parts.add(count + " " + unit + (Math.abs(count) == 1 ? "" : "s"));
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.millrace.files.internal.parquet;
+
+import org.jspecify.annotations.Nullable;
+import java.util.function.UnaryOperator;
+import java.nio.ByteBuffer;
+import static java.util.Objects.requireNonNull;
+import java.io.IOException;
+import org.apache.parquet.format.Encoding;
+import org.apache.parquet.column.values.ValuesReader;
+import org.apache.parquet.column.ValuesType;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.bytes.ByteBufferInputStream;
+import org.apache.parquet.schema.PrimitiveType;
+import java.lang.reflect.Array;
+/** The values of a page that are not null, in order. */
+interface Values {
+    /** Returns the next ones, as the leaf's {@link Conversion} gives them. */
+    Object next(int count);
+
+    default void skip(int count) {
+        var unused = next(count);
+    }
+
+    /** {@code data} has {@link Runs#PADDING} after its limit. {@code entries} counts nulls too. */
+    static Values of(Encoding encoding, Node.Leaf leaf, ByteBuffer data, int entries, @Nullable Object dictionary) throws IOException {
+        UnaryOperator<Object> convert = leaf.conversion().values();
+        return switch (encoding) {
+            case PLAIN -> new Plain(leaf, data);
+            case PLAIN_DICTIONARY, RLE_DICTIONARY -> new Coded(
+                    requireNonNull(dictionary, "a page has codes, and its column no dictionary"),
+                    new Runs(data.array(), Math.min(data.position() + 1, data.limit()), data.limit(), data.hasRemaining() ? data.get() : 0));
+            case RLE -> {
+                Runs bits = new Runs(data.array(), data.position() + Integer.BYTES, data.limit(), 1);
+                yield count -> convert.apply(gather(new boolean[] {false, true}, bits.next(count)));
+            }
+            default -> rare(encoding, leaf, data, entries);
+        };
+    }
+
+    /** Each distinct value was converted once. */
+    record Coded(Object dictionary, Runs codes) implements Values {
+        @Override
+        public Object next(int count) {
+            return gather(dictionary, codes.next(count));
+        }
+
+        @Override
+        public void skip(int count) {
+            codes.skip(count);
+        }
+    }
+
+    private static Object gather(Object dictionary, int[] codes) {
+        if (dictionary instanceof float[] values) {
+            float[] picked = new float[codes.length];
+            for (int i = 0; i < codes.length; i++) {
+                picked[i] = values[codes[i]];
+            }
+            return picked;
+        }
+        if (dictionary instanceof long[] values) {
+            long[] picked = new long[codes.length];
+            for (int i = 0; i < codes.length; i++) {
+                picked[i] = values[codes[i]];
+            }
+            return picked;
+        }
+        if (dictionary instanceof int[] values) {
+            int[] picked = new int[codes.length];
+            for (int i = 0; i < codes.length; i++) {
+                picked[i] = values[codes[i]];
+            }
+            return picked;
+        }
+        if (dictionary instanceof double[] values) {
+            double[] picked = new double[codes.length];
+            for (int i = 0; i < codes.length; i++) {
+                picked[i] = values[codes[i]];
+            }
+            return picked;
+        }
+        if (dictionary instanceof Object[] values) {
+            Object[] picked = new Object[codes.length];
+            for (int i = 0; i < codes.length; i++) {
+                picked[i] = values[codes[i]];
+            }
+            return picked;
+        }
+        Object picked = Array.newInstance(dictionary.getClass().getComponentType(), codes.length);
+        for (int i = 0; i < codes.length; i++) {
+            System.arraycopy(dictionary, codes[i], picked, i, 1);
+        }
+        return picked;
+    }
+
+    /** The delta and byte-stream encodings go through parquet-java, a call for each value. */
+    private static Values rare(Encoding encoding, Node.Leaf leaf, ByteBuffer data, int entries) throws IOException {
+        ValuesReader reader = readerOf(encoding, leaf, ValuesType.VALUES);
+        reader.initFromPage(entries, ByteBufferInputStream.wrap(data.slice()));
+        return count -> {
+            Object stored = Plain.allocate(leaf, count);
+            for (int i = 0; i < count; i++) {
+                switch (leaf.element().getType()) {
+                    case INT32 -> ((int[]) stored)[i] = reader.readInteger();
+                    case INT64 -> ((long[]) stored)[i] = reader.readLong();
+                    case FLOAT -> ((float[]) stored)[i] = reader.readFloat();
+                    case DOUBLE -> ((double[]) stored)[i] = reader.readDouble();
+                    default -> ((Object[]) stored)[i] = reader.readBytes().getBytes();
+                }
+            }
+            return leaf.conversion().values().apply(stored);
+        };
+    }
+
+    static ValuesReader readerOf(Encoding encoding, Node.Leaf leaf, ValuesType of) {
+        String type = leaf.element().getType().name().replaceFirst("^BYTE_ARRAY$", "BINARY");
+        PrimitiveType primitive = new PrimitiveType(
+                org.apache.parquet.schema.Type.Repetition.REQUIRED, PrimitiveType.PrimitiveTypeName.valueOf(type), leaf.element().getType_length(), leaf.path());
+        return org.apache.parquet.column.Encoding.valueOf(encoding.name())
+                .getValuesReader(new ColumnDescriptor(new String[] {leaf.path()}, primitive, leaf.maxRepetition(), leaf.present()), of);
+    }
+}
