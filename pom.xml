@@ -29,7 +29,10 @@
     <module>loaders/xgboost</module>
     <module>loaders/cluster</module>
     <module>gpu</module>
-    <module>examples</module>
+    <module>examples/notebook</module>
+    <module>examples/cli</module>
+    <module>examples/programs</module>
+    <module>examples/bench</module>
     <module>src/test</module>
   </modules>
 
@@ -209,11 +212,6 @@
         <groupId>org.brotli</groupId>
         <artifactId>dec</artifactId>
         <version>0.1.2</version>
-      </dependency>
-      <dependency>
-        <groupId>com.h2database</groupId>
-        <artifactId>h2</artifactId>
-        <version>2.4.240</version>
       </dependency>
       <dependency>
         <groupId>org.roaringbitmap</groupId>
@@ -495,6 +493,8 @@
               <doclint>all,-missing</doclint>
               <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
               <legacyMode>true</legacyMode>
+              <!-- The pages of uses fail on a signature that names an excluded package. -->
+              <use>false</use>
               <detectJavaApiLink>false</detectJavaApiLink>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>

@@ -16,23 +16,13 @@
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
-      <artifactId>millrace-examples</artifactId>
+      <artifactId>millrace-bench</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.reactivestreams</groupId>
-      <artifactId>reactive-streams-tck-flow</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.testng</groupId>
-      <artifactId>testng</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -11,14 +11,18 @@
   </parent>
 
   <artifactId>millrace-testkit</artifactId>
-  <description>An in-process Kafka broker for tests, demos and notebooks.</description>
+  <description>An in-process Kafka broker, and contract tests for sources, formats, stores and steps.</description>
 
   <properties>
     <module.name>dev.millrace.testkit</module.name>
   </properties>
 
-  <!-- The broker needs Log4j's backend only to change log levels remotely. -->
   <dependencies>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-streams</artifactId>
+    </dependency>
+    <!-- The broker needs Log4j's backend only to change log levels remotely. -->
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>

@@ -37,7 +37,12 @@ class DocsTest {
     @MethodSource("pages")
     void everyParagraphOfCode_isInAnExampleOrATest(Path page) throws IOException {
         StringBuilder sources = new StringBuilder();
-        for (String folder : List.of("examples/src/main", "src/test/java", "gpu/src/test", "loaders/vision/src/test")) {
+        for (String folder : List.of(
+                "examples/programs/src",
+                "src/test/java",
+                "loaders/core/src/test",
+                "gpu/src/test",
+                "loaders/vision/src/test")) {
             for (Path file : files(folder, ".java")) {
                 sources.append(compact(Files.readString(file)));
             }

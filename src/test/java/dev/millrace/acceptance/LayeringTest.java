@@ -1,5 +1,6 @@
 package dev.millrace.acceptance;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,9 +12,15 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaCodeUnit;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.library.dependencies.SliceRule;
 import dev.millrace.Internal;
+import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,7 +30,7 @@ class LayeringTest {
     /** The packages of each module, lowest first. */
     private static final List<List<String>> LAYERS = List.of(
             List.of("sampling"),
-            List.of("rows", "streams", "internal"),
+            List.of("rows", "spi", "streams", "internal"),
             List.of("testkit"),
             List.of("kafka"),
             List.of("files"),
@@ -32,7 +39,10 @@ class LayeringTest {
             List.of("xgboost"),
             List.of("cluster"),
             List.of("gpu"),
-            List.of("examples", "bench", "notebook", "cli"));
+            List.of("notebook"),
+            List.of("cli"),
+            List.of("examples"),
+            List.of("bench"));
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(location -> !location.contains("test-classes"))
@@ -63,10 +73,6 @@ class LayeringTest {
                     .resideInAnyPackage(packages(LAYERS.subList(layer, LAYERS.size())))
                     .check(CLASSES);
         }
-        slices().matching("dev.millrace.(rows|streams)..")
-                .should()
-                .beFreeOfCycles()
-                .check(CLASSES);
     }
 
     @ParameterizedTest
@@ -76,10 +82,11 @@ class LayeringTest {
         "org.apache.kafka.., kafka testkit examples bench",
         "org.apache.avro.., kafka",
         "ai.djl.., gpu examples bench cli",
-        "org.duckdb.., files bench",
+        "org.duckdb.., bench",
+        "org.apache.parquet.., files",
         "org.bytedeco.., vision",
         "ml.dmlc.., xgboost examples bench cli",
-        "akka.., streams kafka files loaders vision cluster examples"
+        "akka.., streams testkit kafka loaders cluster examples"
     })
     void aHeavyLibrary_staysInItsModules(String library, String users) {
         noClasses()
@@ -151,5 +158,61 @@ class LayeringTest {
                                                         "get(Float|Double|Long|Int|Byte|Boolean)|to\\w+Array|toByteBuffer|encode"))
                         .map(call -> call.getOriginOwner().getSimpleName()))
                 .containsExactly("Readback");
+    }
+
+    /** An API package is a shell over its internal ones, which may use its types, such as {@code Schema} or {@code Dataset}. */
+    @Test
+    void noPackages_formACycle() {
+        slices().matching("dev.millrace.(*)..").should().beFreeOfCycles().check(CLASSES);
+        SliceRule rule = slices().matching("dev.millrace.(**)").should().beFreeOfCycles();
+        for (String api : LAYERS.stream().flatMap(List::stream).toList()) {
+            rule = rule.ignoreDependency(
+                    resideInAPackage("dev.millrace." + api + ".internal.."), resideInAPackage("dev.millrace." + api));
+        }
+        rule.check(CLASSES);
+    }
+
+    @Test
+    void noPackage_isCrowded() {
+        assertThat(CLASSES.stream()
+                        .filter(type ->
+                                type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
+                        .collect(Collectors.groupingBy(JavaClass::getPackageName, Collectors.counting())))
+                .allSatisfy((name, classes) -> assertThat(classes).as(name).isLessThanOrEqualTo(25));
+    }
+
+    @Test
+    void fewMembersOfTheApi_areInternal() {
+        assertThat(CLASSES.stream().filter(type -> type.isAnnotatedWith(Internal.class)))
+                .isEmpty();
+        assertThat(CLASSES.stream()
+                        .filter(LayeringTest::isApi)
+                        .flatMap(type -> type.getMembers().stream())
+                        .filter(member -> member.isAnnotatedWith(Internal.class)))
+                .hasSizeLessThanOrEqualTo(15);
+    }
+
+    @Test
+    void theExtensionInterfaces_nameNoAkkaType() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.millrace.spi")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("akka..", "dev.millrace..internal..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void onlyOnePackage_reachesIntoDjl() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.millrace.gpu..")
+                .and()
+                .resideOutsideOfPackage("dev.millrace.gpu.internal.djl")
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Field.class, Method.class, Proxy.class, MethodHandles.class)
+                .check(CLASSES);
     }
 }

@@ -27,7 +27,7 @@ class NativeLibrariesTest {
         for (String library : List.of(args).subList(1, args.length)) {
             boolean works = switch (library) {
                 case "xgboost" -> matrixRows() == 20;
-                case "duckdb" -> !FileSource.of(Path.of(args[0])).build().load().isEmpty();
+                case "snappy" -> !FileSource.of(Path.of(args[0])).build().load().isEmpty();
                 case "opencv" -> decodedWidth() == 5;
                 default -> moduleWeights() > 0;
             };
@@ -56,7 +56,7 @@ class NativeLibrariesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"xgboost duckdb opencv pytorch", "pytorch opencv duckdb xgboost"})
+    @ValueSource(strings = {"xgboost snappy opencv pytorch", "pytorch opencv snappy xgboost"})
     void inAnyOrder_allWork(String order) throws Exception {
         Object[] command = Stream.concat(
                         Stream.of(getClass().getName(), Launcher.ROOT.resolve(PARQUET)),

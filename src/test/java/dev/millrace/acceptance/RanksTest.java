@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
 
 import dev.millrace.files.FileSource;
+import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
@@ -181,5 +182,13 @@ class RanksTest {
 
         assertThat(ids).hasSize(800).doesNotContainAnyElementsOf(Topics.drain(validation));
         assertThat(mine.length()).isEqualTo(Length.of(3));
+    }
+
+    @Test
+    void aTopicsLength_isUnbounded() {
+        assertThat(DataLoader.from(KafkaSource.topic("127.0.0.1:1", "t").json(Long.class))
+                        .build()
+                        .length())
+                .isEqualTo(Length.UNBOUNDED);
     }
 }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import ai.djl.engine.Engine;
-import dev.millrace.examples.Classifier;
+import dev.millrace.cli.Classifier;
 import dev.millrace.examples.LearnFromKafka;
 import java.util.ArrayList;
 import java.util.List;

@@ -6,6 +6,10 @@ import ai.djl.ndarray.NDManager;
 import ai.djl.training.dataset.RandomAccessDataset;
 import ai.djl.translate.TranslateException;
 import ai.djl.util.Progress;
+import dev.millrace.gpu.internal.device.BatchOnDevice;
+import dev.millrace.gpu.internal.device.CopyPlan;
+import dev.millrace.gpu.internal.device.DjlBatch;
+import dev.millrace.gpu.internal.device.DjlRows;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
@@ -113,7 +117,9 @@ public final class DjlDataset implements ai.djl.training.dataset.Dataset, AutoCl
         if (batches == null || !user.equals(manager)) {
             close();
             batches = DeviceBatches.of(
-                    loader.open(epochs), user, options.needing(Stream.concat(data.stream(), labels.stream())));
+                    loader.open(epochs),
+                    user,
+                    CopyPlan.of(options).needing(Stream.concat(data.stream(), labels.stream())));
             manager = user;
         }
         return batches;
@@ -174,7 +180,7 @@ public final class DjlDataset implements ai.djl.training.dataset.Dataset, AutoCl
             DeviceBatch batch = requireNonNull(next).keep();
             next = null;
             last = batch.host();
-            return new DjlBatch(batch, data, labels, steps++, total);
+            return new DjlBatch((BatchOnDevice) batch, data, labels, steps++, total);
         }
     }
 }

@@ -6,8 +6,8 @@ import ai.djl.engine.StandardCapabilities;
 import ai.djl.pytorch.jni.LibUtils;
 import ai.djl.util.Platform;
 import ai.djl.util.Utils;
-import com.sun.jna.NativeLibrary;
 import dev.millrace.gpu.internal.CudaRuntime;
+import dev.millrace.gpu.internal.device.Devices;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.StringJoiner;
@@ -51,13 +51,9 @@ public record EngineReport(String engine, String flavor, int gpus, String advice
         return !engine.equals(NONE);
     }
 
-    static boolean hasDriver() {
-        return canLoad(com.sun.jna.Platform.isWindows() ? "nvcuda" : "libcuda.so.1");
-    }
-
     private static String whyNoGpu(boolean cudaBuild) {
-        boolean driver = hasDriver();
-        boolean runtime = canLoad(CudaRuntime.LIBRARY);
+        boolean driver = Devices.hasDriver();
+        boolean runtime = Devices.canLoad(CudaRuntime.LIBRARY);
         StringJoiner advice = new StringJoiner(" ");
         if (!driver) {
             advice.add("There is no NVIDIA driver. For a GPU, install one; in a container, also pass the GPU in.");
@@ -103,14 +99,5 @@ public record EngineReport(String engine, String flavor, int gpus, String advice
                 ? "No build of PyTorch is on the class path or in DJL's cache, and DJL_OFFLINE forbids the download. Unset it for one run, or name a libtorch 2.7.1 in PYTORCH_LIBRARY_PATH."
                 : "DJL could not download or load its build of PyTorch" + cause
                         + "Check the network and the space in DJL_CACHE_DIR, or name a libtorch 2.7.1 in PYTORCH_LIBRARY_PATH.";
-    }
-
-    private static boolean canLoad(String library) {
-        try {
-            NativeLibrary.getInstance(library);
-            return true;
-        } catch (UnsatisfiedLinkError e) {
-            return false;
-        }
     }
 }

@@ -1,9 +1,14 @@
 package dev.millrace.gpu;
 
-import dev.millrace.loaders.internal.run.OpenRun;
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;
 import ai.djl.training.listener.EarlyStoppingListener.EarlyStoppedException;
+import dev.millrace.gpu.internal.device.BatchOnDevice;
+import dev.millrace.gpu.internal.device.DeviceRun;
+import dev.millrace.gpu.internal.train.Learner;
+import dev.millrace.gpu.internal.train.Snapshots;
+import dev.millrace.gpu.internal.train.TrainerSettings;
+import dev.millrace.gpu.internal.train.TrainingLoop;
 import dev.millrace.internal.Threads;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoint;
@@ -11,9 +16,8 @@ import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Journal;
 import dev.millrace.loaders.Run;
+import dev.millrace.loaders.internal.run.OpenRun;
 import dev.millrace.rows.DataException;
-import java.nio.file.Path;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -104,14 +108,15 @@ public final class OnlineTrainer implements AutoCloseable {
     public TrainingProgress train(DataLoader loader, long epochs) {
         settings.checkRanks(loader);
         Run resumed = checkpoints.resume(settings.encoded(loader));
-        try (DeviceBatches batches = learner.batchesOf(loader, resumed);
+        try (DeviceRun batches = learner.batchesOf(loader, resumed);
                 Threads clock = new Threads("checkpoint")) {
             run = resumed;
             clock.newThread(this::saveOnTime).start();
             long first = resumed.state().epoch();
-            long end = OpenRun.of(resumed).plan().input().mayGrow() && epochs > 0 ? Math.max(epochs, first + 1) : epochs;
+            long end =
+                    OpenRun.of(resumed).plan().input().mayGrow() && epochs > 0 ? Math.max(epochs, first + 1) : epochs;
             for (long epoch = first; epoch < end && !stopping; epoch++) {
-                trainEpoch(batches.unscreened(), resumed);
+                trainEpoch(batches);
             }
             Throwable failure = failedSave;
             if (failure instanceof Error error) {
@@ -147,15 +152,15 @@ public final class OnlineTrainer implements AutoCloseable {
         });
     }
 
-    private void trainEpoch(Iterator<DeviceBatch> loop, Run from) {
-        Accumulation.steps(loop, settings.accumulate(), () -> stopping, batches -> step(batches, from));
+    private void trainEpoch(DeviceRun batches) {
+        TrainingLoop.of(settings.accumulate(), () -> stopping, this::step).epoch(learner, batches);
         if (!stopping) {
             locked(checkpoints::catchUp);
             learner.endEpoch();
         }
     }
 
-    private void step(List<DeviceBatch> batches, Run from) {
+    private boolean step(List<BatchOnDevice> batches) {
         long number = learner.state.scores.steps() + 1;
         locked(() -> {
             keepingFailure(number, batches, () -> learner.prepare(batches));
@@ -168,13 +173,11 @@ public final class OnlineTrainer implements AutoCloseable {
                 save();
             }
         });
-        if (learner.state.scores.steps() == number) {
-            learner.reportStep(from);
-        }
+        return learner.state.scores.steps() == number;
     }
 
     /** If this part of a step throws, nothing more is saved, and the step is kept where a restart leaves it. */
-    private void keepingFailure(long number, List<DeviceBatch> batches, Runnable part) {
+    private void keepingFailure(long number, List<BatchOnDevice> batches, Runnable part) {
         broken = true;
         try {
             part.run();
@@ -199,8 +202,8 @@ public final class OnlineTrainer implements AutoCloseable {
         }
     }
 
-    private static List<Batch> hosts(List<DeviceBatch> batches) {
-        return batches.stream().map(DeviceBatch::host).toList();
+    private static List<Batch> hosts(List<BatchOnDevice> batches) {
+        return batches.stream().map(BatchOnDevice::host).toList();
     }
 
     /** On a thread of its own, so that what was learned is saved even while the source is quiet. */

@@ -15,6 +15,8 @@ import ai.djl.translate.TranslateException;
 import dev.millrace.features.Features;
 import dev.millrace.features.Prediction;
 import dev.millrace.gpu.internal.train.History;
+import dev.millrace.gpu.internal.train.RowTranslator;
+import dev.millrace.gpu.internal.train.Snapshots;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Loaders;

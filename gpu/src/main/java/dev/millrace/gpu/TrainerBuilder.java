@@ -1,28 +1,32 @@
 package dev.millrace.gpu;
 
-import dev.millrace.spi.CheckpointStore;
 import static java.util.Objects.requireNonNull;
 
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;
 import dev.millrace.features.Features;
+import dev.millrace.gpu.internal.device.CopyPlan;
+import dev.millrace.gpu.internal.device.DeviceRun;
 import dev.millrace.gpu.internal.train.History;
+import dev.millrace.gpu.internal.train.Learner;
+import dev.millrace.gpu.internal.train.TrainerSettings;
+import dev.millrace.gpu.internal.train.TrainingLoop;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Journal;
-import dev.millrace.loaders.JournalStep;
+import dev.millrace.spi.CheckpointStore;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of an {@link OnlineTrainer}. Every setter changes this builder and returns it. */
@@ -146,16 +150,15 @@ public final class TrainerBuilder {
         settings.checkRanks(loader);
         History history = new History(model);
         try (Learner learner = new Learner(settings, null, false);
-                DeviceBatches batches =
+                DeviceRun batches =
                         learner.batchesOf(loader, settings.encoded(loader).open(history.epochs()))) {
             for (long epoch = 0; epoch < epochs; epoch++) {
                 history.countEpoch();
-                Accumulation.steps(batches.unscreened(), accumulate, () -> false, gathered -> {
-                    learner.prepare(gathered);
-                    if (learner.step(history.steps() + 1, gathered, history::countStep)) {
-                        learner.reportStep(batches.run());
-                    }
-                });
+                TrainingLoop.of(accumulate, () -> false, gathered -> {
+                            learner.prepare(gathered);
+                            return learner.step(history.steps() + 1, gathered, history::countStep);
+                        })
+                        .epoch(learner, batches);
                 learner.endEpoch();
             }
             if (learner.state.scores.steps() > 0 && snapshot != null) {
@@ -183,19 +186,18 @@ public final class TrainerBuilder {
     public TrainingProgress replay(DataLoader loader, Checkpoint from, long lastStep) {
         Journal journal = Journal.in(requireNonNull(from.file().toAbsolutePath().getParent()));
         try (Learner learner = new Learner(settings(), from, true);
-                DeviceBatches batches =
+                DeviceRun batches =
                         learner.batchesOf(loader, journal.replay(settings().encoded(loader), from, lastStep))) {
-            Iterator<DeviceBatch> loop = batches.unscreened();
-            for (JournalStep step : journal.steps(from.step() + 1, lastStep)) {
-                List<DeviceBatch> gathered = new ArrayList<>();
-                try {
-                    step.batches().forEach(unused -> gathered.add(loop.next().keep()));
-                    learner.prepare(gathered);
-                    learner.step(step.number(), gathered, () -> {});
-                } finally {
-                    gathered.forEach(DeviceBatch::close);
-                }
-            }
+            AtomicLong number = new AtomicLong(from.step());
+            var sizes = StreamSupport.stream(
+                            journal.steps(from.step() + 1, lastStep).spliterator(), false)
+                    .mapToInt(step -> step.batches().size());
+            new TrainingLoop(sizes.iterator(), () -> false, gathered -> {
+                        learner.prepare(gathered);
+                        learner.step(number.incrementAndGet(), gathered, () -> {});
+                        return false;
+                    })
+                    .epoch(learner, batches);
             return learner.reportEnd(batches.run());
         }
     }
@@ -209,7 +211,7 @@ public final class TrainerBuilder {
                 config,
                 inputs,
                 labels,
-                options.needing(Stream.concat(inputs.stream(), labels.stream())),
+                CopyPlan.of(options).needing(Stream.concat(inputs.stream(), labels.stream())),
                 accumulate,
                 seed,
                 everySteps,

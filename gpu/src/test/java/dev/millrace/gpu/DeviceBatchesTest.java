@@ -8,11 +8,14 @@ import static org.awaitility.Awaitility.await;
 import ai.djl.Device;
 import ai.djl.engine.Engine;
 import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
+import dev.millrace.gpu.internal.device.DeviceRun;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
+import dev.millrace.rows.BatchSizes;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.SparseVector;
 import dev.millrace.rows.Tensor;
@@ -99,14 +102,14 @@ class DeviceBatchesTest {
                 for (DeviceBatch batch : batches) {
                     arrays.add(batch.get("x").mul(2));
                     // Those that were only prefetched too.
-                    batches.preparer.live.forEach(staged -> managers.add(staged.manager()));
+                    ((DeviceRun) batches).preparer.live.forEach(staged -> managers.add(staged.manager()));
                     if (epoch % 2 == 1 && batch.host().origins().offset(0) >= epoch % 40) {
                         break;
                     }
                 }
             }
         }
-        assertThat(batches.preparer.live).isEmpty();
+        assertThat(((DeviceRun) batches).preparer.live).isEmpty();
         assertThat(managers).hasSizeGreaterThan(arrays.size()).noneMatch(NDManager::isOpen);
         assertThat(arrays.stream().allMatch(NDArray::isReleased)).isTrue();
         assertThat(resources(manager)).isEqualTo(before);
@@ -122,7 +125,7 @@ class DeviceBatchesTest {
 
         assertThat(x.isReleased()).isTrue();
         assertThat(loop.hasNext()).isFalse();
-        assertThat(batches.preparer.live).isEmpty();
+        assertThat(((DeviceRun) batches).preparer.live).isEmpty();
     }
 
     @Test
@@ -191,8 +194,9 @@ class DeviceBatchesTest {
                 .build();
         try (var batches = DeviceBatches.open(loader, manager, DeviceOptions.of(DeviceColumn.of("value")))) {
             Iterator<DeviceBatch> loop = batches.iterator();
-            await().until(() -> batches.preparer.live.size() >= 4);
-            loop.forEachRemaining(batch -> assertThat(batches.preparer.live).hasSizeLessThanOrEqualTo(4 + 2 + 1));
+            await().until(() -> ((DeviceRun) batches).preparer.live.size() >= 4);
+            loop.forEachRemaining(
+                    batch -> assertThat(((DeviceRun) batches).preparer.live).hasSizeLessThanOrEqualTo(4 + 2 + 1));
         }
     }
 
@@ -224,5 +228,12 @@ class DeviceBatchesTest {
                 .filter(line -> line.startsWith("RssAnon:"))
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
                 .sum();
+    }
+
+    @Test
+    void theSizeOfDjlsArrays_isTheFirstOnesFirstDimension() {
+        BatchSizes sizes = new BatchSizes();
+        assertThat(sizes.of(new NDList(manager.zeros(new Shape(11, 3))))).isEqualTo(11);
+        assertThat(sizes.of(Map.of("loss", manager.create(1f)))).isEqualTo(1);
     }
 }

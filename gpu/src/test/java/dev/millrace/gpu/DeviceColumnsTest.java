@@ -10,6 +10,7 @@ import ai.djl.ndarray.NDScope;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.training.GradientCollector;
+import dev.millrace.gpu.internal.device.CopyPlan;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.LoaderBuilder;
@@ -114,7 +115,7 @@ class DeviceColumnsTest {
                 DeviceColumn.of("day").as(ElementType.INT64).missingAs(-1),
                 DeviceColumn.of("seen").in(TimeUnit.MILLISECONDS).masked());
 
-        DeviceBatch batch = batch(rows, options.columns.toArray(DeviceColumn[]::new));
+        DeviceBatch batch = batch(rows, CopyPlan.of(options).columns.toArray(DeviceColumn[]::new));
         assertThat(batch.get("features").toFloatArray()).containsExactly(30, Float.NaN, Float.NaN, 1.5f);
         assertThat(batch.get("day").toLongArray()).containsExactly(1, -1);
         assertThat(batch.get("seen").toLongArray()).containsExactly(2000, 0);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import ai.djl.Device;
 import ai.djl.engine.Engine;
+import dev.millrace.gpu.internal.device.Devices;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import java.util.List;

@@ -65,7 +65,9 @@ public interface Sampler {
         long[] order = indices.clone();
         return new ComputedSampler(
                 "of(" + Identities.of(Arrays.stream(order)) + ")",
-                order.length, () -> Arrays.stream(order).distinct().count() < order.length, epoch -> position -> order[(int) position]);
+                order.length,
+                () -> Arrays.stream(order).distinct().count() < order.length,
+                epoch -> position -> order[(int) position]);
     }
 
     /** Returns the members of a set in increasing order. */

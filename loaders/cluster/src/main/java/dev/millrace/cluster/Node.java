@@ -1,12 +1,11 @@
 package dev.millrace.cluster;
 
-import dev.millrace.loaders.internal.plan.RemoteTasks;
-import dev.millrace.streams.internal.workers.Pool;
-import dev.millrace.loaders.internal.plan.Blueprint;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.internal.plan.Blueprint;
+import dev.millrace.loaders.internal.plan.RemoteTasks;
 import dev.millrace.sampling.RankGroup;
 import dev.millrace.sampling.Topology;
-import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.workers.Pool;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -55,12 +54,13 @@ public final class Node implements AutoCloseable {
     /** Keep {@code tasksInFlight} above the workers' slots in all, and times a batch's size within memory. */
     public DataLoader offload(NamedPipeline pipeline, int tasksInFlight) {
         DataLoader loader = pipeline.loader();
-        return loader.blueprint().changed(plan -> plan.with(new WorkerPool(
-                network,
-                pipeline.name(),
-                Worker.versionOf(pipeline, new RemoteTasks(Blueprint.planOf(loader))),
-                Pool.checkParallelism(tasksInFlight),
-                patience)));
+        return loader.blueprint()
+                .changed(plan -> plan.with(new WorkerPool(
+                        network,
+                        pipeline.name(),
+                        Worker.versionOf(pipeline, new RemoteTasks(Blueprint.planOf(loader))),
+                        Pool.checkParallelism(tasksInFlight),
+                        patience)));
     }
 
     /** Makes this node a worker for these pipelines, which runs {@code slots} tasks at once. */

@@ -1,7 +1,7 @@
 package dev.millrace.cluster;
 
-import dev.millrace.loaders.internal.plan.RemoteTasks;
 import dev.millrace.loaders.internal.plan.Blueprint;
+import dev.millrace.loaders.internal.plan.RemoteTasks;
 import dev.millrace.rows.internal.codec.Envelope;
 import dev.millrace.streams.Workers;
 import java.nio.ByteBuffer;

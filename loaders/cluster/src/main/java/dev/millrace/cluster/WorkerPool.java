@@ -1,8 +1,8 @@
 package dev.millrace.cluster;
 
-import dev.millrace.loaders.internal.plan.RemoteWorkers;
 import akka.cluster.Member;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.loaders.internal.plan.RemoteWorkers;
 import dev.millrace.rows.internal.codec.Envelope;
 import java.time.Duration;
 import java.util.Comparator;

@@ -2,11 +2,9 @@ package dev.millrace.loaders;
 
 import dev.millrace.rows.Column;
 import dev.millrace.rows.Origins;
-import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Sized;
-import dev.millrace.streams.Chunk;
 
 /** The rows of one training step, as columns on the host. Immutable, and valid for as long as it is referenced. */
 public interface Batch extends Sized {

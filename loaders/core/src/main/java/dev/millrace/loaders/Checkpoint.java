@@ -1,7 +1,6 @@
 package dev.millrace.loaders;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.Internal;
 import dev.millrace.features.Features;
 import dev.millrace.internal.Archive;
 import dev.millrace.internal.StoredJson;

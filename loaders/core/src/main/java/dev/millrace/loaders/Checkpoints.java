@@ -1,35 +1,34 @@
 package dev.millrace.loaders;
 
-import dev.millrace.loaders.internal.checkpoint.FolderLock;
-import dev.millrace.loaders.internal.checkpoint.StoreMirror;
-import dev.millrace.loaders.internal.run.DeliveredBatch;
-import java.util.Queue;
-import dev.millrace.loaders.internal.checkpoint.FailedSteps;
-import dev.millrace.loaders.internal.run.OpenRun;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.ArrayList;
-import dev.millrace.loaders.internal.checkpoint.RecordedStep;
-import java.util.Comparator;
-import dev.millrace.loaders.internal.checkpoint.Mirror;
-import dev.millrace.loaders.internal.checkpoint.NumberedFiles;
-import dev.millrace.loaders.internal.checkpoint.JournalWriter;
-import dev.millrace.loaders.internal.state.BatchPosition;
-import dev.millrace.spi.CheckpointStore;
-import dev.millrace.loaders.internal.state.StartFile;
-import dev.millrace.Internal;
 import dev.millrace.features.Features;
 import dev.millrace.internal.Temporaries;
+import dev.millrace.loaders.internal.checkpoint.FailedSteps;
+import dev.millrace.loaders.internal.checkpoint.FolderLock;
+import dev.millrace.loaders.internal.checkpoint.JournalWriter;
+import dev.millrace.loaders.internal.checkpoint.Mirror;
+import dev.millrace.loaders.internal.checkpoint.NumberedFiles;
+import dev.millrace.loaders.internal.checkpoint.RecordedStep;
+import dev.millrace.loaders.internal.checkpoint.StoreMirror;
+import dev.millrace.loaders.internal.run.DeliveredBatch;
+import dev.millrace.loaders.internal.run.OpenRun;
+import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.loaders.internal.state.StartFile;
+import dev.millrace.spi.CheckpointStore;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -67,7 +66,6 @@ public final class Checkpoints implements AutoCloseable {
 
     /** Batches that have lost every row since the last step. They have given codes to categories, so a replay must collate them too. */
     private final Queue<DeliveredBatch> emptied = new ConcurrentLinkedQueue<>();
-
 
     private @Nullable Checkpoint latest;
     private @Nullable OpenRun run;
@@ -198,8 +196,7 @@ public final class Checkpoints implements AutoCloseable {
             if (run != null) {
                 throw new IllegalStateException("These checkpoints follow a run already; open them again for another");
             }
-            latest().ifPresent(saved ->
-                    saved.checkFeatures(opened.plan().features()));
+            latest().ifPresent(saved -> saved.checkFeatures(opened.plan().features()));
             opened.positions().holdCommits();
             opened.positions().keepStartIn(StartFile.in(folder), mirror::upload);
             if (!opened.plan().collate().growingCategories().isEmpty()) {
@@ -309,7 +306,8 @@ public final class Checkpoints implements AutoCloseable {
     /** Unlocks the folder. It saves nothing, and leaves the run open. */
     @Override
     public synchronized void close() {
-        try (mirror; lock) {
+        try (mirror;
+                lock) {
             journal.close();
         }
     }
@@ -323,12 +321,18 @@ public final class Checkpoints implements AutoCloseable {
     }
 
     private RecordedStep recorded(long number, List<Batch> batches) {
-        List<DeliveredBatch> all = new ArrayList<>(batches.stream().filter(batch -> batch.size() > 0).map(DeliveredBatch::of).toList());
+        List<DeliveredBatch> all = new ArrayList<>(batches.stream()
+                .filter(batch -> batch.size() > 0)
+                .map(DeliveredBatch::of)
+                .toList());
         for (DeliveredBatch batch = emptied.poll(); batch != null; batch = emptied.poll()) {
             all.add(batch);
         }
         all.sort(Comparator.comparingLong(DeliveredBatch::epoch).thenComparingLong(batch -> batch.after.steps()));
-        return new RecordedStep(number, batches.get(0).epoch(), all.stream().map(batch -> batch.delivery).toList());
+        return new RecordedStep(
+                number,
+                batches.get(0).epoch(),
+                all.stream().map(batch -> batch.delivery).toList());
     }
 
     private OpenRun requireRun() {

@@ -1,26 +1,24 @@
 package dev.millrace.loaders;
 
-import dev.millrace.loaders.internal.plan.Plan;
-import dev.millrace.loaders.internal.plan.Resume;
-import dev.millrace.loaders.internal.run.OpenRun;
-import dev.millrace.loaders.internal.run.Positions;
-import dev.millrace.loaders.internal.state.SavedState;
-import dev.millrace.loaders.internal.run.Fitting;
-import dev.millrace.loaders.internal.plan.InputBuilder;
-import dev.millrace.loaders.internal.plan.IndexedInput;
-import dev.millrace.loaders.internal.plan.Blueprint;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.Internal;
 import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
+import dev.millrace.loaders.internal.plan.Blueprint;
+import dev.millrace.loaders.internal.plan.IndexedInput;
+import dev.millrace.loaders.internal.plan.InputBuilder;
+import dev.millrace.loaders.internal.plan.Plan;
+import dev.millrace.loaders.internal.plan.Resume;
+import dev.millrace.loaders.internal.run.Fitting;
+import dev.millrace.loaders.internal.run.OpenRun;
+import dev.millrace.loaders.internal.run.Positions;
+import dev.millrace.loaders.internal.state.SavedState;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.Length;
 import dev.millrace.streams.StreamSource;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An immutable description of how data becomes batches.
@@ -83,7 +81,9 @@ public class DataLoader {
 
     /** Like {@link #open(LoaderState)}, at any world size. It takes the state of every earlier rank, from one step. */
     public final Run open(List<LoaderState> states) {
-        return new OpenRun(ownPlan(), identity -> Resume.from(states.stream().map(SavedState::of).toList(), ownPlan(), identity.get()));
+        return new OpenRun(
+                ownPlan(),
+                identity -> Resume.from(states.stream().map(SavedState::of).toList(), ownPlan(), identity.get()));
     }
 
     /** Returns the number of batches in this rank's epoch. It is unknown after a step that can drop or add rows. */
@@ -114,8 +114,6 @@ public class DataLoader {
         return blueprint.changed(plan -> plan.encoding(features));
     }
 
-
-
     /** A stage's name, as {@link LoaderStats#busy} has it, and its settings in words. */
     public record StageInfo(String name, String detail) {}
 
@@ -123,7 +121,6 @@ public class DataLoader {
     public final List<StageInfo> stages() {
         return ownPlan().describe();
     }
-
 
     public final Placement placement() {
         return ownPlan().input().placement();

@@ -1,7 +1,7 @@
 package dev.millrace.loaders;
 
-import dev.millrace.loaders.internal.datasets.MixedDataset;
 import dev.millrace.loaders.internal.datasets.Datasets;
+import dev.millrace.loaders.internal.datasets.MixedDataset;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.sampling.Mixture;

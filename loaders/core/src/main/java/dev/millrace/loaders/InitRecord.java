@@ -1,14 +1,11 @@
 package dev.millrace.loaders;
 
 import java.lang.reflect.Constructor;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,8 +32,7 @@ public record InitRecord(Constructor<?> constructor, List<Argument> arguments) {
      * @param name the parameter's; without {@code -parameters}, its field's, or else {@code arg0}, {@code arg1} and so on
      */
     public record Argument(
-            String name, Class<?> type, @Nullable Object value, Source source) {
-    }
+            String name, Class<?> type, @Nullable Object value, Source source) {}
 
     public InitRecord {
         arguments = List.copyOf(arguments);
@@ -57,9 +53,4 @@ public record InitRecord(Constructor<?> constructor, List<Argument> arguments) {
         arguments.stream().filter(wanted).forEach(argument -> values.put(argument.name, argument.value));
         return Collections.unmodifiableMap(values);
     }
-
-
-
-
-
 }

@@ -1,19 +1,17 @@
 package dev.millrace.loaders;
 
-import java.util.stream.StreamSupport;
-import dev.millrace.loaders.internal.plan.Plan;
-import dev.millrace.loaders.internal.plan.Operator;
-import dev.millrace.loaders.internal.checkpoint.FailedSteps;
-import dev.millrace.loaders.internal.run.OpenRun;
-import dev.millrace.loaders.internal.run.Positions;
-import dev.millrace.loaders.internal.checkpoint.RecordedStep;
-import dev.millrace.loaders.internal.state.SavedState;
-import dev.millrace.loaders.internal.checkpoint.JournalFetches;
-import dev.millrace.loaders.internal.plan.Blueprint;
-import dev.millrace.loaders.internal.checkpoint.JournalSegment;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.rows.Schema;
+import dev.millrace.loaders.internal.checkpoint.FailedSteps;
+import dev.millrace.loaders.internal.checkpoint.JournalFetches;
+import dev.millrace.loaders.internal.checkpoint.JournalSegment;
+import dev.millrace.loaders.internal.checkpoint.RecordedStep;
+import dev.millrace.loaders.internal.plan.Blueprint;
+import dev.millrace.loaders.internal.plan.Operator;
+import dev.millrace.loaders.internal.plan.Plan;
+import dev.millrace.loaders.internal.run.OpenRun;
+import dev.millrace.loaders.internal.run.Positions;
+import dev.millrace.loaders.internal.state.SavedState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -26,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NoSuchElementException;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,7 +51,9 @@ public final class Journal {
      * @throws IllegalArgumentException on reaching a step that the journal does not have
      */
     public Iterable<JournalStep> steps(long first, long last) {
-        return () -> StreamSupport.stream(recorded(first, last).spliterator(), false).map(JournalStep.class::cast).iterator();
+        return () -> StreamSupport.stream(recorded(first, last).spliterator(), false)
+                .map(JournalStep.class::cast)
+                .iterator();
     }
 
     private Iterable<RecordedStep> recorded(long first, long last) {
@@ -100,8 +101,9 @@ public final class Journal {
         }
         int count = steps(step, step).iterator().next().batches().size();
         Deque<Batch> last = new ArrayDeque<>();
-        try (Run run =
-                before != null ? replay(loader, before, step) : replay(loader, Positions.Start.atEpoch(0), growing ? 1 : step, step)) {
+        try (Run run = before != null
+                ? replay(loader, before, step)
+                : replay(loader, Positions.Start.atEpoch(0), growing ? 1 : step, step)) {
             for (Batch batch : run) {
                 last.add(batch);
                 if (last.size() > count) {

@@ -1,27 +1,20 @@
 package dev.millrace.loaders;
 
-import dev.millrace.loaders.internal.plan.RowOperator;
-import dev.millrace.loaders.internal.plan.CollateOperator;
-import dev.millrace.loaders.internal.plan.Plan;
-import dev.millrace.streams.internal.workers.Pool;
-import dev.millrace.loaders.internal.plan.Operator;
-import dev.millrace.streams.internal.chunks.RowSteps;
-import dev.millrace.spi.StatefulStep;
-import dev.millrace.loaders.internal.plan.BatchOperator;
-import java.util.OptionalLong;
-import dev.millrace.streams.internal.workers.MemoryBudget;
-import dev.millrace.loaders.internal.run.Caching;
-import dev.millrace.loaders.internal.plan.InputBuilder;
-import dev.millrace.loaders.internal.plan.GroupOperator;
-import dev.millrace.loaders.internal.plan.Tuning;
-import dev.millrace.loaders.internal.plan.StatefulOperator;
-import dev.millrace.streams.internal.stages.Regroup;
-import java.util.Set;
-import dev.millrace.loaders.internal.plan.Operator.Trait;
 import static dev.millrace.loaders.internal.plan.InputBuilder.refuse;
 import static java.util.Objects.requireNonNull;
 
 import akka.actor.ActorSystem;
+import dev.millrace.loaders.internal.plan.BatchOperator;
+import dev.millrace.loaders.internal.plan.CollateOperator;
+import dev.millrace.loaders.internal.plan.GroupOperator;
+import dev.millrace.loaders.internal.plan.InputBuilder;
+import dev.millrace.loaders.internal.plan.Operator;
+import dev.millrace.loaders.internal.plan.Operator.Trait;
+import dev.millrace.loaders.internal.plan.Plan;
+import dev.millrace.loaders.internal.plan.RowOperator;
+import dev.millrace.loaders.internal.plan.StatefulOperator;
+import dev.millrace.loaders.internal.plan.Tuning;
+import dev.millrace.loaders.internal.run.Caching;
 import dev.millrace.rows.Collation;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
@@ -36,18 +29,24 @@ import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.internal.FixedBatches;
 import dev.millrace.sampling.internal.TokenBudget;
+import dev.millrace.spi.StatefulStep;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.RandomFunction;
 import dev.millrace.streams.RowFunction;
-import dev.millrace.streams.Stages;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.Window;
 import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.stages.Regroup;
+import dev.millrace.streams.internal.workers.MemoryBudget;
+import dev.millrace.streams.internal.workers.Pool;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -178,7 +177,8 @@ public final class LoaderBuilder<T> {
     public <R> LoaderBuilder<R> mapOnOneThread(RowFunction<? super T, ? extends R> function) {
         Step<T, R> step = Step.map("mapOnOneThread", function);
         // A state is valid for either, so that one that mapSerially refuses can be resumed with this.
-        return add(new RowOperator("mapOnOneThread", "", "mapSerially", Set.of(Trait.USERS_CODE, Trait.SERIAL), epoch -> step));
+        return add(new RowOperator(
+                "mapOnOneThread", "", "mapSerially", Set.of(Trait.USERS_CODE, Trait.SERIAL), epoch -> step));
     }
 
     /**
@@ -186,7 +186,8 @@ public final class LoaderBuilder<T> {
      * saved, so the loader refuses to resume in the middle of an epoch. {@link #mapWithState} resumes anywhere.
      */
     public <R> LoaderBuilder<R> mapSerially(RowFunction<? super T, ? extends R> function) {
-        return add(RowOperator.of("mapSerially", Step.<T, R>map(function), Trait.USERS_CODE, Trait.SERIAL, Trait.UNSAVED_MEMORY));
+        return add(RowOperator.of(
+                "mapSerially", Step.<T, R>map(function), Trait.USERS_CODE, Trait.SERIAL, Trait.UNSAVED_MEMORY));
     }
 
     /**
@@ -204,14 +205,19 @@ public final class LoaderBuilder<T> {
      */
     public <R> LoaderBuilder<R> augment(long seed, RandomFunction<? super T, ? extends R> function) {
         long own = Seeds.mix(
-                seed,
-                rowSteps.stream().filter(step -> step.has(Trait.RANDOM)).count());
-        return add(new RowOperator("augment", "with seed " + seed, "augment with seed " + seed, Set.of(Trait.USERS_CODE, Trait.RANDOM), epoch -> Step.<T, R>augment(own, epoch, function)));
+                seed, rowSteps.stream().filter(step -> step.has(Trait.RANDOM)).count());
+        return add(new RowOperator(
+                "augment",
+                "with seed " + seed,
+                "augment with seed " + seed,
+                Set.of(Trait.USERS_CODE, Trait.RANDOM),
+                epoch -> Step.<T, R>augment(own, epoch, function)));
     }
 
     /** Keeps the rows that pass. The others count as done, so they do not hold back a commit. */
     public LoaderBuilder<T> filter(Predicate<? super T> test) {
-        return add(RowOperator.of("filter", Step.<T>filter(test), Trait.USERS_CODE, Trait.CHANGES_ROW_COUNT, Trait.KEEPS_COLUMNS));
+        return add(RowOperator.of(
+                "filter", Step.<T>filter(test), Trait.USERS_CODE, Trait.CHANGES_ROW_COUNT, Trait.KEEPS_COLUMNS));
     }
 
     /** Replaces each row by any number of rows. */
@@ -259,7 +265,8 @@ public final class LoaderBuilder<T> {
             return addBatchMap(rows -> rows.stack(name, element, names).columns());
         }
         // Before the shuffle, a row is then one run of memory and not one value in each of many columns.
-        rowSteps.add(RowOperator.of("stack", RowSteps.onTables(rows -> rows.stack(name, element, names)), Trait.KEEPS_COLUMNS));
+        rowSteps.add(RowOperator.of(
+                "stack", RowSteps.onTables(rows -> rows.stack(name, element, names)), Trait.KEEPS_COLUMNS));
         hasBatchSteps = true;
         return this;
     }
@@ -322,7 +329,8 @@ public final class LoaderBuilder<T> {
     /** Sets how many finished batches may wait for the trainer, up to 64 MiB of them and within {@link #memory}. The default is 32. */
     public LoaderBuilder<T> prefetch(int batches) {
         if (batches < 1 || batches > MAX_PREFETCH) {
-            throw new IllegalArgumentException("prefetch must be from 1 to " + MAX_PREFETCH + " batches, got " + batches);
+            throw new IllegalArgumentException(
+                    "prefetch must be from 1 to " + MAX_PREFETCH + " batches, got " + batches);
         }
         prefetch = batches;
         prefetchBytes = OptionalLong.empty();
@@ -378,7 +386,6 @@ public final class LoaderBuilder<T> {
                 null);
     }
 
-
     @SuppressWarnings("unchecked") // The type parameter only checks the caller's chain of steps.
     private <R> LoaderBuilder<R> add(Operator step) {
         refuse(hasBatchSteps, step.name() + " works on rows, so it must come before the steps that work on batches");
@@ -397,15 +404,15 @@ public final class LoaderBuilder<T> {
     }
 
     private Operator randomBatchStep(
-            long seed, Supplier<? extends RandomFunction<Rows, ? extends Map<String, ?>>> functions, Set<Trait> traits) {
+            long seed,
+            Supplier<? extends RandomFunction<Rows, ? extends Map<String, ?>>> functions,
+            Set<Trait> traits) {
         long own = Seeds.mix(seed, ~batchMaps.size());
-        return new BatchOperator("augmentBatches", traits,
-                epoch -> {
-                    var function = functions.get();
-                    return rows -> function.apply(
-                            rows,
-                            RandomFunction.generator(own, epoch, rows.origins().get(0)));
-                });
+        return new BatchOperator("augmentBatches", traits, epoch -> {
+            var function = functions.get();
+            return rows -> function.apply(
+                    rows, RandomFunction.generator(own, epoch, rows.origins().get(0)));
+        });
     }
 
     private LoaderBuilder<Row> cached(Function<Plan, Dataset<Row>> fill) {

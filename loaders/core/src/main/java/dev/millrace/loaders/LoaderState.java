@@ -1,22 +1,9 @@
 package dev.millrace.loaders;
 
 import dev.millrace.loaders.internal.state.SavedState;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.millrace.internal.StoredJson;
 import dev.millrace.rows.Schema;
-import dev.millrace.rows.internal.codec.SchemaJson;
 import dev.millrace.sampling.Topology;
-import dev.millrace.sampling.internal.Remainder;
-import dev.millrace.streams.Ledger;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Where one rank's run stands between two batches, as a small JSON document. {@link DataLoader#open(LoaderState)} goes on

@@ -1,6 +1,5 @@
 package dev.millrace.loaders;
 
-import dev.millrace.rows.internal.collate.Collator;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -32,7 +31,8 @@ public record LoaderStats(
         OptionalLong lag,
         Map<String, Duration> busy,
         Duration onCpu,
-        int plans, Map<String, String> remedies) {
+        int plans,
+        Map<String, String> remedies) {
 
     public double rowsPerSecond() {
         return elapsed.isZero() ? 0 : rows * 1e9 / elapsed.toNanos();

@@ -1,7 +1,7 @@
 package dev.millrace.loaders;
 
-import dev.millrace.loaders.internal.rebuild.LoaderRebuild;
 import dev.millrace.loaders.internal.plan.Blueprint;
+import dev.millrace.loaders.internal.rebuild.LoaderRebuild;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.RankGroup;
 import dev.millrace.sampling.Stage;

@@ -30,5 +30,4 @@ public record Placement(
     public Placement forbiddingBatchSamplers(String reason) {
         return new Placement(topology, stage, filler, reason);
     }
-
 }

@@ -12,7 +12,4 @@ public class RebuildException extends IllegalArgumentException {
     public RebuildException(Class<?> type, String problem, @Nullable Throwable cause) {
         super("Cannot rebuild " + Refusals.nameOf(type) + ": " + problem, cause);
     }
-
-
-
 }

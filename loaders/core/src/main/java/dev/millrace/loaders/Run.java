@@ -1,34 +1,12 @@
 package dev.millrace.loaders;
 
-import static java.util.Objects.requireNonNull;
-
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
-import dev.millrace.Internal;
-import dev.millrace.rows.DataException;
-import dev.millrace.rows.Row;
-import dev.millrace.rows.Schema;
 import dev.millrace.sampling.RankGroup;
-import dev.millrace.streams.BadRecord;
-import dev.millrace.streams.BadRecords;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceException;
-import dev.millrace.streams.internal.workers.StageTimes;
-import dev.millrace.streams.Workers;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An open {@link DataLoader}: its threads, its connections, and the epoch that it has reached.

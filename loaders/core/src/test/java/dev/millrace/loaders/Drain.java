@@ -1,5 +1,9 @@
 package dev.millrace.loaders;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -30,5 +34,17 @@ final class Drain {
 
     static List<Object> flat(List<Batch> batches, String column) {
         return values(batches, column).stream().flatMap(List::stream).toList();
+    }
+
+    static String log(Runnable action) {
+        PrintStream before = System.err;
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        System.setErr(new PrintStream(log, true, UTF_8));
+        try {
+            action.run();
+        } finally {
+            System.setErr(before);
+        }
+        return log.toString(UTF_8);
     }
 }

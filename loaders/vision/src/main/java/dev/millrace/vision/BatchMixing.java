@@ -7,6 +7,7 @@ import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
 import dev.millrace.streams.RandomFunction;
+import dev.millrace.vision.internal.Rules;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,6 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Rules;
 import java.util.function.Consumer;
 
 /** A transform with options. Each setter checks its arguments and returns a changed copy. */

@@ -5,6 +5,11 @@ import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
+import dev.millrace.vision.internal.Canvas;
+import dev.millrace.vision.internal.Colors;
+import dev.millrace.vision.internal.Geometry;
+import dev.millrace.vision.internal.OpenCv;
+import dev.millrace.vision.internal.Raster;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -59,13 +64,13 @@ public final class ContactSheet {
 
     public byte[] toPng() {
         int count = Math.min(rows.size(), MAX_IMAGES);
-        Pixels sheet = Pixels.blank(
+        Raster sheet = Raster.blank(
                 Math.max(1, (count + ACROSS - 1L) / ACROSS * (SIDE + CAPTION)),
                 Math.max(1, Math.min(count, ACROSS) * (SIDE + GAP)),
                 3);
         Arrays.fill(sheet.data, (byte) 255);
         for (int i = 0; i < count; i++) {
-            Pixels tile = tile(rows.get(i));
+            Raster tile = tile(rows.get(i));
             int top = i / ACROSS * (SIDE + CAPTION);
             int left = i % ACROSS * (SIDE + GAP);
             sheet.paste(tile, top + SIDE - tile.height, left);
@@ -86,9 +91,9 @@ public final class ContactSheet {
         }
     }
 
-    private Pixels tile(Row row) {
-        Pixels pixels =
-                row.get(image) instanceof byte[] bytes ? Sample.of(bytes).pixels() : visible(row.getTensor(image));
+    private Raster tile(Row row) {
+        Raster pixels =
+                row.get(image) instanceof byte[] bytes ? Raster.of(Sample.of(bytes)) : visible(row.getTensor(image));
         double scale = (double) SIDE / Math.max(pixels.height, pixels.width);
         Object drawn = row.schema().has(boxes) ? row.get(boxes) : null;
         Sample sample = new Sample(
@@ -111,10 +116,10 @@ public final class ContactSheet {
                 canvas.paint(top, left + side * (width - 2), height, 2, channel -> BOX_COLOUR[channel]);
             }
         }
-        return (Pixels) canvas.image();
+        return (Raster) canvas.image();
     }
 
-    private static Pixels visible(Tensor tensor) {
+    private static Raster visible(Tensor tensor) {
         int[] shape = tensor.shape().length == 2 ? new int[] {tensor.shape()[0], tensor.shape()[1], 1} : tensor.shape();
         if (shape.length != 3) {
             throw new DataException("An image must have two or three dimensions, got " + Arrays.toString(shape));
@@ -130,7 +135,7 @@ public final class ContactSheet {
             double value = values[planar ? i % channels * (bytes.length / channels) + i / channels : i];
             bytes[i] = (byte) Math.round(255 * (value - range.getMin()) / (range.getMax() - range.getMin()));
         }
-        return Pixels.of(planar ? Tensor.uint8(bytes, shape[1], shape[2], channels) : Tensor.uint8(bytes, shape));
+        return Raster.of(planar ? Tensor.uint8(bytes, shape[1], shape[2], channels) : Tensor.uint8(bytes, shape));
     }
 
     /** A soft label shows its two largest shares. */

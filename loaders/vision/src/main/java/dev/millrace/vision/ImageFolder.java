@@ -167,7 +167,8 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
         }
     }
 
-    static boolean isImage(String name) {
+    /** Whether a file of this name is taken for a picture. */
+    public static boolean isImage(String name) {
         return IMAGE.matcher(name).matches();
     }
 

@@ -11,6 +11,11 @@ import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.streams.RandomFunction;
 import dev.millrace.streams.RowFunction;
+import dev.millrace.vision.internal.Decoder;
+import dev.millrace.vision.internal.Encoded;
+import dev.millrace.vision.internal.Header;
+import dev.millrace.vision.internal.Raster;
+import dev.millrace.vision.internal.shards.TarShard;
 import java.nio.FloatBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -102,14 +107,16 @@ public final class ImagePipeline
             Sample sample = new Sample(
                     picture,
                     boxes == null ? List.of() : boxesOf(require(columns, boxes)),
-                    masks.stream().map(mask -> maskOf(columns, mask, picture)).toList());
+                    masks.stream()
+                            .<Pixels>map(mask -> maskOf(columns, mask, picture))
+                            .toList());
             return steps.apply(sample).stream()
                     .map(result -> replace(columns, result))
                     .toList();
         } catch (DataException e) {
             Object name = row instanceof ImageFolder.ImageFile file
                     ? file.file()
-                    : columns.get(image) instanceof Path path ? path : columns.get(TarShards.KEY);
+                    : columns.get(image) instanceof Path path ? path : columns.get(TarShard.KEY);
             throw name == null ? e : new DataException(name + ": " + e.getMessage(), e);
         }
     }
@@ -127,7 +134,7 @@ public final class ImagePipeline
             result.put(boxes, Tensor.of(numbers.array(), sample.boxes().size(), 4));
         }
         for (int i = 0; i < masks.size(); i++) {
-            Pixels mask = sample.masks().get(i);
+            Raster mask = Raster.of(sample.masks().get(i));
             result.put(masks.get(i), Tensor.uint8(mask.packed(), mask.height, mask.width));
         }
         return result;
@@ -166,16 +173,16 @@ public final class ImagePipeline
             throw new DataException("\"" + name + "\" must hold a Path, a file's bytes or a tensor, got a "
                     + value.getClass().getSimpleName());
         }
-        return value instanceof byte[] bytes ? new Encoded(bytes) : Pixels.of((Tensor) value);
+        return value instanceof byte[] bytes ? new Encoded(bytes) : Raster.of((Tensor) value);
     }
 
-    private static Pixels maskOf(Map<String, Object> columns, String name, Image picture) {
+    private static Raster maskOf(Map<String, Object> columns, String name, Image picture) {
         Image mask = imageOf(columns, name);
         List<Long> size = sizeOf(picture);
         try {
-            Pixels pixels = mask instanceof Encoded encoded
+            Raster pixels = mask instanceof Encoded encoded
                     ? Decoder.decode(encoded.bytes(), ColorMode.INDICES)
-                    : (Pixels) mask;
+                    : (Raster) mask;
             if (pixels.channels != 1) {
                 throw new DataException("a mask must have one channel");
             }
@@ -194,7 +201,7 @@ public final class ImagePipeline
 
     /** Returns the upright height and width, without decoding. */
     private static List<Long> sizeOf(Image image) {
-        if (image instanceof Pixels pixels) {
+        if (image instanceof Raster pixels) {
             return List.of((long) pixels.height, (long) pixels.width);
         }
         Header header = Header.of(((Encoded) image).bytes());

@@ -1,6 +1,17 @@
 package dev.millrace.vision;
 
 import dev.millrace.rows.DataException;
+import dev.millrace.vision.internal.Arithmetic;
+import dev.millrace.vision.internal.Canvas;
+import dev.millrace.vision.internal.Choices;
+import dev.millrace.vision.internal.Colors;
+import dev.millrace.vision.internal.Decoder;
+import dev.millrace.vision.internal.Encoded;
+import dev.millrace.vision.internal.Floats;
+import dev.millrace.vision.internal.Geometry;
+import dev.millrace.vision.internal.Planes;
+import dev.millrace.vision.internal.Raster;
+import dev.millrace.vision.internal.Rules;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
@@ -36,20 +47,20 @@ public final class Images {
     /** Pads an image that is too small with black. */
     public static Transform centerCrop(int... size) {
         int[] sides = new Rules("centerCrop").size(size);
-        return (sample, random) -> Geometry.centerCrop(sample.decoded(), sides[0], sides[1]);
+        return (sample, random) -> Geometry.centerCrop(sample.with(sample.pixels()), sides[0], sides[1]);
     }
 
     /** The four corners and the centre, for {@link ImagePipeline#crops}. */
     public static Function<Sample, List<Sample>> fiveCrop(int... size) {
         int[] sides = new Rules("fiveCrop").size(size);
-        return sample -> Geometry.fiveCrops(sample.decoded(), sides[0], sides[1]);
+        return sample -> Geometry.fiveCrops(sample.with(sample.pixels()), sides[0], sides[1]);
     }
 
     /** The five crops of the image, and then those of its mirror image. */
     public static Function<Sample, List<Sample>> tenCrop(Flip flip, int... size) {
         int[] sides = new Rules("tenCrop").size(size);
         return sample -> {
-            Sample decoded = sample.decoded();
+            Sample decoded = sample.with(sample.pixels());
             return Stream.of(decoded, Geometry.flip(decoded, flip == Flip.HORIZONTAL))
                     .flatMap(each -> Geometry.fiveCrops(each, sides[0], sides[1]).stream())
                     .toList();
@@ -89,12 +100,16 @@ public final class Images {
 
     public static Transform randomHorizontalFlip(double probability) {
         return Choices.sometimes(
-                "randomHorizontalFlip", probability, (sample, random) -> Geometry.flip(sample.decoded(), true));
+                "randomHorizontalFlip",
+                probability,
+                (sample, random) -> Geometry.flip(sample.with(sample.pixels()), true));
     }
 
     public static Transform randomVerticalFlip(double probability) {
         return Choices.sometimes(
-                "randomVerticalFlip", probability, (sample, random) -> Geometry.flip(sample.decoded(), false));
+                "randomVerticalFlip",
+                probability,
+                (sample, random) -> Geometry.flip(sample.with(sample.pixels()), false));
     }
 
     /** Keeps the number of channels. */
@@ -141,13 +156,13 @@ public final class Images {
     /** A factor of 0 gives grey, and 1 the image. */
     public static Transform randomColor(double min, double max) {
         Rules.Range factor = new Rules("randomColor").range("factor", min, max, 0, Rules.ANY);
-        return (sample, random) -> sample.with(Colors.saturation(sample.pixels(), factor.draw(random)));
+        return (sample, random) -> sample.with(Colors.saturation(Raster.of(sample), factor.draw(random)));
     }
 
     /** A factor of 0 blurs, 1 gives the image, and more sharpens. */
     public static Transform randomSharpness(double min, double max) {
         Rules.Range factor = new Rules("randomSharpness").range("factor", min, max, 0, Rules.ANY);
-        return (sample, random) -> sample.with(Colors.sharpness(sample.pixels(), factor.draw(random)));
+        return (sample, random) -> sample.with(Colors.sharpness(Raster.of(sample), factor.draw(random)));
     }
 
     public static Transform grayscale(int channels) {
@@ -164,7 +179,7 @@ public final class Images {
         Rules.Range bits = new Rules("randomPosterize").range("bits", minBits, maxBits, 1, 8);
         return (sample, random) -> {
             int mask = 0xFF00 >> bits.drawWhole(random);
-            return sample.with(Colors.map(sample.pixels(), (value, channel) -> value & mask));
+            return sample.with(Colors.map(Raster.of(sample), (value, channel) -> value & mask));
         };
     }
 
@@ -174,7 +189,7 @@ public final class Images {
         return (sample, random) -> {
             int threshold = thresholds.drawWhole(random);
             return sample.with(
-                    Colors.map(sample.pixels(), (value, channel) -> value >= threshold ? 255 - value : value));
+                    Colors.map(Raster.of(sample), (value, channel) -> value >= threshold ? 255 - value : value));
         };
     }
 
@@ -198,13 +213,14 @@ public final class Images {
 
     /** Turns bytes into float32 from 0 to 1, in the order channels, height, width. */
     public static Transform toTensor() {
-        return (sample, random) -> sample.with(
-                Floats.of(sample.decoded()).map((value, channel) -> value / 255).toPlanes());
+        return (sample, random) -> sample.with(Floats.of(sample.with(sample.pixels()))
+                .map((value, channel) -> value / 255)
+                .toPlanes());
     }
 
     public static Transform hwcToChw() {
-        return (sample, random) ->
-                sample.with(sample.image() instanceof Floats floats ? floats.toPlanes() : new Planes(sample.pixels()));
+        return (sample, random) -> sample.with(
+                sample.image() instanceof Floats floats ? floats.toPlanes() : new Planes(Raster.of(sample)));
     }
 
     /** Gives {@code value * factor + shift} as float32. */
@@ -270,7 +286,7 @@ public final class Images {
         return Choices.insideBoxes(transform, share);
     }
 
-    private static Transform onPixels(UnaryOperator<Pixels> operation) {
-        return (sample, random) -> sample.with(operation.apply(sample.pixels()));
+    private static Transform onPixels(UnaryOperator<Raster> operation) {
+        return (sample, random) -> sample.with(operation.apply(Raster.of(sample)));
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Geometry;
 import java.util.random.RandomGenerator;
 
 /** See {@link Images#pad}. */
@@ -24,6 +25,6 @@ public final class Pad extends Configurable<Pad> {
 
     @Override
     public Sample apply(Sample sample, RandomGenerator random) {
-        return Geometry.pad(sample.decoded(), padding, border, fill);
+        return Geometry.pad(sample.with(sample.pixels()), padding, border, fill);
     }
 }

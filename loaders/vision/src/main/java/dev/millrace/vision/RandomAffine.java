@@ -1,5 +1,8 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Geometry;
+import dev.millrace.vision.internal.Raster;
+import dev.millrace.vision.internal.Rules;
 import java.util.random.RandomGenerator;
 
 /** See {@link Images#randomAffine}. */
@@ -63,9 +66,9 @@ public final class RandomAffine extends Configurable<RandomAffine> {
 
     @Override
     public Sample apply(Sample sample, RandomGenerator random) {
-        Sample decoded = sample.decoded();
-        int height = decoded.pixels().height;
-        int width = decoded.pixels().width;
+        Sample decoded = sample.with(sample.pixels());
+        int height = Raster.of(decoded).height;
+        int width = Raster.of(decoded).width;
         double[] about = Geometry.affine(
                 width / 2.0,
                 height / 2.0,

@@ -1,5 +1,9 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Choices;
+import dev.millrace.vision.internal.Colors;
+import dev.millrace.vision.internal.Raster;
+import dev.millrace.vision.internal.Rules;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
@@ -56,9 +60,9 @@ public final class RandomColorAdjust extends Configurable<RandomColorAdjust> {
         return Math.max(0, 1 - rules.within(argument, spread, 0, Rules.ANY));
     }
 
-    private RandomColorAdjust add(String name, Rules.Range range, BiFunction<Pixels, Double, Pixels> operation) {
+    private RandomColorAdjust add(String name, Rules.Range range, BiFunction<Raster, Double, Raster> operation) {
         Map<String, Transform> more = new TreeMap<>(steps);
-        more.put(name, (sample, random) -> sample.with(operation.apply(sample.pixels(), range.draw(random))));
+        more.put(name, (sample, random) -> sample.with(operation.apply(Raster.of(sample), range.draw(random))));
         return with(copy -> copy.steps = more);
     }
 }

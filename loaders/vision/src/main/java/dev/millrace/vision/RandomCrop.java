@@ -1,5 +1,7 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Geometry;
+import dev.millrace.vision.internal.Raster;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
@@ -36,10 +38,10 @@ public final class RandomCrop extends Configurable<RandomCrop> {
 
     @Override
     public Sample apply(Sample sample, RandomGenerator random) {
-        Sample decoded = sample.decoded();
+        Sample decoded = sample.with(sample.pixels());
         int[] lacking = {
-            size[1] - decoded.pixels().width - padding[0] - padding[2],
-            size[0] - decoded.pixels().height - padding[1] - padding[3]
+            size[1] - Raster.of(decoded).width - padding[0] - padding[2],
+            size[0] - Raster.of(decoded).height - padding[1] - padding[3]
         };
         Sample padded = Geometry.pad(
                 decoded,
@@ -48,7 +50,7 @@ public final class RandomCrop extends Configurable<RandomCrop> {
                         .toArray(),
                 border,
                 fill);
-        Pixels pixels = padded.pixels();
+        Raster pixels = Raster.of(padded);
         Geometry.requireRoom(pixels, size[0], size[1]);
         return Geometry.crop(
                 padded,

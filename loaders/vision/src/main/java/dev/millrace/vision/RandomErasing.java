@@ -1,5 +1,8 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Canvas;
+import dev.millrace.vision.internal.Floats;
+import dev.millrace.vision.internal.Rules;
 import java.util.Arrays;
 import java.util.random.RandomGenerator;
 

@@ -1,5 +1,8 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Geometry;
+import dev.millrace.vision.internal.OpenCv;
+import dev.millrace.vision.internal.Raster;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
@@ -22,8 +25,8 @@ public final class RandomPerspective extends Configurable<RandomPerspective> {
 
     @Override
     public Sample apply(Sample sample, RandomGenerator random) {
-        Sample decoded = sample.decoded();
-        int[] size = {decoded.pixels().width, decoded.pixels().height};
+        Sample decoded = sample.with(sample.pixels());
+        int[] size = {Raster.of(decoded).width, Raster.of(decoded).height};
         if (random.nextDouble() >= probability || size[0] < 2 || size[1] < 2) {
             return decoded;
         }

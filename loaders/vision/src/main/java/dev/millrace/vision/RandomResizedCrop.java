@@ -1,5 +1,12 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Area;
+import dev.millrace.vision.internal.Decoder;
+import dev.millrace.vision.internal.Encoded;
+import dev.millrace.vision.internal.Geometry;
+import dev.millrace.vision.internal.Header;
+import dev.millrace.vision.internal.Raster;
+import dev.millrace.vision.internal.Rules;
 import java.util.random.RandomGenerator;
 
 /** See {@link Images#randomResizedCrop} and {@link Images#randomCropDecodeResize}. */
@@ -42,16 +49,16 @@ public final class RandomResizedCrop extends Configurable<RandomResizedCrop> {
                         && sample.boxes().isEmpty()
                         && sample.masks().isEmpty()
                 ? Sample.of(decodeCrop(encoded.bytes(), random))
-                : crop(sample.decoded(), random);
+                : crop(sample.with(sample.pixels()), random);
         return Geometry.resize(crop, size[0], size[1], interpolation);
     }
 
     private Sample crop(Sample sample, RandomGenerator random) {
-        Area area = draw(sample.pixels().height, sample.pixels().width, random);
+        Area area = draw(Raster.of(sample).height, Raster.of(sample).width, random);
         return Geometry.crop(sample, area.top(), area.left(), area.height(), area.width());
     }
 
-    private Pixels decodeCrop(byte[] bytes, RandomGenerator random) {
+    private Raster decodeCrop(byte[] bytes, RandomGenerator random) {
         Header header = Header.of(bytes);
         Area area = draw(
                 (int) (header.isTurned() ? header.width() : header.height()),

@@ -1,5 +1,8 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Geometry;
+import dev.millrace.vision.internal.Raster;
+import dev.millrace.vision.internal.Rules;
 import java.util.random.RandomGenerator;
 
 /** See {@link Images#randomRotation}. */
@@ -38,9 +41,9 @@ public final class RandomRotation extends Configurable<RandomRotation> {
 
     @Override
     public Sample apply(Sample sample, RandomGenerator random) {
-        Sample decoded = sample.decoded();
-        int height = decoded.pixels().height;
-        int width = decoded.pixels().width;
+        Sample decoded = sample.with(sample.pixels());
+        int height = Raster.of(decoded).height;
+        int width = Raster.of(decoded).width;
         double[] about = expand || center.length == 0 ? new double[] {width / 2.0, height / 2.0} : center;
         double angle = degrees.draw(random);
         double[] matrix = Geometry.affine(about[0], about[1], -angle, 1, 0, 0);

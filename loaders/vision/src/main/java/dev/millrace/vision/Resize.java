@@ -1,5 +1,7 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Geometry;
+import dev.millrace.vision.internal.Raster;
 import java.util.random.RandomGenerator;
 
 /** See {@link Images#resize}. */
@@ -21,12 +23,12 @@ public final class Resize extends Configurable<Resize> {
 
     @Override
     public Sample apply(Sample sample, RandomGenerator random) {
-        Sample decoded = sample.decoded();
-        Pixels pixels = decoded.pixels();
+        Sample decoded = sample.with(sample.pixels());
+        Raster pixels = Raster.of(decoded);
         int shorter = Math.min(pixels.height, pixels.width);
         long height = keepsShape ? (long) size[0] * pixels.height / shorter : size[0];
         long width = keepsShape ? (long) size[0] * pixels.width / shorter : size[1];
-        Pixels.checkSize(height, width);
+        Raster.checkSize(height, width);
         return Geometry.resize(decoded, (int) height, (int) width, interpolation);
     }
 }

@@ -1,6 +1,8 @@
 package dev.millrace.vision;
 
 import dev.millrace.rows.DataException;
+import dev.millrace.vision.internal.Decoder;
+import dev.millrace.vision.internal.Encoded;
 import java.util.List;
 
 /** What a {@link Transform} works on. Masks have the image's size. */
@@ -28,10 +30,5 @@ public record Sample(Image image, List<Box> boxes, List<Pixels> masks) {
         }
         throw new DataException(
                 "this transform works on bytes, so it must come before toTensor, rescale, normalize and hwcToChw");
-    }
-
-    /** Returns this sample with pixels for its image. */
-    Sample decoded() {
-        return with(pixels());
     }
 }

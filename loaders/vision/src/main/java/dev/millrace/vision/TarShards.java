@@ -1,24 +1,18 @@
 package dev.millrace.vision;
 
-import dev.millrace.spi.SplitInfo;
-import dev.millrace.streams.StoredSource;
-import dev.millrace.spi.SplitSource;
-import dev.millrace.spi.SplitReader;
 import static java.util.Objects.requireNonNull;
 
-import akka.NotUsed;
-import akka.stream.javadsl.Source;
 import dev.millrace.rows.Split;
 import dev.millrace.sampling.Seeds;
-import dev.millrace.sampling.Topology;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.Ledger;
+import dev.millrace.spi.SplitInfo;
+import dev.millrace.spi.SplitReader;
+import dev.millrace.spi.SplitSource;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.SourceReader;
-import dev.millrace.streams.Stages;
-import dev.millrace.streams.StreamSource;
+import dev.millrace.streams.StoredSource;
+import dev.millrace.vision.internal.shards.TarShard;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -27,7 +21,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -41,7 +34,6 @@ import java.util.stream.Stream;
  * <p>Naming the fields is what tells a whole row from half of one. Shards are read in the order given unless the loader shuffles, and go to ranks in turn.
  */
 public final class TarShards implements StoredSource<Map<String, Object>> {
-    static final String KEY = "key";
     /** A guess that is rather too large, so that a window has samples of every open shard. */
     private static final int SAMPLE_BYTES = 256 << 10;
 
@@ -60,7 +52,7 @@ public final class TarShards implements StoredSource<Map<String, Object>> {
             Set<String> fields,
             Stamps stamps,
             boolean dealt) {
-        if (names.isEmpty() || fields.isEmpty() || fields.contains(KEY)) {
+        if (names.isEmpty() || fields.isEmpty() || fields.contains(TarShard.KEY)) {
             throw new IllegalArgumentException("Name at least one shard, and fields such as \"jpg\" and \"cls\", got "
                     + names.size() + " and " + fields);
         }
@@ -105,9 +97,6 @@ public final class TarShards implements StoredSource<Map<String, Object>> {
         return new TarShards(names, opener, fields, stamps, true);
     }
 
-
-
-
     @Override
     public SourceReader<Map<String, Object>> open(SourceContext context) {
         int world = context.topology().worldSize();
@@ -127,7 +116,9 @@ public final class TarShards implements StoredSource<Map<String, Object>> {
 
         @Override
         public List<SplitInfo> splits() {
-            return IntStream.range(0, names.size()).mapToObj(shard -> SplitInfo.named(SPLIT + shard).withPlace(names.get(shard) + ", sample ")).toList();
+            return IntStream.range(0, names.size())
+                    .mapToObj(shard -> SplitInfo.named(SPLIT + shard).withPlace(names.get(shard) + ", sample "))
+                    .toList();
         }
 
         @Override
@@ -148,7 +139,9 @@ public final class TarShards implements StoredSource<Map<String, Object>> {
 
         @Override
         public Map<String, String> identity() {
-            List<String> files = names.stream().map(name -> name.replaceFirst("(?s).*[/\\\\]", "")).toList();
+            List<String> files = names.stream()
+                    .map(name -> name.replaceFirst("(?s).*[/\\\\]", ""))
+                    .toList();
             return Map.of(
                     "shards", "%d #%08x".formatted(names.size(), files.hashCode()),
                     "sizes", "#%016x".formatted(stamps.bytes),
@@ -170,7 +163,6 @@ public final class TarShards implements StoredSource<Map<String, Object>> {
     public String toString() {
         return names.size() + " tar shards";
     }
-
 
     private static Set<String> lowerCase(String... fields) {
         return Stream.of(fields)

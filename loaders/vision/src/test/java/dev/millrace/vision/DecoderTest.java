@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.rows.DataException;
+import dev.millrace.vision.internal.Header;
+import dev.millrace.vision.internal.Raster;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -21,10 +23,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class DecoderTest {
-    private static Pixels decode(byte[] bytes, ColorMode mode) {
-        return Images.decode(mode)
-                .apply(Sample.of(bytes), new SplittableRandom(0))
-                .pixels();
+    private static Raster decode(byte[] bytes, ColorMode mode) {
+        return Raster.of(Images.decode(mode).apply(Sample.of(bytes), new SplittableRandom(0)));
     }
 
     static Stream<String> files() {
@@ -34,7 +34,7 @@ class DecoderTest {
     @ParameterizedTest
     @MethodSource("files")
     void aFileAsCamerasAndEditorsSaveIt_matchesPillow(String name) {
-        Pixels pixels = Samples.pixels(name);
+        Raster pixels = Samples.pixels(name);
         Header header = Header.of(Samples.FILES.get(name));
 
         assertThat(Samples.differences(pixels, Samples.pixels(name.replace("files/", "expected/")))
@@ -49,9 +49,9 @@ class DecoderTest {
         Transform crop = Images.randomResizedCrop(9);
         Sample encoded = Sample.of(Samples.FILES.get(name));
         for (int seed = 0; seed < 20; seed++) {
-            assertThat(crop.apply(encoded, new SplittableRandom(seed)).pixels().packed())
-                    .isEqualTo(crop.apply(encoded.decoded(), new SplittableRandom(seed))
-                            .pixels()
+            assertThat(Raster.of(crop.apply(encoded, new SplittableRandom(seed)))
+                            .packed())
+                    .isEqualTo(Raster.of(crop.apply(encoded.with(Raster.of(encoded)), new SplittableRandom(seed)))
                             .packed());
         }
     }
@@ -127,9 +127,8 @@ class DecoderTest {
 
     @Test
     void decodingLess_givesNearlyTheSameCrop() {
-        Function<Transform, Pixels> crop = transform -> transform
-                .apply(Sample.of(Samples.FILES.get("large.jpg")), new SplittableRandom(3))
-                .pixels();
+        Function<Transform, Raster> crop = transform ->
+                Raster.of(transform.apply(Sample.of(Samples.FILES.get("large.jpg")), new SplittableRandom(3)));
 
         assertThat(Samples.differences(
                                 crop.apply(Images.randomCropDecodeResize(16)

@@ -2,6 +2,7 @@ package dev.millrace.vision;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.vision.internal.Raster;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.LongSummaryStatistics;
@@ -28,12 +29,12 @@ final class Samples {
 
     private Samples() {}
 
-    static Pixels pixels(String name) {
-        return Sample.of(FILES.get(name)).pixels();
+    static Raster pixels(String name) {
+        return Raster.of(Sample.of(FILES.get(name)));
     }
 
-    static Pixels grey(int height, int width, int... values) {
-        Pixels pixels = Pixels.blank(height, width, 1);
+    static Raster grey(int height, int width, int... values) {
+        Raster pixels = Raster.blank(height, width, 1);
         for (int i = 0; i < pixels.data.length; i++) {
             pixels.data[i] = (byte) values[i % values.length];
         }
@@ -48,7 +49,7 @@ final class Samples {
         return apply(transform, image, seed).image().toTensor().toLongArray();
     }
 
-    static LongSummaryStatistics differences(Pixels actual, Pixels expected) {
+    static LongSummaryStatistics differences(Raster actual, Raster expected) {
         assertThat(actual.toTensor().shape()).isEqualTo(expected.toTensor().shape());
         long[] a = actual.toTensor().toLongArray();
         long[] b = expected.toTensor().toLongArray();

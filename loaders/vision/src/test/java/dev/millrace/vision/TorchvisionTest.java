@@ -3,6 +3,10 @@ package dev.millrace.vision;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import dev.millrace.vision.internal.Colors;
+import dev.millrace.vision.internal.Geometry;
+import dev.millrace.vision.internal.Raster;
+import dev.millrace.vision.internal.Resampler;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Random;
@@ -22,9 +26,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 class TorchvisionTest {
     private static Transform tenCrops(Images.Flip flip) {
         return (sample, random) -> {
-            Pixels all = Pixels.blank(70, 9, 3);
+            Raster all = Raster.blank(70, 9, 3);
             List<Sample> crops = Images.tenCrop(flip, 7, 9).apply(sample);
-            IntStream.range(0, 10).forEach(i -> all.paste(crops.get(i).pixels(), 7 * i, 0));
+            IntStream.range(0, 10).forEach(i -> all.paste(Raster.of(crops.get(i)), 7 * i, 0));
             assertThat(Images.fiveCrop(7, 9).apply(sample))
                     .map(crop -> crop.image().toTensor())
                     .isEqualTo(crops.stream()
@@ -49,8 +53,8 @@ class TorchvisionTest {
 
     private static void compare(String name, Transform transform, Consumer<LongSummaryStatistics> check) {
         for (String photo : List.of("astronaut/", "coffee/")) {
-            Pixels original = Samples.pixels(photo + "original");
-            Pixels result = Samples.apply(transform, original, 0).pixels();
+            Raster original = Samples.pixels(photo + "original");
+            Raster result = Raster.of(Samples.apply(transform, original, 0));
             check.accept(Samples.differences(
                     result.channels == 1 ? Colors.grey(result, 3) : result, Samples.pixels(photo + name)));
             assertThat(original.toTensor())
@@ -173,8 +177,8 @@ class TorchvisionTest {
             @ForAll @IntRange(min = 1, max = 48) int columns,
             @ForAll @IntRange(min = 1, max = 60) int height,
             @ForAll @IntRange(min = 1, max = 60) int width) {
-        Pixels grey = Colors.grey(Samples.pixels("astronaut/original"), 1);
-        Function<Pixels, Pixels> resize = pixels -> Resampler.resize(
+        Raster grey = Colors.grey(Samples.pixels("astronaut/original"), 1);
+        Function<Raster, Raster> resize = pixels -> Resampler.resize(
                 pixels.crop(36 - rows, 48 - columns, rows, columns), height, width, Interpolation.LINEAR);
 
         assertThat(Samples.differences(resize.apply(Colors.grey(grey, 3)), Colors.grey(resize.apply(grey), 3))

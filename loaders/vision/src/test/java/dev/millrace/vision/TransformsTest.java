@@ -9,6 +9,10 @@ import dev.millrace.loaders.Run;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
+import dev.millrace.vision.internal.Colors;
+import dev.millrace.vision.internal.Decoder;
+import dev.millrace.vision.internal.Geometry;
+import dev.millrace.vision.internal.Raster;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -27,8 +31,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The pixels of the transforms that torchvision gives no fixed answer for. */
 class TransformsTest {
-    private static final Pixels RGB =
-            Pixels.of(Tensor.uint8(new byte[] {0, 51, (byte) 255, (byte) 255, 102, 0}, 1, 2, 3));
+    private static final Raster RGB =
+            Raster.of(Tensor.uint8(new byte[] {0, 51, (byte) 255, (byte) 255, 102, 0}, 1, 2, 3));
 
     private static Set<String> outcomes(Transform transform, Image image) {
         return LongStream.range(0, 200)
@@ -87,7 +91,7 @@ class TransformsTest {
 
     @Test
     void randomChoices_reachEveryOutcomeAndNoOther() {
-        Pixels line = Samples.grey(1, 3, 1, 2, 3);
+        Raster line = Samples.grey(1, 3, 1, 2, 3);
         Transform flip = Images.randomHorizontalFlip(1);
 
         assertThat(outcomes(Images.randomCrop(1, 2), line)).containsOnly("[1, 2]", "[2, 3]");
@@ -112,7 +116,7 @@ class TransformsTest {
 
     @Test
     void erasing_paintsOneRectangle_andTheInputOnlyOnRequest() {
-        Pixels image = Samples.grey(3, 3, 1);
+        Raster image = Samples.grey(3, 3, 1);
         RandomErasing erasing =
                 Images.randomErasing(1).scale(4 / 9.0, 4 / 9.0).ratio(1, 1).value(7);
 
@@ -151,15 +155,15 @@ class TransformsTest {
     @ParameterizedTest
     @MethodSource("geometric")
     void boxesAndMasks_moveWithTheImage(Transform transform) {
-        Pixels mask = Pixels.blank(60, 80, 1);
+        Raster mask = Raster.blank(60, 80, 1);
         mask.paste(Samples.grey(18, 20, 20), 20, 28);
         Sample sample = new Sample(
                 Colors.map(mask, (value, channel) -> 12 * value), List.of(new Box(28, 20, 48, 38)), List.of(mask));
         for (int seed = 0; seed < 5; seed++) {
             Sample moved = transform.apply(sample, new SplittableRandom(seed));
 
-            assertThat(moved.masks().get(0).packed()).containsOnly(0, 20);
-            for (Box found : List.of(around(moved.masks().get(0), 10), around(moved.pixels(), 120))) {
+            assertThat(Raster.of(moved.masks().get(0)).packed()).containsOnly(0, 20);
+            for (Box found : List.of(around(Raster.of(moved.masks().get(0)), 10), around(Raster.of(moved), 120))) {
                 assertThat(found)
                         .usingRecursiveComparison()
                         .withEqualsForType((a, b) -> Math.abs(a - b) <= 1.5, Float.class)
@@ -168,7 +172,7 @@ class TransformsTest {
         }
     }
 
-    private static Box around(Pixels pixels, int least) {
+    private static Box around(Raster pixels, int least) {
         int[] bright = IntStream.range(0, pixels.height * pixels.width)
                 .filter(i -> pixels.get(i / pixels.width, i % pixels.width, 0) >= least)
                 .toArray();
@@ -186,10 +190,10 @@ class TransformsTest {
         DoubleFunction<Sample> flipped = share ->
                 Images.boundingBoxAugment(Images.randomHorizontalFlip(1), share).apply(sample, new SplittableRandom(1));
 
-        assertThat(flipped.apply(1).pixels().data).containsExactly(2, 1, 3, 5, 4);
-        assertThat(flipped.apply(1).masks().get(0).data).containsExactly(0, 20, 20, 20, 0);
-        assertThat(Arrays.toString(flipped.apply(0.5).pixels().data)).isIn("[2, 1, 3, 4, 5]", "[1, 2, 3, 5, 4]");
-        assertThat(sample.pixels().data).containsExactly(1, 2, 3, 4, 5);
+        assertThat(Raster.of(flipped.apply(1)).data).containsExactly(2, 1, 3, 5, 4);
+        assertThat(Raster.of(flipped.apply(1).masks().get(0)).data).containsExactly(0, 20, 20, 20, 0);
+        assertThat(Arrays.toString(Raster.of(flipped.apply(0.5)).data)).isIn("[2, 1, 3, 4, 5]", "[1, 2, 3, 5, 4]");
+        assertThat(Raster.of(sample).data).containsExactly(1, 2, 3, 4, 5);
     }
 
     /** Each image is flat at its label's number, so its mean must equal its soft label's. */
@@ -256,7 +260,7 @@ class TransformsTest {
 
     @Test
     void aQuarterTurn_ofAnOddByEvenImage_losesNoRow() {
-        Pixels rows =
+        Raster rows =
                 Samples.grey(9, 12, IntStream.range(0, 108).map(i -> i / 12 + 1).toArray());
 
         assertThat(Arrays.stream(Samples.values(Images.randomRotation(90, 90), rows, 1))
@@ -283,10 +287,10 @@ class TransformsTest {
 
     @Test
     void aFlip_mirrorsEveryColumn_ofNarrowImagesAndOfCrops() {
-        Pixels whole = Pixels.blank(3, 6, 3);
+        Raster whole = Raster.blank(3, 6, 3);
         new SplittableRandom(0).nextBytes(whole.data);
         for (int left = 0; left < whole.width; left++) {
-            Pixels part = whole.crop(0, left, 3, whole.width - left);
+            Raster part = whole.crop(0, left, 3, whole.width - left);
             int[] backwards =
                     IntStream.iterate(part.width - 1, x -> x >= 0, x -> x - 1).toArray();
 

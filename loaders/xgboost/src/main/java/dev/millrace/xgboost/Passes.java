@@ -1,9 +1,9 @@
 package dev.millrace.xgboost;
 
-import dev.millrace.loaders.internal.plan.Blueprint;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
+import dev.millrace.loaders.internal.plan.Blueprint;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;

@@ -1,12 +1,12 @@
 package dev.millrace.sampling.internal;
 
-import java.util.function.BooleanSupplier;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Sampler;
 import java.util.Arrays;
 import java.util.NoSuchElementException;
 import java.util.PrimitiveIterator;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongFunction;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
@@ -28,7 +28,8 @@ public final class ComputedSampler implements Sampler {
         this(identity, size, () -> false, orderOfEpoch);
     }
 
-    public ComputedSampler(String identity, long size, BooleanSupplier repeats, LongFunction<LongUnaryOperator> orderOfEpoch) {
+    public ComputedSampler(
+            String identity, long size, BooleanSupplier repeats, LongFunction<LongUnaryOperator> orderOfEpoch) {
         this.repeats = repeats;
         Indices.checkSize(size);
         this.identity = identity;

@@ -17,6 +17,8 @@ public record Origin(Split split, long offset, int part, int parts) {
 
     @Override
     public String toString() {
-        return split.place() + (offset < END ? "" + offset : (offset - END) + " (the end)") + (parts == 1 ? "" : ", part " + part);
+        return split.place()
+                + (offset < END ? "" + offset : (offset - END) + " (the end)")
+                + (parts == 1 ? "" : ", part " + part);
     }
 }

@@ -1,7 +1,7 @@
 package dev.millrace.rows;
 
-import dev.millrace.Internal;
 import org.jspecify.annotations.Nullable;
+
 /** A named run of rows with increasing offsets, such as a Kafka partition or a file. Splits with one name are equal. */
 public class Split {
     /** The one split of an indexed dataset, where the offset is the row's index. */

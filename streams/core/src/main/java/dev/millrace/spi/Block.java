@@ -1,9 +1,10 @@
 package dev.millrace.spi;
 
-import java.util.function.ToLongFunction;
-import java.util.function.LongPredicate;
-import java.util.function.IntToLongFunction;
 import java.util.List;
+import java.util.function.IntToLongFunction;
+import java.util.function.LongPredicate;
+import java.util.function.ToLongFunction;
+
 /**
  * Neighbouring records that have been read and not yet decoded. A few hundred kilobytes is a good size. It must not change, and must stay
  * usable after its reader has moved on or closed: any threads may decode it, also several at once.
@@ -39,8 +40,10 @@ public interface Block<T> {
     }
 
     /** Returns a block of records that know their offsets, which may have gaps. It needs at least one record. */
-    static <A, T> Block<T> of(List<A> records, ToLongFunction<? super A> offsetOf, Parser<? super A, ? extends T> parser) {
+    static <A, T> Block<T> of(
+            List<A> records, ToLongFunction<? super A> offsetOf, Parser<? super A, ? extends T> parser) {
         IntToLongFunction offsets = record -> offsetOf.applyAsLong(records.get(record));
-        return new RecordBlock<>(offsets.applyAsLong(0), offsets.applyAsLong(records.size() - 1) + 1, records, offsets, parser);
+        return new RecordBlock<>(
+                offsets.applyAsLong(0), offsets.applyAsLong(records.size() - 1) + 1, records, offsets, parser);
     }
 }

@@ -1,8 +1,10 @@
 package dev.millrace.spi;
 
-import java.util.List;
-import java.io.InputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+
 /**
  * A place that keeps checkpoints and their journal when the trainer's disk is gone, such as a database or an object store. Pass it to
  * {@code Checkpoints.open}. It holds files by name, and the names have only letters, digits, dots, hyphens and slashes.

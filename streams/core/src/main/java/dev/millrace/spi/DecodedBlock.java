@@ -1,9 +1,10 @@
 package dev.millrace.spi;
 
-import java.util.function.LongPredicate;
 import dev.millrace.rows.Rows;
 import java.util.List;
+import java.util.function.LongPredicate;
 import java.util.stream.LongStream;
+
 record DecodedBlock<T>(long from, List<T> rows) implements Block<T> {
     @Override
     public long to() {

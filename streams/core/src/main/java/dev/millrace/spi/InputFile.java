@@ -1,7 +1,8 @@
 package dev.millrace.spi;
 
-import java.nio.channels.SeekableByteChannel;
 import java.io.IOException;
+import java.nio.channels.SeekableByteChannel;
+
 /** A file as it was when its source was built, on any file system. */
 public interface InputFile {
     /** Returns its path from the source's folder, with slashes. */

@@ -1,16 +1,20 @@
 package dev.millrace.spi;
 
-import java.util.function.LongPredicate;
-import java.util.function.IntToLongFunction;
 import java.util.List;
+import java.util.function.IntToLongFunction;
+import java.util.function.LongPredicate;
+
 /** The loop that decodes records one by one, for stored splits and for topics. */
-record RecordBlock<A, T>(long from, long to, List<A> records, IntToLongFunction offsets, Parser<? super A, ? extends T> parser)
+record RecordBlock<A, T>(
+        long from, long to, List<A> records, IntToLongFunction offsets, Parser<? super A, ? extends T> parser)
         implements Block<T> {
     @Override
     public long bytes() {
         long bytes = 0;
         for (A record : records) {
-            bytes += record instanceof byte[] array ? array.length : record instanceof CharSequence text ? text.length() : 0;
+            bytes += record instanceof byte[] array
+                    ? array.length
+                    : record instanceof CharSequence text ? text.length() : 0;
         }
         return bytes;
     }

@@ -1,10 +1,12 @@
 package dev.millrace.spi;
 
-import dev.millrace.rows.Rows;
 import static java.util.Objects.requireNonNull;
-import java.util.ArrayList;
+
+import dev.millrace.rows.Rows;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
+
 /** Turns the values of a topic's records into rows. Pass it to {@code KafkaSource.Builder.format}. */
 @FunctionalInterface
 public interface RecordFormat<T> {
@@ -27,7 +29,8 @@ public interface RecordFormat<T> {
 
             @Override
             public void add(ByteBuffer value) throws Exception {
-                rows.add(requireNonNull(parser.parse(value), "the parser returned null; use filter to leave a row out"));
+                rows.add(
+                        requireNonNull(parser.parse(value), "the parser returned null; use filter to leave a row out"));
             }
 
             @Override

@@ -1,8 +1,9 @@
 package dev.millrace.spi;
 
-import org.jspecify.annotations.Nullable;
 import dev.millrace.rows.Rows;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** Takes the rows of a block, in order of offset. An offset that it hears nothing of has no row. */
 public interface RowSink<T> {
     void row(long offset, T value);

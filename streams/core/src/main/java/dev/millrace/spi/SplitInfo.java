@@ -3,6 +3,7 @@ package dev.millrace.spi;
 import dev.millrace.sampling.Length;
 import java.util.List;
 import java.util.stream.LongStream;
+
 /**
  * What is known of a split before it is read. Start with {@link #named}.
  *
@@ -18,7 +19,8 @@ public record SplitInfo(String name, String place, Length rows, long bytes, List
     public SplitInfo {
         seekPoints = List.copyOf(seekPoints);
         if (rows.isUnbounded() || bytes < 0) {
-            throw new IllegalArgumentException("The split " + name + " must have an end and a size from 0, got " + rows + " and " + bytes);
+            throw new IllegalArgumentException(
+                    "The split " + name + " must have an end and a size from 0, got " + rows + " and " + bytes);
         }
         long before = -1;
         for (long point : seekPoints) {
@@ -58,6 +60,8 @@ public record SplitInfo(String name, String place, Length rows, long bytes, List
             throw new IllegalStateException("Give the split " + name + " its number of rows first, with withRows");
         }
         long step = rows.count() / EVEN_POINTS + 1;
-        return seekableAt(LongStream.iterate(step, point -> point < rows.count(), point -> point + step).boxed().toList());
+        return seekableAt(LongStream.iterate(step, point -> point < rows.count(), point -> point + step)
+                .boxed()
+                .toList());
     }
 }

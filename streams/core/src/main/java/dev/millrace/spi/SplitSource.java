@@ -1,10 +1,11 @@
 package dev.millrace.spi;
 
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Schema;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.millrace.rows.Schema;
-import dev.millrace.rows.Row;
-import java.util.List;
+
 /**
  * Stored rows, in splits such as files, shards or tables. The source only lists its splits and reads one. Millrace shares them between
  * ranks, shuffles them, reads several at once, skips what was trained and handles bad records. Pass it to {@code StreamSource.of}.

@@ -1,9 +1,10 @@
 package dev.millrace.spi;
 
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
-import dev.millrace.rows.Row;
 import java.util.List;
+
 /** A kind of file that holds a table. Pass it to {@code FileSource.Builder.format}, which finds the files and notices changes. */
 public interface TableFormat {
     /** Whether a folder's file of this name is one to read. */
@@ -28,8 +29,8 @@ public interface TableFormat {
 
         /** See {@link SplitSource#bytesToOpen}. */
         default long bytesToOpen() {
- return 0;
- }
+            return 0;
+        }
 
         /** See {@link SplitSource#open}. Blocks are fastest if they give {@link Rows}. */
         SplitReader<Row> open(InputFile file, long from, long to) throws Exception;

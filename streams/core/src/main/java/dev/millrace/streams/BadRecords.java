@@ -1,16 +1,7 @@
 package dev.millrace.streams;
 
-import akka.NotUsed;
-import akka.stream.javadsl.Flow;
-import dev.millrace.Internal;
-import dev.millrace.rows.DataException;
-import dev.millrace.rows.Origin;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * What a loader does with a {@link BadRecord}. Unless it fails, the record counts as done and is in the run's statistics. An
@@ -22,7 +13,6 @@ public final class BadRecords {
 
     /** Skips any number without a word. It is for looking at rows that will be read again under another policy. */
     public static final BadRecords IGNORE = new BadRecords(Long.MAX_VALUE, bad -> {}, List.of());
-
 
     private final long budget;
     private final Handler handler;

@@ -1,22 +1,17 @@
 package dev.millrace.streams;
 
-import dev.millrace.streams.internal.chunks.Trail;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.streams.internal.chunks.Indices;
 import dev.millrace.Internal;
-import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
-import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.storage.Weigher;
-import java.util.AbstractList;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Indices;
+import dev.millrace.streams.internal.chunks.Trail;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.RandomAccess;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -56,18 +51,10 @@ public final class Chunk<T> {
         return Chunk.of(others, origins).with(trail);
     }
 
-
-
-
-
-
     /** Returns the bad records among the origins that this chunk settles. */
     public List<BadRecord> badRecords() {
         return trail.skipped().bad();
     }
-
-
-
 
     public int size() {
         return values.size();
@@ -100,17 +87,16 @@ public final class Chunk<T> {
         throw new IllegalStateException("This chunk holds Java values; pass it through Stages.collate first");
     }
 
-
-
     /** Returns about how much memory the rows take. */
     public long bytes() {
         if (values instanceof Rows rows) {
             return rows.bytes(0, size());
         }
         Weigher weigher = new Weigher();
-        return IntStream.range(0, size()).mapToLong(row -> Chunks.weigh(this, row, weigher)).sum();
+        return IntStream.range(0, size())
+                .mapToLong(row -> Chunks.weigh(this, row, weigher))
+                .sum();
     }
-
 
     @Internal
     public Trail trail() {
@@ -138,15 +124,8 @@ public final class Chunk<T> {
         return new Chunk<>(list, picked, trail);
     }
 
-
-
-
-
-
-
     @Override
     public String toString() {
         return "Chunk of " + size() + " rows" + (isEmpty() ? "" : " from " + origins.get(0));
     }
-
 }

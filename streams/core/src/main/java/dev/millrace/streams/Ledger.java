@@ -1,24 +1,9 @@
 package dev.millrace.streams;
 
+import dev.millrace.Internal;
 import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.streams.internal.ledger.SourceLedger;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.millrace.Internal;
-import dev.millrace.rows.Origin;
-import dev.millrace.rows.Origins;
-import dev.millrace.rows.Split;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
+
 /**
  * Which origins of a stream are settled: trained, or dropped on the way. A source leaves out what it has, and commits from it.
  * Thread-safe; chunks may be settled in any order, and more than once.

@@ -1,8 +1,8 @@
 package dev.millrace.streams;
 
-import dev.millrace.streams.internal.chunks.Draw;
 import dev.millrace.rows.Origin;
 import dev.millrace.sampling.Seeds;
+import dev.millrace.streams.internal.chunks.Draw;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 

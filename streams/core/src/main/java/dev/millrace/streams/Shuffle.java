@@ -1,13 +1,6 @@
 package dev.millrace.streams;
 
-import akka.NotUsed;
-import akka.stream.javadsl.Flow;
-import dev.millrace.rows.Rows;
-import dev.millrace.sampling.LastBatch;
-import dev.millrace.sampling.Seeds;
 import java.time.Duration;
-import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +28,4 @@ public record Shuffle(
     public Shuffle withMaxWait(Duration deadline) {
         return new Shuffle(window, seed, epoch, deadline, windowLeft);
     }
-
-
 }

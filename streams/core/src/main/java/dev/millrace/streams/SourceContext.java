@@ -2,6 +2,7 @@ package dev.millrace.streams;
 
 import dev.millrace.sampling.Topology;
 import org.jspecify.annotations.Nullable;
+
 /**
  * What a source is opened with.
  *
@@ -11,7 +12,13 @@ import org.jspecify.annotations.Nullable;
  * @param shuffle what the rows are for, if stored splits may be read in a shuffled order
  * @param wholeSplits whether each split must be read by one rank and in order, as a step with state needs
  */
-public record SourceContext(Topology topology, Workers workers, int chunkRows, boolean tolerant, @Nullable Shuffle shuffle, boolean wholeSplits) {
+public record SourceContext(
+        Topology topology,
+        Workers workers,
+        int chunkRows,
+        boolean tolerant,
+        @Nullable Shuffle shuffle,
+        boolean wholeSplits) {
     /** Returns the context of a single process that fails on a bad record. */
     public static SourceContext of(Workers workers) {
         return new SourceContext(Topology.SINGLE, workers, 256, false, null, false);

@@ -2,7 +2,6 @@ package dev.millrace.streams;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
-import dev.millrace.Internal;
 import java.util.Map;
 
 /** An open {@link StreamSource}. It outlives the streams that it starts, so that late acknowledgements still count. */
@@ -23,7 +22,6 @@ public interface SourceReader<T> extends AutoCloseable {
     default String contentVersion() {
         return "";
     }
-
 
     /** Commits what is settled, if the source commits, and frees its threads and connections. */
     @Override

@@ -1,49 +1,47 @@
 package dev.millrace.streams;
 
-import dev.millrace.rows.Split;
-import dev.millrace.spi.StatefulStep;
-import dev.millrace.streams.internal.workers.MemoryBudget;
-import dev.millrace.streams.internal.workers.Pool;
-import java.util.function.ToLongFunction;
-import dev.millrace.streams.internal.stages.Windows;
-import dev.millrace.rows.Origins;
-import dev.millrace.streams.internal.stages.Cutting;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.streams.internal.stages.Remembering;
-import dev.millrace.streams.internal.stages.Regroup;
-import java.util.OptionalLong;
-import java.util.concurrent.CompletableFuture;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.streams.internal.stages.Collating;
-import dev.millrace.streams.internal.stages.OrderedParallel;
-import dev.millrace.streams.internal.stages.Buckets;
-import dev.millrace.streams.internal.chunks.RowSteps;
-import dev.millrace.streams.internal.ledger.SettledOffsets;
-import dev.millrace.rows.Collation;
-import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import akka.NotUsed;
 import akka.stream.Attributes;
 import akka.stream.javadsl.Flow;
 import akka.stream.javadsl.Source;
-import dev.millrace.Internal;
+import dev.millrace.rows.Collation;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origins;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.collate.Collator;
-import dev.millrace.rows.internal.storage.Limits;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.internal.FixedBatches;
 import dev.millrace.sampling.internal.TokenBudget;
+import dev.millrace.spi.StatefulStep;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.ledger.Settled;
+import dev.millrace.streams.internal.ledger.SettledOffsets;
+import dev.millrace.streams.internal.stages.Buckets;
+import dev.millrace.streams.internal.stages.Collating;
+import dev.millrace.streams.internal.stages.Cutting;
+import dev.millrace.streams.internal.stages.OrderedParallel;
+import dev.millrace.streams.internal.stages.Regroup;
+import dev.millrace.streams.internal.stages.Remembering;
+import dev.millrace.streams.internal.stages.Windows;
+import dev.millrace.streams.internal.workers.MemoryBudget;
+import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
+import dev.millrace.streams.internal.workers.Pool;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,7 +78,8 @@ public final class Stages {
                         () -> guard(() -> sampler.batches(epoch)),
                         // Copied, because a user's sampler may fill the same array again.
                         batches -> guard(() -> batches.hasNext()
-                                ? Optional.of(Chunks.ofIndices(Origins.of(Split.INDEXED, batches.next().clone())))
+                                ? Optional.of(Chunks.ofIndices(
+                                        Origins.of(Split.INDEXED, batches.next().clone())))
                                 : Optional.<Chunk<Long>>empty()),
                         batches -> {})
                 .withAttributes(Attributes.name("sample"));
@@ -94,7 +93,7 @@ public final class Stages {
      * downstream does. <b>Fails when</b> upstream does, or a row is past the limits on size and nesting.
      */
     public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> shuffle(Shuffle shuffle) {
-        return Windows.<T>of(shuffle, List::of).named("shuffle");
+        return Windows.<T>of(shuffle, null).named("shuffle");
     }
 
     /**
@@ -130,7 +129,7 @@ public final class Stages {
     public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> batch(
             int batchSize, LastBatch lastBatch, @Nullable Duration maxWait) {
         Window size = new Window(FixedBatches.checkBatchSize(batchSize), Long.MAX_VALUE);
-        return Flow.fromGraph(new Regroup<T>(size, 0, lastBatch, maxWait, List::of))
+        return Flow.fromGraph(new Regroup<T>(size, 0, lastBatch, maxWait, null, UnaryOperator.identity()))
                 .named("batch");
     }
 
@@ -163,12 +162,14 @@ public final class Stages {
      *
      * @param name the stage's, in statistics
      */
-    public static <A, T> Flow<A, Chunk<T>, NotUsed> parallel(Workers workers, String name, Function<A, Chunk<T>> function) {
+    public static <A, T> Flow<A, Chunk<T>, NotUsed> parallel(
+            Workers workers, String name, Function<A, Chunk<T>> function) {
         return parallel(workers, name, function, Chunks::estimate);
     }
 
     /** Like {@link #parallel(Workers, String, Function)}, for results that are no chunks, such as tensors on a device. */
-    public static <A, B> Flow<A, B, NotUsed> parallel(Workers workers, String name, Function<A, B> function, ToLongFunction<? super B> bytesOf) {
+    public static <A, B> Flow<A, B, NotUsed> parallel(
+            Workers workers, String name, Function<A, B> function, ToLongFunction<? super B> bytesOf) {
         return OrderedParallel.on(workers, name, function, bytesOf, element -> false);
     }
 
@@ -259,10 +260,11 @@ public final class Stages {
                     "prefetch must be at least 1 chunk and 1 byte, got " + chunks + " and " + bytes);
         }
         return Flow.fromGraph(new OrderedParallel<Chunk<T>, Chunk<T>>(
-                        () -> chunk -> CompletableFuture.completedFuture(new Weighed<>(chunk, chunk.bytes())), chunks, OptionalLong.of(bytes)))
+                        () -> chunk -> CompletableFuture.completedFuture(new Weighed<>(chunk, chunk.bytes())),
+                        chunks,
+                        OptionalLong.of(bytes)))
                 .named("prefetch");
     }
-
 
     /** Akka would shut the whole system down for some of the errors that a sampler can throw. */
     private static <V> V guard(Supplier<V> sampler) {

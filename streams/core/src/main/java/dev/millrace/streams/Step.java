@@ -1,16 +1,9 @@
 package dev.millrace.streams;
 
-import dev.millrace.streams.internal.chunks.Unsettled;
 import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.chunks.Unsettled;
 import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.Internal;
-import dev.millrace.rows.Row;
-import dev.millrace.rows.Rows;
-import dev.millrace.rows.internal.collate.Collator;
-import java.util.List;
-import java.util.Map;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 
 /** Stateless work on one chunk. Run it with {@link Stages#parallel}; steps that are joined by {@link #andThen} are then one task. */
 @FunctionalInterface
@@ -46,9 +39,6 @@ public interface Step<T, R> {
                         value,
                         RandomFunction.generator(seed, epoch, chunk.origins().get(row)))));
     }
-
-
-
 
     /** Keeps the rows that pass. The others count as settled. */
     static <T> Step<T, T> filter(Predicate<? super T> test) {

@@ -1,12 +1,13 @@
 package dev.millrace.streams;
 
-import dev.millrace.streams.internal.sources.SplitDriver;
-import dev.millrace.streams.internal.sources.Sharing;
-import dev.millrace.sampling.Topology;
-import dev.millrace.spi.SplitSource;
-import java.util.Optional;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
+import dev.millrace.sampling.Topology;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.streams.internal.sources.Sharing;
+import dev.millrace.streams.internal.sources.SplitDriver;
+import java.util.Optional;
+
 /** A stream over a {@link SplitSource}. It can be shuffled, shared between ranks and resumed, with the same rows in every read. */
 public interface StoredSource<T> extends StreamSource<T> {
     SplitSource<T> splitSource();

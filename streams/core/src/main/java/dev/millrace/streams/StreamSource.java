@@ -1,8 +1,5 @@
 package dev.millrace.streams;
 
-import dev.millrace.streams.internal.sources.MixedSource;
-import dev.millrace.spi.SplitSource;
-import dev.millrace.streams.internal.sources.Feeders;
 import akka.stream.javadsl.Source;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
@@ -10,6 +7,9 @@ import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Mixture;
 import dev.millrace.sampling.Topology;
 import dev.millrace.sampling.internal.MixClock;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.streams.internal.sources.Feeders;
+import dev.millrace.streams.internal.sources.MixedSource;
 import java.util.List;
 import java.util.Optional;
 import org.reactivestreams.FlowAdapters;

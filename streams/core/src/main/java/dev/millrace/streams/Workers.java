@@ -1,14 +1,9 @@
 package dev.millrace.streams;
 
-import dev.millrace.streams.internal.workers.StageTimes;
 import dev.millrace.streams.internal.workers.Pool;
-import dev.millrace.Internal;
-import dev.millrace.internal.Threads;
+import dev.millrace.streams.internal.workers.StageTimes;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+
 /** The threads on which stages run users' code, so that it never blocks a stream's own. Close them after the graph. */
 public interface Workers extends Executor, AutoCloseable {
     /** The most threads in one pool. */

@@ -1,26 +1,27 @@
 package dev.millrace.streams;
 
-import dev.millrace.streams.internal.ledger.SettledJson;
-import java.util.ArrayList;
-import dev.millrace.streams.internal.sources.Decoding;
-import dev.millrace.spi.Block;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.stream.LongStream;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.streams.internal.ledger.SourceLedger;
-import dev.millrace.streams.internal.ledger.Skipped;
-import dev.millrace.streams.internal.ledger.TrackedSplit;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.rows.Origins;
-import dev.millrace.rows.Split;
+import dev.millrace.spi.Block;
+import dev.millrace.streams.internal.ledger.Settled;
+import dev.millrace.streams.internal.ledger.SettledJson;
+import dev.millrace.streams.internal.ledger.Skipped;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
+import dev.millrace.streams.internal.sources.Decoding;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.LongStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.LongRange;
 import org.junit.jupiter.api.Test;
+
 class LedgerTest {
     private static final TrackedSplit SPLIT = TrackedSplit.whole("test", "row ", 0);
 
@@ -61,14 +62,17 @@ class LedgerTest {
             boolean was = settled.get(i);
             own.settle(span(bounds[i], bounds[i + 1]));
             settled.set(i);
-            SourceLedger checked = step % 3 == 0 ? own.view() : step % 3 == 1 ? own.view().copy() : stored(own.view());
+            SourceLedger checked =
+                    step % 3 == 0 ? own.view() : step % 3 == 1 ? own.view().copy() : stored(own.view());
             int other = random.nextInt(40);
 
             assertThat(before.needless(SPLIT).contains(bounds[i])).isEqualTo(was);
             assertThat(checked.resumeOffset(SPLIT)).isEqualTo(bounds[settled.nextClearBit(0)]);
             assertThat(checked.needless(SPLIT).contains(bounds[other])).isEqualTo(settled.get(other));
-            assertThat(checked.needless(SPLIT).nextPresent(bounds[settled.length()])).isEqualTo(Long.MAX_VALUE);
-            assertThat(checked.needless(SPLIT).contains(bounds[settled.length()] - 1)).isTrue();
+            assertThat(checked.needless(SPLIT).nextPresent(bounds[settled.length()]))
+                    .isEqualTo(Long.MAX_VALUE);
+            assertThat(checked.needless(SPLIT).contains(bounds[settled.length()] - 1))
+                    .isTrue();
         }
     }
 
@@ -94,7 +98,9 @@ class LedgerTest {
 
         assertThat(found.equals(expected)).isTrue();
         assertThat(forwards.view().unsettledBelow(SPLIT, 3_000_000)).isEqualTo(3_000_000 - expected.cardinality());
-        assertThat(json(forwards.view().settled())).isEqualTo(json(backwards.view().settled())).hasSizeLessThan(2500);
+        assertThat(json(forwards.view().settled()))
+                .isEqualTo(json(backwards.view().settled()))
+                .hasSizeLessThan(2500);
     }
 
     @Test

@@ -1,6 +1,5 @@
 package dev.millrace.streams;
 
-import dev.millrace.streams.internal.ledger.TrackedSplit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -19,6 +18,7 @@ import dev.millrace.rows.Row;
 import dev.millrace.rows.Split;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

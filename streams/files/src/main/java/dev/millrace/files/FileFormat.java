@@ -1,6 +1,5 @@
 package dev.millrace.files;
 
-import java.nio.file.Path;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -22,6 +21,8 @@ public enum FileFormat {
 
     /** Returns the format that a file's name stands for. */
     public static Optional<FileFormat> of(String fileName) {
-        return Stream.of(values()).filter(format -> format.names.matcher(fileName).matches()).findFirst();
+        return Stream.of(values())
+                .filter(format -> format.names.matcher(fileName).matches())
+                .findFirst();
     }
 }

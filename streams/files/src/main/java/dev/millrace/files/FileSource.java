@@ -1,27 +1,21 @@
 package dev.millrace.files;
 
-import dev.millrace.streams.StoredSource;
-import dev.millrace.files.internal.FileOptions;
-import dev.millrace.spi.SplitSource;
-import dev.millrace.streams.internal.sources.Loading;
-import dev.millrace.files.internal.jsonl.JsonTable;
-import dev.millrace.files.internal.csv.CsvTable;
 import dev.millrace.files.internal.DataFile;
-import dev.millrace.files.internal.parquet.ParquetTable;
 import dev.millrace.files.internal.FileList;
+import dev.millrace.files.internal.FileOptions;
 import dev.millrace.files.internal.FileSplits;
-import dev.millrace.spi.TableFormat;
+import dev.millrace.files.internal.csv.CsvTable;
+import dev.millrace.files.internal.jsonl.JsonTable;
+import dev.millrace.files.internal.parquet.ParquetTable;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
-import dev.millrace.sampling.Length;
-import dev.millrace.sampling.Topology;
-import dev.millrace.streams.Ledger;
-import dev.millrace.streams.SourceContext;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.spi.TableFormat;
 import dev.millrace.streams.SourceException;
-import dev.millrace.streams.SourceReader;
-import dev.millrace.streams.StreamSource;
+import dev.millrace.streams.StoredSource;
+import dev.millrace.streams.internal.sources.Loading;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystem;
@@ -33,7 +27,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -64,12 +57,6 @@ public final class FileSource implements StoredSource<Row> {
     public static Builder of(String pathOrGlob) {
         return new Builder(FileSystems.getDefault(), pathOrGlob);
     }
-
-
-
-
-
-
 
     @Override
     public SplitSource<Row> splitSource() {
@@ -237,11 +224,15 @@ public final class FileSource implements StoredSource<Row> {
                     header,
                     skipLines);
             if (ownFormat != null) {
-                List<DataFile> files = FileList.find(fileSystem, location, ownFormat::recognizes, "file of this format");
+                List<DataFile> files =
+                        FileList.find(fileSystem, location, ownFormat::recognizes, "file of this format");
                 return new FileSource(new FileSplits(files, inspect(ownFormat, files), options));
             }
             List<DataFile> files = FileList.find(
-                    fileSystem, location, name -> format != null || FileFormat.of(name).isPresent(), "CSV, JSON Lines or Parquet file");
+                    fileSystem,
+                    location,
+                    name -> format != null || FileFormat.of(name).isPresent(),
+                    "CSV, JSON Lines or Parquet file");
             TableFormat.Table table = switch (format != null ? format : FileList.formatOf(files)) {
                 case CSV -> new CsvTable(files, options);
                 case JSON_LINES -> new JsonTable(files, options);
@@ -254,7 +245,9 @@ public final class FileSource implements StoredSource<Row> {
             try {
                 return own.inspect(List.copyOf(files));
             } catch (Exception e) {
-                throw e instanceof SourceException known ? known : new SourceException("Cannot read " + location + ": " + e, e);
+                throw e instanceof SourceException known
+                        ? known
+                        : new SourceException("Cannot read " + location + ": " + e, e);
             }
         }
     }

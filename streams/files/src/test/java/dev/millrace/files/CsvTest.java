@@ -1,11 +1,11 @@
 package dev.millrace.files;
 
-import dev.millrace.files.internal.text.TextInput;
-import dev.millrace.files.internal.text.NumberText;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.files.internal.text.NumberText;
+import dev.millrace.files.internal.text.TextInput;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Row;

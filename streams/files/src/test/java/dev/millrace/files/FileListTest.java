@@ -1,12 +1,11 @@
 package dev.millrace.files;
 
-import dev.millrace.rows.Row;
-import dev.millrace.spi.SplitSource;
-import dev.millrace.spi.SplitReader;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.streams.Ledger;
+import dev.millrace.rows.Row;
+import dev.millrace.spi.SplitReader;
+import dev.millrace.spi.SplitSource;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

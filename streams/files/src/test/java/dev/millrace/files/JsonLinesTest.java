@@ -1,9 +1,9 @@
 package dev.millrace.files;
 
-import dev.millrace.files.internal.text.TextInput;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.files.internal.text.TextInput;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;

@@ -1,22 +1,24 @@
 package dev.millrace.files;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.millrace.rows.ColumnType;
-import java.util.List;
-import java.nio.file.Path;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Files;
-import java.sql.DriverManager;
-import java.sql.SQLException;
-import dev.millrace.rows.Row;
-import java.util.Random;
-import java.io.IOException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Row;
 import dev.millrace.streams.SourceException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** Compares with DuckDB, which writes the files and reads them too. */
 class ParquetTest {
     private static final String MANY_TYPES = """
@@ -30,10 +32,12 @@ class ParquetTest {
     Path folder;
 
     private static List<List<String>> query(String sql) {
-        try (var database = DriverManager.getConnection("jdbc:duckdb:"); var statement = database.createStatement()) {
+        try (var database = DriverManager.getConnection("jdbc:duckdb:");
+                var statement = database.createStatement()) {
             statement.execute("SET TimeZone = 'UTC'");
             List<List<String>> rows = new ArrayList<>();
-            for (var result = statement.execute(sql) ? statement.getResultSet() : null; result != null && result.next(); ) {
+            for (var result = statement.execute(sql) ? statement.getResultSet() : null;
+                    result != null && result.next(); ) {
                 List<String> row = new ArrayList<>();
                 for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
                     row.add(String.valueOf(result.getObject(i)));
@@ -52,13 +56,18 @@ class ParquetTest {
     }
 
     private static List<List<String>> texts(List<Row> rows) {
-        return rows.stream().map(row -> row.toMap().values().stream().map(String::valueOf).toList()).toList();
+        return rows.stream()
+                .map(row -> row.toMap().values().stream().map(String::valueOf).toList())
+                .toList();
     }
 
     @ParameterizedTest
     @CsvSource({"snappy, V1", "zstd, V2", "gzip, V1", "lz4_raw, V2", "brotli, V1", "uncompressed, V2"})
     void everyCodecAndEncoding_readsTheSame_fromAnyRow(String codec, String version) throws Exception {
-        Path file = write(folder.resolve("a.parquet"), MANY_TYPES, ", ROW_GROUP_SIZE 4096, COMPRESSION " + codec + ", PARQUET_VERSION " + version);
+        Path file = write(
+                folder.resolve("a.parquet"),
+                MANY_TYPES,
+                ", ROW_GROUP_SIZE 4096, COMPRESSION " + codec + ", PARQUET_VERSION " + version);
         List<List<String>> expected = query("FROM '" + file + "'");
         FileSource source = FileSource.of(file).build();
         assertThat(texts(source.load())).isEqualTo(expected);
@@ -87,13 +96,20 @@ class ParquetTest {
 
     @Test
     void aPageThatDoesNotFitItsChecksum_isRefused_andRowsAreCountedFromRowGroups() throws Exception {
-        assertThatThrownBy(() -> FileSource.of(InteropTest.sample("bad_crc.parquet")).build().load()).hasMessageContainingAll("bad_crc.parquet", "checksum");
-        assertThat(FileSource.of(InteropTest.sample("footer_zero_rows.parquet")).build().load()).isNotEmpty();
+        assertThatThrownBy(() -> FileSource.of(InteropTest.sample("bad_crc.parquet"))
+                        .build()
+                        .load())
+                .hasMessageContainingAll("bad_crc.parquet", "checksum");
+        assertThat(FileSource.of(InteropTest.sample("footer_zero_rows.parquet"))
+                        .build()
+                        .load())
+                .isNotEmpty();
     }
 
     @Test
     void damageAnywhere_givesAnErrorThatNamesTheFile_orAsManyRows() throws IOException {
-        byte[] whole = Files.readAllBytes(write(folder.resolve("a.parquet"), MANY_TYPES + " LIMIT 60", ", COMPRESSION uncompressed"));
+        byte[] whole = Files.readAllBytes(
+                write(folder.resolve("a.parquet"), MANY_TYPES + " LIMIT 60", ", COMPRESSION uncompressed"));
         Random random = new Random(2);
         int refused = 0;
         for (int i = 0; i < 500; i++) {

@@ -1,7 +1,5 @@
 package dev.millrace.kafka;
 
-import dev.millrace.kafka.internal.cluster.Secrets;
-import dev.millrace.kafka.internal.cluster.Partition;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -11,6 +9,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
+import dev.millrace.kafka.internal.cluster.Partition;
+import dev.millrace.kafka.internal.cluster.Secrets;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Tensor;
 import dev.millrace.streams.BadRecord;

@@ -1,20 +1,20 @@
 package dev.millrace.kafka;
 
-import dev.millrace.kafka.internal.cluster.Topics;
-import dev.millrace.kafka.internal.formats.BinaryFormat;
-import dev.millrace.kafka.internal.formats.AvroReader;
-import dev.millrace.kafka.internal.reading.KafkaReader;
-import dev.millrace.kafka.internal.formats.Retries;
 import dev.millrace.kafka.internal.cluster.KafkaSettings;
-import dev.millrace.kafka.internal.formats.UsersDeserializer;
-import dev.millrace.spi.RecordFormat;
+import dev.millrace.kafka.internal.cluster.Topics;
+import dev.millrace.kafka.internal.formats.AvroReader;
+import dev.millrace.kafka.internal.formats.BinaryFormat;
 import dev.millrace.kafka.internal.formats.PollFormat;
+import dev.millrace.kafka.internal.formats.Retries;
+import dev.millrace.kafka.internal.formats.UsersDeserializer;
+import dev.millrace.kafka.internal.reading.KafkaReader;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.WithColumns;
 import dev.millrace.rows.internal.codec.ExactJson;
 import dev.millrace.rows.internal.codec.PackedRows;
 import dev.millrace.sampling.Length;
+import dev.millrace.spi.RecordFormat;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceException;

@@ -32,6 +32,17 @@ public final class OptimizerState {
     private static final int LIST = 3;
     private static final Field UPDATES = Reflect.field(Optimizer.class, "numUpdate");
 
+    /** What checkpoints call DJL's fields, so that they outlive a renaming there. */
+    private static final Map<String, String> STORED_NAMES = Map.of(
+            "updateCounts", "steps taken",
+            "means", "first moment",
+            "variances", "second moment",
+            "momentumStates", "velocity of the weights",
+            "momentums", "velocity of the scaled steps",
+            "history", "sum of squared gradients",
+            "accumG", "mean squared gradient",
+            "accumDelta", "mean squared step");
+
     private final Optimizer optimizer;
     private final Model model;
     private final Map<String, Field> maps = new TreeMap<>();
@@ -43,7 +54,7 @@ public final class OptimizerState {
         this.model = model;
         Reflect.fieldsOf(optimizer).stream()
                 .filter(field -> Map.class.isAssignableFrom(field.getType()))
-                .forEach(field -> maps.putIfAbsent(field.getName(), field));
+                .forEach(field -> maps.putIfAbsent(storedName(field), field));
         for (Field field : Reflect.fieldsOf(optimizer)) {
             if (Reflect.get(field, optimizer) instanceof Optimizer inner) {
                 delegates.put(field.getName(), new OptimizerState(inner, model));
@@ -105,7 +116,7 @@ public final class OptimizerState {
         Reflect.set(UPDATES, optimizer, in.readInt());
         List<String> ids = parameterIds();
         for (String field = in.readUTF(); !field.isEmpty(); field = in.readUTF()) {
-            Map<String, Object> map = map(requireNonNull(maps.get(field), field));
+            Map<String, Object> map = map(fieldOf(field));
             String id = ids.get(in.readInt());
             int kind = in.read();
             if (kind == COUNT) {
@@ -134,6 +145,23 @@ public final class OptimizerState {
             }
         }
         return this;
+    }
+
+    /** A user's own fields keep their names. */
+    private static String storedName(Field field) {
+        if (!field.getDeclaringClass().getName().startsWith("ai.djl.")) {
+            return field.getName();
+        }
+        String name = STORED_NAMES.get(field.getName());
+        if (name == null) {
+            throw Reflect.unsupported(new NoSuchFieldException(field.toString()));
+        }
+        return name;
+    }
+
+    /** Format 1 has DJL's names. */
+    private Field fieldOf(String stored) {
+        return requireNonNull(maps.getOrDefault(stored, maps.get(STORED_NAMES.getOrDefault(stored, stored))), stored);
     }
 
     private NDArray readArray(DataInputStream in) throws IOException {

@@ -1,14 +1,14 @@
 package dev.millrace.files.internal;
 
-import dev.millrace.spi.InputFile;
-import java.nio.channels.SeekableByteChannel;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Split;
 import dev.millrace.sampling.Seeds;
+import dev.millrace.spi.InputFile;
 import dev.millrace.streams.SourceException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.channels.SeekableByteChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +20,8 @@ public record DataFile(Path path, String name, long size, long modified) impleme
     private static final int END_BYTES = 1 << 16;
 
     static DataFile of(Path path, String name) throws IOException {
-        return new DataFile(path, name, Files.size(path), Files.getLastModifiedTime(path).toMillis());
+        return new DataFile(
+                path, name, Files.size(path), Files.getLastModifiedTime(path).toMillis());
     }
 
     @Override

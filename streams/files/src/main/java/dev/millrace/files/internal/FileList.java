@@ -35,10 +35,7 @@ public final class FileList {
             Matcher glob = GLOB.matcher(location);
             List<DataFile> files;
             if (exact != null && Files.isDirectory(exact)) {
-                files = walk(
-                        exact,
-                        Integer.MAX_VALUE,
-                        path -> recognized.test(String.valueOf(path.getFileName())));
+                files = walk(exact, Integer.MAX_VALUE, path -> recognized.test(String.valueOf(path.getFileName())));
             } else if (exact != null && Files.isRegularFile(exact)) {
                 files = List.of(DataFile.of(exact, String.valueOf(exact.getFileName())));
             } else if (exact != null) {

@@ -1,15 +1,15 @@
 package dev.millrace.files.internal;
 
+import dev.millrace.files.DateOrder;
 import dev.millrace.files.FileSource;
 import dev.millrace.rows.ColumnType;
-import java.util.LinkedHashMap;
-import dev.millrace.files.DateOrder;
 import dev.millrace.rows.Schema;
 import dev.millrace.streams.SourceException;
 import java.nio.charset.Charset;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -87,7 +87,8 @@ public record FileOptions(
     /** Returns the columns to read of those that were found, with their declared types. */
     public Schema apply(Schema found, DataFile file) {
         Map<String, ColumnType> chosen = new LinkedHashMap<>();
-        for (String name : columns.isEmpty() || !columns.equals(found.names()) ? select(found.names(), file) : columns) {
+        for (String name :
+                columns.isEmpty() || !columns.equals(found.names()) ? select(found.names(), file) : columns) {
             chosen.put(name, types.has(name) ? types.type(name) : found.type(name));
         }
         return Schema.of(chosen);

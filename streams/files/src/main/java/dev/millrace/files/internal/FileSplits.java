@@ -1,23 +1,25 @@
 package dev.millrace.files.internal;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
+import dev.millrace.sampling.Seeds;
+import dev.millrace.spi.Block;
+import dev.millrace.spi.SplitInfo;
+import dev.millrace.spi.SplitReader;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.spi.TableFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
-import dev.millrace.rows.Row;
-import static java.util.Objects.requireNonNull;
-import java.util.TreeMap;
-import dev.millrace.spi.SplitSource;
-import dev.millrace.spi.Block;
-import java.util.LinkedHashMap;
-import dev.millrace.spi.SplitReader;
 import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import dev.millrace.spi.SplitInfo;
-import dev.millrace.sampling.Seeds;
-import java.util.List;
-import dev.millrace.spi.TableFormat;
-import dev.millrace.rows.ColumnType;
-import java.util.Optional;
+
 /** The files of a table, each a split. It notices when one changes. */
 public final class FileSplits implements SplitSource<Row> {
     private final Map<String, DataFile> files = new LinkedHashMap<>();
@@ -33,7 +35,11 @@ public final class FileSplits implements SplitSource<Row> {
         this.options = options;
         schema = options.apply(table.schema(), found.get(0));
         splits = found.stream()
-                .map(file -> table.describe(file, SplitInfo.named(file.name()).withPlace(file.split().place()).withBytes(file.size())))
+                .map(file -> table.describe(
+                        file,
+                        SplitInfo.named(file.name())
+                                .withPlace(file.split().place())
+                                .withBytes(file.size())))
                 .toList();
     }
 
@@ -94,18 +100,32 @@ public final class FileSplits implements SplitSource<Row> {
         SplitInfo first = splits.get(0);
         long numbers = schema.types().stream()
                 .map(ColumnType::layout)
-                .mapToLong(layout -> layout == null ? 0 : (long) layout.width() * layout.element().bytes())
+                .mapToLong(layout -> layout == null
+                        ? 0
+                        : (long) layout.width() * layout.element().bytes())
                 .sum();
-        return Math.max(numbers, first.rows().isExact() ? first.bytes() / Math.max(1, first.rows().count()) : 0) + 1;
+        return Math.max(
+                        numbers,
+                        first.rows().isExact()
+                                ? first.bytes() / Math.max(1, first.rows().count())
+                                : 0)
+                + 1;
     }
 
     @Override
     public Map<String, String> identity() {
-        long fingerprint = files.values().stream().mapToLong(DataFile::fingerprint).reduce(0, Seeds::mix);
+        long fingerprint =
+                files.values().stream().mapToLong(DataFile::fingerprint).reduce(0, Seeds::mix);
         String names = splits.get(0).name() + (files.size() == 1 ? "" : " and " + (files.size() - 1) + " more");
         Map<String, String> identity = new TreeMap<>(Map.of(
                 "files",
-                "%s (%d bytes, #%016x)".formatted(names, files.values().stream().mapToLong(DataFile::size).sum(), fingerprint),
+                "%s (%d bytes, #%016x)"
+                        .formatted(
+                                names,
+                                files.values().stream()
+                                        .mapToLong(DataFile::size)
+                                        .sum(),
+                                fingerprint),
                 "schema",
                 "[" + schema + "]"));
         options.describeRows().ifPresent(rows -> identity.put("reading", rows));
@@ -114,7 +134,8 @@ public final class FileSplits implements SplitSource<Row> {
 
     @Override
     public String contentVersion() {
-        return options.describe(schema) + files.values().stream().mapToLong(DataFile::modified).reduce(0, Seeds::mix);
+        return options.describe(schema)
+                + files.values().stream().mapToLong(DataFile::modified).reduce(0, Seeds::mix);
     }
 
     private DataFile fileOf(SplitInfo split) {

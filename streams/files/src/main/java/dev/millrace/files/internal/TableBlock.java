@@ -1,14 +1,15 @@
 package dev.millrace.files.internal;
 
-import java.util.Map;
-import dev.millrace.rows.Row;
-import dev.millrace.spi.RowSink;
-import dev.millrace.rows.Rows;
-import java.util.function.LongPredicate;
-import java.util.TreeMap;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
 import dev.millrace.spi.Block;
+import dev.millrace.spi.RowSink;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.LongPredicate;
+
 /** Consecutive rows that are decoded into columns all at once. */
 public interface TableBlock extends Block<Row> {
     int size();

@@ -1,8 +1,8 @@
 package dev.millrace.loaders.internal.checkpoint;
 
-import dev.millrace.loaders.Checkpoint;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.loaders.Checkpoint;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

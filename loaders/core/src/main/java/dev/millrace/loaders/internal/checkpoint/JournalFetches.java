@@ -3,7 +3,6 @@ package dev.millrace.loaders.internal.checkpoint;
 import dev.millrace.loaders.internal.run.Replay.Fetch;
 import java.util.ArrayList;
 import java.util.Iterator;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Groups journalled batches into fetches of many rows, each from one epoch. */
@@ -12,7 +11,6 @@ public final class JournalFetches implements Iterator<Fetch> {
 
     private final Iterator<RecordedStep> steps;
     private @Nullable RecordedStep held;
-
 
     public JournalFetches(Iterable<RecordedStep> steps) {
         this.steps = steps.iterator();

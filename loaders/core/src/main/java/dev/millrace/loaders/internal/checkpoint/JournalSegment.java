@@ -27,7 +27,8 @@ public final class JournalSegment {
      *
      * @param damage why it went no further, if it neither ended nor reached the step that was asked for
      */
-    public record Extent(long bytes, long lastStep, @Nullable String damage) {}
+    public record Extent(
+            long bytes, long lastStep, @Nullable String damage) {}
 
     private JournalSegment() {}
 

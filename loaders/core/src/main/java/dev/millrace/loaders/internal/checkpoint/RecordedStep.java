@@ -1,12 +1,12 @@
 package dev.millrace.loaders.internal.checkpoint;
 
-import dev.millrace.loaders.internal.run.Delivery;
-import dev.millrace.streams.internal.chunks.Draw;
-import dev.millrace.loaders.JournalStep;
 import static java.util.Objects.requireNonNull;
+
+import dev.millrace.loaders.JournalStep;
+import dev.millrace.loaders.internal.run.Delivery;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
-import dev.millrace.rows.Split;
+import dev.millrace.streams.internal.chunks.Draw;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -30,7 +30,6 @@ public final class RecordedStep implements JournalStep {
         this.epoch = epoch;
         this.deliveries = deliveries;
     }
-
 
     @Override
     public long number() {
@@ -77,7 +76,8 @@ public final class RecordedStep implements JournalStep {
             Origins batch = delivery.inputs();
             Map<String, long[]> numberAndLowest = new LinkedHashMap<>();
             for (int row = 0; row < batch.size(); row++) {
-                long[] split = numberAndLowest.computeIfAbsent(Draw.keyOf(batch.split(row)), unused -> new long[] {numberAndLowest.size(), Long.MAX_VALUE});
+                long[] split = numberAndLowest.computeIfAbsent(
+                        Draw.keyOf(batch.split(row)), unused -> new long[] {numberAndLowest.size(), Long.MAX_VALUE});
                 split[1] = Math.min(split[1], batch.offset(row));
             }
             write(out, numberAndLowest.size(), batch.size());

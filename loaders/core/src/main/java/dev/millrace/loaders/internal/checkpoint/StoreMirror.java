@@ -1,30 +1,32 @@
 package dev.millrace.loaders.internal.checkpoint;
 
-import java.util.UUID;
-import java.nio.file.DirectoryStream;
-import dev.millrace.loaders.Checkpoints;
-import java.time.Instant;
-import java.nio.file.Path;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
-import java.util.regex.Pattern;
-import java.io.File;
-import java.util.Map;
-import java.io.IOException;
-import java.util.List;
-import java.util.HashMap;
 import static java.util.Objects.requireNonNull;
-import java.util.Comparator;
-import java.util.stream.Stream;
-import java.util.Arrays;
-import org.slf4j.LoggerFactory;
-import java.io.InputStream;
-import java.time.Duration;
-import java.io.ByteArrayInputStream;
-import java.nio.file.LinkOption;
+
+import dev.millrace.loaders.Checkpoints;
 import dev.millrace.spi.CheckpointStore;
+import java.io.ByteArrayInputStream;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
+
 /** A temporary checkpoint folder that starts as a copy of a store, and whose changes go back there. */
 public final class StoreMirror implements Mirror {
     private static final String OWNER = "owner";
@@ -73,10 +75,12 @@ public final class StoreMirror implements Mirror {
         try {
             try (Stream<Path> present = Files.list(Files.createDirectories(folder))) {
                 if (present.findAny().isPresent()) {
-                    throw new IllegalArgumentException(folder + " is not empty, so its files could be taken for the store's");
+                    throw new IllegalArgumentException(
+                            folder + " is not empty, so its files could be taken for the store's");
                 }
             }
-            for (String name : store.list().stream().filter(KEPT.asMatchPredicate()).toList()) {
+            for (String name :
+                    store.list().stream().filter(KEPT.asMatchPredicate()).toList()) {
                 Path file = folder.resolve(name);
                 Files.createDirectories(requireNonNull(file.getParent()));
                 try (InputStream in = store.read(name)) {
@@ -100,7 +104,10 @@ public final class StoreMirror implements Mirror {
             if (local.equals(stored)) {
                 return;
             }
-            for (String name : local.keySet().stream().sorted(Comparator.comparing((String file) -> file.endsWith(".zip")).thenComparing(file -> file)).toList()) {
+            for (String name : local.keySet().stream()
+                    .sorted(Comparator.comparing((String file) -> file.endsWith(".zip"))
+                            .thenComparing(file -> file))
+                    .toList()) {
                 Version version = requireNonNull(local.get(name));
                 if (!version.equals(stored.get(name))) {
                     checkOwner();
@@ -110,20 +117,25 @@ public final class StoreMirror implements Mirror {
                     stored.put(name, version);
                 }
             }
-            for (String name : stored.keySet().stream().filter(old -> !local.containsKey(old)).sorted().toList()) {
+            for (String name : stored.keySet().stream()
+                    .filter(old -> !local.containsKey(old))
+                    .sorted()
+                    .toList()) {
                 checkOwner();
                 store.delete(name);
                 stored.remove(name);
             }
         } catch (IOException e) {
-            throw new UncheckedIOException("Cannot write to " + store + ", whose earlier checkpoints are intact: " + e, e);
+            throw new UncheckedIOException(
+                    "Cannot write to " + store + ", whose earlier checkpoints are intact: " + e, e);
         }
     }
 
     private void checkOwner() throws IOException {
         try (InputStream in = store.read(OWNER)) {
             if (!Arrays.equals(in.readAllBytes(), token)) {
-                throw new IllegalStateException("Another trainer has taken over " + store + ", so this one must write no more; give each its own");
+                throw new IllegalStateException("Another trainer has taken over " + store
+                        + ", so this one must write no more; give each its own");
             }
         }
     }
@@ -142,12 +154,15 @@ public final class StoreMirror implements Mirror {
     /** A trainer that was killed leaves its folder, with a lock that anybody can take. */
     private void deleteAbandonedFolders() throws IOException {
         Instant settled = Instant.now().minus(Duration.ofMinutes(1));
-        try (DirectoryStream<Path> others = Files.newDirectoryStream(requireNonNull(folder.getParent()), FOLDER_PREFIX + "[0-9]*")) {
+        try (DirectoryStream<Path> others =
+                Files.newDirectoryStream(requireNonNull(folder.getParent()), FOLDER_PREFIX + "[0-9]*")) {
             for (Path other : others) {
                 try {
                     if (Files.isDirectory(other, LinkOption.NOFOLLOW_LINKS)
                             && Files.getOwner(other).equals(Files.getOwner(folder))
-                            && Files.getLastModifiedTime(other.resolve("lock")).toInstant().isBefore(settled)) {
+                            && Files.getLastModifiedTime(other.resolve("lock"))
+                                    .toInstant()
+                                    .isBefore(settled)) {
                         FolderLock.take(other).close();
                         delete(other);
                     }

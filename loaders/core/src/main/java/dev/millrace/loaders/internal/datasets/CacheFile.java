@@ -1,10 +1,10 @@
 package dev.millrace.loaders.internal.datasets;
 
-import dev.millrace.loaders.Dataset;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.internal.StoredJson;
+import dev.millrace.loaders.Dataset;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;

@@ -1,8 +1,8 @@
 package dev.millrace.loaders.internal.datasets;
 
-import dev.millrace.loaders.Dataset;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.loaders.Dataset;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
@@ -34,7 +34,6 @@ public final class Datasets {
         }
         return size;
     }
-
 
     public static <T> Step<Long, T> load(Dataset<T> dataset) {
         long size = dataset.size();

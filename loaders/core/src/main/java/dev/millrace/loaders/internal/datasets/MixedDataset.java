@@ -1,8 +1,8 @@
 package dev.millrace.loaders.internal.datasets;
 
-import dev.millrace.loaders.Dataset;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.loaders.Dataset;
 import dev.millrace.sampling.Mixture;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Seeds;

@@ -1,20 +1,22 @@
 package dev.millrace.loaders.internal.plan;
 
-import org.jspecify.annotations.Nullable;
-import dev.millrace.rows.Schema;
-import java.util.List;
-import akka.NotUsed;
 import static java.util.Objects.requireNonNull;
-import dev.millrace.rows.Row;
-import java.util.ArrayList;
+
+import akka.NotUsed;
+import akka.stream.javadsl.Flow;
 import akka.stream.javadsl.Source;
+import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Schema;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Ledger;
+import dev.millrace.streams.Stages;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.streams.Stages;
-import dev.millrace.loaders.internal.state.BatchPosition;
-import dev.millrace.streams.Chunk;
-import akka.stream.javadsl.Flow;
-import dev.millrace.streams.Ledger;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * An epoch's graph while operators add to it. Neighbouring steps become one task, since handing a chunk between threads costs more than
  * most steps.
@@ -38,7 +40,8 @@ public final class Assembly {
         Flow<Chunk<Object>, Chunk<Row>, NotUsed> stage(String name, Step<Object, Object> before, Schema earlier);
     }
 
-    public <T> Assembly(Plan plan, Pools pools, BatchPosition start, @Nullable Ledger ledger, Source<Chunk<T>, NotUsed> chunks) {
+    public <T> Assembly(
+            Plan plan, Pools pools, BatchPosition start, @Nullable Ledger ledger, Source<Chunk<T>, NotUsed> chunks) {
         this.plan = plan;
         this.pools = pools;
         this.start = start;
@@ -76,7 +79,8 @@ public final class Assembly {
 
     private void flush() {
         if (!fusedNames.isEmpty()) {
-            append(Stages.<Chunk<Object>, Object>parallel(pools.workers(), String.join(", ", fusedNames), fused::apply));
+            append(Stages.<Chunk<Object>, Object>parallel(
+                    pools.workers(), String.join(", ", fusedNames), fused::apply));
         }
     }
 

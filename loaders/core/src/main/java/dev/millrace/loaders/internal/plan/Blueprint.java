@@ -1,10 +1,12 @@
 package dev.millrace.loaders.internal.plan;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.InitRecord;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
 /** What a {@link DataLoader} holds. It changes only while the loader is being made, before anybody else has it. */
 public final class Blueprint {
     private volatile Plan plan;

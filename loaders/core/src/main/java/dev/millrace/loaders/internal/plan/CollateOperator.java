@@ -1,23 +1,26 @@
 package dev.millrace.loaders.internal.plan;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import dev.millrace.rows.Schema;
-import dev.millrace.streams.Workers;
-import dev.millrace.rows.ColumnType;
-import dev.millrace.rows.internal.codec.SchemaJson;
+import dev.millrace.loaders.DataLoader;
 import dev.millrace.rows.Collation;
-import java.util.TreeMap;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.codec.SchemaJson;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Stages;
-import dev.millrace.loaders.DataLoader;
+import dev.millrace.streams.Workers;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Turns each batch into columns. Its saved state is the types that it has reached.
  *
  * @param function a user's own way to do so
  */
-public record CollateOperator(Collation collation, @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> function) implements Operator {
+public record CollateOperator(
+        Collation collation, @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> function)
+        implements Operator {
     static final String DECLARED = "declared types";
 
     @Override
@@ -34,10 +37,17 @@ public record CollateOperator(Collation collation, @Nullable RowFunction<List<Ob
     public void addTo(Assembly graph) {
         Workers workers = graph.pools.workers();
         boolean inColumns = graph.collatedElsewhere;
-        graph.collate(name(), (name, before, earlier) -> function == null
-                ? Stages.collate(workers, name, before, collation, earlier)
-                : Stages.collateWith(
-                        workers, name, before, chunk -> inColumns ? chunk.rows().columns() : function.apply(chunk.values()), collation, earlier));
+        graph.collate(
+                name(),
+                (name, before, earlier) -> function == null
+                        ? Stages.collate(workers, name, before, collation, earlier)
+                        : Stages.collateWith(
+                                workers,
+                                name,
+                                before,
+                                chunk -> inColumns ? chunk.rows().columns() : function.apply(chunk.values()),
+                                collation,
+                                earlier));
     }
 
     @Override
@@ -54,8 +64,13 @@ public record CollateOperator(Collation collation, @Nullable RowFunction<List<Ob
     static String describe(Schema declared) {
         Schema sorted = Schema.of(new TreeMap<>(declared.toMap()));
         boolean coded = ColumnType.contains(
-                new ColumnType.Struct(sorted), type -> type instanceof ColumnType.Category || type instanceof ColumnType.MultiHot);
-        return "[" + sorted + "]" + (coded ? " with vocabularies #%08x".formatted(SchemaJson.write(sorted).toString().hashCode()) : "");
+                new ColumnType.Struct(sorted),
+                type -> type instanceof ColumnType.Category || type instanceof ColumnType.MultiHot);
+        return "[" + sorted + "]"
+                + (coded
+                        ? " with vocabularies #%08x"
+                                .formatted(SchemaJson.write(sorted).toString().hashCode())
+                        : "");
     }
 
     /** Returns the columns that have a vocabulary which still grows. */
@@ -63,7 +78,9 @@ public record CollateOperator(Collation collation, @Nullable RowFunction<List<Ob
         Schema declared = collation.declared();
         return declared.names().stream()
                 .filter(name -> ColumnType.contains(
-                        declared.type(name), type -> type instanceof ColumnType.Category category && !category.vocabulary().isFrozen()))
+                        declared.type(name),
+                        type -> type instanceof ColumnType.Category category
+                                && !category.vocabulary().isFrozen()))
                 .toList();
     }
 }

@@ -1,10 +1,11 @@
 package dev.millrace.loaders.internal.plan;
 
-import dev.millrace.rows.Collation;
-import java.util.List;
-import dev.millrace.streams.Stages;
-import dev.millrace.loaders.DataLoader;
 import dev.millrace.features.Features;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.rows.Collation;
+import dev.millrace.streams.Stages;
+import java.util.List;
+
 /** Replaces each batch by what fitted features make of it. */
 record EncodeOperator(Features features) implements Operator {
     @Override
@@ -14,8 +15,15 @@ record EncodeOperator(Features features) implements Operator {
 
     @Override
     public void addTo(Assembly graph) {
-        graph.collate(name(), (name, before, earlier) ->
-                Stages.collateWith(graph.pools.workers(), name, before, chunk -> features.encode(chunk.rows()), Collation.INFERRED, earlier));
+        graph.collate(
+                name(),
+                (name, before, earlier) -> Stages.collateWith(
+                        graph.pools.workers(),
+                        name,
+                        before,
+                        chunk -> features.encode(chunk.rows()),
+                        Collation.INFERRED,
+                        earlier));
     }
 
     @Override

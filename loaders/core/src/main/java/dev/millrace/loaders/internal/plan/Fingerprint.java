@@ -1,9 +1,10 @@
 package dev.millrace.loaders.internal.plan;
 
-import java.util.List;
 import java.util.ArrayList;
-import java.util.Map;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
 /** Collects everything that decides which batch comes after a position. Speed settings do not. */
 public final class Fingerprint {
     private final Map<String, String> facts = new LinkedHashMap<>();

@@ -1,17 +1,18 @@
 package dev.millrace.loaders.internal.plan;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import dev.millrace.sampling.internal.TokenBudget;
-import java.util.Objects;
-import java.time.Duration;
-import dev.millrace.streams.Step;
-import dev.millrace.sampling.Length;
-import dev.millrace.streams.Stages;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.streams.Window;
 import dev.millrace.sampling.LastBatch;
+import dev.millrace.sampling.Length;
+import dev.millrace.sampling.internal.TokenBudget;
 import dev.millrace.streams.Shuffle;
+import dev.millrace.streams.Stages;
+import dev.millrace.streams.Step;
+import dev.millrace.streams.Window;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Shuffles a stream's rows, and cuts them into batches. Its saved state is how many rows were left of the window.
  *
@@ -19,7 +20,13 @@ import dev.millrace.streams.Shuffle;
  * @param repeatable whether the same position always leads to the same batches
  */
 public record GroupOperator(
-        @Nullable Long seed, Window window, int batchSize, LastBatch lastBatch, @Nullable Buckets buckets, @Nullable Duration maxWait, boolean repeatable)
+        @Nullable Long seed,
+        Window window,
+        int batchSize,
+        LastBatch lastBatch,
+        @Nullable Buckets buckets,
+        @Nullable Duration maxWait,
+        boolean repeatable)
         implements Operator {
     /** Batches of similar length, in place of a batch size. */
     public record Buckets(String column, TokenBudget budget) {
@@ -34,7 +41,9 @@ public record GroupOperator(
     }
 
     Length batchesOf(Length rows) {
-        return rows.isExact() && (buckets != null || maxWait != null) ? Length.UNKNOWN : rows.map(count -> lastBatch.batches(count, batchSize));
+        return rows.isExact() && (buckets != null || maxWait != null)
+                ? Length.UNKNOWN
+                : rows.map(count -> lastBatch.batches(count, batchSize));
     }
 
     @Override
@@ -45,7 +54,8 @@ public record GroupOperator(
     @Override
     public void addTo(Assembly graph) {
         graph.fuse("resume", Step.unsettled(graph.ledger()));
-        Shuffle shuffle = new Shuffle(window, seed, graph.start.epoch(), maxWait, repeatable ? graph.start.windowLeft() : 0);
+        Shuffle shuffle =
+                new Shuffle(window, seed, graph.start.epoch(), maxWait, repeatable ? graph.start.windowLeft() : 0);
         if (buckets != null) {
             graph.via(Stages.buckets(shuffle, buckets.column, buckets.budget.maxTokens()));
             return;
@@ -59,7 +69,11 @@ public record GroupOperator(
     @Override
     public List<DataLoader.StageInfo> describe() {
         var batch = new DataLoader.StageInfo(name(), buckets != null ? buckets.toString() : batchSize + " rows");
-        return seed == null ? List.of(batch) : List.of(new DataLoader.StageInfo("shuffle", "windows of " + window.rows() + " rows, seed " + seed), batch);
+        return seed == null
+                ? List.of(batch)
+                : List.of(
+                        new DataLoader.StageInfo("shuffle", "windows of " + window.rows() + " rows, seed " + seed),
+                        batch);
     }
 
     @Override
@@ -68,6 +82,8 @@ public record GroupOperator(
         fingerprint.ofOrder("window", window.rows() + " rows or " + window.bytes() + " bytes");
         fingerprint.ofOrder(
                 "batching",
-                buckets != null ? buckets.toString() : "batches of " + batchSize + (lastBatch == LastBatch.DROP ? ", dropping the last" : ""));
+                buckets != null
+                        ? buckets.toString()
+                        : "batches of " + batchSize + (lastBatch == LastBatch.DROP ? ", dropping the last" : ""));
     }
 }

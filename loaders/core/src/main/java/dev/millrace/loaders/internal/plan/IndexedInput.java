@@ -1,35 +1,42 @@
 package dev.millrace.loaders.internal.plan;
 
-import java.util.function.IntFunction;
-import dev.millrace.streams.Workers;
-import java.util.stream.LongStream;
-import dev.millrace.sampling.internal.Repeats;
-import dev.millrace.sampling.internal.Remainder;
-import dev.millrace.sampling.Length;
-import java.util.Optional;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.sampling.Topology;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import dev.millrace.sampling.internal.FixedBatches;
-import dev.millrace.sampling.Sampler;
-import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.loaders.Dataset;
-import java.util.stream.Stream;
-import dev.millrace.loaders.internal.state.DrawnIndices;
-import dev.millrace.sampling.BatchSampler;
-import dev.millrace.loaders.internal.state.RunPosition;
-import dev.millrace.sampling.internal.Divisible;
-import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.loaders.Placement;
+import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.loaders.internal.state.DrawnIndices;
+import dev.millrace.loaders.internal.state.RunPosition;
+import dev.millrace.sampling.BatchSampler;
+import dev.millrace.sampling.Length;
+import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Stage;
+import dev.millrace.sampling.Topology;
+import dev.millrace.sampling.internal.Divisible;
+import dev.millrace.sampling.internal.FixedBatches;
+import dev.millrace.sampling.internal.Remainder;
+import dev.millrace.sampling.internal.Repeats;
+import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.ledger.Settled;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A dataset, and the batch sampler that orders it.
  *
  * @param supplied whether the user gave the batch sampler
  * @param share null unless the loader was placed
  */
-public record IndexedInput(Dataset<?> dataset, BatchSampler batchSampler, boolean supplied, boolean callsUsersCode, @Nullable BatchShare share) implements Input {
+public record IndexedInput(
+        Dataset<?> dataset,
+        BatchSampler batchSampler,
+        boolean supplied,
+        boolean callsUsersCode,
+        @Nullable BatchShare share)
+        implements Input {
     static final String DATASET = "dataset";
 
     /**
@@ -37,7 +44,8 @@ public record IndexedInput(Dataset<?> dataset, BatchSampler batchSampler, boolea
      *
      * @param divided whether the rank's batch sampler is what {@code whole}, a built-in one, gives it
      */
-    public record BatchShare(Placement placement, BatchSampler whole, boolean divided, IntFunction<BatchSampler> ofRank) {}
+    public record BatchShare(
+            Placement placement, BatchSampler whole, boolean divided, IntFunction<BatchSampler> ofRank) {}
 
     public IndexedInput shared(BatchSampler own, BatchShare newShare) {
         return new IndexedInput(dataset, own, supplied, callsUsersCode, newShare);
@@ -50,7 +58,9 @@ public record IndexedInput(Dataset<?> dataset, BatchSampler batchSampler, boolea
 
     /** Returns that as one that can be dealt out anew in the middle of an epoch, if it is. */
     Optional<Divisible> divisible() {
-        return whole() instanceof Divisible builtIn && (share == null || share.divided) ? Optional.of(builtIn) : Optional.empty();
+        return whole() instanceof Divisible builtIn && (share == null || share.divided)
+                ? Optional.of(builtIn)
+                : Optional.empty();
     }
 
     @Override
@@ -105,7 +115,10 @@ public record IndexedInput(Dataset<?> dataset, BatchSampler batchSampler, boolea
 
     @Override
     public DataLoader.StageInfo describe() {
-        return new DataLoader.StageInfo("sample", SamplerIdentity.of(whole()) + (share == null ? "" : ", for " + placement().topology()));
+        return new DataLoader.StageInfo(
+                "sample",
+                SamplerIdentity.of(whole())
+                        + (share == null ? "" : ", for " + placement().topology()));
     }
 
     @Override
@@ -122,7 +135,8 @@ public record IndexedInput(Dataset<?> dataset, BatchSampler batchSampler, boolea
     @Override
     public RunPosition reshared(List<RunPosition> ofRanks, BatchPosition start) {
         Remainder left = left(ofRanks.stream().map(RunPosition::batch).toList());
-        return new RunPosition(new BatchPosition(start.epoch(), 0, 0, DrawnIndices.UNKNOWN, left, 0, start.schemas()), null);
+        return new RunPosition(
+                new BatchPosition(start.epoch(), 0, 0, DrawnIndices.UNKNOWN, left, 0, start.schemas()), null);
     }
 
     private Remainder left(List<BatchPosition> ofRanks) {
@@ -130,11 +144,16 @@ public record IndexedInput(Dataset<?> dataset, BatchSampler batchSampler, boolea
         if (ofRanks.stream().allMatch(rank -> rank.position() == 0)) {
             return first.left();
         }
-        Divisible whole = divisible().orElseThrow(() -> new IllegalArgumentException(
-                "With your own batch sampler, the world size can change only between epochs; resume on " + ofRanks.size()
-                        + " ranks, or from a state saved after a whole epoch"));
-        var unused = DrawnIndices.resume(whole.share(new Topology(0, ofRanks.size()), placement().stage(), first.left()), first);
-        return first.left().after(ofRanks.stream().mapToLong(rank -> rank.position() * whole.unitsInBatch()).toArray());
+        Divisible whole = divisible()
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "With your own batch sampler, the world size can change only between epochs; resume on "
+                                + ofRanks.size() + " ranks, or from a state saved after a whole epoch"));
+        var unused = DrawnIndices.resume(
+                whole.share(new Topology(0, ofRanks.size()), placement().stage(), first.left()), first);
+        return first.left()
+                .after(ofRanks.stream()
+                        .mapToLong(rank -> rank.position() * whole.unitsInBatch())
+                        .toArray());
     }
 
     @Override

@@ -1,24 +1,25 @@
 package dev.millrace.loaders.internal.plan;
 
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.streams.Workers;
 import akka.NotUsed;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.streams.internal.sources.SourceStatus;
-import dev.millrace.loaders.internal.state.DrawnIndices;
 import akka.stream.javadsl.Source;
-import dev.millrace.loaders.internal.state.RunPosition;
-import dev.millrace.sampling.Length;
-import java.util.Optional;
-import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Placement;
-import dev.millrace.streams.Chunk;
-import java.util.function.LongConsumer;
-import java.util.Map;
+import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.loaders.internal.state.DrawnIndices;
+import dev.millrace.loaders.internal.state.RunPosition;
 import dev.millrace.rows.Origin;
+import dev.millrace.sampling.Length;
+import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
+import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.ledger.Settled;
+import dev.millrace.streams.internal.sources.SourceStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
 /** Where a loader's rows come from. All that differs between a dataset and a stream is behind this. */
 public sealed interface Input permits IndexedInput, StreamedInput {
     Placement placement();
@@ -58,13 +59,15 @@ public sealed interface Input permits IndexedInput, StreamedInput {
     void identify(Fingerprint fingerprint);
 
     /** Returns the ledger of the epoch after one that had this, or of the first. It is null if positions need none. */
-    @Nullable Settled ledgerAfter(@Nullable Settled previous);
+    @Nullable
+    Settled ledgerAfter(@Nullable Settled previous);
 
     /** Returns where every rank goes on, given the positions of another number of ranks in order. */
     RunPosition reshared(List<RunPosition> ofRanks, BatchPosition start);
 
     /** Returns the setting that a subclass's constructor parameter was presumably passed on as, or null. */
-    @Nullable Object setting(Class<?> type, String name, boolean onlyOfItsType);
+    @Nullable
+    Object setting(Class<?> type, String name, boolean onlyOfItsType);
 
     /** Returns an input of a few rows from all over, if {@link Open#contentVersion} may miss a change. */
     Optional<Input> sample(int rows);

@@ -1,17 +1,16 @@
 package dev.millrace.loaders.internal.plan;
 
-import dev.millrace.loaders.internal.datasets.MixedDataset;
-import dev.millrace.loaders.Placement;
-import dev.millrace.loaders.Dataset;
-import dev.millrace.streams.internal.stages.Buckets;
-import dev.millrace.sampling.Topology;
-import dev.millrace.sampling.Stage;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.loaders.Dataset;
+import dev.millrace.loaders.Placement;
+import dev.millrace.loaders.internal.datasets.MixedDataset;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
+import dev.millrace.sampling.Stage;
+import dev.millrace.sampling.Topology;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.Window;
 import java.time.Duration;
@@ -28,30 +27,23 @@ public final class InputBuilder {
     final @Nullable Dataset<?> dataset;
     public final @Nullable StreamSource<?> source;
 
-    public @Nullable
-    Long seed;
+    public @Nullable Long seed;
 
     public Window window = Window.DEFAULT;
 
-    public @Nullable
-    Sampler sampler;
+    public @Nullable Sampler sampler;
 
-    public @Nullable
-    IndexSet rows;
+    public @Nullable IndexSet rows;
 
-    public @Nullable
-    BatchSampler batchSampler;
+    public @Nullable BatchSampler batchSampler;
 
-    public @Nullable
-    Integer batchSize;
+    public @Nullable Integer batchSize;
 
-    public @Nullable
-    LastBatch lastBatch;
+    public @Nullable LastBatch lastBatch;
 
     public GroupOperator.@Nullable Buckets buckets;
 
-    public @Nullable
-    Duration maxWait;
+    public @Nullable Duration maxWait;
 
     public boolean alreadySharded;
 
@@ -77,7 +69,6 @@ public final class InputBuilder {
         refuse(source == null, setting + " is for streams, and this loader reads a dataset");
     }
 
-
     public Input build() {
         int size = batchSize != null ? batchSize : DEFAULT_BATCH_SIZE;
         LastBatch last = lastBatch != null ? lastBatch : LastBatch.KEEP;
@@ -86,7 +77,11 @@ public final class InputBuilder {
             StreamSource<?> stream = requireNonNull(source);
             refuse(buckets != null && sized, "buckets set the size of each batch; leave out batchSize and lastBatch");
             Duration wait = maxWait == null && stream.isLive() ? LIVE_MAX_WAIT : maxWait;
-            return new StreamedInput(stream, ALONE, alreadySharded, new GroupOperator(seed, window, size, last, buckets, wait, stream.isOrdered() && wait == null));
+            return new StreamedInput(
+                    stream,
+                    ALONE,
+                    alreadySharded,
+                    new GroupOperator(seed, window, size, last, buckets, wait, stream.isOrdered() && wait == null));
         }
         refuse(sampler != null && seed != null, "shuffle and sampler both set the order; keep one");
         refuse(
@@ -114,8 +109,16 @@ public final class InputBuilder {
                         dataset,
                         BatchSampler.of(
                                 rows != null ? Sampler.subset(rows) : Sampler.sequential(dataset.size()),
-                                CACHED_AT_ONCE), false, false, null)
-                : new StreamedInput(requireNonNull(source), ALONE, false, new GroupOperator(null, window, CACHED_AT_ONCE, LastBatch.KEEP, null, null, source.isOrdered()));
+                                CACHED_AT_ONCE),
+                        false,
+                        false,
+                        null)
+                : new StreamedInput(
+                        requireNonNull(source),
+                        ALONE,
+                        false,
+                        new GroupOperator(
+                                null, window, CACHED_AT_ONCE, LastBatch.KEEP, null, null, source.isOrdered()));
     }
 
     /** Returns these settings of order and size for the cached rows. */

@@ -1,15 +1,16 @@
 package dev.millrace.loaders.internal.plan;
 
-import java.util.List;
+import akka.stream.javadsl.Flow;
+import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.internal.datasets.CacheFile;
 import dev.millrace.loaders.internal.datasets.Datasets;
-import dev.millrace.streams.Step;
 import dev.millrace.rows.Rows;
-import java.util.Optional;
 import dev.millrace.streams.Chunk;
-import dev.millrace.loaders.DataLoader;
-import akka.stream.javadsl.Flow;
+import dev.millrace.streams.Step;
+import java.util.List;
+import java.util.Optional;
+
 /** Replaces a dataset's indices by its rows. */
 record LoadOperator(Dataset<?> dataset) implements Operator {
     @Override

@@ -1,23 +1,24 @@
 package dev.millrace.loaders.internal.plan;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 import akka.NotUsed;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.rows.Split;
-import dev.millrace.streams.internal.sources.SourceStatus;
 import akka.stream.javadsl.Source;
-import dev.millrace.streams.internal.chunks.Chunks;
 import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.rows.Origin;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Split;
 import dev.millrace.streams.Chunk;
-import java.util.function.LongConsumer;
+import dev.millrace.streams.Ledger;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Draw;
+import dev.millrace.streams.internal.ledger.Settled;
+import dev.millrace.streams.internal.sources.SourceStatus;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import dev.millrace.rows.Origins;
-import dev.millrace.rows.Origin;
-import java.util.LinkedHashMap;
-import dev.millrace.streams.internal.chunks.Draw;
-import dev.millrace.streams.Ledger;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Emits a dataset's indices, a chunk for each batch.
  *
@@ -28,7 +29,9 @@ record OpenDataset(IndexedInput input, boolean numbersDraws) implements Input.Op
 
     @Override
     public Source<Chunk<Object>, NotUsed> read(BatchPosition start, @Nullable Ledger ledger, LongConsumer drawn) {
-        return new RankBatches(input, start.left()).from(start, drawn, numbersDraws).map(OpenDataset::erased);
+        return new RankBatches(input, start.left())
+                .from(start, drawn, numbersDraws)
+                .map(OpenDataset::erased);
     }
 
     @Override
@@ -39,7 +42,9 @@ record OpenDataset(IndexedInput input, boolean numbersDraws) implements Input.Op
             Split split = origin.split() instanceof Draw ? origin.split() : Split.INDEXED;
             distinct.put(Draw.keyOf(split) + " " + origin.offset(), new Origin(split, origin.offset()));
         }
-        return Source.from(distinct.values()).grouped(REREAD_AT_ONCE).map(indices -> erased(Chunks.ofIndices(Origins.copyOf(indices))));
+        return Source.from(distinct.values())
+                .grouped(REREAD_AT_ONCE)
+                .map(indices -> erased(Chunks.ofIndices(Origins.copyOf(indices))));
     }
 
     @SuppressWarnings("unchecked") // A chunk is only read.

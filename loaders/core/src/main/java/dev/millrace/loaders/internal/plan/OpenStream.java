@@ -1,20 +1,22 @@
 package dev.millrace.loaders.internal.plan;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import akka.NotUsed;
 import static java.util.Objects.requireNonNull;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.streams.internal.sources.SourceStatus;
+
+import akka.NotUsed;
 import akka.stream.javadsl.Source;
 import dev.millrace.loaders.internal.state.BatchPosition;
-import dev.millrace.streams.internal.ledger.SourceLedger;
-import dev.millrace.streams.Chunk;
-import java.util.function.LongConsumer;
-import java.util.Map;
-import dev.millrace.streams.SourceReader;
 import dev.millrace.rows.Origin;
+import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
+import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.internal.ledger.Settled;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.internal.sources.SourceStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
 /** Emits a stream's rows. */
 record OpenStream(SourceReader<?> reader) implements Input.Open {
     @Override
@@ -24,7 +26,8 @@ record OpenStream(SourceReader<?> reader) implements Input.Open {
 
     @Override
     public Source<Chunk<Object>, NotUsed> reread(List<Origin> origins, long epoch, Settled replayed) {
-        return reader.read(epoch, new Ledger(SourceLedger.replaying(Settled.allBut(replayed.leadingTo(origins))))).map(OpenDataset::erased);
+        return reader.read(epoch, new Ledger(SourceLedger.replaying(Settled.allBut(replayed.leadingTo(origins)))))
+                .map(OpenDataset::erased);
     }
 
     @Override

@@ -1,9 +1,10 @@
 package dev.millrace.loaders.internal.plan;
 
-import java.util.List;
-import dev.millrace.streams.Step;
-import java.util.Optional;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.streams.Step;
+import java.util.List;
+import java.util.Optional;
+
 /** One thing that a loader does to its rows or batches. The builder has checked the types of rows, so they are erased here. */
 public interface Operator {
     /** What other parts of a loader have to know of an operator. */
@@ -50,6 +51,8 @@ public interface Operator {
     default Optional<String> remedy() {
         return has(Trait.SERIAL)
                 ? Optional.of(name() + " has one thread; move work from it to a map")
-                : has(Trait.SAVED_MEMORY) ? Optional.of(name() + " has one thread for each split; move work from it to a map") : Optional.empty();
+                : has(Trait.SAVED_MEMORY)
+                        ? Optional.of(name() + " has one thread for each split; move work from it to a map")
+                        : Optional.empty();
     }
 }

@@ -1,13 +1,14 @@
 package dev.millrace.loaders.internal.plan;
 
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.streams.BadRecords;
-import java.util.stream.Stream;
 import dev.millrace.features.Features;
-import java.util.ArrayList;
-import dev.millrace.sampling.Length;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.sampling.Length;
+import dev.millrace.streams.BadRecords;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** A loader: where its rows come from, and what is done to them. */
 public record Plan(
         Input input,
@@ -62,7 +63,9 @@ public record Plan(
     /** Returns the number of batches in this rank's epoch. */
     public Length length() {
         Length length = input.length();
-        return length.isExact() && length.count() > 0 && has(Operator.Trait.CHANGES_ROW_COUNT) ? Length.UNKNOWN : length;
+        return length.isExact() && length.count() > 0 && has(Operator.Trait.CHANGES_ROW_COUNT)
+                ? Length.UNKNOWN
+                : length;
     }
 
     public boolean isTolerant() {
@@ -91,6 +94,14 @@ public record Plan(
 
     /** Returns this plan for a look at rows whose bad records are handled, and counted, when they are read again. */
     public Plan forLooking() {
-        return new Plan(input, rowSteps, collate, batchSteps, features, isTolerant() ? BadRecords.IGNORE : badRecords, tuning, remote);
+        return new Plan(
+                input,
+                rowSteps,
+                collate,
+                batchSteps,
+                features,
+                isTolerant() ? BadRecords.IGNORE : badRecords,
+                tuning,
+                remote);
     }
 }

@@ -1,9 +1,10 @@
 package dev.millrace.loaders.internal.plan;
 
-import java.util.List;
 import dev.millrace.streams.Workers;
-import dev.millrace.streams.internal.workers.StageTimes;
 import dev.millrace.streams.internal.workers.Pool;
+import dev.millrace.streams.internal.workers.StageTimes;
+import java.util.List;
+
 /**
  * The threads of a run.
  *

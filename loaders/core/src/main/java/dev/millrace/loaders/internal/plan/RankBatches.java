@@ -1,25 +1,25 @@
 package dev.millrace.loaders.internal.plan;
 
-import dev.millrace.sampling.internal.FixedBatches;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.loaders.internal.state.BatchPosition;
-import dev.millrace.loaders.Placement;
-import dev.millrace.rows.Origins;
-import dev.millrace.loaders.internal.state.DrawnIndices;
-import dev.millrace.streams.internal.chunks.Draw;
-import dev.millrace.sampling.Topology;
 import static java.util.Objects.requireNonNull;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.loaders.Placement;
+import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.loaders.internal.state.DrawnIndices;
+import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Stage;
+import dev.millrace.sampling.Topology;
 import dev.millrace.sampling.internal.Divisible;
+import dev.millrace.sampling.internal.FixedBatches;
 import dev.millrace.sampling.internal.Remainder;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Stages;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Draw;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
@@ -51,7 +51,8 @@ public final class RankBatches {
         this.left = left;
         strideBatch = divisible instanceof FixedBatches fixed ? fixed.batchSize() : 0;
         ofRank = divisible != null
-                ? rank -> divisible.share(new Topology(rank, placement.topology().worldSize()), placement.stage(), left)
+                ? rank ->
+                        divisible.share(new Topology(rank, placement.topology().worldSize()), placement.stage(), left)
                 : rank -> requireNonNull(input.share()).ofRank().apply(rank);
         own = left.isAll()
                 ? input.batchSampler()
@@ -108,9 +109,12 @@ public final class RankBatches {
         int world = placement.topology().worldSize();
         int rank = placement.topology().rank();
         Split[] draws = new Split[indices.length];
-        Arrays.setAll(draws, row -> new Draw(strideBatch > 0
-                ? left.position((batch * strideBatch + row) * world + rank)
-                : left.position(batch * world + rank) * BatchSampler.MAX_BATCH_SIZE + row));
+        Arrays.setAll(
+                draws,
+                row -> new Draw(
+                        strideBatch > 0
+                                ? left.position((batch * strideBatch + row) * world + rank)
+                                : left.position(batch * world + rank) * BatchSampler.MAX_BATCH_SIZE + row));
         return Chunks.ofIndices(Origins.of(draws, indices));
     }
 

@@ -1,13 +1,14 @@
 package dev.millrace.loaders.internal.plan;
 
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.rows.Row;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Stages;
 import dev.millrace.streams.internal.remote.ChunkWire;
 import java.util.List;
-import dev.millrace.rows.Row;
 import java.util.Optional;
-import dev.millrace.streams.Stages;
-import dev.millrace.streams.Chunk;
-import dev.millrace.loaders.DataLoader;
 import java.util.concurrent.CancellationException;
+
 /** Stands for the operators on rows, which other processes run as {@link RemoteTasks}. */
 public record RemoteOperator(RemoteWorkers remote, List<Operator> offloaded) implements Operator {
     @Override
@@ -36,7 +37,9 @@ public record RemoteOperator(RemoteWorkers remote, List<Operator> offloaded) imp
 
     @Override
     public List<DataLoader.StageInfo> describe() {
-        return offloaded.stream().flatMap(operator -> operator.describe().stream()).toList();
+        return offloaded.stream()
+                .flatMap(operator -> operator.describe().stream())
+                .toList();
     }
 
     @Override

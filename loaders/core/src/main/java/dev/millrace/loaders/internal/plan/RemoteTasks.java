@@ -1,13 +1,14 @@
 package dev.millrace.loaders.internal.plan;
 
-import dev.millrace.streams.internal.remote.ChunkWire;
-import dev.millrace.rows.internal.collate.Collator;
-import dev.millrace.rows.Schema;
-import dev.millrace.rows.ColumnType;
-import dev.millrace.streams.internal.stages.Collating;
-import dev.millrace.streams.Step;
 import dev.millrace.rows.Collation;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.streams.Step;
+import dev.millrace.streams.internal.remote.ChunkWire;
+import dev.millrace.streams.internal.stages.Collating;
 import java.util.Map;
+
 /** The worker's side of a loader: its operators on rows, and collation where those get whole batches. It opens no source. */
 public final class RemoteTasks {
     private final Plan plan;
@@ -20,11 +21,13 @@ public final class RemoteTasks {
         getsBatches = plan.input().grouping().isEmpty();
         for (Operator operator : plan.onRows()) {
             if (operator.portable(0).isEmpty()) {
-                throw new IllegalArgumentException(operator.name() + " needs the trainer's Java objects and cannot run on workers");
+                throw new IllegalArgumentException(
+                        operator.name() + " needs the trainer's Java objects and cannot run on workers");
             }
         }
         if (plan.collate().function() != null && !getsBatches) {
-            throw new IllegalArgumentException("A stream's own collate function needs the trainer's Java objects and cannot run on workers");
+            throw new IllegalArgumentException(
+                    "A stream's own collate function needs the trainer's Java objects and cannot run on workers");
         }
         // Codes are given in batch order, so by the trainer.
         Collation own = plan.collate().collation();
@@ -49,10 +52,13 @@ public final class RemoteTasks {
     }
 
     private Step<Object, ?> step(long epoch) {
-        Step<Object, Object> onRows = plan.onRows().stream().map(operator -> operator.portable(epoch).orElseThrow()).reduce(Step.identity(), Step::andThen);
+        Step<Object, Object> onRows = plan.onRows().stream()
+                .map(operator -> operator.portable(epoch).orElseThrow())
+                .reduce(Step.identity(), Step::andThen);
         var function = plan.collate().function();
         return getsBatches
-                ? onRows.andThen(chunk -> Collating.alone(chunk, collator, function == null ? null : rows -> function.apply(rows.values())))
+                ? onRows.andThen(chunk -> Collating.alone(
+                        chunk, collator, function == null ? null : rows -> function.apply(rows.values())))
                 : onRows.andThen(ChunkWire.collatingEach(collator));
     }
 }

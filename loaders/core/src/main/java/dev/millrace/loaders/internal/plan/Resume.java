@@ -1,25 +1,17 @@
 package dev.millrace.loaders.internal.plan;
 
+import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.loaders.internal.state.RunPosition;
 import dev.millrace.loaders.internal.state.SavedState;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.loaders.internal.state.BatchPosition;
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
-import dev.millrace.rows.internal.codec.SchemaJson;
-import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Topology;
-import dev.millrace.sampling.internal.Divisible;
-import dev.millrace.sampling.internal.Remainder;
-import dev.millrace.streams.Ledger;
+import dev.millrace.streams.internal.ledger.Settled;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -29,8 +21,6 @@ import java.util.stream.Stream;
 public final class Resume {
 
     private Resume() {}
-
-
 
     /** A column's type may be declared that was not before. What had been inferred for it is then forgotten. */
     public static RunPosition from(List<SavedState> states, Plan plan, Map<String, String> identity) {
@@ -83,7 +73,11 @@ public final class Resume {
 
     private static void checkMemoryIsSaved(Plan plan, RunPosition position) {
         Settled ledger = position.ledger();
-        if (position.batch().steps() == 0 && (position.batch().epoch() == 0 || ledger == null || !plan.input().mayGrow() || ledger.isEmpty())) {
+        if (position.batch().steps() == 0
+                && (position.batch().epoch() == 0
+                        || ledger == null
+                        || !plan.input().mayGrow()
+                        || ledger.isEmpty())) {
             return;
         }
         List<Operator> steps = plan.rowSteps();
@@ -145,10 +139,8 @@ public final class Resume {
     }
 
     private static List<Schema> widen(List<BatchPosition> batches) {
-        int stages = batches.stream()
-                .mapToInt(batch -> batch.schemas().size())
-                .max()
-                .orElseThrow();
+        int stages =
+                batches.stream().mapToInt(batch -> batch.schemas().size()).max().orElseThrow();
         return IntStream.range(0, stages)
                 .mapToObj(stage ->
                         batches.stream().map(batch -> batch.schema(stage)).reduce(Schema.empty(), Resume::widen))

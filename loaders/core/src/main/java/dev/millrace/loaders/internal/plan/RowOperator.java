@@ -1,18 +1,21 @@
 package dev.millrace.loaders.internal.plan;
 
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.streams.Stages;
+import dev.millrace.streams.Step;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongFunction;
-import dev.millrace.streams.Step;
-import java.util.Optional;
-import dev.millrace.streams.Stages;
-import dev.millrace.loaders.DataLoader;
+
 /**
  * A step on rows that has no saved state. It is made anew for each epoch.
  *
  * @param identity its words in saved state
  */
-public record RowOperator(String name, String detail, String identity, Set<Trait> traits, LongFunction<Step<?, ?>> ofEpoch) implements Operator {
+public record RowOperator(
+        String name, String detail, String identity, Set<Trait> traits, LongFunction<Step<?, ?>> ofEpoch)
+        implements Operator {
     public static RowOperator of(String name, Step<?, ?> step, Trait... traits) {
         return new RowOperator(name, "", name, Set.of(traits), epoch -> step);
     }

@@ -3,6 +3,7 @@ package dev.millrace.loaders.internal.plan;
 import dev.millrace.spi.StatefulStep;
 import dev.millrace.streams.Stages;
 import java.util.function.Supplier;
+
 /** A step on a stream's rows whose state is saved with the position. */
 public record StatefulOperator<T, R>(Supplier<? extends StatefulStep<? super T, R>> steps) implements Operator {
     @Override

@@ -1,27 +1,31 @@
 package dev.millrace.loaders.internal.plan;
 
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.streams.Workers;
 import static java.util.Objects.requireNonNull;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.streams.SourceContext;
-import dev.millrace.loaders.internal.state.RunPosition;
-import dev.millrace.sampling.Length;
-import java.util.Optional;
-import dev.millrace.loaders.internal.state.BatchPosition;
+
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Placement;
-import dev.millrace.streams.StreamSource;
+import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.loaders.internal.state.RunPosition;
+import dev.millrace.sampling.Length;
+import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.Shuffle;
-import dev.millrace.sampling.Stage;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.StreamSource;
+import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.ledger.Settled;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /** A stream, and how its rows become batches. */
-public record StreamedInput(StreamSource<?> source, Placement placement, boolean alreadySharded, GroupOperator group) implements Input {
+public record StreamedInput(StreamSource<?> source, Placement placement, boolean alreadySharded, GroupOperator group)
+        implements Input {
     private static final int LARGEST_CHUNK = 1024;
 
     public StreamedInput placed(Placement where) {
-        return new StreamedInput(source, where, alreadySharded, where.stage() == Stage.TRAIN ? group : group.keepingLast());
+        return new StreamedInput(
+                source, where, alreadySharded, where.stage() == Stage.TRAIN ? group : group.keepingLast());
     }
 
     /** Returns the topology that the source is opened with. */
@@ -98,7 +102,11 @@ public record StreamedInput(StreamSource<?> source, Placement placement, boolean
         if (alreadySharded) {
             throw new IllegalArgumentException("Each rank has a source of its own, so the world size cannot change");
         }
-        return new RunPosition(start, Settled.merge(ofRanks.stream().map(rank -> requireNonNull(rank.ledger())).toList()));
+        return new RunPosition(
+                start,
+                Settled.merge(ofRanks.stream()
+                        .map(rank -> requireNonNull(rank.ledger()))
+                        .toList()));
     }
 
     @Override
@@ -117,8 +125,15 @@ public record StreamedInput(StreamSource<?> source, Placement placement, boolean
     @Override
     public Open open(Plan plan, Workers workers) {
         Long seed = group.seed();
-        Shuffle shuffle = seed == null || plan.has(Operator.Trait.UNSAVED_MEMORY) ? null : Shuffle.of(seed, 0).withWindow(group.window());
+        Shuffle shuffle = seed == null || plan.has(Operator.Trait.UNSAVED_MEMORY)
+                ? null
+                : Shuffle.of(seed, 0).withWindow(group.window());
         return new OpenStream(source.open(new SourceContext(
-                topology(), workers, Math.min(group.batchSize(), LARGEST_CHUNK), plan.isTolerant(), shuffle, plan.has(Operator.Trait.SAVED_MEMORY))));
+                topology(),
+                workers,
+                Math.min(group.batchSize(), LARGEST_CHUNK),
+                plan.isTolerant(),
+                shuffle,
+                plan.has(Operator.Trait.SAVED_MEMORY))));
     }
 }

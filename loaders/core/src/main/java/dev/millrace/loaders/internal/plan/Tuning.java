@@ -1,9 +1,10 @@
 package dev.millrace.loaders.internal.plan;
 
+import akka.actor.ActorSystem;
+import java.time.Duration;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
-import java.time.Duration;
-import akka.actor.ActorSystem;
+
 /**
  * The settings that change only speed and memory.
  *
@@ -11,4 +12,10 @@ import akka.actor.ActorSystem;
  * @param prefetchesEpochs whether the user has said that the next epoch may start early
  */
 public record Tuning(
-        int parallelism, int prefetch, OptionalLong prefetchBytes, long memory, boolean prefetchesEpochs, Duration stallWarning, @Nullable ActorSystem system) {}
+        int parallelism,
+        int prefetch,
+        OptionalLong prefetchBytes,
+        long memory,
+        boolean prefetchesEpochs,
+        Duration stallWarning,
+        @Nullable ActorSystem system) {}

@@ -1,10 +1,10 @@
 package dev.millrace.loaders.internal.rebuild;
 
-import dev.millrace.loaders.Placement;
-import dev.millrace.loaders.RebuildException;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.loaders.InitRecord.Argument;
+import dev.millrace.loaders.Placement;
+import dev.millrace.loaders.RebuildException;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Length;

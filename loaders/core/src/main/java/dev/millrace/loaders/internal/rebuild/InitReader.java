@@ -1,13 +1,13 @@
 package dev.millrace.loaders.internal.rebuild;
 
-import dev.millrace.loaders.DataLoader;
-import dev.millrace.loaders.InitRecord;
-import dev.millrace.loaders.internal.plan.Blueprint;
-import dev.millrace.loaders.RebuildException;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.InitRecord;
 import dev.millrace.loaders.InitRecord.Argument;
 import dev.millrace.loaders.InitRecord.Source;
+import dev.millrace.loaders.RebuildException;
+import dev.millrace.loaders.internal.plan.Blueprint;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -190,8 +190,7 @@ public final class InitReader {
         if (inherited == null) {
             throw new RebuildException(
                     type,
-                    "no field keeps " + name + "; store it in a field of that name, or "
-                            + Refusals.recordIt(type));
+                    "no field keeps " + name + "; store it in a field of that name, or " + Refusals.recordIt(type));
         }
         return new Argument(parameter.getName(), parameter.getType(), inherited, Source.LOADER);
     }

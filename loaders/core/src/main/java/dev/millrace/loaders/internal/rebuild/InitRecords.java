@@ -63,7 +63,8 @@ public final class InitRecords {
 
         private static Supplier<InitRecord.Argument> weakly(InitRecord.Argument argument) {
             WeakReference<Object> value = new WeakReference<>(argument.value());
-            InitRecord.Argument emptied = new InitRecord.Argument(argument.name(), argument.type(), null, argument.source());
+            InitRecord.Argument emptied =
+                    new InitRecord.Argument(argument.name(), argument.type(), null, argument.source());
             return () -> new InitRecord.Argument(emptied.name(), emptied.type(), value.get(), emptied.source());
         }
     }

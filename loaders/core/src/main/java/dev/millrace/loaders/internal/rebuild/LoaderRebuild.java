@@ -1,21 +1,21 @@
 package dev.millrace.loaders.internal.rebuild;
 
-import dev.millrace.loaders.DataLoader;
-import dev.millrace.sampling.Topology;
-import dev.millrace.loaders.RebuildException;
-import dev.millrace.loaders.internal.plan.StreamedInput;
-import dev.millrace.loaders.ReportingBatchSampler;
-import dev.millrace.loaders.internal.plan.IndexedInput;
-import dev.millrace.loaders.Placement;
-import dev.millrace.loaders.InitRecord;
-import dev.millrace.loaders.internal.plan.SettingsConflict;
-import dev.millrace.loaders.internal.plan.Blueprint;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.InitRecord;
 import dev.millrace.loaders.InitRecord.Argument;
+import dev.millrace.loaders.Placement;
+import dev.millrace.loaders.RebuildException;
+import dev.millrace.loaders.ReportingBatchSampler;
+import dev.millrace.loaders.internal.plan.Blueprint;
+import dev.millrace.loaders.internal.plan.IndexedInput;
+import dev.millrace.loaders.internal.plan.SettingsConflict;
+import dev.millrace.loaders.internal.plan.StreamedInput;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Stage;
+import dev.millrace.sampling.Topology;
 import dev.millrace.sampling.internal.Divisible;
 import dev.millrace.sampling.internal.FixedBatches;
 import java.util.List;
@@ -41,7 +41,10 @@ public final class LoaderRebuild {
             checkVocabulariesFrozen();
         }
         if (type != DataLoader.class
-                && !Blueprint.planOf(copy(Map.of())).fingerprint().toMap().equals(Blueprint.planOf(original).fingerprint().toMap())) {
+                && !Blueprint.planOf(copy(Map.of()))
+                        .fingerprint()
+                        .toMap()
+                        .equals(Blueprint.planOf(original).fingerprint().toMap())) {
             throw Refusals.differs(type, Recipe.of(original).isInferred());
         }
         return Blueprint.planOf(original).input() instanceof IndexedInput indexed
@@ -55,7 +58,8 @@ public final class LoaderRebuild {
                     "This source cannot be shared between ranks, so each would get all of its rows; if every rank's source has its own, say so with alreadySharded()");
         }
         DataLoader copy = copy(Map.of());
-        return Blueprint.place(copy, original, ((StreamedInput) Blueprint.planOf(copy).input()).placed(placement));
+        return Blueprint.place(
+                copy, original, ((StreamedInput) Blueprint.planOf(copy).input()).placed(placement));
     }
 
     private DataLoader indexed(IndexedInput input) {
@@ -73,7 +77,8 @@ public final class LoaderRebuild {
                 ? withBatchSampler(batchSamplerAt, whole)
                 : samplerAt >= 0 && !dealsBatches ? withSampler(samplerAt, whole) : withNeither();
         BatchSampler own = placement.stage() == Stage.PREDICT ? new ReportingBatchSampler(placed.own) : placed.own;
-        IndexedInput.BatchShare share = new IndexedInput.BatchShare(placement, whole, placed.divided, this::batchSamplerOfRank);
+        IndexedInput.BatchShare share =
+                new IndexedInput.BatchShare(placement, whole, placed.divided, this::batchSamplerOfRank);
         return Blueprint.place(placed.copy, original, inputOf(placed.copy).shared(own, share));
     }
 
@@ -192,16 +197,13 @@ public final class LoaderRebuild {
         return new RebuildException(
                 type,
                 "the parameter '%s' (%s) %s, so it collides with the loader's own; keep it in a field, or %s"
-                        .formatted(
-                                argument.name(),
-                                argument.type().getSimpleName(),
-                                problem,
-                                Refusals.recordIt(type)));
+                        .formatted(argument.name(), argument.type().getSimpleName(), problem, Refusals.recordIt(type)));
     }
 
     /** Returns the position of the one such parameter, or -1 if there is none. */
     private int parameter(Predicate<Argument> test) {
-        int[] found = type == DataLoader.class ? new int[0] : Recipe.of(original).find(test);
+        int[] found =
+                type == DataLoader.class ? new int[0] : Recipe.of(original).find(test);
         if (found.length > 1) {
             throw new RebuildException(
                     type,
@@ -220,7 +222,16 @@ public final class LoaderRebuild {
     private BatchSampler batchSamplerOfRank(int rank) {
         return ofRanks.computeIfAbsent(
                 rank,
-                unused -> inputOf(new LoaderRebuild(original, new Placement(new Topology(rank, placement.topology().worldSize()), placement.stage(), placement.filler(), placement.batchSamplerBan())).result())
+                unused -> inputOf(new LoaderRebuild(
+                                        original,
+                                        new Placement(
+                                                new Topology(
+                                                        rank,
+                                                        placement.topology().worldSize()),
+                                                placement.stage(),
+                                                placement.filler(),
+                                                placement.batchSamplerBan()))
+                                .result())
                         .batchSampler());
     }
 

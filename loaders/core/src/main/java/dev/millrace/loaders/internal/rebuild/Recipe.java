@@ -1,17 +1,18 @@
 package dev.millrace.loaders.internal.rebuild;
 
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Arrays;
-import java.util.function.Predicate;
 import dev.millrace.loaders.Init;
-import java.lang.reflect.Constructor;
-import java.util.Map;
 import dev.millrace.loaders.InitRecord;
-import java.util.Set;
-import java.util.stream.IntStream;
 import dev.millrace.loaders.InitRecord.Argument;
 import dev.millrace.loaders.InitRecord.Source;
+import java.lang.reflect.Constructor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /** Builds an object again as its {@link InitRecord} says. */
 record Recipe(InitRecord init) {
     static Recipe of(Object instance) {
@@ -45,7 +46,11 @@ record Recipe(InitRecord init) {
 
     private Object construct(Map<Integer, Object> replaced) {
         @Nullable Object[] values = new Object[arguments().size()];
-        Arrays.setAll(values, i -> replaced.containsKey(i) ? replaced.get(i) : arguments().get(i).value());
+        Arrays.setAll(
+                values,
+                i -> replaced.containsKey(i)
+                        ? replaced.get(i)
+                        : arguments().get(i).value());
         Object instance = call(values, replaced.keySet());
         InitReader.checkKeptUnchanged(instance, this, values);
         InitRecords.put(instance, init);
@@ -74,5 +79,4 @@ record Recipe(InitRecord init) {
         return arguments().stream()
                 .anyMatch(argument -> argument.source() == Source.FIELD || argument.source() == Source.LOADER);
     }
-
 }

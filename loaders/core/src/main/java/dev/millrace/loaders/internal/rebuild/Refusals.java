@@ -1,6 +1,7 @@
 package dev.millrace.loaders.internal.rebuild;
 
 import dev.millrace.loaders.RebuildException;
+
 /** The words of errors that several parts of rebuilding throw. */
 public final class Refusals {
     private Refusals() {}
@@ -23,5 +24,4 @@ public final class Refusals {
                                 + recordIt(type) + "; and " + rule
                         : "a copy gives other batches; " + rule);
     }
-
 }

@@ -1,6 +1,5 @@
 package dev.millrace.loaders.internal.run;
 
-import dev.millrace.loaders.Batch;
 import akka.NotUsed;
 import akka.stream.Attributes;
 import akka.stream.Outlet;
@@ -10,6 +9,7 @@ import akka.stream.stage.AsyncCallback;
 import akka.stream.stage.GraphStage;
 import akka.stream.stage.GraphStageLogic;
 import akka.stream.stage.OutHandler;
+import dev.millrace.loaders.Batch;
 import java.util.function.Supplier;
 
 /** Emits an epoch's batches into a user's graph, without blocking it and without acknowledging them. */

@@ -1,18 +1,14 @@
 package dev.millrace.loaders.internal.run;
 
-import dev.millrace.loaders.internal.plan.Plan;
-import dev.millrace.loaders.Dataset;
-import dev.millrace.loaders.DataLoader;
-import dev.millrace.loaders.internal.datasets.CacheWriter;
-import dev.millrace.loaders.internal.datasets.CacheFile;
 import dev.millrace.loaders.Batch;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Dataset;
+import dev.millrace.loaders.internal.datasets.CacheFile;
+import dev.millrace.loaders.internal.datasets.CacheWriter;
+import dev.millrace.loaders.internal.plan.Plan;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.internal.codec.RowCodec;
-import dev.millrace.sampling.BatchSampler;
-import dev.millrace.sampling.Sampler;
-import dev.millrace.sampling.internal.FixedBatches;
-import dev.millrace.streams.BadRecords;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -23,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.LongStream;
 import java.util.zip.CRC32C;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -91,12 +86,15 @@ public final class Caching {
 
     /** Returns a checksum of what the steps make of rows from all over, unless the input's own version covers all its rows. */
     private static String spreadSample(Plan plan) {
-        return plan.input().sample(SAMPLED_ROWS).map(sample -> {
-            try (OpenRun run = open(plan.with(sample).forLooking())) {
-                Iterator<Batch> batches = run.browse();
-                return checksumOf(batches.hasNext() ? batches.next().rows() : Rows.of(Map.of()));
-            }
-        }).orElse("");
+        return plan.input()
+                .sample(SAMPLED_ROWS)
+                .map(sample -> {
+                    try (OpenRun run = open(plan.with(sample).forLooking())) {
+                        Iterator<Batch> batches = run.browse();
+                        return checksumOf(batches.hasNext() ? batches.next().rows() : Rows.of(Map.of()));
+                    }
+                })
+                .orElse("");
     }
 
     private static OpenRun open(Plan plan) {

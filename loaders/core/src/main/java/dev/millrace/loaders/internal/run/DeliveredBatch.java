@@ -1,18 +1,17 @@
 package dev.millrace.loaders.internal.run;
 
-import java.util.List;
-import dev.millrace.loaders.internal.plan.RankBatches;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.loaders.LoaderState;
-import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.loaders.Batch;
+import dev.millrace.loaders.LoaderState;
+import dev.millrace.loaders.internal.plan.RankBatches;
+import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
-import dev.millrace.rows.Sized;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.internal.chunks.Chunks;
+import java.util.List;
 
 /** A batch, with its place in its epoch. */
 public final class DeliveredBatch implements Batch {

@@ -1,9 +1,9 @@
 package dev.millrace.loaders.internal.run;
 
-import dev.millrace.streams.internal.chunks.Chunks;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Row;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.internal.chunks.Chunks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

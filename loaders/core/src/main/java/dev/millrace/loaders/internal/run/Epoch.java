@@ -1,17 +1,18 @@
 package dev.millrace.loaders.internal.run;
 
-import dev.millrace.loaders.internal.state.RunPosition;
-import dev.millrace.loaders.internal.plan.RankBatches;
 import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.loaders.internal.plan.RankBatches;
 import dev.millrace.loaders.internal.state.BatchPosition;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.rows.Row;
-import dev.millrace.streams.internal.chunks.Judge;
 import dev.millrace.loaders.internal.state.DrawnIndices;
+import dev.millrace.loaders.internal.state.RunPosition;
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.internal.chunks.Judge;
+import dev.millrace.streams.internal.ledger.Settled;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,11 +1,10 @@
 package dev.millrace.loaders.internal.run;
 
-import dev.millrace.loaders.internal.plan.Plan;
-import dev.millrace.loaders.Batch;
 import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
+import dev.millrace.loaders.Batch;
+import dev.millrace.loaders.internal.plan.Plan;
 import dev.millrace.rows.Rows;
-import dev.millrace.streams.BadRecords;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.concurrent.CompletableFuture;

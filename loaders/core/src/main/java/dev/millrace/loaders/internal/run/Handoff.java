@@ -1,23 +1,25 @@
 package dev.millrace.loaders.internal.run;
 
-import akka.stream.stage.AsyncCallback;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.streams.internal.workers.MemoryBudget;
-import akka.NotUsed;
 import static java.util.Objects.requireNonNull;
-import akka.stream.SinkShape;
-import akka.stream.Inlet;
-import java.util.function.ToLongFunction;
-import akka.stream.javadsl.Sink;
-import java.util.Deque;
+
+import akka.NotUsed;
 import akka.stream.Attributes;
-import akka.stream.stage.GraphStageLogic;
-import java.util.ArrayDeque;
-import dev.millrace.rows.DataException;
-import akka.stream.stage.InHandler;
-import java.util.OptionalLong;
+import akka.stream.Inlet;
+import akka.stream.SinkShape;
+import akka.stream.javadsl.Sink;
+import akka.stream.stage.AsyncCallback;
 import akka.stream.stage.GraphStage;
+import akka.stream.stage.GraphStageLogic;
+import akka.stream.stage.InHandler;
+import dev.millrace.rows.DataException;
+import dev.millrace.streams.internal.workers.MemoryBudget;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
 /** The sink that ends a graph in a bounded queue, from which a consumer on another thread takes the elements in order. */
 public final class Handoff<E> {
     private static final long DEFAULT_BYTES = 64L << 20;
@@ -49,16 +51,17 @@ public final class Handoff<E> {
         Inlet<E> in = Inlet.create("Handoff.in");
         SinkShape<E> shape = SinkShape.of(in);
         return Sink.fromGraph(new GraphStage<SinkShape<E>>() {
-            @Override
-            public SinkShape<E> shape() {
-                return shape;
-            }
+                    @Override
+                    public SinkShape<E> shape() {
+                        return shape;
+                    }
 
-            @Override
-            public GraphStageLogic createLogic(Attributes attributes) {
-                return new Logic(shape, MemoryBudget.in(attributes));
-            }
-        }).named("prefetch");
+                    @Override
+                    public GraphStageLogic createLogic(Attributes attributes) {
+                        return new Logic(shape, MemoryBudget.in(attributes));
+                    }
+                })
+                .named("prefetch");
     }
 
     /** Returns the next element, or null if none is there now. */
@@ -77,7 +80,9 @@ public final class Handoff<E> {
             if (failure instanceof Error error) {
                 throw error;
             }
-            throw failure instanceof RuntimeException e ? e : new DataException("The loader failed: " + failure, failure);
+            throw failure instanceof RuntimeException e
+                    ? e
+                    : new DataException("The loader failed: " + failure, failure);
         }
         return ended && queue.isEmpty();
     }
@@ -89,7 +94,8 @@ public final class Handoff<E> {
 
     /** Blocks until there is an element or the end. */
     public void await() throws InterruptedException {
-        // Waking a thread costs a worker about as much as a small batch does, so the first wait is one that nobody has to end.
+        // Waking a thread costs a worker about as much as a small batch does, so the first wait is one that nobody has
+        // to end.
         LockSupport.parkNanos(DOZE_NANOS);
         synchronized (this) {
             while (queue.isEmpty() && !ended) {
@@ -230,8 +236,9 @@ public final class Handoff<E> {
         @Override
         public void postStop() {
             budget.leave();
-            end(new IllegalStateException(
-                    "The loader's stream died in the middle of an epoch: its ActorSystem stopped, or a stage threw an Error that Akka has logged"));
+            end(
+                    new IllegalStateException(
+                            "The loader's stream died in the middle of an epoch: its ActorSystem stopped, or a stage threw an Error that Akka has logged"));
         }
     }
 }

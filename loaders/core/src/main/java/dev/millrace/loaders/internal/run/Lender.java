@@ -1,20 +1,22 @@
 package dev.millrace.loaders.internal.run;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import dev.millrace.streams.Workers;
-import akka.NotUsed;
 import static java.util.Objects.requireNonNull;
-import dev.millrace.rows.Row;
-import dev.millrace.loaders.Batch;
+
+import akka.NotUsed;
 import akka.stream.javadsl.Flow;
 import akka.stream.javadsl.Sink;
-import dev.millrace.rows.Rows;
-import dev.millrace.streams.Stages;
-import java.util.HashSet;
-import dev.millrace.streams.Chunk;
+import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Preparer;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Stages;
+import dev.millrace.streams.Workers;
+import java.util.HashSet;
 import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** Hands out an epoch's batches in the trainer's form, one at a time. It owns each from when it is prepared until it is released. */
 final class Lender<T> {
     static final Preparer<Batch> ON_HOST = new Preparer<>() {
@@ -71,10 +73,12 @@ final class Lender<T> {
 
     /** Returns the end of the epoch's graph. */
     Sink<Chunk<Row>, NotUsed> sink(Workers preparers) {
-        Flow<Chunk<Row>, DeliveredBatch, NotUsed> batches = Flow.<Chunk<Row>>create().map(epoch::receive);
+        Flow<Chunk<Row>, DeliveredBatch, NotUsed> batches =
+                Flow.<Chunk<Row>>create().map(epoch::receive);
         return (preparer.equals(ON_HOST)
                         ? batches.map(Loan::new)
-                        : batches.via(Stages.<DeliveredBatch, Loan>parallel(preparers, "device", this::prepare, loan -> loan.bytes)))
+                        : batches.via(Stages.<DeliveredBatch, Loan>parallel(
+                                preparers, "device", this::prepare, loan -> loan.bytes)))
                 .to(handoff.sink());
     }
 
@@ -91,7 +95,8 @@ final class Lender<T> {
     }
 
     /** Blocks for the next batch. Returns null at the end of the epoch. */
-    @Nullable T take() throws InterruptedException {
+    @Nullable
+    T take() throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
@@ -173,7 +178,10 @@ final class Lender<T> {
 
     /** Ends the epoch because another has begun. A loop that still uses it gets an error. */
     synchronized void supersede() {
-        close(closed || handoff.isDrained() ? null : new IllegalStateException("This epoch was ended by a later loop over the same run"));
+        close(
+                closed || handoff.isDrained()
+                        ? null
+                        : new IllegalStateException("This epoch was ended by a later loop over the same run"));
     }
 
     /** Ends the epoch. A batch that another thread may be reading is released when that thread comes back. */

@@ -1,11 +1,11 @@
 package dev.millrace.loaders.internal.run;
 
-import java.util.Map;
 import dev.millrace.loaders.LoaderStats;
 import dev.millrace.streams.internal.sources.SourceStatus;
 import dev.millrace.streams.internal.workers.StageTimes;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.Map;
 import java.util.OptionalLong;
 
 /** Counts what a run delivers, and how long its consumer waits for it. */
@@ -65,6 +65,7 @@ final class Meter {
                 source.lag(),
                 Collections.unmodifiableMap(times.busy()),
                 times.onCpu(),
-                plans, remedies);
+                plans,
+                remedies);
     }
 }

@@ -1,54 +1,45 @@
 package dev.millrace.loaders.internal.run;
 
-import dev.millrace.loaders.internal.plan.Pools;
-import dev.millrace.loaders.internal.plan.Plan;
-import dev.millrace.loaders.internal.plan.Input;
-import dev.millrace.loaders.internal.plan.Operator;
-import dev.millrace.loaders.Batch;
-import dev.millrace.loaders.LoaderState;
-import dev.millrace.loaders.DataLoader;
-import dev.millrace.streams.internal.ledger.SourceLedger;
-import dev.millrace.loaders.Preparer;
-import dev.millrace.loaders.internal.plan.Assembly;
-import dev.millrace.streams.internal.stages.OrderedParallel;
-import dev.millrace.loaders.LoaderStats;
-import dev.millrace.loaders.internal.state.RunPosition;
-import java.util.function.Consumer;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.loaders.internal.plan.RemoteOperator;
-import dev.millrace.loaders.Run;
-import java.util.HashMap;
 import static java.util.Objects.requireNonNull;
+
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
-import dev.millrace.Internal;
+import dev.millrace.loaders.Batch;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.LoaderState;
+import dev.millrace.loaders.LoaderStats;
+import dev.millrace.loaders.Preparer;
+import dev.millrace.loaders.Run;
+import dev.millrace.loaders.internal.plan.Assembly;
+import dev.millrace.loaders.internal.plan.Input;
+import dev.millrace.loaders.internal.plan.Operator;
+import dev.millrace.loaders.internal.plan.Plan;
+import dev.millrace.loaders.internal.plan.Pools;
+import dev.millrace.loaders.internal.plan.RemoteOperator;
+import dev.millrace.loaders.internal.state.RunPosition;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Row;
-import dev.millrace.rows.Schema;
 import dev.millrace.sampling.RankGroup;
 import dev.millrace.streams.BadRecord;
-import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
-import dev.millrace.streams.SourceException;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.internal.stages.OrderedParallel;
 import dev.millrace.streams.internal.workers.StageTimes;
-import dev.millrace.streams.Workers;
-import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /** Starts each epoch's graph from a plan, and owns the threads and the open input that it uses. */
 public final class OpenRun implements Run {
-    private static final String SLOW_SOURCE = "The source is the limit; give it more partitions and ranks, or cache() it";
+    private static final String SLOW_SOURCE =
+            "The source is the limit; give it more partitions and ranks, or cache() it";
 
     private final Plan plan;
     private final Pools pools;
@@ -79,7 +70,8 @@ public final class OpenRun implements Run {
             positions = new Positions(plan, input, start);
             runtime = new StreamRuntime(plan.tuning().system(), plan.tuning().memory());
         } catch (RuntimeException e) {
-            try (pools; input) {
+            try (pools;
+                    input) {
                 throw e;
             }
         }
@@ -133,7 +125,8 @@ public final class OpenRun implements Run {
     @Override
     public Source<Batch, NotUsed> source() {
         if (ranks != null) {
-            throw new IllegalStateException("Agreeing with other ranks blocks, so a run that is in step must be looped over");
+            throw new IllegalStateException(
+                    "Agreeing with other ranks blocks, so a run that is in step must be looped over");
         }
         return BatchSource.of(() -> startEpoch(Lender.ON_HOST));
     }
@@ -171,7 +164,8 @@ public final class OpenRun implements Run {
             throw failure;
         }
         DeliveredBatch own = DeliveredBatch.of(batch);
-        own.epoch.badRecords.accept(new BadRecord(batch.origins().get(row), failure, batch.rows().get(row)));
+        own.epoch.badRecords.accept(
+                new BadRecord(batch.origins().get(row), failure, batch.rows().get(row)));
         meter.rejected();
         DeliveredBatch rest = own.without(row);
         if (rest.size() == 0 && rest.delivery.rowForRow()) {
@@ -191,13 +185,17 @@ public final class OpenRun implements Run {
             return positions.stateOf(positions.first());
         }
         Epoch epoch = current.epoch;
-        return positions.stateOf(!plan.input().mayGrow() && epoch.isFinished() ? positions.after(epoch, epoch.schemas()) : epoch.position());
+        return positions.stateOf(
+                !plan.input().mayGrow() && epoch.isFinished()
+                        ? positions.after(epoch, epoch.schemas())
+                        : epoch.position());
     }
 
     @Override
     public LoaderStats stats() {
         Map<String, String> remedies = new HashMap<>(Map.of("source", SLOW_SOURCE, "read", SLOW_SOURCE));
-        plan.operators().forEach(operator -> operator.remedy().ifPresent(remedy -> remedies.put(operator.name(), remedy)));
+        plan.operators()
+                .forEach(operator -> operator.remedy().ifPresent(remedy -> remedies.put(operator.name(), remedy)));
         return meter.stats(input.status(), times(), pools.workers().plans(), Map.copyOf(remedies));
     }
 
@@ -238,7 +236,9 @@ public final class OpenRun implements Run {
         meter.stop();
         // An interrupted trainer still needs its last commit.
         boolean interrupted = Thread.interrupted();
-        try (runtime; pools; input) {
+        try (runtime;
+                pools;
+                input) {
             open.forEach(lender -> lender.close(null));
         } finally {
             if (interrupted) {
@@ -254,7 +254,8 @@ public final class OpenRun implements Run {
         if (previous != null) {
             previous.supersede();
         }
-        RunPosition start = previous == null ? positions.first() : positions.after(previous.epoch, previous.epoch.schemas());
+        RunPosition start =
+                previous == null ? positions.first() : positions.after(previous.epoch, previous.epoch.schemas());
         Lender<?> early = ahead;
         ahead = null;
         if (early != null && !(early.preparer.equals(preparer) && early.epoch.start.equals(start.batch()))) {
@@ -262,7 +263,9 @@ public final class OpenRun implements Run {
             early = null;
         }
         meter.start();
-        Lender<T> next = early != null ? (Lender<T>) early : launch(start, preparer, plan.tuning().prefetch());
+        Lender<T> next = early != null
+                ? (Lender<T>) early
+                : launch(start, preparer, plan.tuning().prefetch());
         next.handoff.raiseLimit(plan.tuning().prefetch());
         current = next;
         positions.follow(next.epoch);
@@ -282,25 +285,33 @@ public final class OpenRun implements Run {
     private <T> Lender<T> launch(RunPosition start, Preparer<T> preparer, int prefetch) {
         Epoch epoch = new Epoch(positions, start.batch(), start.ledger(), plan.badRecords());
         positions.limitCommits(epoch);
-        Source<Chunk<Row>, NotUsed> batches = replayed == null ? batchesOf(epoch) : Replay.of(replayed, plan, pools, input, epoch);
+        Source<Chunk<Row>, NotUsed> batches =
+                replayed == null ? batchesOf(epoch) : Replay.of(replayed, plan, pools, input, epoch);
         positions.noteStart(epoch);
-        Lender<T> lender = new Lender<>(epoch, preparer, meter, prefetch, plan.tuning().prefetchBytes());
+        Lender<T> lender =
+                new Lender<>(epoch, preparer, meter, prefetch, plan.tuning().prefetchBytes());
         runtime.run(batches.to(lender.sink(pools.preparers())));
         return lender;
     }
 
     private Source<Chunk<Row>, NotUsed> batchesOf(Epoch epoch) {
         Ledger ledger = epoch.ledger == null ? null : new Ledger(SourceLedger.of(epoch.ledger));
-        Source<Chunk<Row>, NotUsed> batches = new Assembly(plan, pools, epoch.start, ledger, input.read(epoch.start, ledger, epoch.drawn::add))
+        Source<Chunk<Row>, NotUsed> batches = new Assembly(
+                        plan, pools, epoch.start, ledger, input.read(epoch.start, ledger, epoch.drawn::add))
                 .through(plan.operators());
         if (!plan.isTolerant()) {
             return batches.mapError(DataException.class, epoch.badRecords::explain);
         }
         // After the last stage that can find a bad record.
-        return batches.via(OrderedParallel.on(pools.serial(), "bad records", chunk -> {
-            chunk.badRecords().forEach(epoch.badRecords::accept);
-            return chunk;
-        }, Chunks::estimate, chunk -> chunk.badRecords().isEmpty()));
+        return batches.via(OrderedParallel.on(
+                pools.serial(),
+                "bad records",
+                chunk -> {
+                    chunk.badRecords().forEach(epoch.badRecords::accept);
+                    return chunk;
+                },
+                Chunks::estimate,
+                chunk -> chunk.badRecords().isEmpty()));
     }
 
     private void checkOpen() {

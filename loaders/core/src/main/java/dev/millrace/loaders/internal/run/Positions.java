@@ -1,22 +1,24 @@
 package dev.millrace.loaders.internal.run;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import dev.millrace.rows.Schema;
-import dev.millrace.loaders.internal.plan.Plan;
 import static java.util.Objects.requireNonNull;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.loaders.internal.plan.Input;
-import java.util.function.Supplier;
-import java.util.TreeMap;
-import dev.millrace.loaders.internal.state.RunPosition;
-import java.util.function.Consumer;
+
 import dev.millrace.loaders.LoaderState;
-import dev.millrace.loaders.internal.state.SavedState;
+import dev.millrace.loaders.internal.plan.Input;
+import dev.millrace.loaders.internal.plan.Plan;
 import dev.millrace.loaders.internal.state.BatchPosition;
-import java.util.Map;
-import java.util.LinkedHashMap;
+import dev.millrace.loaders.internal.state.RunPosition;
+import dev.millrace.loaders.internal.state.SavedState;
 import dev.millrace.loaders.internal.state.StartFile;
+import dev.millrace.rows.Schema;
+import dev.millrace.streams.internal.ledger.Settled;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /** Where a run began, what its positions are valid for, and how far its source may commit. */
 public final class Positions {
     private final Plan plan;
@@ -70,12 +72,15 @@ public final class Positions {
     /** Returns the position of the first epoch, with a ledger of its own. */
     synchronized RunPosition first() {
         Settled saved = first.ledger();
-        return new RunPosition(first.batch(), saved != null ? saved.copy() : plan.input().ledgerAfter(null));
+        return new RunPosition(
+                first.batch(), saved != null ? saved.copy() : plan.input().ledgerAfter(null));
     }
 
     /** Returns where the epoch after this one starts. */
     RunPosition after(Epoch previous, List<Schema> schemas) {
-        return new RunPosition(BatchPosition.startOf(previous.start.epoch() + 1, schemas), plan.input().ledgerAfter(previous.ledger));
+        return new RunPosition(
+                BatchPosition.startOf(previous.start.epoch() + 1, schemas),
+                plan.input().ledgerAfter(previous.ledger));
     }
 
     /** Call it before the source starts an epoch with this ledger. */
@@ -117,7 +122,8 @@ public final class Positions {
     public synchronized void keepStartIn(StartFile file, Runnable onceWritten) {
         Settled saved = first.ledger();
         if ((saved == null || saved.isEmpty()) && plan.input().startsAtNow()) {
-            String source = new TreeMap<>(input.identity()) + " for " + plan.input().placement().topology();
+            String source = new TreeMap<>(input.identity()) + " for "
+                    + plan.input().placement().topology();
             file.read(source).ifPresent(start -> first = new RunPosition(first.batch(), start));
             atStart = first;
             keepStart = start -> {

@@ -1,34 +1,36 @@
 package dev.millrace.loaders.internal.run;
 
-import dev.millrace.loaders.internal.plan.Pools;
-import dev.millrace.loaders.internal.plan.RankBatches;
-import dev.millrace.loaders.internal.plan.Plan;
-import dev.millrace.rows.Split;
+import static java.util.Objects.requireNonNullElseGet;
+
+import akka.NotUsed;
+import akka.stream.javadsl.Source;
+import dev.millrace.loaders.internal.plan.Assembly;
 import dev.millrace.loaders.internal.plan.Input;
 import dev.millrace.loaders.internal.plan.Operator;
-import dev.millrace.streams.internal.chunks.RowSteps;
-import java.util.ArrayList;
-import akka.stream.javadsl.Source;
-import dev.millrace.streams.internal.ledger.SourceLedger;
-import java.util.Map;
-import dev.millrace.rows.Origin;
-import dev.millrace.loaders.internal.plan.Assembly;
-import java.util.List;
-import akka.NotUsed;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.rows.Row;
-import java.util.Iterator;
-import static java.util.Objects.requireNonNullElseGet;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.rows.DataException;
+import dev.millrace.loaders.internal.plan.Plan;
+import dev.millrace.loaders.internal.plan.Pools;
+import dev.millrace.loaders.internal.plan.RankBatches;
 import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origin;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Split;
 import dev.millrace.streams.Chunk;
-import java.util.stream.Collectors;
-import java.util.Set;
-import dev.millrace.streams.internal.chunks.Draw;
-import java.util.stream.IntStream;
 import dev.millrace.streams.Ledger;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Draw;
+import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.ledger.Settled;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
 /** Makes journalled batches again, fetching the rows of many steps at once. Bad records among their rows were handled the first time. */
 public final class Replay {
     private final Plan plan;
@@ -52,10 +54,12 @@ public final class Replay {
         replayed = start.ledger == null ? new Settled() : start.ledger.copy();
     }
 
-    static Source<Chunk<Row>, NotUsed> of(Iterable<Fetch> fetches, Plan plan, Pools pools, Input.Open input, Epoch start) {
+    static Source<Chunk<Row>, NotUsed> of(
+            Iterable<Fetch> fetches, Plan plan, Pools pools, Input.Open input, Epoch start) {
         Replay replay = new Replay(plan, pools, input, start);
         // Lazy, since Akka asks for the next fetch before it has finished with one.
-        return Source.fromIterator(fetches::iterator).flatMapConcat(fetch -> Source.lazySource(() -> replay.batchesOf(fetch)));
+        return Source.fromIterator(fetches::iterator)
+                .flatMapConcat(fetch -> Source.lazySource(() -> replay.batchesOf(fetch)));
     }
 
     private Source<Chunk<Row>, NotUsed> batchesOf(Fetch fetch) {
@@ -74,7 +78,8 @@ public final class Replay {
 
     /** Emits one chunk, in any order. */
     private Source<Chunk<Object>, NotUsed> rowsOf(Fetch fetch) {
-        List<Origin> origins = fetch.batches.stream().flatMap(batch -> batch.inputs().stream()).toList();
+        List<Origin> origins =
+                fetch.batches.stream().flatMap(batch -> batch.inputs().stream()).toList();
         Set<Key> wanted = origins.stream().map(Key::of).collect(Collectors.toSet());
         boolean remembers = plan.has(Operator.Trait.SAVED_MEMORY);
         if (remembers) {
@@ -85,7 +90,11 @@ public final class Replay {
                 .through(plan.onRows())
                 .map(chunk -> {
                     Chunk<Object> kept = RowSteps.keep(
-                            chunk, IntStream.range(0, chunk.size()).filter(row -> wanted.contains(Key.of(chunk.origins().get(row)))).toArray());
+                            chunk,
+                            IntStream.range(0, chunk.size())
+                                    .filter(row -> wanted.contains(
+                                            Key.of(chunk.origins().get(row))))
+                                    .toArray());
                     if (remembers) {
                         replayed.add(kept.origins(), kept.trail().skipped());
                     }
@@ -103,16 +112,26 @@ public final class Replay {
         for (int row = 0; row < rows.size(); row++) {
             places.put(Key.of(rows.origins().get(row)), row);
         }
-        return fetch.batches.stream().map(Delivery::inputs).map(batch -> {
-            Chunk<Object> chunk = rows.select(batch.stream().mapToInt(origin -> placeOf(origin, places)).toArray());
-            return batch.split(0).equals(RankBatches.FILLER) ? Chunks.withSplits(chunk, split -> RankBatches.FILLER) : chunk;
-        }).toList();
+        return fetch.batches.stream()
+                .map(Delivery::inputs)
+                .map(batch -> {
+                    Chunk<Object> chunk = rows.select(batch.stream()
+                            .mapToInt(origin -> placeOf(origin, places))
+                            .toArray());
+                    return batch.split(0).equals(RankBatches.FILLER)
+                            ? Chunks.withSplits(chunk, split -> RankBatches.FILLER)
+                            : chunk;
+                })
+                .toList();
     }
 
     private static int placeOf(Origin origin, Map<Key, Integer> places) {
         Integer place = places.get(Key.of(origin));
         if (place == null) {
-            throw new DataException(origin, "cannot be replayed: the source no longer has it, or the loader's steps have changed", null);
+            throw new DataException(
+                    origin,
+                    "cannot be replayed: the source no longer has it, or the loader's steps have changed",
+                    null);
         }
         return place;
     }

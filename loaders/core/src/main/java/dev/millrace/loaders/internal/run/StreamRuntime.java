@@ -1,10 +1,8 @@
 package dev.millrace.loaders.internal.run;
 
-import dev.millrace.streams.Stages;
-import akka.actor.Cancellable;
-import scala.concurrent.duration.FiniteDuration;
 import akka.NotUsed;
 import akka.actor.ActorSystem;
+import akka.actor.Cancellable;
 import akka.stream.ActorAttributes;
 import akka.stream.Attributes;
 import akka.stream.Materializer;
@@ -16,6 +14,7 @@ import akka.stream.javadsl.Source;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.millrace.internal.Threads;
+import dev.millrace.streams.Stages;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -30,6 +29,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import scala.concurrent.duration.FiniteDuration;
 
 /** Where a run's graphs execute: on the caller's actor system, or on one that lives and ends with the run. */
 final class StreamRuntime implements AutoCloseable {
@@ -82,12 +82,12 @@ final class StreamRuntime implements AutoCloseable {
     }
 
     <M> M run(RunnableGraph<M> graph) {
-        return RunnableGraph.fromGraph(graph.addAttributes(attributes))
-                .run(materializer);
+        return RunnableGraph.fromGraph(graph.addAttributes(attributes)).run(materializer);
     }
 
     void every(Duration interval, Runnable task) {
-        timers.add(materializer.scheduleWithFixedDelay(FiniteDuration.fromNanos(interval.toNanos()), FiniteDuration.fromNanos(interval.toNanos()), task));
+        timers.add(materializer.scheduleWithFixedDelay(
+                FiniteDuration.fromNanos(interval.toNanos()), FiniteDuration.fromNanos(interval.toNanos()), task));
     }
 
     <T> void publish(Source<T, NotUsed> source, Subscriber<? super T> subscriber) {

@@ -4,7 +4,6 @@ import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.internal.Remainder;
 import dev.millrace.streams.Chunk;
-import dev.millrace.streams.Ledger;
 import java.util.List;
 
 /**
@@ -17,7 +16,8 @@ import java.util.List;
  * @param windowLeft the rows that remain of a stream's shuffle window
  * @param schemas the types that each collating stage had reached
  */
-public record BatchPosition(long epoch, long steps, long position, long drawn, Remainder left, int windowLeft, List<Schema> schemas) {
+public record BatchPosition(
+        long epoch, long steps, long position, long drawn, Remainder left, int windowLeft, List<Schema> schemas) {
     public static BatchPosition startOf(long epoch, List<Schema> schemas) {
         return new BatchPosition(epoch, 0, 0, DrawnIndices.UNKNOWN, Remainder.ALL, 0, schemas);
     }

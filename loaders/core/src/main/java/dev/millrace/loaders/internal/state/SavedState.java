@@ -1,16 +1,15 @@
 package dev.millrace.loaders.internal.state;
 
-import dev.millrace.loaders.LoaderState;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.streams.internal.ledger.SettledJson;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.internal.StoredJson;
+import dev.millrace.loaders.LoaderState;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.internal.codec.SchemaJson;
 import dev.millrace.sampling.Topology;
 import dev.millrace.sampling.internal.Remainder;
-import dev.millrace.streams.Ledger;
+import dev.millrace.streams.internal.ledger.Settled;
+import dev.millrace.streams.internal.ledger.SettledJson;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -23,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** A run's position, with what it is valid for. */
 public final class SavedState implements LoaderState {
     private static final String KIND = "loader state";
-    
+
     /** Format 2 adds a rank's share of stored splits, and what steps with state remember. */
     private static final int FORMAT = 2;
 
@@ -40,8 +39,6 @@ public final class SavedState implements LoaderState {
         this.topology = topology;
         this.identity = identity;
     }
-
-
 
     @Override
     public long epoch() {
@@ -116,7 +113,8 @@ public final class SavedState implements LoaderState {
     private static LoaderState read(JsonNode json) {
         try {
             boolean stream = json.has("splits");
-            boolean dealtRows = json.path("format").intValue() == 1 && json.path("worldSize").intValue() > 1;
+            boolean dealtRows = json.path("format").intValue() == 1
+                    && json.path("worldSize").intValue() > 1;
             BatchPosition batch = new BatchPosition(
                     StoredJson.count(json, "epoch"),
                     StoredJson.count(json, "steps"),

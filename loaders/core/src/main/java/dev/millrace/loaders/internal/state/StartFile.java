@@ -1,9 +1,9 @@
 package dev.millrace.loaders.internal.state;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.internal.StoredJson;
 import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.streams.internal.ledger.SettledJson;
-import dev.millrace.internal.StoredJson;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;

@@ -1,10 +1,9 @@
 package dev.millrace.loaders.internal.state;
 
-import dev.millrace.streams.internal.ledger.SourceLedger;
-import dev.millrace.streams.internal.ledger.TrackedSplit;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.rows.Split;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +17,8 @@ class StartFileTest {
                 {"millrace": "start position", "format": 1, "source": "clicks", "splits": {"clicks-0@id": {"number": 0, "safe": 10}}}
                 """);
 
-        assertThat(SourceLedger.of(StartFile.in(folder).read("clicks").orElseThrow()).resumeOffset(TrackedSplit.whole("clicks-0@id", "", 0)))
+        assertThat(SourceLedger.of(StartFile.in(folder).read("clicks").orElseThrow())
+                        .resumeOffset(TrackedSplit.whole("clicks-0@id", "", 0)))
                 .isEqualTo(10);
         assertThat(StartFile.in(folder).read("views")).isEmpty();
     }

@@ -61,8 +61,7 @@ public final class RecordShape {
         return unboxed[component] != null;
     }
 
-    @Nullable
-    Object get(int component, Object record) {
+    public @Nullable Object get(int component, Object record) {
         try {
             return (Object) boxing[component].invokeExact(record);
         } catch (Throwable e) {

@@ -69,7 +69,11 @@ final class StructBuilder {
                 throw e.inField(name);
             }
         });
-        return StructStorage.of(vectors, rows.length, ColumnBuilder.missing(rows));
+        StructStorage struct = StructStorage.of(vectors, rows.length, ColumnBuilder.missing(rows));
+        // Chunks share a schema that was known, which for many columns is as large as their values.
+        return struct.schema.equals(known)
+                ? new StructStorage(known, struct.fields, rows.length, ColumnBuilder.missing(rows))
+                : struct;
     }
 
     /** The usual case, read a column at a time and without boxing. */

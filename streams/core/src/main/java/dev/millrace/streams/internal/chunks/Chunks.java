@@ -1,20 +1,22 @@
 package dev.millrace.streams.internal.chunks;
 
 import static java.util.Objects.requireNonNullElse;
-import dev.millrace.rows.Split;
-import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.streams.internal.ledger.Skipped;
-import java.util.stream.IntStream;
-import dev.millrace.streams.BadRecord;
-import dev.millrace.rows.internal.storage.Weigher;
-import java.util.List;
-import dev.millrace.rows.Rows;
-import java.util.ArrayList;
-import dev.millrace.rows.Origins;
-import dev.millrace.streams.Chunk;
+
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Split;
+import dev.millrace.rows.internal.storage.Weigher;
+import dev.millrace.streams.BadRecord;
+import dev.millrace.streams.Chunk;
 import dev.millrace.streams.internal.ledger.Cut;
+import dev.millrace.streams.internal.ledger.Skipped;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /** Cuts, joins and weighs chunks. */
 public final class Chunks {
     private static final int SAMPLED_ROWS = 4;
@@ -27,7 +29,9 @@ public final class Chunks {
 
     /** Returns a chunk that tells steps with state that these splits have ended. */
     public static <T> Chunk<T> ending(List<? extends Split> splits, Cut.Kind kind) {
-        return Chunk.<T>empty().with(Trail.NONE.skipping(Skipped.NONE.withCuts(splits.stream().map(split -> Cut.at(split, 0, kind)).toList())));
+        return Chunk.<T>empty()
+                .with(Trail.NONE.skipping(Skipped.NONE.withCuts(
+                        splits.stream().map(split -> Cut.at(split, 0, kind)).toList())));
     }
 
     /** Returns the chunk with each of its origins, and of those that it skipped, under another split. */
@@ -57,7 +61,9 @@ public final class Chunks {
 
     /** Returns the chunk such that it settles one of its rows without holding it. */
     public static <T> Chunk<T> without(Chunk<T> chunk, int row, List<BadRecord> why) {
-        return chunk.select(IntStream.range(0, chunk.size()).filter(other -> other != row).toArray())
+        return chunk.select(IntStream.range(0, chunk.size())
+                        .filter(other -> other != row)
+                        .toArray())
                 .with(chunk.trail().skipping(Skipped.of(chunk.origins().subList(row, row + 1), why)));
     }
 
@@ -71,7 +77,10 @@ public final class Chunks {
 
     /** Returns the rows of all these chunks, without what else they settle. */
     public static <T> Chunk<T> join(List<Chunk<T>> chunks) {
-        List<Chunk<T>> pieces = chunks.stream().filter(chunk -> !chunk.isEmpty()).map(chunk -> chunk.with(Trail.NONE)).toList();
+        List<Chunk<T>> pieces = chunks.stream()
+                .filter(chunk -> !chunk.isEmpty())
+                .map(chunk -> chunk.with(Trail.NONE))
+                .toList();
         return pieces.isEmpty() ? Chunk.empty() : concat(pieces);
     }
 
@@ -80,9 +89,12 @@ public final class Chunks {
         if (pieces.size() == 1) {
             return pieces.get(0);
         }
-        Trail trail = pieces.get(0).trail().withWindowLeft(pieces.get(pieces.size() - 1).trail().windowLeft());
+        Trail trail = pieces.get(0)
+                .trail()
+                .withWindowLeft(pieces.get(pieces.size() - 1).trail().windowLeft());
         if (pieces.stream().allMatch(piece -> piece.values() instanceof Rows)) {
-            return Chunks.<T>ofRows(Rows.concat(pieces.stream().map(Chunk::rows).toList())).with(trail);
+            return Chunks.<T>ofRows(Rows.concat(pieces.stream().map(Chunk::rows).toList()))
+                    .with(trail);
         }
         Origins origins = Origins.concat(pieces.stream().map(Chunk::origins).toList());
         if (pieces.stream().allMatch(piece -> piece.values() instanceof Indices)) {
@@ -105,7 +117,9 @@ public final class Chunks {
     /** Weighs the next row, and names it if it is past the limits. */
     public static long weigh(Chunk<?> chunk, int row, Weigher weigher) {
         try {
-            return chunk.values() instanceof Indices ? Long.BYTES : weigher.next(chunk.values().get(row));
+            return chunk.values() instanceof Indices
+                    ? Long.BYTES
+                    : weigher.next(chunk.values().get(row));
         } catch (RuntimeException e) {
             throw new DataException(chunk.origins().get(row), String.valueOf(e.getMessage()), e);
         }

@@ -1,6 +1,7 @@
 package dev.millrace.streams.internal.chunks;
 
 import dev.millrace.rows.Split;
+
 /**
  * The split of a dataset's row that a sampler may draw several times in an epoch. It equals {@link Split#INDEXED}, and says which draw
  * this is, so that each has randomness of its own.

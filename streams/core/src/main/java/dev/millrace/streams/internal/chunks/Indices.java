@@ -1,8 +1,9 @@
 package dev.millrace.streams.internal.chunks;
 
-import java.util.RandomAccess;
 import dev.millrace.rows.Origins;
 import java.util.AbstractList;
+import java.util.RandomAccess;
+
 /** A dataset's indices, which are their own origins. */
 public final class Indices extends AbstractList<Long> implements RandomAccess {
     private final Origins origins;

@@ -1,15 +1,16 @@
 package dev.millrace.streams.internal.chunks;
 
-import dev.millrace.rows.Origin;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
-import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import dev.millrace.streams.BadRecord;
-import dev.millrace.streams.SourceException;
-import java.util.stream.Stream;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origin;
+import dev.millrace.streams.BadRecord;
 import dev.millrace.streams.BadRecords;
+import dev.millrace.streams.SourceException;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** Applies a policy to the bad records of one loop, wherever they are found. After one failure it only fails. */
 public final class Judge {
     private static final Logger LOG = LoggerFactory.getLogger(BadRecords.class);
@@ -35,7 +36,8 @@ public final class Judge {
         }
         return problem.advising(Stream.concat(policy.passedOver().stream(), Stream.of(origin.toString()))
                 .map(text -> '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"')
-                .collect(Collectors.joining(", ", "To go on without this record, set badRecords(BadRecords.FAIL.passingOver(", "))")));
+                .collect(Collectors.joining(
+                        ", ", "To go on without this record, set badRecords(BadRecords.FAIL.passingOver(", "))")));
     }
 
     /** Returns if the record is to be left out, and throws otherwise. */
@@ -53,9 +55,14 @@ public final class Judge {
             return policy.budget() == 0
                     ? explain(bad.cause())
                     : new DataException(
-                            bad.origin(), bad.cause().problem() + " (one more bad record than the budget of " + policy.budget() + ")", bad.cause());
+                            bad.origin(),
+                            bad.cause().problem() + " (one more bad record than the budget of " + policy.budget() + ")",
+                            bad.cause());
         } else if (count <= LOGGED && !policy.equals(BadRecords.IGNORE)) {
-            LOG.warn("Skipping a bad record{}: {}", count == LOGGED ? ", the last to be logged" : "", bad.cause().getMessage());
+            LOG.warn(
+                    "Skipping a bad record{}: {}",
+                    count == LOGGED ? ", the last to be logged" : "",
+                    bad.cause().getMessage());
         }
         try {
             policy.handler().handle(bad);

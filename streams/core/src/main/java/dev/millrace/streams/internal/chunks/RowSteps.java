@@ -1,21 +1,20 @@
 package dev.millrace.streams.internal.chunks;
 
-import java.util.function.UnaryOperator;
-import dev.millrace.streams.internal.ledger.Skipped;
-import dev.millrace.streams.Step;
-import dev.millrace.streams.BadRecord;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.BadRecords;
-import dev.millrace.rows.Row;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
+import dev.millrace.streams.BadRecord;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Step;
+import dev.millrace.streams.internal.ledger.Skipped;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.function.IntPredicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -110,7 +109,8 @@ public final class RowSteps {
         if (row < 0 || !chunk.trail().tolerant() || !Judge.isRecordsFault(failure.getCause())) {
             throw failure;
         }
-        return Chunks.without(chunk, 
+        return Chunks.without(
+                chunk,
                 row,
                 List.of(new BadRecord(
                         chunk.origins().get(row), failure, chunk.values().get(row))));

@@ -1,12 +1,13 @@
 package dev.millrace.streams.internal.chunks;
 
-import dev.millrace.streams.internal.ledger.Skipped;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Schema;
+import dev.millrace.streams.internal.ledger.Skipped;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
+
 /**
  * What stages pass along with a chunk's rows.
  *
@@ -27,7 +28,8 @@ public record Trail(
         boolean tolerant,
         @Nullable RuntimeException failure,
         @Nullable Place place) {
-    public static final Trail NONE = new Trail(Skipped.NONE, OptionalLong.empty(), 0, List.of(), null, false, null, null);
+    public static final Trail NONE =
+            new Trail(Skipped.NONE, OptionalLong.empty(), 0, List.of(), null, false, null, null);
 
     /**
      * Where a stored source's chunk lies in its epoch, counting what a resumed run leaves out. A mix goes by it.
@@ -48,7 +50,15 @@ public record Trail(
 
     /** Returns the trail of rows that a stage holds; the stage takes over the skipped origins. */
     public Trail held(long now) {
-        return new Trail(Skipped.NONE, OptionalLong.of(heldSince.orElse(now)), windowLeft, schemas, inputs, tolerant, failure, null);
+        return new Trail(
+                Skipped.NONE,
+                OptionalLong.of(heldSince.orElse(now)),
+                windowLeft,
+                schemas,
+                inputs,
+                tolerant,
+                failure,
+                null);
     }
 
     public Trail withWindowLeft(int rows) {
@@ -64,7 +74,14 @@ public record Trail(
     /** Returns the trail of rows that were computed from these as a whole, and so settle them as a whole. */
     public Trail computedFrom(Origins rows) {
         return new Trail(
-                skipped.plus(Skipped.of(rows)), heldSince, windowLeft, schemas, inputs != null ? inputs : rows, tolerant, failure, place);
+                skipped.plus(Skipped.of(rows)),
+                heldSince,
+                windowLeft,
+                schemas,
+                inputs != null ? inputs : rows,
+                tolerant,
+                failure,
+                place);
     }
 
     public Trail tolerating() {
@@ -74,7 +91,14 @@ public record Trail(
     /** A failure leaves rows behind, so the cuts that counted on them go too. */
     public Trail failing(@Nullable RuntimeException cause) {
         return new Trail(
-                cause == null ? skipped : skipped.withCuts(List.of()), heldSince, windowLeft, schemas, inputs, tolerant, cause, place);
+                cause == null ? skipped : skipped.withCuts(List.of()),
+                heldSince,
+                windowLeft,
+                schemas,
+                inputs,
+                tolerant,
+                cause,
+                place);
     }
 
     public Trail at(Place where) {

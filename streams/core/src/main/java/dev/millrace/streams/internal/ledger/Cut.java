@@ -1,8 +1,9 @@
 package dev.millrace.streams.internal.ledger;
 
-import java.util.List;
 import dev.millrace.rows.Split;
+import java.util.List;
 import java.util.stream.Stream;
+
 /**
  * What the steps with state remembered of a split once they had been given every record below an offset.
  *
@@ -30,7 +31,12 @@ public record Cut(Split split, long offset, Kind kind, List<byte[]> states, bool
     }
 
     public Cut with(byte[] state, boolean asNew) {
-        return new Cut(split, offset, kind, Stream.concat(states.stream(), Stream.of(state)).toList(), fresh && asNew);
+        return new Cut(
+                split,
+                offset,
+                kind,
+                Stream.concat(states.stream(), Stream.of(state)).toList(),
+                fresh && asNew);
     }
 
     Cut movedTo(long other) {

@@ -1,12 +1,14 @@
 package dev.millrace.streams.internal.ledger;
 
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.BitSet;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNullElse;
-import java.util.NavigableMap;
+
+import java.util.BitSet;
 import java.util.Iterator;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Offsets as a watermark, ranges, and pages of bits for what a shuffle has scattered. Long runs of bits become ranges, so the size follows
  * what the pipeline holds and not what has been trained. Reading changes nothing, so any threads may read one that is no longer written.
@@ -109,7 +111,9 @@ public final class OffsetSet {
             missing -= Math.min(end, range.getValue()) - range.getKey();
         }
         for (Page page : pages.headMap(end).values()) {
-            missing -= page.bits.get(page.place(safe), Math.max(page.place(safe), page.place(end))).cardinality();
+            missing -= page.bits
+                    .get(page.place(safe), Math.max(page.place(safe), page.place(end)))
+                    .cardinality();
         }
         return Math.max(0, missing);
     }
@@ -121,7 +125,7 @@ public final class OffsetSet {
         @Nullable Page[] recent = cache != null ? cache : new Page[CACHED_PAGES];
         cache = recent;
         // Hashed, since places that are read together lie at even distances.
-        int slot = (int) ((offset >>> PAGE_BITS) * 0x9E3779B97F4A7C15L >>> 58);
+        int slot = (int) (((offset >>> PAGE_BITS) * 0x9E3779B97F4A7C15L) >>> 58);
         Page page = recent[slot];
         if (page == null || page.first != (offset & -PAGE)) {
             page = pages.computeIfAbsent(offset & -PAGE, first -> new Page(first, new BitSet()));

@@ -1,20 +1,21 @@
 package dev.millrace.streams.internal.ledger;
 
 import dev.millrace.rows.Origin;
-import dev.millrace.rows.Split;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Consumer;
-import java.util.HashSet;
-import java.util.List;
-import java.util.BitSet;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.LinkedHashMap;
-import java.util.HashMap;
-import java.util.Set;
-import java.util.ArrayList;
 import dev.millrace.rows.Origins;
+import dev.millrace.rows.Split;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Which origins of a stream are settled: trained, or dropped on the way. Kafka's commits and saved state both come from it.
  * Thread-safe; origins may be settled in any order, and more than once.
@@ -60,7 +61,8 @@ public final class Settled {
             }
             boolean isEnding = origin.offset() >= Origin.END;
             change(TrackedSplit.whole(origin.split().name(), "", 0), split -> {
-                offsets.addRange(split.needless().safe(), isEnding ? origin.offset() - Origin.END : origin.offset() + 1);
+                offsets.addRange(
+                        split.needless().safe(), isEnding ? origin.offset() - Origin.END : origin.offset() + 1);
                 if (isEnding && !split.hasEnding(origin.offset() - Origin.END)) {
                     split.partial.put(origin.offset(), new SettledOffsets.Parts(origin.parts(), new BitSet()));
                 }
@@ -76,19 +78,25 @@ public final class Settled {
         ranks.forEach(rank -> rank.shares.forEach(
                 (prefix, share) -> share.intervals().forEach(interval -> shared.add(prefix + interval.split()))));
         Settled merged = new Settled();
-        ranks.stream().flatMap(rank -> rank.splits.values().stream()).map(known -> known.split).distinct().forEach(split -> {
-            List<SettledOffsets> all = ranks.stream()
-                    .map(rank -> rank.splits.getOrDefault(split.name(), new SettledOffsets(split, new OffsetSet())))
-                    .toList();
-            int owner = split.owner(0, all.size());
-            if (shared.contains(split.name()) || split.isDealt()) {
-                // Steps with state read whole splits, so a split with a cut was never dealt.
-                boolean dealt = !shared.contains(split.name()) && all.stream().allMatch(rank -> rank.cut == null);
-                merged.splits.put(split.name(), SettledOffsets.merge(all, dealt));
-            } else if (ranks.get(owner).splits.containsKey(split.name())) {
-                merged.splits.put(split.name(), all.get(owner));
-            }
-        });
+        ranks.stream()
+                .flatMap(rank -> rank.splits.values().stream())
+                .map(known -> known.split)
+                .distinct()
+                .forEach(split -> {
+                    List<SettledOffsets> all = ranks.stream()
+                            .map(rank ->
+                                    rank.splits.getOrDefault(split.name(), new SettledOffsets(split, new OffsetSet())))
+                            .toList();
+                    int owner = split.owner(0, all.size());
+                    if (shared.contains(split.name()) || split.isDealt()) {
+                        // Steps with state read whole splits, so a split with a cut was never dealt.
+                        boolean dealt =
+                                !shared.contains(split.name()) && all.stream().allMatch(rank -> rank.cut == null);
+                        merged.splits.put(split.name(), SettledOffsets.merge(all, dealt));
+                    } else if (ranks.get(owner).splits.containsKey(split.name())) {
+                        merged.splits.put(split.name(), all.get(owner));
+                    }
+                });
         return merged;
     }
 
@@ -103,7 +111,8 @@ public final class Settled {
             }
         }
         for (Cut cut : skipped.cuts()) {
-            if (cut.split() instanceof TrackedSplit split && cut.offset() <= writable(split).endOf(split.generation())) {
+            if (cut.split() instanceof TrackedSplit split
+                    && cut.offset() <= writable(split).endOf(split.generation())) {
                 writable(split).add(cut);
             }
         }
@@ -146,7 +155,8 @@ public final class Settled {
         committable = saved.copy();
     }
 
-    @Nullable Settled committable() {
+    @Nullable
+    Settled committable() {
         return committable;
     }
 

@@ -1,22 +1,18 @@
 package dev.millrace.streams.internal.ledger;
 
 import dev.millrace.rows.Origin;
-import java.util.function.LongPredicate;
-import java.util.Optional;
-import java.util.stream.LongStream;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.millrace.internal.StoredJson;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.LongToIntFunction;
+import java.util.function.LongPredicate;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+
 /** What is settled of one split. Call {@link #tidy} after changing it. */
 public final class SettledOffsets {
     final TrackedSplit split;
@@ -27,10 +23,12 @@ public final class SettledOffsets {
     private final List<Long> rewinds = new ArrayList<>();
 
     /** What the source recognises its data by. */
-    @Nullable String mark;
+    @Nullable
+    String mark;
 
     /** The latest cut before which every output is settled. Null if no step has state. */
-    @Nullable Cut cut;
+    @Nullable
+    Cut cut;
 
     private final NavigableMap<Long, Cut> laterCuts = new TreeMap<>();
 
@@ -84,7 +82,8 @@ public final class SettledOffsets {
     /** Returns whether the offset is now complete. */
     private boolean addPart(long offset, int part, int count) {
         // A flatMap that is random may give another count when an offset is read again; then only the new parts count.
-        Parts parts = partial.compute(offset, (unused, old) -> old != null && old.count == count ? old : new Parts(count, new BitSet()));
+        Parts parts = partial.compute(
+                offset, (unused, old) -> old != null && old.count == count ? old : new Parts(count, new BitSet()));
         parts.settled.set(part);
         return parts.settled.nextClearBit(0) == count && partial.remove(offset) != null;
     }
@@ -117,7 +116,9 @@ public final class SettledOffsets {
 
     /** Returns the offset from which rows that were read in this generation are not the source's any more. */
     long endOf(int generation) {
-        return generation >= rewinds.size() ? Long.MAX_VALUE : Collections.min(rewinds.subList(generation, rewinds.size()));
+        return generation >= rewinds.size()
+                ? Long.MAX_VALUE
+                : Collections.min(rewinds.subList(generation, rewinds.size()));
     }
 
     void tidy() {
@@ -129,7 +130,9 @@ public final class SettledOffsets {
             freshAt = cut.fresh() ? cut.offset() : freshAt;
             Map.Entry<Long, Cut> first = laterCuts.firstEntry();
             Cut next = first == null ? null : first.getValue();
-            if (next == null || next.offset() > safe || (next.isFinished() && !offsets.contains(Origin.END + next.offset()))) {
+            if (next == null
+                    || next.offset() > safe
+                    || (next.isFinished() && !offsets.contains(Origin.END + next.offset()))) {
                 return;
             }
             laterCuts.pollFirstEntry();
@@ -147,7 +150,8 @@ public final class SettledOffsets {
         copy.cut = cut;
         copy.laterCuts.putAll(laterCuts);
         copy.freshAt = freshAt;
-        partial.forEach((offset, parts) -> copy.partial.put(offset, new Parts(parts.count, (BitSet) parts.settled.clone())));
+        partial.forEach(
+                (offset, parts) -> copy.partial.put(offset, new Parts(parts.count, (BitSet) parts.settled.clone())));
         return copy;
     }
 
@@ -158,15 +162,20 @@ public final class SettledOffsets {
      */
     static SettledOffsets merge(List<SettledOffsets> ofRanks, boolean dealt) {
         TrackedSplit split = ofRanks.get(0).split;
-        long safe = ofRanks.stream().mapToLong(rank -> rank.offsets.safe()).min().orElseThrow();
+        long safe =
+                ofRanks.stream().mapToLong(rank -> rank.offsets.safe()).min().orElseThrow();
         SettledOffsets merged = new SettledOffsets(split, OffsetSet.below(safe));
         for (int rank = 0; rank < ofRanks.size(); rank++) {
             SettledOffsets own = ofRanks.get(rank);
             int owner = rank;
             LongPredicate counts = offset -> !dealt || split.owner(offset, ofRanks.size()) == owner;
-            own.offsets.forEachRun(safe, Long.MAX_VALUE, dealt
-                    ? (from, to) -> LongStream.range(from, to).filter(counts).forEach(merged.offsets::add)
-                    : merged.offsets::addRange);
+            own.offsets.forEachRun(
+                    safe,
+                    Long.MAX_VALUE,
+                    dealt
+                            ? (from, to) ->
+                                    LongStream.range(from, to).filter(counts).forEach(merged.offsets::add)
+                            : merged.offsets::addRange);
             own.partial.forEach((offset, parts) -> parts.settled.stream()
                     .filter(part -> counts.test(offset))
                     .forEach(part -> merged.add(offset, part, parts.count)));

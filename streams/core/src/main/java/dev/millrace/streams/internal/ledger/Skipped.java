@@ -1,11 +1,12 @@
 package dev.millrace.streams.internal.ledger;
 
-import dev.millrace.streams.BadRecord;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
+import dev.millrace.streams.BadRecord;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+
 /**
  * What a chunk settles beside its rows.
  *
@@ -34,14 +35,16 @@ public record Skipped(List<Origins> rows, List<Gap> gaps, List<BadRecord> bad, L
     /** Whether this is enough to be worth sending on without waiting for a row to ride with. */
     public boolean isLarge() {
         return rows.size() + bad.size() + cuts.size() >= 256
-                || (!isEmpty() && gaps.size() + rows.stream().mapToLong(Origins::size).sum() >= 32_768);
+                || (!isEmpty()
+                        && gaps.size() + rows.stream().mapToLong(Origins::size).sum() >= 32_768);
     }
 
     public Skipped plus(Skipped other) {
         if (isEmpty() || other.isEmpty()) {
             return isEmpty() ? other : this;
         }
-        return new Skipped(join(rows, other.rows), join(gaps, other.gaps), join(bad, other.bad), join(cuts, other.cuts));
+        return new Skipped(
+                join(rows, other.rows), join(gaps, other.gaps), join(bad, other.bad), join(cuts, other.cuts));
     }
 
     public Skipped withCuts(List<Cut> others) {
@@ -51,9 +54,14 @@ public record Skipped(List<Origins> rows, List<Gap> gaps, List<BadRecord> bad, L
     public Skipped withSplits(UnaryOperator<Split> rename) {
         return new Skipped(
                 rows.stream().map(origins -> origins.withSplits(rename)).toList(),
-                gaps.stream().map(gap -> new Gap(rename.apply(gap.split), gap.from, gap.to)).toList(),
+                gaps.stream()
+                        .map(gap -> new Gap(rename.apply(gap.split), gap.from, gap.to))
+                        .toList(),
                 bad,
-                cuts.stream().map(cut -> new Cut(rename.apply(cut.split()), cut.offset(), cut.kind(), cut.states(), cut.fresh())).toList());
+                cuts.stream()
+                        .map(cut ->
+                                new Cut(rename.apply(cut.split()), cut.offset(), cut.kind(), cut.states(), cut.fresh()))
+                        .toList());
     }
 
     private static <E> List<E> join(List<E> first, List<E> second) {

@@ -1,11 +1,13 @@
 package dev.millrace.streams.internal.ledger;
 
 import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.rows.Split;
-import java.util.function.Function;
-import java.util.Optional;
-import java.util.function.Supplier;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
 /**
  * What one source sees of a stream's ledger.
  *
@@ -122,7 +124,8 @@ public record SourceLedger(Settled settled, String prefix, boolean isReplay, boo
     /** Returns the offset that a source may commit for a split, or -1 if there is none. */
     public long commitOffset(Split split) {
         Settled limit = settled.committable();
-        return requireNonNullElse(limit, settled).read(prefix + split.name(), offsets -> offsets.commitOffset(limit != null), -1L);
+        return requireNonNullElse(limit, settled)
+                .read(prefix + split.name(), offsets -> offsets.commitOffset(limit != null), -1L);
     }
 
     /** Returns this rank's share, and chooses it if the epoch has none yet. Without one, each split says who owns its rows. */

@@ -1,6 +1,7 @@
 package dev.millrace.streams.internal.ledger;
 
 import dev.millrace.rows.Split;
+
 /** A split whose position is kept. It also says which rank reads a row, where no {@link Share} does. */
 public final class TrackedSplit extends Split {
     private final int number;

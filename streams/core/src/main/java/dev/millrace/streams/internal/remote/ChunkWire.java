@@ -1,23 +1,9 @@
 package dev.millrace.streams.internal.remote;
 
-import dev.millrace.streams.internal.ledger.TrackedSplit;
-import dev.millrace.streams.Step;
-import dev.millrace.streams.BadRecord;
-import dev.millrace.rows.internal.storage.Weigher;
-import dev.millrace.streams.internal.chunks.Draw;
-import java.util.HashMap;
-import dev.millrace.streams.SourceException;
-import dev.millrace.streams.internal.ledger.Skipped;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.streams.internal.chunks.Trail;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.internal.chunks.RowSteps;
-import dev.millrace.streams.internal.chunks.Indices;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.millrace.Internal;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
@@ -26,11 +12,23 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.codec.Envelope;
 import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.rows.internal.storage.Weigher;
+import dev.millrace.streams.BadRecord;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.SourceException;
+import dev.millrace.streams.Step;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Draw;
+import dev.millrace.streams.internal.chunks.Indices;
+import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.chunks.Trail;
+import dev.millrace.streams.internal.ledger.Skipped;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -195,9 +193,9 @@ public final class ChunkWire {
         List<Split> splits = new ArrayList<>();
         ByteBuffer bytes = ByteBuffer.allocate(origins.size() * (Long.BYTES + 3 * Integer.BYTES));
         origins.forEach(origin -> bytes.putInt(numbers.computeIfAbsent(Draw.keyOf(origin.split()), unused -> {
- splits.add(origin.split());
- return splits.size() - 1;
-}))
+                    splits.add(origin.split());
+                    return splits.size() - 1;
+                }))
                 .putLong(origin.offset())
                 .putInt(origin.part())
                 .putInt(origin.parts()));
@@ -215,7 +213,12 @@ public final class ChunkWire {
         List<Split> splits = json.valueStream()
                 .skip(1)
                 .map(split -> split.has(2)
-                        ? new TrackedSplit(split.get(0).asText(), split.get(1).asText(), split.get(2).intValue(), split.get(3).booleanValue(), split.get(4).intValue())
+                        ? new TrackedSplit(
+                                split.get(0).asText(),
+                                split.get(1).asText(),
+                                split.get(2).intValue(),
+                                split.get(3).booleanValue(),
+                                split.get(4).intValue())
                         : Draw.ofKey(split.get(0).asText(), split.get(1).asText()))
                 .toList();
         List<Origin> origins = new ArrayList<>();

@@ -1,28 +1,29 @@
 package dev.millrace.streams.internal.sources;
 
+import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
-import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Rows;
 import dev.millrace.rows.Split;
-import dev.millrace.streams.internal.chunks.Judge;
-import dev.millrace.streams.internal.ledger.Skipped;
+import dev.millrace.spi.Block;
+import dev.millrace.spi.RowSink;
 import dev.millrace.streams.BadRecord;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.SourceException;
 import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Judge;
+import dev.millrace.streams.internal.chunks.Trail;
+import dev.millrace.streams.internal.ledger.OffsetSet;
+import dev.millrace.streams.internal.ledger.Skipped;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import dev.millrace.streams.internal.ledger.OffsetSet;
-import dev.millrace.spi.Block;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.LongPredicate;
-import dev.millrace.rows.Rows;
-import dev.millrace.streams.internal.chunks.Trail;
-import java.util.ArrayList;
-import java.util.NavigableMap;
-import dev.millrace.rows.Origins;
-import dev.millrace.streams.SourceException;
-import dev.millrace.spi.RowSink;
-import dev.millrace.streams.Chunk;
-import dev.millrace.rows.DataException;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Makes a chunk of some blocks. Every offset that gives no row is settled as skipped, and the first bad record that is not tolerated ends
  * the chunk and, after it, the stream.
@@ -80,14 +81,18 @@ public final class Decoding<T> implements RowSink<T> {
         for (int row = 0; row <= count; row++) {
             long offset = row < count ? offsets[row] : to;
             if (offset < next) {
-                throw new SourceException("%s%d came out of order or twice from its block".formatted(split.place(), offset));
+                throw new SourceException(
+                        "%s%d came out of order or twice from its block".formatted(split.place(), offset));
             }
             if (offset > next) {
                 gaps.add(new Skipped.Gap(split, next, offset));
             }
             next = offset + 1;
         }
-        origins.add(count == to - from ? Origins.range(split, from, count) : Origins.of(split, Arrays.copyOf(offsets, count)));
+        origins.add(
+                count == to - from
+                        ? Origins.range(split, from, count)
+                        : Origins.of(split, Arrays.copyOf(offsets, count)));
     }
 
     /** Returns the offsets that gave rows, for each block that was decoded. */
@@ -100,10 +105,14 @@ public final class Decoding<T> implements RowSink<T> {
         List<T> values = parts.size() == 1
                 ? parts.get(0)
                 : !parts.isEmpty() && parts.stream().allMatch(Rows.class::isInstance)
-                        ? Chunks.typed(Rows.concat(parts.stream().map(Rows.class::cast).toList()))
+                        ? Chunks.typed(
+                                Rows.concat(parts.stream().map(Rows.class::cast).toList()))
                         : parts.stream().flatMap(List::stream).toList();
-        Trail trail = Trail.NONE.skipping(new Skipped(List.of(), List.copyOf(gaps), List.copyOf(bad), List.of())).failing(failure);
-        return Chunk.of(values.size() == all.size() ? values : values.subList(0, all.size()), all).with(trail);
+        Trail trail = Trail.NONE
+                .skipping(new Skipped(List.of(), List.copyOf(gaps), List.copyOf(bad), List.of()))
+                .failing(failure);
+        return Chunk.of(values.size() == all.size() ? values : values.subList(0, all.size()), all)
+                .with(trail);
     }
 
     private boolean wants(long offset) {
@@ -125,7 +134,8 @@ public final class Decoding<T> implements RowSink<T> {
     @Override
     public void rows(long[] at, List<T> values) {
         if (at.length != values.size()) {
-            throw new SourceException("A block of %s gave %d rows for %d offsets".formatted(split, values.size(), at.length));
+            throw new SourceException(
+                    "A block of %s gave %d rows for %d offsets".formatted(split, values.size(), at.length));
         }
         int[] picks = new int[at.length];
         int picked = 0;
@@ -163,9 +173,13 @@ public final class Decoding<T> implements RowSink<T> {
             return;
         }
         Origin origin = new Origin(split, offset);
-        DataException problem = cause instanceof DataException known && known.origin().filter(origin::equals).isPresent()
+        DataException problem = cause instanceof DataException known
+                        && known.origin().filter(origin::equals).isPresent()
                 ? known
-                : new DataException(origin, "cannot decode the record: " + (cause instanceof DataException ? cause.getMessage() : cause), cause);
+                : new DataException(
+                        origin,
+                        "cannot decode the record: " + (cause instanceof DataException ? cause.getMessage() : cause),
+                        cause);
         if (tolerant && Judge.isRecordsFault(problem.getCause())) {
             badOfBlock.put(offset, new BadRecord(origin, problem, record == null ? null : keep.apply(record)));
         } else {

@@ -1,10 +1,5 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.streams.SourceContext;
-import dev.millrace.streams.SourceReader;
-import dev.millrace.streams.StreamSource;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.Ledger;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
@@ -18,6 +13,11 @@ import akka.stream.javadsl.Sink;
 import akka.stream.javadsl.Source;
 import dev.millrace.internal.Threads;
 import dev.millrace.sampling.Length;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Ledger;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.StreamSource;
 import java.lang.ref.WeakReference;
 import java.util.Collection;
 import java.util.Collections;

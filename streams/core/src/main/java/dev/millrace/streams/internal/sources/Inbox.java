@@ -1,6 +1,5 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.streams.Chunk;
 import akka.NotUsed;
 import akka.stream.Attributes;
 import akka.stream.Materializer;
@@ -15,6 +14,7 @@ import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
+import dev.millrace.streams.Chunk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadFactory;

@@ -1,14 +1,15 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.spi.SplitSource;
-import java.util.function.ToLongFunction;
-import dev.millrace.sampling.Seeds;
-import java.util.function.LongUnaryOperator;
-import java.util.stream.IntStream;
-import java.util.ArrayList;
 import dev.millrace.sampling.Permutation;
-import java.util.stream.Stream;
+import dev.millrace.sampling.Seeds;
+import dev.millrace.spi.SplitSource;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongUnaryOperator;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
 /**
  * The order of a shuffled read. The pieces are laid end to end and divided into sixteen equal lanes, which are read side by side, so every
  * window has rows from all over. Each lane's pieces are cut further and permuted, so every epoch starts elsewhere.
@@ -27,13 +28,17 @@ final class Interleaving {
         return (int) Math.max(1, Math.min(LANES, allowed / Math.max(1, source.bytesToOpen())));
     }
 
-    /** The result depends on nothing but its arguments. */
-    static List<List<Piece>> lanes(List<Piece> pieces, int count, boolean mayCut, long key) {
+    /** It cuts no closer than {@code shortest} rows. The result depends on nothing but its arguments. */
+    static List<List<Piece>> lanes(List<Piece> pieces, int count, long shortest, long key) {
         boolean counted = pieces.stream().allMatch(Piece::isCounted);
-        ToLongFunction<Piece> sizeOf = counted ? Piece::size : piece -> Math.max(1, piece.info().bytes());
+        ToLongFunction<Piece> sizeOf =
+                counted ? Piece::size : piece -> Math.max(1, piece.info().bytes());
         long total = Math.max(1, pieces.stream().mapToLong(sizeOf).sum());
-        List<Piece> cut = counted && mayCut ? cut(pieces, total / (count * CUTS_IN_LANE) + 1) : pieces;
-        List<List<Piece>> lanes = Stream.<List<Piece>>generate(ArrayList::new).limit(count).toList();
+        List<Piece> cut = counted && shortest < total
+                ? cut(pieces, Math.max(shortest, total / count / CUTS_IN_LANE + 1))
+                : pieces;
+        List<List<Piece>> lanes =
+                Stream.<List<Piece>>generate(ArrayList::new).limit(count).toList();
         long before = 0;
         for (int i = 0; i < cut.size(); i++) {
             long size = sizeOf.applyAsLong(cut.get(i));
@@ -41,8 +46,11 @@ final class Interleaving {
             lanes.get(Math.min(lane, count - 1)).add(cut.get(i));
             before += size;
         }
-        List<List<Piece>> used = permuted(lanes.stream().filter(lane -> !lane.isEmpty()).toList(), key);
-        return IntStream.range(0, used.size()).mapToObj(lane -> permuted(used.get(lane), Seeds.mix(key, lane))).toList();
+        List<List<Piece>> used =
+                permuted(lanes.stream().filter(lane -> !lane.isEmpty()).toList(), key);
+        return IntStream.range(0, used.size())
+                .mapToObj(lane -> permuted(used.get(lane), Seeds.mix(key, lane)))
+                .toList();
     }
 
     /** Cuts at the seek points that come nearest to every so many rows. */
@@ -64,6 +72,8 @@ final class Interleaving {
 
     private static <E> List<E> permuted(List<E> items, long key) {
         LongUnaryOperator order = Permutation.of(items.size(), key);
-        return IntStream.range(0, items.size()).mapToObj(i -> items.get((int) order.applyAsLong(i))).toList();
+        return IntStream.range(0, items.size())
+                .mapToObj(i -> items.get((int) order.applyAsLong(i)))
+                .toList();
     }
 }

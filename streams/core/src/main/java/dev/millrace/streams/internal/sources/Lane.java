@@ -1,20 +1,22 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.rows.Origin;
-import dev.millrace.spi.SplitReader;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
-import dev.millrace.spi.SplitInfo;
-import java.util.List;
-import java.util.Iterator;
-import dev.millrace.streams.internal.ledger.OffsetSet;
-import dev.millrace.spi.Block;
-import dev.millrace.streams.internal.ledger.SourceLedger;
-import org.slf4j.LoggerFactory;
-import dev.millrace.spi.SplitSource;
-import java.util.ArrayList;
-import dev.millrace.streams.SourceException;
+
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origin;
+import dev.millrace.spi.Block;
+import dev.millrace.spi.SplitInfo;
+import dev.millrace.spi.SplitReader;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.streams.SourceException;
+import dev.millrace.streams.internal.ledger.OffsetSet;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
 /**
  * Reads pieces one after another, and counts their offsets end to end. It passes over what needs no reading, and still counts that. One
  * thread at a time reads, and any may close it.
@@ -40,6 +42,7 @@ final class Lane<T> {
     private boolean spent;
 
     private @Nullable SplitReader<T> reader;
+    private long readTo;
     private @Nullable Block<T> held;
     private @Nullable RuntimeException failure;
     private boolean busy;
@@ -92,7 +95,9 @@ final class Lane<T> {
     }
 
     static SourceException cannotRead(SplitInfo split, Exception cause) {
-        return cause instanceof SourceException known ? known : new SourceException("Cannot read " + split.name() + ": " + cause, cause);
+        return cause instanceof SourceException known
+                ? known
+                : new SourceException("Cannot read " + split.name() + ": " + cause, cause);
     }
 
     private @Nullable Slice<T> advance(Piece current, long limit) throws Exception {
@@ -107,12 +112,12 @@ final class Lane<T> {
         long to = Math.min(Math.min(block.to(), end), limit == Long.MAX_VALUE ? limit : limit - shift);
         Slice<T> slice = new Slice<>(current, next, to, block.slice(Math.max(next, block.from()), to), shift);
         moveTo(to, current);
+        held = next < block.to() ? block : null;
         return slice;
     }
 
     /** Returns false at the end of the split. */
     private boolean read(Piece current, long end) throws Exception {
-        long readTo = held == null ? -1 : held.to();
         if (reader != null && current.seekPointBefore(next) > readTo + WORTH_A_SEEK) {
             closeReader();
         }
@@ -126,9 +131,11 @@ final class Lane<T> {
             throw new SourceException("A block of %s has the offsets from %d up to %d, after one that ended at %d"
                     .formatted(current.split(), block.from(), block.to(), readTo));
         }
+        readTo = block == null ? readTo : block.to();
         if (current.isCounted() && (block == null || block.from() > next)) {
             throw new SourceException("%s%d is missing, though the split has %d rows"
-                    .formatted(current.split().place(), next, current.info().rows().count()));
+                    .formatted(
+                            current.split().place(), next, current.info().rows().count()));
         }
         return block != null;
     }

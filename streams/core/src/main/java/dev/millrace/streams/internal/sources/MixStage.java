@@ -1,9 +1,5 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.streams.internal.ledger.Skipped;
-import dev.millrace.streams.internal.chunks.Trail;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.internal.chunks.Chunks;
 import akka.stream.Attributes;
 import akka.stream.Inlet;
 import akka.stream.Outlet;
@@ -12,12 +8,13 @@ import akka.stream.stage.GraphStage;
 import akka.stream.stage.GraphStageLogic;
 import akka.stream.stage.InHandler;
 import akka.stream.stage.OutHandler;
-import dev.millrace.rows.Split;
 import dev.millrace.sampling.internal.MixClock;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Trail;
+import dev.millrace.streams.internal.ledger.Skipped;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -143,7 +140,7 @@ final class MixStage<T> extends GraphStage<UniformFanInShape<Chunk<T>, Chunk<T>>
             Throwable failure;
 
             private double[] times = {};
-            
+
             private long count;
             private boolean ended;
 
@@ -168,14 +165,15 @@ final class MixStage<T> extends GraphStage<UniformFanInShape<Chunk<T>, Chunk<T>>
                 times = new double[chunk.size()];
                 Trail.Place place = pushed.trail().place();
                 for (int row = 0; row < times.length; row++) {
-                    long index = place == null ? count + (long) row * worldSize : (chunk.origins().offset(row) + place.shift()) * place.stride();
+                    long index = place == null
+                            ? count + (long) row * worldSize
+                            : (chunk.origins().offset(row) + place.shift()) * place.stride();
                     times[row] = mixture.time(epoch, number, index);
                 }
                 count = place == null ? count + (long) times.length * worldSize : place.end() * place.stride();
                 skipped = skipped.plus(pushed.trail().skipped());
                 advance();
             }
-
 
             @Override
             public void onUpstreamFinish() {

@@ -1,27 +1,26 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.sampling.MixEnd;
-import java.util.IdentityHashMap;
-import dev.millrace.streams.SourceContext;
-import dev.millrace.streams.SourceReader;
-import java.util.Collections;
-import dev.millrace.streams.Stages;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.streams.Workers;
-import dev.millrace.streams.Ledger;
 import akka.NotUsed;
 import akka.stream.SourceShape;
 import akka.stream.javadsl.GraphDSL;
 import akka.stream.javadsl.Source;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
+import dev.millrace.sampling.MixEnd;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Ledger;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.Stages;
+import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.chunks.Chunks;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -49,14 +48,17 @@ final class MixedReader<T> implements SourceReader<T>, SourceStatus.Reporter {
     public Source<Chunk<T>, NotUsed> read(long epoch, Ledger ledger) {
         List<Source<Chunk<T>, NotUsed>> streams = IntStream.range(0, readers.size())
                 .mapToObj(i -> readers.get(i)
-                        .read(epoch, new Ledger(ledger.view().within(i + "/", mix.mixture().end() == MixEnd.FIRST_EXHAUSTED)))
+                        .read(
+                                epoch,
+                                new Ledger(ledger.view()
+                                        .within(i + "/", mix.mixture().end() == MixEnd.FIRST_EXHAUSTED)))
                         .via(Stages.parallel(workers, "mix", adapter(i))))
                 .toList();
         if (ledger.view().isReplay()) {
             return Source.from(streams)
                     .flatMapConcat(stream -> stream); // The journal has the order, and a mix could end early.
         }
-        
+
         return Source.fromGraph(GraphDSL.create(graph -> {
             var merge = graph.add(new MixStage<T>(mix.mixture(), epoch, worldSize));
             for (int i = 0; i < streams.size(); i++) {
@@ -73,7 +75,9 @@ final class MixedReader<T> implements SourceReader<T>, SourceStatus.Reporter {
         Map<Split, Split> renamed = Collections.synchronizedMap(new IdentityHashMap<>());
         Optional<Schema> schema = mix.schema();
         return chunk -> Chunks.withSplits(
-                schema.isPresent() && !chunk.isEmpty() ? chunk.withValues((List<T>) chunk.rows().as(schema.get())) : chunk,
+                schema.isPresent() && !chunk.isEmpty()
+                        ? chunk.withValues((List<T>) chunk.rows().as(schema.get()))
+                        : chunk,
                 split -> renamed.computeIfAbsent(split, unused -> split.named(source + "/" + split.name())));
     }
 

@@ -1,12 +1,12 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.streams.SourceContext;
-import dev.millrace.streams.SourceReader;
-import dev.millrace.streams.StreamSource;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.MixEnd;
 import dev.millrace.sampling.internal.MixClock;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.StreamSource;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,8 +1,9 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.streams.internal.ledger.TrackedSplit;
 import dev.millrace.spi.SplitInfo;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
 import java.util.Collections;
+
 /**
  * Neighbouring offsets of a split, which one reader goes through.
  *

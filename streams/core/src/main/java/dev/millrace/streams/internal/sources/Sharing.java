@@ -1,20 +1,21 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.streams.internal.ledger.Share;
-import dev.millrace.sampling.Topology;
-import java.util.stream.IntStream;
-import java.util.function.IntToLongFunction;
 import dev.millrace.sampling.Length;
+import dev.millrace.sampling.Topology;
 import dev.millrace.spi.SplitInfo;
-import java.util.Arrays;
-import java.util.List;
-import java.util.function.ToLongFunction;
-import dev.millrace.streams.internal.ledger.OffsetSet;
-import dev.millrace.streams.internal.ledger.SourceLedger;
 import dev.millrace.spi.SplitSource;
+import dev.millrace.streams.internal.ledger.OffsetSet;
+import dev.millrace.streams.internal.ledger.Share;
+import dev.millrace.streams.internal.ledger.SourceLedger;
 import java.util.ArrayList;
-import java.util.LongSummaryStatistics;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.function.IntToLongFunction;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+
 /** Divides what is left of some splits between ranks. Every rank comes to the same answer, whatever its seed. */
 public final class Sharing {
     /** Each rank gets some rows from all over, in case they are sorted. */
@@ -35,9 +36,13 @@ public final class Sharing {
         int world = topology.worldSize();
         IntToLongFunction rows = number -> splits.get(number).rows().count();
         if (source.keepsSplitsWhole()) {
-            return Length.of(IntStream.range(0, splits.size()).filter(number -> number % world == topology.rank()).mapToLong(rows).sum());
+            return Length.of(IntStream.range(0, splits.size())
+                    .filter(number -> number % world == topology.rank())
+                    .mapToLong(rows)
+                    .sum());
         }
-        return Length.of((IntStream.range(0, splits.size()).mapToLong(rows).sum() + world - 1 - topology.rank()) / world);
+        return Length.of(
+                (IntStream.range(0, splits.size()).mapToLong(rows).sum() + world - 1 - topology.rank()) / world);
     }
 
     /** Whether whole splits give every rank about as many bytes. */
@@ -53,19 +58,25 @@ public final class Sharing {
 
     static Share whole(List<Piece> splits, ToLongFunction<Piece> sizeOf, Topology topology) {
         int[] owners = assign(splits, sizeOf, new long[topology.worldSize()]);
-        return shareOf(IntStream.range(0, owners.length).filter(i -> owners[i] == topology.rank()).mapToObj(splits::get).toList());
+        return shareOf(IntStream.range(0, owners.length)
+                .filter(i -> owners[i] == topology.rank())
+                .mapToObj(splits::get)
+                .toList());
     }
 
     /** Gives the largest first, each to the rank that has least. */
     private static int[] assign(List<Piece> splits, ToLongFunction<Piece> sizeOf, long[] loads) {
         long[] sizes = splits.stream().mapToLong(sizeOf).toArray();
         int[] owners = new int[sizes.length];
-        IntStream.range(0, sizes.length).boxed().sorted(Comparator.comparingLong(i -> -sizes[i])).forEachOrdered(i -> {
-            for (int rank = 1; rank < loads.length; rank++) {
-                owners[i] = loads[rank] < loads[owners[i]] ? rank : owners[i];
-            }
-            loads[owners[i]] += sizes[i];
-        });
+        IntStream.range(0, sizes.length)
+                .boxed()
+                .sorted(Comparator.comparingLong(i -> -sizes[i]))
+                .forEachOrdered(i -> {
+                    for (int rank = 1; rank < loads.length; rank++) {
+                        owners[i] = loads[rank] < loads[owners[i]] ? rank : owners[i];
+                    }
+                    loads[owners[i]] += sizes[i];
+                });
         return owners;
     }
 
@@ -116,6 +127,8 @@ public final class Sharing {
     }
 
     private static Share shareOf(List<Piece> pieces) {
-        return new Share(pieces.stream().map(piece -> new Share.Interval(piece.split().name(), piece.from(), piece.to())).toList());
+        return new Share(pieces.stream()
+                .map(piece -> new Share.Interval(piece.split().name(), piece.from(), piece.to()))
+                .toList());
     }
 }

@@ -1,7 +1,6 @@
 package dev.millrace.streams.internal.sources;
 
 import dev.millrace.streams.SourceReader;
-import dev.millrace.Internal;
 import java.util.OptionalLong;
 
 /**
@@ -18,6 +17,8 @@ public record SourceStatus(String waitingFor, OptionalLong lag, long tombstones)
     }
 
     public static SourceStatus of(SourceReader<?> reader) {
-        return reader instanceof Reporter reporter ? reporter.status() : new SourceStatus("the source", OptionalLong.empty(), 0);
+        return reader instanceof Reporter reporter
+                ? reporter.status()
+                : new SourceStatus("the source", OptionalLong.empty(), 0);
     }
 }

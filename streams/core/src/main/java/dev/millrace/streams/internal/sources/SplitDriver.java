@@ -1,39 +1,36 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.spi.SplitInfo;
-import dev.millrace.rows.Rows;
-import java.util.List;
-import dev.millrace.streams.internal.stages.OrderedParallel;
-import dev.millrace.streams.internal.chunks.Trail;
-import java.util.Map;
-import dev.millrace.streams.Stages;
-import dev.millrace.streams.internal.workers.StageTimes;
+import akka.NotUsed;
+import akka.stream.javadsl.Source;
+import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.Topology;
+import dev.millrace.spi.SplitInfo;
+import dev.millrace.spi.SplitSource;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Ledger;
+import dev.millrace.streams.Shuffle;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceReader;
+import dev.millrace.streams.Stages;
+import dev.millrace.streams.Window;
+import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Trail;
+import dev.millrace.streams.internal.ledger.Cut;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
+import dev.millrace.streams.internal.stages.OrderedParallel;
+import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
+import dev.millrace.streams.internal.workers.Pool;
+import dev.millrace.streams.internal.workers.StageTimes;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import dev.millrace.streams.internal.workers.Pool;
-import dev.millrace.sampling.Seeds;
-import dev.millrace.streams.Shuffle;
-import dev.millrace.streams.Chunk;
-import akka.stream.javadsl.Source;
-import dev.millrace.streams.internal.ledger.TrackedSplit;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.spi.SplitSource;
-import dev.millrace.streams.Window;
-import dev.millrace.streams.internal.chunks.RowSteps;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.rows.internal.collate.Collator;
-import dev.millrace.streams.Ledger;
-import akka.NotUsed;
-import dev.millrace.streams.internal.ledger.SourceLedger;
-import dev.millrace.streams.Workers;
 import java.util.function.LongPredicate;
-import dev.millrace.streams.SourceContext;
-import java.util.Optional;
-import dev.millrace.streams.internal.ledger.Cut;
-import dev.millrace.rows.Schema;
-import dev.millrace.streams.SourceReader;
-import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
+import org.jspecify.annotations.Nullable;
+
 /** An open {@link SplitSource}. It has the rank's pieces read in the epoch's order, and decodes their blocks on the workers. */
 public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Reporter {
     /** So that the reading thread never waits for the stream to ask again. */
@@ -69,19 +66,26 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
         return Source.repeat(turns)
                 .via(reading())
                 .takeWhile(Optional::isPresent)
-                .via(Stages.parallel(context.workers(), "decode", slice -> decode(slice.orElseThrow(), atStart, part.dealt())))
-                .watchTermination((unused, done) -> {
-                    var closing = done.whenCompleteAsync((result, failure) -> turns.close(), sequencer);
+                .via(Stages.parallel(
+                        context.workers(), "decode", slice -> decode(slice.orElseThrow(), atStart, part.dealt())))
+                .watchTermination((nothing, done) -> {
+                    var unused = done.whenCompleteAsync((result, failure) -> turns.close(), sequencer);
                     return NotUsed.getInstance();
                 });
     }
 
     private OrderedParallel<Turns<T>, Optional<Slice<T>>> reading() {
         StageTimes.Clock clock = Pool.timesOf(sequencer).of("read");
-        return new OrderedParallel<>(() -> turns -> CompletableFuture.supplyAsync(() -> {
-            Optional<Slice<T>> slice = clock.time(turns::next);
-            return new Weighed<>(slice, 1 + slice.map(Slice::bytes).orElse(0L));
-        }, sequencer), READS_QUEUED, OptionalLong.empty());
+        return new OrderedParallel<>(
+                () -> turns -> CompletableFuture.supplyAsync(
+                        () -> {
+                            Optional<Slice<T>> slice = clock.time(turns::next);
+                            return new Weighed<>(
+                                    slice, 1 + slice.map(Slice::bytes).orElse(0L));
+                        },
+                        sequencer),
+                READS_QUEUED,
+                OptionalLong.empty());
     }
 
     private Turns<T> turnsOver(List<Piece> own, long epoch, SourceLedger ledger) {
@@ -91,11 +95,18 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
         long inWindow = Math.min(window.rows(), window.bytes() / Math.max(1, source.bytesInRow()));
         int lanes = Interleaving.lanesFor(source);
         // What one window holds needs no cutting to be mixed.
-        boolean uncut = context.wholeSplits() || (own.stream().allMatch(Piece::isCounted) && own.stream().mapToLong(Piece::size).sum() <= inWindow);
-        List<List<Piece>> order = seed == null ? List.of(own) : Interleaving.lanes(own, lanes, !uncut, Seeds.mix(seed, epoch));
+        boolean uncut = context.wholeSplits()
+                || (own.stream().allMatch(Piece::isCounted)
+                        && own.stream().mapToLong(Piece::size).sum() <= inWindow);
+        List<List<Piece>> order = seed == null
+                ? List.of(own)
+                : Interleaving.lanes(
+                        own, lanes, uncut ? Long.MAX_VALUE : inWindow / lanes / 2 + 1, Seeds.mix(seed, epoch));
         boolean marksEnds = context.wholeSplits() && !ledger.isReplay();
         return new Turns<>(
-                order.stream().map(pieces -> new Lane<>(source, pieces, ledger, marksEnds)).toList(),
+                order.stream()
+                        .map(pieces -> new Lane<>(source, pieces, ledger, marksEnds))
+                        .toList(),
                 Math.max(SHORTEST_TURN, inWindow / lanes),
                 readers);
     }
@@ -104,7 +115,9 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
         Piece piece = slice.piece();
         Chunk<T> chunk = piece == null
                 ? Chunk.empty()
-                : slice.block() == null ? Chunks.ending(List.of(piece.split()), Cut.Kind.END) : rowsOf(slice, piece, atStart, dealt);
+                : slice.block() == null
+                        ? Chunks.ending(List.of(piece.split()), Cut.Kind.END)
+                        : rowsOf(slice, piece, atStart, dealt);
         int stride = dealt ? 1 : context.topology().worldSize();
         return chunk.with(chunk.trail().at(new Trail.Place(slice.shift(), slice.to() + slice.shift(), stride)));
     }
@@ -120,15 +133,21 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
         return slice.decode(source, wanted, context.tolerant());
     }
 
-
     @Override
     public Map<String, String> identity() {
         Map<String, String> own = source.identity();
         List<SplitInfo> listed = source.splits();
         return !own.isEmpty()
                 ? own
-                : Map.of("splits", "%d #%08x".formatted(
-                        listed.size(), listed.stream().map(split -> split.name() + " " + split.rows()).toList().hashCode()));
+                : Map.of(
+                        "splits",
+                        "%d #%08x"
+                                .formatted(
+                                        listed.size(),
+                                        listed.stream()
+                                                .map(split -> split.name() + " " + split.rows())
+                                                .toList()
+                                                .hashCode()));
     }
 
     @Override
@@ -150,7 +169,8 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
 
     @Override
     public void close() {
-        try (readers; sequencer) {
+        try (readers;
+                sequencer) {
             replace(null);
         }
     }

@@ -1,28 +1,29 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.spi.SplitInfo;
-import dev.millrace.streams.internal.ledger.Share;
-import java.util.List;
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
-import java.util.Set;
-import java.util.Map;
 import dev.millrace.sampling.Topology;
-import java.util.function.ToLongFunction;
-import java.util.stream.IntStream;
-import dev.millrace.streams.Shuffle;
-import dev.millrace.streams.SourceException;
-import java.util.ArrayList;
-import dev.millrace.streams.internal.ledger.TrackedSplit;
+import dev.millrace.spi.SplitInfo;
 import dev.millrace.spi.SplitSource;
+import dev.millrace.streams.Shuffle;
+import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.SourceException;
+import dev.millrace.streams.internal.ledger.Share;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
+import dev.millrace.streams.internal.workers.OrderedTasks;
+import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
-import dev.millrace.streams.internal.workers.OrderedTasks;
-import dev.millrace.streams.internal.ledger.SourceLedger;
-import dev.millrace.streams.SourceContext;
-import java.util.stream.Collectors;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
+import java.util.Set;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** A source's splits as one run sees them, and which pieces of them a rank reads. */
 final class Survey {
     private static final Logger LOG = LoggerFactory.getLogger(SplitSource.class);
@@ -56,13 +57,19 @@ final class Survey {
             return new Part(splits, false);
         }
         if (source.keepsSplitsWhole()) {
-            return new Part(splits.stream().filter(split -> split.split().owner(0, topology.worldSize()) == topology.rank()).toList(), false);
+            return new Part(
+                    splits.stream()
+                            .filter(split -> split.split().owner(0, topology.worldSize()) == topology.rank())
+                            .toList(),
+                    false);
         }
         if (ledger.mayBeCutShort() && !context.wholeSplits()) {
             // The ranks go through one order together, so that the mix leaves out the same rows at any world size.
             return new Part(splits, true);
         }
-        return ledger.share(() -> chooseShare(ledger.copy())).map(share -> new Part(piecesOf(share), false)).orElse(new Part(splits, true));
+        return ledger.share(() -> chooseShare(ledger.copy()))
+                .map(share -> new Part(piecesOf(share), false))
+                .orElse(new Part(splits, true));
     }
 
     private Optional<Share> chooseShare(SourceLedger ledger) {
@@ -70,29 +77,39 @@ final class Survey {
         if (counted && !context.wholeSplits()) {
             return Optional.of(Sharing.byRows(splits, ledger, topology));
         }
-        ToLongFunction<Piece> sizeOf = split -> counted ? split.size() - ledger.resumeOffset(split.split()) : split.info().bytes();
+        ToLongFunction<Piece> sizeOf = split -> counted
+                ? split.size() - ledger.resumeOffset(split.split())
+                : split.info().bytes();
         return context.wholeSplits() || Sharing.areEven(splits, topology.worldSize())
                 ? Optional.of(Sharing.whole(splits, split -> Math.max(1, sizeOf.applyAsLong(split)), topology))
                 : Optional.empty();
     }
 
     private List<Piece> piecesOf(Share share) {
-        Map<String, Piece> byName = splits.stream().collect(Collectors.toMap(split -> split.info().name(), split -> split));
-        return share.intervals().stream().map(interval -> {
-            Piece split = byName.get(interval.split());
-            if (split == null) {
-                throw new SourceException("The saved state has the split " + interval.split() + ", and " + source + " does not");
-            }
-            return split.between(interval.from(), Math.min(interval.to(), split.to()));
-        }).toList();
+        Map<String, Piece> byName =
+                splits.stream().collect(Collectors.toMap(split -> split.info().name(), split -> split));
+        return share.intervals().stream()
+                .map(interval -> {
+                    Piece split = byName.get(interval.split());
+                    if (split == null) {
+                        throw new SourceException(
+                                "The saved state has the split " + interval.split() + ", and " + source + " does not");
+                    }
+                    return split.between(interval.from(), Math.min(interval.to(), split.to()));
+                })
+                .toList();
     }
 
     static List<Piece> wholePieces(SplitSource<?> source, List<SplitInfo> infos) {
-        return IntStream.range(0, infos.size()).mapToObj(number -> {
-            SplitInfo info = infos.get(number);
-            TrackedSplit split = new TrackedSplit(info.name(), info.place(), number, !source.keepsSplitsWhole(), 0);
-            return new Piece(info, split, 0, info.rows().isExact() ? info.rows().count() : Long.MAX_VALUE);
-        }).toList();
+        return IntStream.range(0, infos.size())
+                .mapToObj(number -> {
+                    SplitInfo info = infos.get(number);
+                    TrackedSplit split =
+                            new TrackedSplit(info.name(), info.place(), number, !source.keepsSplitsWhole(), 0);
+                    return new Piece(
+                            info, split, 0, info.rows().isExact() ? info.rows().count() : Long.MAX_VALUE);
+                })
+                .toList();
     }
 
     private boolean needsMeasuring(List<Piece> listed) {
@@ -103,19 +120,23 @@ final class Survey {
         int world = topology.worldSize();
         return world == 1
                 ? context.shuffle() != null && listed.size() < Interleaving.LANES
-                : !source.keepsSplitsWhole() && (listed.size() < Interleaving.LANES * world || !Sharing.areEven(listed, world));
+                : !source.keepsSplitsWhole()
+                        && (listed.size() < Interleaving.LANES * world || !Sharing.areEven(listed, world));
     }
 
     private List<SplitInfo> measured(List<SplitInfo> infos) {
         List<SplitInfo> measured = new ArrayList<>();
         Iterator<SplitInfo> each = infos.iterator();
-        OrderedTasks.<SplitInfo, SplitInfo>map(() -> each.hasNext() ? each.next() : null, info -> {
-            try {
-                return new Weighed<>(source.measure(info), 1);
-            } catch (Exception e) {
-                throw Lane.cannotRead(info, e);
-            }
-        }, measured::add);
+        OrderedTasks.<SplitInfo, SplitInfo>map(
+                () -> each.hasNext() ? each.next() : null,
+                info -> {
+                    try {
+                        return new Weighed<>(source.measure(info), 1);
+                    } catch (Exception e) {
+                        throw Lane.cannotRead(info, e);
+                    }
+                },
+                measured::add);
         return measured;
     }
 
@@ -123,29 +144,41 @@ final class Survey {
         Set<String> names = new HashSet<>();
         for (Piece split : splits) {
             if (!names.add(split.info().name())) {
-                throw new SourceException("Two splits of " + source + " are named " + split.info().name());
+                throw new SourceException(
+                        "Two splits of " + source + " are named " + split.info().name());
             }
         }
         if ((context.wholeSplits() || source.keepsSplitsWhole()) && topology.worldSize() > Math.max(1, splits.size())) {
-            throw new SourceException("%s cannot go to %d ranks, since %s; use fewer ranks or more splits".formatted(
-                    source, topology.worldSize(), context.wholeSplits() ? "a step with state reads each split whole" : "each split is read whole"));
+            throw new SourceException("%s cannot go to %d ranks, since %s; use fewer ranks or more splits"
+                    .formatted(
+                            source,
+                            topology.worldSize(),
+                            context.wholeSplits()
+                                    ? "a step with state reads each split whole"
+                                    : "each split is read whole"));
         }
     }
 
     private void warnOfPoorShuffle() {
         Shuffle shuffle = context.shuffle();
-        long places = splits.stream().mapToLong(split -> 1 + (context.wholeSplits() ? 0 : split.info().seekPoints().size())).sum();
+        long places = splits.stream()
+                .mapToLong(split -> 1
+                        + (context.wholeSplits() ? 0 : split.info().seekPoints().size()))
+                .sum();
         int lanes = Interleaving.lanesFor(source);
         if (shuffle != null && places >= ENOUGH_PLACES && lanes < ENOUGH_PLACES) {
             LOG.warn(
                     "Each open reader of {} holds {} MiB, so shuffle mixes rows from just {} places at a time. If it is sorted, put cache() before shuffle, or read fewer columns",
-                    source, source.bytesToOpen() >> 20, lanes);
+                    source,
+                    source.bytesToOpen() >> 20,
+                    lanes);
         }
         if (shuffle != null && places < ENOUGH_PLACES) {
             int window = shuffle.window().rows();
             long bytesInRow = Math.max(PACKED_ROW_BYTES, source.bytesInRow());
             splits.stream()
-                    .filter(split -> (split.isCounted() ? split.size() : split.info().bytes() / bytesInRow) > 2L * window)
+                    .filter(split ->
+                            (split.isCounted() ? split.size() : split.info().bytes() / bytesInRow) > 2L * window)
                     .findFirst()
                     .ifPresent(split -> LOG.warn(
                             "{} can only be read from its start{}, so shuffle mixes just {} neighbouring rows at a time. If it is sorted, put cache() before shuffle",

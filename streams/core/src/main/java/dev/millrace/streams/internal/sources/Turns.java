@@ -1,16 +1,17 @@
 package dev.millrace.streams.internal.sources;
 
-import java.util.List;
-import dev.millrace.streams.internal.workers.MemoryBudget;
-import java.util.Deque;
-import dev.millrace.streams.internal.workers.OrderedTasks;
-import java.util.OptionalLong;
 import dev.millrace.streams.Workers;
-import java.util.ArrayDeque;
-import java.util.concurrent.CompletableFuture;
-import java.util.Optional;
-import java.util.Arrays;
+import dev.millrace.streams.internal.workers.MemoryBudget;
+import dev.millrace.streams.internal.workers.OrderedTasks;
 import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+
 /**
  * Gives the slices of some lanes, a turn of each in a round. The order depends on counts alone, so it is the same whatever a resumed run
  * leaves out. The lanes of a round are read at once.
@@ -55,10 +56,14 @@ final class Turns<T> {
     }
 
     private void startRound() {
-        OptionalLong lowest = lanes.stream().filter(lane -> !lane.hasEnded()).mapToLong(Lane::position).min();
+        OptionalLong lowest = lanes.stream()
+                .filter(lane -> !lane.hasEnded())
+                .mapToLong(Lane::position)
+                .min();
         if (lowest.isEmpty()) {
             ended = true;
-            ready.add(new Slice<>(null, 0, 0, null, lanes.stream().mapToLong(Lane::position).sum()));
+            ready.add(new Slice<>(
+                    null, 0, 0, null, lanes.stream().mapToLong(Lane::position).sum()));
             return;
         }
         long start = lowest.getAsLong() / turn * turn;

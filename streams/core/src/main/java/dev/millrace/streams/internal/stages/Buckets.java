@@ -1,9 +1,9 @@
 package dev.millrace.streams.internal.stages;
 
-import dev.millrace.streams.Chunk;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.internal.collate.Fields;
 import dev.millrace.sampling.internal.TokenBudget;
+import dev.millrace.streams.Chunk;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,11 +1,5 @@
 package dev.millrace.streams.internal.stages;
 
-import dev.millrace.streams.Workers;
-import dev.millrace.streams.Step;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.streams.RowFunction;
-import dev.millrace.streams.internal.chunks.RowSteps;
 import static java.util.Objects.requireNonNull;
 
 import akka.NotUsed;
@@ -19,6 +13,12 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.RowFunction;
+import dev.millrace.streams.Step;
+import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.RowSteps;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -36,7 +36,8 @@ public final class Collating {
         }
 
         Rows rowsOf(Chunk<?> left) {
-            return rows.select(left.origins().stream().mapToInt(input.origins()::indexOf).toArray());
+            return rows.select(
+                    left.origins().stream().mapToInt(input.origins()::indexOf).toArray());
         }
     }
 
@@ -46,8 +47,16 @@ public final class Collating {
                 task(before, chunk -> new Collated(chunk, collator.collate(chunk.values(), chunk.origins())));
         boolean onlyCollates = before.equals(Step.identity());
         // Collated again without a bad row, so that its keys and types leave no trace.
-        return OrderedParallel.on(workers, name, parallel, Collated::bytes, chunk -> onlyCollates && collator.isReady(chunk.values()))
-                .via(ordered(earlier, (whole, left) -> collator.collate(left.values(), left.origins()), (batch, schema) -> collator.conform(batch.input.values(), batch.rows, schema)));
+        return OrderedParallel.on(
+                        workers,
+                        name,
+                        parallel,
+                        Collated::bytes,
+                        chunk -> onlyCollates && collator.isReady(chunk.values()))
+                .via(ordered(
+                        earlier,
+                        (whole, left) -> collator.collate(left.values(), left.origins()),
+                        (batch, schema) -> collator.conform(batch.input.values(), batch.rows, schema)));
     }
 
     public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> apply(
@@ -57,9 +66,16 @@ public final class Collating {
             RowFunction<Chunk<R>, ? extends Map<String, ?>> function,
             Collator collator,
             Schema earlier) {
-        return OrderedParallel.on(workers, name, task(before, chunk -> call(name, function, chunk, collator)), Collated::bytes, chunk -> false)
+        return OrderedParallel.on(
+                        workers,
+                        name,
+                        task(before, chunk -> call(name, function, chunk, collator)),
+                        Collated::bytes,
+                        chunk -> false)
                 .via(ordered(
-                        earlier, Collated::rowsOf, (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema))));
+                        earlier,
+                        Collated::rowsOf,
+                        (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema))));
     }
 
     public static <T> Chunk<Row> alone(
@@ -125,10 +141,14 @@ public final class Collating {
                 .statefulMap(
                         () -> earlier,
                         (schema, whole) -> RowSteps.dropping(whole.input, left -> {
-                            Collated batch = left.size() == whole.rows.size() ? whole : new Collated(left, keep.apply(whole, left));
+                            Collated batch = left.size() == whole.rows.size()
+                                    ? whole
+                                    : new Collated(left, keep.apply(whole, left));
                             Rows rows = batch.rows.isEmpty() ? batch.rows : conform.apply(batch, schema);
                             Schema next = rows.isEmpty() ? schema : Collator.after(batch.input.values(), rows, schema);
-                            return Pair.create(next, Chunks.<Row>ofRows(rows).with(left.trail().withSchema(next)));
+                            return Pair.create(
+                                    next,
+                                    Chunks.<Row>ofRows(rows).with(left.trail().withSchema(next)));
                         }),
                         schema -> Optional.empty());
     }

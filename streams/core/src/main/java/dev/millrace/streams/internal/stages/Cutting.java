@@ -1,24 +1,26 @@
 package dev.millrace.streams.internal.stages;
 
-import dev.millrace.streams.internal.ledger.TrackedSplit;
-import dev.millrace.rows.Split;
-import dev.millrace.streams.internal.ledger.Skipped;
 import static java.util.Objects.requireNonNull;
+
+import akka.NotUsed;
+import akka.stream.javadsl.Flow;
+import akka.stream.javadsl.Source;
+import dev.millrace.rows.Split;
+import dev.millrace.streams.Chunk;
 import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Trail;
+import dev.millrace.streams.internal.ledger.Cut;
+import dev.millrace.streams.internal.ledger.SettledOffsets;
+import dev.millrace.streams.internal.ledger.Skipped;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.LinkedHashSet;
-import java.util.LinkedHashMap;
-import java.util.Set;
-import akka.stream.javadsl.Flow;
-import dev.millrace.streams.internal.chunks.Trail;
 import java.util.Optional;
-import java.util.ArrayList;
-import akka.NotUsed;
-import dev.millrace.streams.internal.ledger.SettledOffsets;
-import dev.millrace.streams.Chunk;
-import akka.stream.javadsl.Source;
-import dev.millrace.streams.internal.ledger.Cut;
+import java.util.Set;
+
 /**
  * Stands before the first step with state, and decides for all of them where they may be saved and where they finish. Finishing gets a
  * chunk of its own.

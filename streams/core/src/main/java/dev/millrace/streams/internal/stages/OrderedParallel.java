@@ -1,16 +1,5 @@
 package dev.millrace.streams.internal.stages;
 
-import dev.millrace.streams.internal.workers.StageTimes;
-import java.util.OptionalLong;
-import java.util.concurrent.CompletableFuture;
-import dev.millrace.streams.Workers;
-import dev.millrace.streams.internal.workers.MemoryBudget;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.streams.internal.workers.OrderedTasks;
-import java.util.function.Supplier;
-import dev.millrace.streams.internal.workers.Pool;
-import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import akka.NotUsed;
 import akka.stream.Attributes;
 import akka.stream.FlowShape;
@@ -22,14 +11,22 @@ import akka.stream.stage.GraphStage;
 import akka.stream.stage.GraphStageLogic;
 import akka.stream.stage.InHandler;
 import akka.stream.stage.OutHandler;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.workers.MemoryBudget;
+import dev.millrace.streams.internal.workers.OrderedTasks;
+import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
+import dev.millrace.streams.internal.workers.Pool;
+import dev.millrace.streams.internal.workers.StageTimes;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Works on several elements at once and emits the results in order, within its part of the {@link MemoryBudget}. Unlike {@code mapAsync},
  * it delivers every result that precedes a failure, so what a consumer sees does not depend on timing.
@@ -43,7 +40,8 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
     private final OptionalLong maxBytes;
 
     /** Each materialization gets a function from {@code starters}, and calls it in order. {@code maxBytes} overrules the budget. */
-    public OrderedParallel(Supplier<Function<A, CompletableFuture<Weighed<B>>>> starters, int maxElements, OptionalLong maxBytes) {
+    public OrderedParallel(
+            Supplier<Function<A, CompletableFuture<Weighed<B>>>> starters, int maxElements, OptionalLong maxBytes) {
         this.starters = starters;
         this.maxElements = maxElements;
         this.maxBytes = maxBytes;
@@ -55,7 +53,11 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
      * @param trivial the elements that stay on the stream's thread, which saves two hand-overs
      */
     public static <A, B> Flow<A, B, NotUsed> on(
-            Workers workers, String name, Function<A, B> function, ToLongFunction<? super B> bytesOf, Predicate<A> trivial) {
+            Workers workers,
+            String name,
+            Function<A, B> function,
+            ToLongFunction<? super B> bytesOf,
+            Predicate<A> trivial) {
         StageTimes.Clock clock = Pool.timesOf(workers).of(name);
         Function<A, CompletableFuture<Weighed<B>>> start = element -> CompletableFuture.supplyAsync(
                 () -> {
@@ -63,7 +65,8 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
                     return new Weighed<>(result, Math.max(Chunks.estimate(element), bytesOf.applyAsLong(result)));
                 },
                 trivial.test(element) ? Runnable::run : workers);
-        return Flow.fromGraph(new OrderedParallel<>(() -> start, 2 * workers.parallelism(), OptionalLong.empty())).named(name);
+        return Flow.fromGraph(new OrderedParallel<>(() -> start, 2 * workers.parallelism(), OptionalLong.empty()))
+                .named(name);
     }
 
     @Override
@@ -81,7 +84,7 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
         private final OrderedTasks<B> tasks;
         private final Function<A, CompletableFuture<Weighed<B>>> start = starters.get();
         private final AsyncCallback<NotUsed> wakeUp = createAsyncCallback(unused -> advance());
-        private @Nullable CompletableFuture<?> awaited;
+        private boolean awaited;
         private @Nullable Throwable upstreamFailure;
 
         Logic(MemoryBudget budget) {
@@ -129,8 +132,8 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
         private void advance() {
             CompletableFuture<?> oldest = tasks.oldest();
             if (oldest != null && isAvailable(out)) {
-                if (!oldest.isDone() && !oldest.equals(awaited)) {
-                    awaited = oldest;
+                if (!oldest.isDone() && !awaited) {
+                    awaited = true;
                     var unused = oldest.whenComplete((result, failure) -> wakeUp.invoke(NotUsed.getInstance()));
                 } else if (oldest.isDone() && !deliver()) {
                     return;
@@ -150,7 +153,7 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
         /** Returns whether the stream goes on. */
         @SuppressWarnings("unchecked") // A chunk stays a chunk of the same type.
         private boolean deliver() {
-            awaited = null;
+            awaited = false;
             B result;
             try {
                 result = tasks.take();

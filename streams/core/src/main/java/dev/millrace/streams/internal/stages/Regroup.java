@@ -1,12 +1,5 @@
 package dev.millrace.streams.internal.stages;
 
-import dev.millrace.streams.Window;
-import dev.millrace.rows.Rows;
-import dev.millrace.streams.internal.ledger.Skipped;
-import dev.millrace.streams.internal.workers.MemoryBudget;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.rows.internal.storage.Weigher;
 import static java.util.Objects.requireNonNull;
 
 import akka.stream.Attributes;
@@ -18,13 +11,21 @@ import akka.stream.stage.GraphStageLogic;
 import akka.stream.stage.InHandler;
 import akka.stream.stage.OutHandler;
 import akka.stream.stage.TimerGraphStageLogic;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.internal.storage.Weigher;
 import dev.millrace.sampling.LastBatch;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Window;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.ledger.Skipped;
+import dev.millrace.streams.internal.workers.MemoryBudget;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Collects rows into groups, whatever chunks they come in. Both the shuffle window and the batch sampler are this. */
@@ -41,24 +42,27 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
     private final LastBatch shortGroups;
     private final @Nullable Duration maxWait;
     private final Function<Chunk<T>, List<Chunk<T>>> arrange;
+    private final boolean divisible;
 
     /**
      * Makes the stage.
      *
      * @param firstRows if positive, the rows of the first group: what a resumed run has left of its window
-     * @param arrange turns a group into the chunks to emit
+     * @param cut makes batches of a group once it is in {@code order}
      */
     public Regroup(
             Window size,
             int firstRows,
             LastBatch shortGroups,
             @Nullable Duration maxWait,
-            Function<Chunk<T>, List<Chunk<T>>> arrange) {
+            @Nullable Function<Chunk<T>, List<Chunk<T>>> cut,
+            UnaryOperator<Chunk<T>> order) {
         this.size = size;
         this.firstRows = firstRows;
         this.shortGroups = shortGroups;
         this.maxWait = maxWait == null ? null : checkMaxWait(maxWait);
-        this.arrange = arrange;
+        divisible = cut == null;
+        arrange = order.andThen(cut == null ? List::of : cut);
     }
 
     @Override
@@ -87,6 +91,10 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
         private Skipped skipped = Skipped.NONE;
         private long skippedSince;
         private boolean overdue;
+
+        /** If positive, the group is large for the budget, and leaves as copies of about this many rows. */
+        private int rowsInCopy;
+
         private @Nullable Throwable upstreamFailure;
 
         Logic(MemoryBudget budget) {
@@ -153,7 +161,7 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
                     fill();
                 }
                 if (!ready.isEmpty()) {
-                    push(out, ready.remove());
+                    push(out, rowsInCopy > 0 ? nextCopy() : ready.remove());
                 }
             }
             if (!isClosed(in)) {
@@ -172,6 +180,19 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
                     failStage(upstreamFailure);
                 }
             }
+        }
+
+        /** Rows that only point into their window would keep all of it alive while the next one fills. */
+        private Chunk<T> nextCopy() {
+            Chunk<T> next = ready.remove();
+            if (divisible && next.size() > rowsInCopy) {
+                Chunk<T> later = Chunks.slice(next, rowsInCopy, next.size());
+                ready.addFirst(later.with(later.trail().withSkipped(Skipped.NONE)));
+                next = Chunks.slice(next, 0, rowsInCopy);
+            }
+            return next.values() instanceof Rows rows
+                    ? Chunks.<T>ofRows(rows.compact()).with(next.trail())
+                    : next;
         }
 
         private void fill() {
@@ -209,6 +230,8 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
             List<Chunk<T>> chunks;
             if (isFull() || (due && hasShortGroup())) {
                 chunks = arrange.apply(Chunks.concat(group));
+                boolean tight = groupBytes / 2 > budget.part() && group.get(0).values() instanceof Rows;
+                rowsInCopy = tight ? (int) (1 + groupRows * budget.part() / groupBytes) : 0;
                 group.clear();
                 groupRows = 0;
                 groupBytes = 0;

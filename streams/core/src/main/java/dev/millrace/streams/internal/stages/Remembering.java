@@ -1,45 +1,47 @@
 package dev.millrace.streams.internal.stages;
 
-import dev.millrace.streams.internal.ledger.TrackedSplit;
-import java.util.concurrent.Callable;
+import static java.util.Objects.requireNonNull;
+
+import akka.NotUsed;
+import akka.stream.javadsl.Flow;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origin;
+import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.atomic.AtomicReferenceArray;
+import dev.millrace.spi.Emitter;
 import dev.millrace.spi.StatefulStep;
-import java.util.Objects;
-import java.util.Arrays;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Judge;
+import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.ledger.Cut;
+import dev.millrace.streams.internal.ledger.SettledOffsets;
+import dev.millrace.streams.internal.ledger.Skipped;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
+import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import dev.millrace.streams.internal.workers.Pool;
 import dev.millrace.streams.internal.workers.StageTimes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.Set;
-import akka.stream.javadsl.Flow;
-import java.util.Optional;
-import dev.millrace.rows.Origins;
-import java.util.function.Supplier;
-import dev.millrace.rows.DataException;
-import dev.millrace.spi.Emitter;
-import java.util.OptionalLong;
 import java.util.IdentityHashMap;
-import dev.millrace.rows.Origin;
-import dev.millrace.streams.internal.chunks.Judge;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
-import dev.millrace.streams.internal.ledger.Skipped;
-import static java.util.Objects.requireNonNull;
-import dev.millrace.streams.internal.chunks.Chunks;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.ArrayList;
-import java.util.Collections;
-import akka.NotUsed;
-import dev.millrace.streams.internal.ledger.SettledOffsets;
-import dev.millrace.streams.Chunk;
-import dev.millrace.streams.internal.chunks.RowSteps;
-import dev.millrace.streams.Workers;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import dev.millrace.streams.internal.ledger.Cut;
-import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /** Runs one step with state: an instance for each split, several splits at once. It follows a {@link Cutting}. */
 public final class Remembering<T, R> {
     private static final String NAME = "mapWithState";
@@ -56,7 +58,11 @@ public final class Remembering<T, R> {
     private final Map<Split, Instance> instances = new HashMap<>();
     private final Set<Object> inUse = Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
 
-    private Remembering(Workers workers, Supplier<? extends StatefulStep<? super T, R>> steps, int number, Map<String, SettledOffsets> atStart) {
+    private Remembering(
+            Workers workers,
+            Supplier<? extends StatefulStep<? super T, R>> steps,
+            int number,
+            Map<String, SettledOffsets> atStart) {
         this.workers = workers;
         this.steps = steps;
         this.number = number;
@@ -65,9 +71,14 @@ public final class Remembering<T, R> {
     }
 
     public static <T, R> Flow<Chunk<T>, Chunk<R>, NotUsed> stage(
-            Workers workers, Supplier<? extends StatefulStep<? super T, R>> steps, int number, Map<String, SettledOffsets> atStart) {
+            Workers workers,
+            Supplier<? extends StatefulStep<? super T, R>> steps,
+            int number,
+            Map<String, SettledOffsets> atStart) {
         return Flow.fromGraph(new OrderedParallel<Chunk<T>, Chunk<R>>(
-                        () -> new Remembering<T, R>(workers, steps, number, atStart)::start, 2 * workers.parallelism(), OptionalLong.empty()))
+                        () -> new Remembering<T, R>(workers, steps, number, atStart)::start,
+                        2 * workers.parallelism(),
+                        OptionalLong.empty()))
                 .named(NAME);
     }
 
@@ -78,21 +89,26 @@ public final class Remembering<T, R> {
         Map<Split, IntStream.Builder> rowsOf = new LinkedHashMap<>();
         cuts.forEach(cut -> rowsOf.put(cut.split(), IntStream.builder()));
         for (int row = 0; row < work.chunk.size(); row++) {
-            rowsOf.computeIfAbsent(work.chunk.origins().split(row), unused -> IntStream.builder()).add(row);
+            rowsOf.computeIfAbsent(work.chunk.origins().split(row), unused -> IntStream.builder())
+                    .add(row);
         }
         List<CompletableFuture<?>> tasks = new ArrayList<>();
         rowsOf.forEach((split, rows) -> {
             Instance instance = instances.computeIfAbsent(split, Instance::new);
-            instance.latest = instance.latest.thenApplyAsync(going -> going && clock.time(() -> instance.work(work, rows.build().toArray())), workers);
+            instance.latest = instance.latest.thenApplyAsync(
+                    going -> going
+                            && clock.time(() -> instance.work(work, rows.build().toArray())),
+                    workers);
             tasks.add(instance.latest);
         });
         if (ending != null && ending.kind() == Cut.Kind.END) {
             instances.remove(ending.split());
         }
-        return CompletableFuture.allOf(tasks.toArray(CompletableFuture<?>[]::new)).thenApply(unused -> {
-            Chunk<R> result = work.result();
-            return new Weighed<>(result, Math.max(Chunks.estimate(input), Chunks.estimate(result)));
-        });
+        return CompletableFuture.allOf(tasks.toArray(CompletableFuture<?>[]::new))
+                .thenApply(unused -> {
+                    Chunk<R> result = work.result();
+                    return new Weighed<>(result, Math.max(Chunks.estimate(input), Chunks.estimate(result)));
+                });
     }
 
     /** Adds a last row that stands for finishing. Whether the end gives any rows is then up to this step again. */
@@ -124,17 +140,23 @@ public final class Remembering<T, R> {
         }
 
         Chunk<R> result() {
-            List<Cut> cuts = chunk.trail().skipped().cuts().stream().map(cut -> saved.get(cut.split())).filter(Objects::nonNull).toList();
-            return RowSteps.expand(chunk.with(chunk.trail().withSkipped(chunk.trail().skipped().withCuts(cuts))), NAME, (row, value, out) -> {
-                Outcome<R> outcome = requireNonNull(outcomes.get(row), "an earlier row of the split failed");
-                if (outcome.failure instanceof Error error) {
-                    throw error;
-                }
-                if (outcome.failure instanceof Exception exception) {
-                    throw exception;
-                }
-                out.addAll(outcome.rows);
-            });
+            List<Cut> cuts = chunk.trail().skipped().cuts().stream()
+                    .map(cut -> saved.get(cut.split()))
+                    .filter(Objects::nonNull)
+                    .toList();
+            return RowSteps.expand(
+                    chunk.with(chunk.trail().withSkipped(chunk.trail().skipped().withCuts(cuts))),
+                    NAME,
+                    (row, value, out) -> {
+                        Outcome<R> outcome = requireNonNull(outcomes.get(row), "an earlier row of the split failed");
+                        if (outcome.failure instanceof Error error) {
+                            throw error;
+                        }
+                        if (outcome.failure instanceof Exception exception) {
+                            throw exception;
+                        }
+                        out.addAll(outcome.rows);
+                    });
         }
     }
 
@@ -200,8 +222,8 @@ public final class Remembering<T, R> {
             }
             byte[] state = call("saving", own::save);
             if (state.length > MAX_STATE_BYTES) {
-                throw new DataException(
-                        "The step with state saved %d bytes for %s, and the limit is %d".formatted(state.length, split, MAX_STATE_BYTES));
+                throw new DataException("The step with state saved %d bytes for %s, and the limit is %d"
+                        .formatted(state.length, split, MAX_STATE_BYTES));
             }
             recordsUntilSave = state.length / SAVED_BYTES_A_RECORD;
             return cut.with(state.clone(), Arrays.equals(state, whenNew));
@@ -210,7 +232,8 @@ public final class Remembering<T, R> {
         private StatefulStep<? super T, R> begin() {
             StatefulStep<? super T, R> own = call("making", steps::get);
             if (!inUse.add(own)) {
-                throw new DataException("The supplier of mapWithState gave one step for two splits; have it make a new one each time");
+                throw new DataException(
+                        "The supplier of mapWithState gave one step for two splits; have it make a new one each time");
             }
             if (split instanceof TrackedSplit) {
                 whenNew = call("saving", own::save).clone();

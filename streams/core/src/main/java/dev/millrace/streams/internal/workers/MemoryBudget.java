@@ -1,7 +1,8 @@
 package dev.millrace.streams.internal.workers;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import akka.stream.Attributes;
+import java.util.concurrent.atomic.AtomicInteger;
+
 /** The bytes that the stages of a graph may hold ahead of its consumer. Each stage that holds any gets an equal part. */
 public final class MemoryBudget implements Attributes.Attribute {
     /** Two shuffle windows, and the rest of the program. */

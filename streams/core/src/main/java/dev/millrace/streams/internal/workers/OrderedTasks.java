@@ -1,17 +1,18 @@
 package dev.millrace.streams.internal.workers;
 
-import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Consumer;
-import java.util.concurrent.CompletionException;
-import java.util.Deque;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CancellationException;
-import java.util.ArrayDeque;
-import java.util.function.Function;
 import dev.millrace.streams.Workers;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Tasks that run at once and whose results are taken in order. They are bounded in number and in bytes: a task that has not finished is
  * taken to be as large as the latest results were. One thread at a time uses it.

@@ -1,15 +1,16 @@
 package dev.millrace.streams.internal.workers;
 
-import java.util.Map;
-import dev.millrace.rows.internal.collate.Collator;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.ExecutorService;
 import dev.millrace.internal.Threads;
-import java.util.concurrent.ThreadPoolExecutor;
-import dev.millrace.streams.Workers;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.millrace.rows.Collation;
+import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.streams.Workers;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
 /** A fixed number of threads, started on need. Pools of one run share their {@link StageTimes}. */
 public final class Pool implements Workers {
     private final int parallelism;
@@ -36,7 +37,8 @@ public final class Pool implements Workers {
 
     public static int checkParallelism(int parallelism) {
         if (parallelism < 1 || parallelism > MAX_PARALLELISM) {
-            throw new IllegalArgumentException("parallelism must be from 1 to " + MAX_PARALLELISM + " threads, got " + parallelism);
+            throw new IllegalArgumentException(
+                    "parallelism must be from 1 to " + MAX_PARALLELISM + " threads, got " + parallelism);
         }
         return parallelism;
     }
@@ -46,7 +48,9 @@ public final class Pool implements Workers {
     }
 
     public static Collator collatorOf(Workers workers, Collation collation) {
-        return workers instanceof Pool own ? own.collators.computeIfAbsent(collation, Collator::new) : new Collator(collation);
+        return workers instanceof Pool own
+                ? own.collators.computeIfAbsent(collation, Collator::new)
+                : new Collator(collation);
     }
 
     /** Returns how many row structures collation has built a plan for. */

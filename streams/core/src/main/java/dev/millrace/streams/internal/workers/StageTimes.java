@@ -2,7 +2,6 @@ package dev.millrace.streams.internal.workers;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.Internal;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;

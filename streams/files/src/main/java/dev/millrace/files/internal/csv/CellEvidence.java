@@ -1,11 +1,11 @@
 package dev.millrace.files.internal.csv;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.Texts;
 import dev.millrace.files.internal.text.DateEvidence;
 import dev.millrace.files.internal.text.NumberText;
-import dev.millrace.files.internal.DataFile;
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.rows.ColumnType;
 import dev.millrace.streams.SourceException;
 import java.nio.CharBuffer;

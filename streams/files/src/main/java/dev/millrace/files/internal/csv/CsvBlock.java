@@ -1,7 +1,7 @@
 package dev.millrace.files.internal.csv;
 
-import dev.millrace.files.internal.TableBlock;
 import dev.millrace.files.internal.DataFile;
+import dev.millrace.files.internal.TableBlock;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;

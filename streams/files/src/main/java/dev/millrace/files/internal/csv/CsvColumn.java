@@ -1,12 +1,12 @@
 package dev.millrace.files.internal.csv;
 
-import dev.millrace.files.internal.Texts;
-import dev.millrace.files.internal.FileOptions;
-import dev.millrace.files.DateOrder;
-import dev.millrace.files.internal.text.Dates;
-import dev.millrace.files.internal.text.NumberText;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.files.DateOrder;
+import dev.millrace.files.internal.FileOptions;
+import dev.millrace.files.internal.Texts;
+import dev.millrace.files.internal.text.Dates;
+import dev.millrace.files.internal.text.NumberText;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ColumnType.Dense;

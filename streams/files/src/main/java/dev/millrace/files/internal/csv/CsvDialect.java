@@ -1,16 +1,16 @@
 package dev.millrace.files.internal.csv;
 
-import dev.millrace.files.FileSource;
-import dev.millrace.files.internal.text.TextInput;
-import dev.millrace.files.internal.Texts;
-import dev.millrace.files.internal.FileOptions;
-import dev.millrace.files.internal.DataFile;
 import static java.util.Objects.requireNonNull;
 
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.CsvRecord;
 import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
+import dev.millrace.files.FileSource;
+import dev.millrace.files.internal.DataFile;
+import dev.millrace.files.internal.FileOptions;
+import dev.millrace.files.internal.Texts;
+import dev.millrace.files.internal.text.TextInput;
 import dev.millrace.streams.SourceException;
 import java.io.BufferedReader;
 import java.io.IOException;

@@ -1,33 +1,32 @@
 package dev.millrace.files.internal.csv;
 
-import dev.millrace.files.internal.FileOptions;
-import dev.millrace.spi.SplitReader;
-import dev.millrace.files.internal.text.TextIndex;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.millrace.rows.Row;
-import dev.millrace.spi.InputFile;
-import dev.millrace.files.internal.text.Indexer;
-import dev.millrace.files.internal.text.DateEvidence;
-import dev.millrace.files.internal.DataFile;
-import java.util.Objects;
-import dev.millrace.streams.internal.workers.OrderedTasks;
-import dev.millrace.spi.SplitInfo;
-import dev.millrace.files.internal.Texts;
-import dev.millrace.spi.TableFormat;
-import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.files.internal.DataFile;
+import dev.millrace.files.internal.FileOptions;
+import dev.millrace.files.internal.Texts;
+import dev.millrace.files.internal.text.DateEvidence;
+import dev.millrace.files.internal.text.Indexer;
+import dev.millrace.files.internal.text.TextIndex;
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
-import dev.millrace.sampling.Length;
+import dev.millrace.spi.InputFile;
+import dev.millrace.spi.SplitInfo;
+import dev.millrace.spi.SplitReader;
+import dev.millrace.spi.TableFormat;
 import dev.millrace.streams.SourceException;
+import dev.millrace.streams.internal.workers.OrderedTasks;
+import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -73,7 +72,6 @@ public final class CsvTable implements TableFormat.Table {
         return schema;
     }
 
-
     @Override
     public SplitInfo describe(InputFile file, SplitInfo known) {
         TextIndex index = indexes.get(file);
@@ -86,7 +84,12 @@ public final class CsvTable implements TableFormat.Table {
         if (!indexes.containsKey(file) && Indexer.canSeek(file, options.encoding())) {
             Indexer indexer = new Indexer(file);
             try (CsvTokenizer tokens = fromStart(file, indexer)) {
-                indexes.put(file, indexer.finish(Stream.generate(tokens::next).takeWhile(Objects::nonNull).mapToLong(cells -> cells.rows).sum()));
+                indexes.put(
+                        file,
+                        indexer.finish(Stream.generate(tokens::next)
+                                .takeWhile(Objects::nonNull)
+                                .mapToLong(cells -> cells.rows)
+                                .sum()));
             }
         }
         return describe(file, known);
@@ -95,12 +98,15 @@ public final class CsvTable implements TableFormat.Table {
     @Override
     public SplitReader<Row> open(InputFile input, long from, long to) {
         DataFile file = (DataFile) input;
-        CsvTokenizer tokens = new CsvTokenizer(file, dialect(file), options.encoding(), TextIndex.before(indexes.get(file), from), to, null);
+        CsvTokenizer tokens = new CsvTokenizer(
+                file, dialect(file), options.encoding(), TextIndex.before(indexes.get(file), from), to, null);
         return new SplitReader<>() {
             @Override
             public @Nullable CsvBlock next() {
                 CsvCells cells = tokens.next();
-                return cells == null ? null : new CsvBlock(file, dialect(file), requireNonNull(columns.get(file)), cells);
+                return cells == null
+                        ? null
+                        : new CsvBlock(file, dialect(file), requireNonNull(columns.get(file)), cells);
             }
 
             @Override
@@ -111,7 +117,8 @@ public final class CsvTable implements TableFormat.Table {
     }
 
     private CsvTokenizer fromStart(DataFile file, Indexer indexer) {
-        return new CsvTokenizer(file, dialect(file), options.encoding(), TextIndex.Start.OF_FILE, Long.MAX_VALUE, indexer);
+        return new CsvTokenizer(
+                file, dialect(file), options.encoding(), TextIndex.Start.OF_FILE, Long.MAX_VALUE, indexer);
     }
 
     private CsvDialect dialect(DataFile file) {

@@ -1,7 +1,7 @@
 package dev.millrace.files.internal.csv;
 
-import dev.millrace.files.internal.text.Dates;
 import de.siegmar.fastcsv.reader.CsvRecord;
+import dev.millrace.files.internal.text.Dates;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;

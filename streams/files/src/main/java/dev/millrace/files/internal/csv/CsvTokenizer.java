@@ -1,13 +1,13 @@
 package dev.millrace.files.internal.csv;
 
-import dev.millrace.files.internal.text.TextIndex;
-import dev.millrace.files.internal.text.TextInput;
-import dev.millrace.files.internal.text.Indexer;
-import dev.millrace.files.internal.DataFile;
 import de.siegmar.fastcsv.reader.CsvCallbackHandler;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.RecordType;
+import dev.millrace.files.internal.DataFile;
+import dev.millrace.files.internal.text.Indexer;
+import dev.millrace.files.internal.text.TextIndex;
+import dev.millrace.files.internal.text.TextInput;
 import dev.millrace.streams.SourceException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -44,7 +44,13 @@ final class CsvTokenizer extends CsvCallbackHandler<Boolean> implements AutoClos
     private int lastFilled;
 
     /** Reads from a row up to about the row {@code end}. */
-    CsvTokenizer(DataFile file, CsvDialect dialect, Charset encoding, TextIndex.Start first, long end, @Nullable Indexer indexer) {
+    CsvTokenizer(
+            DataFile file,
+            CsvDialect dialect,
+            Charset encoding,
+            TextIndex.Start first,
+            long end,
+            @Nullable Indexer indexer) {
         linesBefore = first.line() - 1;
         this.end = end;
         this.indexer = indexer;

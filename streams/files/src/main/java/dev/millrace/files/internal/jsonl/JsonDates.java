@@ -1,9 +1,9 @@
 package dev.millrace.files.internal.jsonl;
 
+import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
 import dev.millrace.files.internal.text.DateEvidence;
 import dev.millrace.files.internal.text.Dates;
-import dev.millrace.files.internal.DataFile;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
 import java.util.HashMap;

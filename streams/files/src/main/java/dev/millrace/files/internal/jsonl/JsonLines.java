@@ -1,9 +1,9 @@
 package dev.millrace.files.internal.jsonl;
 
+import dev.millrace.files.internal.DataFile;
+import dev.millrace.files.internal.text.Indexer;
 import dev.millrace.files.internal.text.TextIndex;
 import dev.millrace.files.internal.text.TextInput;
-import dev.millrace.files.internal.text.Indexer;
-import dev.millrace.files.internal.DataFile;
 import java.io.BufferedReader;
 import java.io.FilterReader;
 import java.io.IOException;
@@ -25,10 +25,10 @@ final class JsonLines implements AutoCloseable {
 
     /** Rows of text, and the number of the line that each is on. */
     record Lines(long firstRow, List<String> texts, long[] numbers) {
- long characters() {
- return texts.stream().mapToLong(String::length).sum();
- }
- }
+        long characters() {
+            return texts.stream().mapToLong(String::length).sum();
+        }
+    }
 
     /** Reads from a row up to the row {@code end}. */
     JsonLines(DataFile file, Charset encoding, TextIndex.Start first, long end, @Nullable Indexer indexer) {
@@ -71,9 +71,9 @@ final class JsonLines implements AutoCloseable {
                 }
                 if (!text.isBlank()) {
                     if (indexer != null) {
- indexer.rowStarts(row + texts.size(), line);
- }
- numbers[texts.size()] = line;
+                        indexer.rowStarts(row + texts.size(), line);
+                    }
+                    numbers[texts.size()] = line;
                     texts.add(text);
                     characters += text.length();
                 }

@@ -1,47 +1,44 @@
 package dev.millrace.files.internal.jsonl;
 
-import java.util.concurrent.atomic.LongAdder;
-import dev.millrace.files.internal.FileOptions;
-import dev.millrace.spi.SplitReader;
-import dev.millrace.files.internal.text.TextIndex;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
-import dev.millrace.rows.Row;
-import dev.millrace.spi.InputFile;
-import dev.millrace.files.internal.text.Indexer;
-import dev.millrace.files.internal.DataFile;
-import dev.millrace.files.internal.TableBlock;
-import java.util.Objects;
-import dev.millrace.streams.internal.workers.OrderedTasks;
-import dev.millrace.spi.SplitInfo;
-import dev.millrace.files.internal.Texts;
-import dev.millrace.spi.TableFormat;
-import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
-import dev.millrace.spi.Block;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.files.internal.DataFile;
+import dev.millrace.files.internal.FileOptions;
+import dev.millrace.files.internal.TableBlock;
+import dev.millrace.files.internal.Texts;
+import dev.millrace.files.internal.text.Indexer;
+import dev.millrace.files.internal.text.TextIndex;
 import dev.millrace.rows.Collation;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origins;
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.codec.ExactJson;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.rows.internal.collate.KeyGrowth;
-import dev.millrace.sampling.Length;
+import dev.millrace.spi.Block;
+import dev.millrace.spi.InputFile;
+import dev.millrace.spi.SplitInfo;
+import dev.millrace.spi.SplitReader;
+import dev.millrace.spi.TableFormat;
 import dev.millrace.streams.SourceException;
+import dev.millrace.streams.internal.workers.OrderedTasks;
+import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** JSON Lines files. Their values are collated by the same rules as Java maps, and strings that are all dates become times. */
@@ -81,7 +78,6 @@ public final class JsonTable implements TableFormat.Table {
         return schema;
     }
 
-
     @Override
     public SplitInfo describe(InputFile file, SplitInfo known) {
         TextIndex index = indexes.get(file);
@@ -94,7 +90,12 @@ public final class JsonTable implements TableFormat.Table {
         if (!indexes.containsKey(file) && Indexer.canSeek(file, options.encoding())) {
             Indexer indexer = new Indexer(file);
             try (JsonLines lines = fromStart(file, indexer)) {
-                indexes.put(file, indexer.finish(Stream.generate(lines::next).takeWhile(Objects::nonNull).mapToLong(next -> next.texts().size()).sum()));
+                indexes.put(
+                        file,
+                        indexer.finish(Stream.generate(lines::next)
+                                .takeWhile(Objects::nonNull)
+                                .mapToLong(next -> next.texts().size())
+                                .sum()));
             }
         }
         return describe(file, known);
@@ -133,14 +134,18 @@ public final class JsonTable implements TableFormat.Table {
             Indexer indexer = new Indexer(file);
             LongAdder rows = new LongAdder();
             try (JsonLines lines = fromStart(file, indexer)) {
-                OrderedTasks.map(lines::next, next -> new Weighed<>(new JsonBlock(file, next).scan(inferring), BYTES_WHILE_PARSING * next.characters()), block -> {
-                    found[0] = found[0].widen(block.schema);
-                    mostRows[0] = Math.max(mostRows[0], block.rows);
-                    checkCells(file, found[0], mostRows[0]);
-                    dates.merge(block.dates);
-                    rows.add(block.rows);
-                    block.bad.stream().limit(1 - firstBad.size()).forEach(firstBad::add);
-                });
+                OrderedTasks.map(
+                        lines::next,
+                        next -> new Weighed<>(
+                                new JsonBlock(file, next).scan(inferring), BYTES_WHILE_PARSING * next.characters()),
+                        block -> {
+                            found[0] = found[0].widen(block.schema);
+                            mostRows[0] = Math.max(mostRows[0], block.rows);
+                            checkCells(file, found[0], mostRows[0]);
+                            dates.merge(block.dates);
+                            rows.add(block.rows);
+                            block.bad.stream().limit(1 - firstBad.size()).forEach(firstBad::add);
+                        });
             }
             indexes.put(file, indexer.finish(rows.sum()));
         }

@@ -1,7 +1,8 @@
 package dev.millrace.files.internal.parquet;
 
-import java.util.function.UnaryOperator;
 import dev.millrace.rows.ColumnType;
+import java.util.function.UnaryOperator;
+
 /**
  * Makes a column's values of those that are stored.
  *

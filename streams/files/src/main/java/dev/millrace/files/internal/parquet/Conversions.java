@@ -1,31 +1,33 @@
 package dev.millrace.files.internal.parquet;
 
-import java.math.BigDecimal;
-import java.util.stream.LongStream;
-import dev.millrace.rows.Tensor;
-import java.util.Arrays;
-import java.util.function.Function;
-import java.math.BigInteger;
-import dev.millrace.rows.ElementType;
-import java.nio.ByteOrder;
-import dev.millrace.rows.internal.storage.Elements;
-import java.time.ZoneOffset;
-import java.util.stream.Stream;
-import dev.millrace.rows.ColumnType;
 import static java.util.Objects.requireNonNull;
-import java.util.function.LongUnaryOperator;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
+import dev.millrace.rows.Tensor;
+import dev.millrace.rows.internal.storage.Elements;
+import java.lang.reflect.Array;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.Arrays;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.LongUnaryOperator;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import java.nio.ByteBuffer;
-import dev.millrace.rows.DataException;
-import org.apache.parquet.format.SchemaElement;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.LogicalType;
+import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.TimestampType;
-import java.util.UUID;
-import java.lang.reflect.Array;
+
 /** Finds the {@link Conversion} of a leaf from its annotation. Files have that in a newer form, an older one, or both. */
 record Conversions(SchemaElement element, String column, ColumnType declared, boolean nested) {
     private static final int LONG_DIGITS = 18;
@@ -35,7 +37,10 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
 
     Conversion conversion() {
         Conversion own = ownConversion();
-        if (nested || !declared.equals(ColumnType.STRING) || own.type().equals(ColumnType.STRING) || own.type().equals(ColumnType.NULL)) {
+        if (nested
+                || !declared.equals(ColumnType.STRING)
+                || own.type().equals(ColumnType.STRING)
+                || own.type().equals(ColumnType.NULL)) {
             return own;
         }
         if (own.type().equals(ColumnType.BYTES)) {
@@ -45,7 +50,10 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
         return new Conversion(ColumnType.STRING, stored -> {
             Object values = own.values().apply(stored);
             return IntStream.range(0, Array.getLength(values))
-                    .mapToObj(i -> ParquetTexts.of(own.type(), Elements.get(requireNonNull(own.type().layout()).element(), values, i), isDate))
+                    .mapToObj(i -> ParquetTexts.of(
+                            own.type(),
+                            Elements.get(requireNonNull(own.type().layout()).element(), values, i),
+                            isDate))
                     .toArray();
         });
     }
@@ -63,8 +71,12 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
             case DOUBLE -> asItIs(ColumnType.FLOAT64);
             case INT32 -> ofInt32();
             case INT64 -> ofInt64();
-            case INT96 -> new Conversion(new ColumnType.Timestamp(TimeUnit.NANOSECONDS, null), stored ->
-                    Arrays.stream((Object[]) stored).mapToLong(bytes -> nanosOf(littleEndian((byte[]) bytes))).toArray());
+            case INT96 ->
+                new Conversion(
+                        new ColumnType.Timestamp(TimeUnit.NANOSECONDS, null),
+                        stored -> Arrays.stream((Object[]) stored)
+                                .mapToLong(bytes -> nanosOf(littleEndian((byte[]) bytes)))
+                                .toArray());
             case BYTE_ARRAY, FIXED_LEN_BYTE_ARRAY -> ofBinary();
         };
     }
@@ -81,19 +93,28 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
         }
         ElementType narrow = isInteger(ConvertedType.INT_8, 8, true)
                 ? ElementType.INT8
-                : isInteger(ConvertedType.UINT_8, 8, false) ? ElementType.UINT8 : isInteger(ConvertedType.INT_16, 16, true) ? ElementType.INT16 : ElementType.INT32;
-        return new Conversion(ColumnType.dense(narrow), stored -> Tensor.of(stored).as(narrow).array());
+                : isInteger(ConvertedType.UINT_8, 8, false)
+                        ? ElementType.UINT8
+                        : isInteger(ConvertedType.INT_16, 16, true) ? ElementType.INT16 : ElementType.INT32;
+        return new Conversion(
+                ColumnType.dense(narrow), stored -> Tensor.of(stored).as(narrow).array());
     }
 
     private Conversion ofInt64() {
         ConvertedType old = element.getConverted_type();
-        if (logical().isSetTIMESTAMP() || old == ConvertedType.TIMESTAMP_MILLIS || old == ConvertedType.TIMESTAMP_MICROS) {
+        if (logical().isSetTIMESTAMP()
+                || old == ConvertedType.TIMESTAMP_MILLIS
+                || old == ConvertedType.TIMESTAMP_MICROS) {
             TimestampType type = logical().isSetTIMESTAMP() ? logical().getTIMESTAMP() : null;
-            TimeUnit unit = type != null ? unitOf(type.getUnit()) : old == ConvertedType.TIMESTAMP_MILLIS ? TimeUnit.MILLISECONDS : TimeUnit.MICROSECONDS;
+            TimeUnit unit = type != null
+                    ? unitOf(type.getUnit())
+                    : old == ConvertedType.TIMESTAMP_MILLIS ? TimeUnit.MILLISECONDS : TimeUnit.MICROSECONDS;
             ZoneId zone = type != null && type.isIsAdjustedToUTC() ? ZoneOffset.UTC : null;
             // Saved states and fitted features have the milliseconds of lists and structs as microseconds.
             return nested && unit == TimeUnit.MILLISECONDS
-                    ? ofLongs(new ColumnType.Timestamp(TimeUnit.MICROSECONDS, zone), millis -> Math.multiplyExact(millis, 1000))
+                    ? ofLongs(
+                            new ColumnType.Timestamp(TimeUnit.MICROSECONDS, zone),
+                            millis -> Math.multiplyExact(millis, 1000))
                     : asItIs(new ColumnType.Timestamp(unit, zone));
         }
         if (is(ConvertedType.TIME_MICROS, LogicalType::isSetTIME)) {
@@ -103,22 +124,30 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
             return asItIs(ColumnType.INT64);
         }
         if (!nested && declared.equals(ColumnType.STRING)) {
-            return new Conversion(declared, stored -> longs(stored).mapToObj(Long::toUnsignedString).toArray());
+            return new Conversion(
+                    declared,
+                    stored -> longs(stored).mapToObj(Long::toUnsignedString).toArray());
         }
         return ofLongs(ColumnType.INT64, value -> {
             if (value < 0) {
-                throw new DataException(Long.toUnsignedString(value) + " is past the range of int64; declare the column as a string");
+                throw new DataException(
+                        Long.toUnsignedString(value) + " is past the range of int64; declare the column as a string");
             }
             return value;
         });
     }
 
     private Conversion ofBinary() {
-        if (is(ConvertedType.UTF8, LogicalType::isSetSTRING) || is(ConvertedType.ENUM, LogicalType::isSetENUM) || is(ConvertedType.JSON, LogicalType::isSetJSON)) {
+        if (is(ConvertedType.UTF8, LogicalType::isSetSTRING)
+                || is(ConvertedType.ENUM, LogicalType::isSetENUM)
+                || is(ConvertedType.JSON, LogicalType::isSetJSON)) {
             return ofBytes(ParquetTexts::utf8);
         }
         if (logical().isSetUUID()) {
-            return ofBytes(bytes -> new UUID(ByteBuffer.wrap(bytes).getLong(0), ByteBuffer.wrap(bytes).getLong(Long.BYTES)).toString());
+            return ofBytes(bytes -> new UUID(
+                            ByteBuffer.wrap(bytes).getLong(0),
+                            ByteBuffer.wrap(bytes).getLong(Long.BYTES))
+                    .toString());
         }
         if (element.getConverted_type() == ConvertedType.INTERVAL) {
             return ofBytes(bytes -> ParquetTexts.interval(littleEndian(bytes)));
@@ -139,10 +168,14 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
     private Conversion decimal() {
         int digits = logical().isSetDECIMAL() ? logical().getDECIMAL().getPrecision() : element.getPrecision();
         int scale = logical().isSetDECIMAL() ? logical().getDECIMAL().getScale() : element.getScale();
-        boolean toFloats = ColumnType.contains(declared, type -> type instanceof ColumnType.Dense dense && dense.element().isFloating());
+        boolean toFloats = ColumnType.contains(
+                declared,
+                type -> type instanceof ColumnType.Dense dense
+                        && dense.element().isFloating());
         if ((digits > MOST_DIGITS && !toFloats) || scale < 0 || scale > 2 * MOST_DIGITS) {
-            throw new DataException("column \"" + column
-                    + "\" has decimals of more than 38 digits; set columnType(...) to float64 to round them, or columns(...) to leave it out");
+            throw new DataException(
+                    "column \"" + column
+                            + "\" has decimals of more than 38 digits; set columnType(...) to float64 to round them, or columns(...) to leave it out");
         }
         Function<Object, Stream<BigDecimal>> decimals = stored -> stored instanceof Object[] items
                 ? Arrays.stream(items).map(bytes -> new BigDecimal(new BigInteger((byte[]) bytes), scale))
@@ -150,16 +183,32 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
         boolean toText = !nested && declared.equals(ColumnType.STRING);
         boolean rounded = toFloats && (!nested || digits > MOST_DIGITS);
         if (!toText && !rounded && scale == 0 && (digits <= LONG_DIGITS || declared instanceof ColumnType.Dense)) {
-            return new Conversion(ColumnType.INT64, stored -> decimals.apply(stored).mapToLong(BigDecimal::longValueExact).toArray());
+            return new Conversion(
+                    ColumnType.INT64,
+                    stored -> decimals.apply(stored)
+                            .mapToLong(BigDecimal::longValueExact)
+                            .toArray());
         }
         return !toText && (rounded || digits <= DOUBLE_DIGITS)
-                ? new Conversion(ColumnType.FLOAT64, stored -> decimals.apply(stored).mapToDouble(BigDecimal::doubleValue).toArray())
-                : new Conversion(ColumnType.STRING, stored -> decimals.apply(stored).map(BigDecimal::toPlainString).toArray());
+                ? new Conversion(
+                        ColumnType.FLOAT64,
+                        stored -> decimals.apply(stored)
+                                .mapToDouble(BigDecimal::doubleValue)
+                                .toArray())
+                : new Conversion(
+                        ColumnType.STRING,
+                        stored -> decimals.apply(stored)
+                                .map(BigDecimal::toPlainString)
+                                .toArray());
     }
 
     private Conversion timeOfDay(TimeUnit unit) {
         String zone = logical().isSetTIME() && logical().getTIME().isIsAdjustedToUTC() ? "+00" : "";
-        return new Conversion(ColumnType.STRING, stored -> longs(stored).mapToObj(count -> ParquetTexts.time(unit.toNanos(count)) + zone).toArray());
+        return new Conversion(
+                ColumnType.STRING,
+                stored -> longs(stored)
+                        .mapToObj(count -> ParquetTexts.time(unit.toNanos(count)) + zone)
+                        .toArray());
     }
 
     private LogicalType logical() {
@@ -171,11 +220,17 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
     }
 
     private boolean isInteger(ConvertedType old, int bits, boolean signed) {
-        return is(old, type -> type.isSetINTEGER() && type.getINTEGER().getBitWidth() == bits && type.getINTEGER().isIsSigned() == signed);
+        return is(
+                old,
+                type -> type.isSetINTEGER()
+                        && type.getINTEGER().getBitWidth() == bits
+                        && type.getINTEGER().isIsSigned() == signed);
     }
 
     private static TimeUnit unitOf(org.apache.parquet.format.TimeUnit unit) {
-        return unit.isSetMILLIS() ? TimeUnit.MILLISECONDS : unit.isSetMICROS() ? TimeUnit.MICROSECONDS : TimeUnit.NANOSECONDS;
+        return unit.isSetMILLIS()
+                ? TimeUnit.MILLISECONDS
+                : unit.isSetMICROS() ? TimeUnit.MICROSECONDS : TimeUnit.NANOSECONDS;
     }
 
     private static long nanosOf(ByteBuffer int96) {
@@ -194,7 +249,9 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
         int fraction = half & 0x3FF;
         float size = exponent == 0x1F
                 ? (fraction == 0 ? Float.POSITIVE_INFINITY : Float.NaN)
-                : exponent == 0 ? Math.scalb((float) fraction, -24) : Math.scalb((float) (fraction + 0x400), exponent - 25);
+                : exponent == 0
+                        ? Math.scalb((float) fraction, -24)
+                        : Math.scalb((float) (fraction + 0x400), exponent - 25);
         return half < 0 ? -size : size;
     }
 
@@ -215,6 +272,10 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
     }
 
     private static Conversion ofBytes(Function<byte[], String> text) {
-        return new Conversion(ColumnType.STRING, stored -> Arrays.stream((Object[]) stored).map(bytes -> text.apply((byte[]) bytes)).toArray());
+        return new Conversion(
+                ColumnType.STRING,
+                stored -> Arrays.stream((Object[]) stored)
+                        .map(bytes -> text.apply((byte[]) bytes))
+                        .toArray());
     }
 }

@@ -1,19 +1,20 @@
 package dev.millrace.files.internal.parquet;
 
-import java.util.Map;
-import java.nio.ByteOrder;
-import java.util.stream.IntStream;
-import java.util.Locale;
-import java.util.LinkedHashMap;
-import java.nio.ByteBuffer;
-import dev.millrace.rows.internal.storage.Limits;
-import java.util.stream.Stream;
-import java.util.List;
-import java.util.Base64;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.internal.storage.Limits;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.arrow.flatbuf.Field;
 import org.apache.arrow.flatbuf.Message;
 import org.apache.arrow.flatbuf.Type;
+
 /** Parquet stores a duration as a bare number, and Arrow's writers note its unit in a schema of their own. */
 final class Durations {
     private final Map<List<String>, String> durationUnits = new LinkedHashMap<>();
@@ -24,7 +25,8 @@ final class Durations {
     static Map<List<String>, String> unitsIn(String arrowSchema) {
         Durations found = new Durations();
         try {
-            ByteBuffer bytes = ByteBuffer.wrap(Base64.getDecoder().decode(arrowSchema)).order(ByteOrder.LITTLE_ENDIAN);
+            ByteBuffer bytes =
+                    ByteBuffer.wrap(Base64.getDecoder().decode(arrowSchema)).order(ByteOrder.LITTLE_ENDIAN);
             // The message follows its length, and in all but the oldest files a marker of -1.
             Message message = Message.getRootAsMessage(bytes.position(bytes.getInt(0) == -1 ? 8 : 4));
             var schema = (org.apache.arrow.flatbuf.Schema) message.header(new org.apache.arrow.flatbuf.Schema());
@@ -48,5 +50,4 @@ final class Durations {
             findDurations(field.children(i), path);
         }
     }
-
 }

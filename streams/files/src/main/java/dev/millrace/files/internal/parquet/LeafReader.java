@@ -1,13 +1,14 @@
 package dev.millrace.files.internal.parquet;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import java.util.Arrays;
-import java.util.function.Function;
-import java.util.ArrayList;
 import dev.millrace.rows.DataException;
 import java.io.IOException;
 import java.lang.reflect.Array;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
 /** Reads one column chunk a number of rows at a time, wherever its pages end. */
 final class LeafReader {
     private final Node.Leaf leaf;
@@ -42,7 +43,10 @@ final class LeafReader {
         advance(rows, spans);
         int count = spans.stream().mapToInt(span -> span.to - span.from).reduce(0, Math::addExact);
         return new Entries(
-                count, join(spans, count, Pages.Page::repetitions, 0), join(spans, count, Pages.Page::definitions, leaf.present()), valuesOf(spans));
+                count,
+                join(spans, count, Pages.Page::repetitions, 0),
+                join(spans, count, Pages.Page::definitions, leaf.present()),
+                valuesOf(spans));
     }
 
     /** With no {@code spans}, it passes over the rows. */
@@ -93,7 +97,8 @@ final class LeafReader {
         return begun;
     }
 
-    private static byte @Nullable [] join(List<Span> spans, int count, Function<Pages.Page, byte @Nullable []> levelsOf, int usual) {
+    private static byte @Nullable [] join(
+            List<Span> spans, int count, Function<Pages.Page, byte @Nullable []> levelsOf, int usual) {
         if (spans.stream().allMatch(span -> levelsOf.apply(span.page) == null)) {
             return null;
         }
@@ -113,7 +118,8 @@ final class LeafReader {
 
     private static Object valuesOf(List<Span> spans) {
         Object first = spans.get(0).values;
-        int count = spans.stream().mapToInt(span -> Array.getLength(span.values)).sum();
+        int count =
+                spans.stream().mapToInt(span -> Array.getLength(span.values)).sum();
         if (count == Array.getLength(first)) {
             return first;
         }

@@ -1,16 +1,18 @@
 package dev.millrace.files.internal.parquet;
 
-import dev.millrace.rows.internal.storage.Storage;
-import java.util.LinkedHashMap;
 import static java.util.Objects.requireNonNull;
-import dev.millrace.rows.internal.storage.ObjectStorage;
-import java.util.Map;
-import dev.millrace.rows.internal.storage.ListStorage;
-import dev.millrace.rows.internal.storage.StructStorage;
-import dev.millrace.rows.internal.storage.DenseStorage;
-import java.util.BitSet;
+
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.internal.storage.DenseStorage;
+import dev.millrace.rows.internal.storage.ListStorage;
+import dev.millrace.rows.internal.storage.ObjectStorage;
+import dev.millrace.rows.internal.storage.Storage;
+import dev.millrace.rows.internal.storage.StructStorage;
 import java.lang.reflect.Array;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
 /** Puts columns together from the entries of their leaves, which are given by number. */
 record Nesting(Map<Integer, LeafReader.Entries> entries) {
     Storage column(Node node, int rows) {
@@ -59,7 +61,9 @@ record Nesting(Map<Integer, LeafReader.Entries> entries) {
             return StructStorage.of(fields, size, missing);
         }
         Object values = spread(own.values(), missing, size);
-        return values instanceof Object[] objects ? new ObjectStorage(node.type(), objects) : new DenseStorage(node.type(), size, values, missing);
+        return values instanceof Object[] objects
+                ? new ObjectStorage(node.type(), objects)
+                : new DenseStorage(node.type(), size, values, missing);
     }
 
     /** Gives each missing value a place. */

@@ -1,11 +1,12 @@
 package dev.millrace.files.internal.parquet;
 
-import java.util.Map;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
 import java.util.LinkedHashMap;
-import dev.millrace.rows.ColumnType;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.parquet.format.SchemaElement;
+
 /**
  * A column of a Parquet file, or a part of one. Only leaves are stored. Each of their entries has a definition level, which says how much
  * of its path is present, and a repetition level, which says in which list it is the next item.
@@ -19,7 +20,8 @@ sealed interface Node {
     Stream<Leaf> leaves();
 
     /** {@code number} is its place among the file's leaves. */
-    record Leaf(int number, String path, SchemaElement element, int present, int maxRepetition, Conversion conversion) implements Node {
+    record Leaf(int number, String path, SchemaElement element, int present, int maxRepetition, Conversion conversion)
+            implements Node {
         @Override
         public ColumnType type() {
             return conversion.type();

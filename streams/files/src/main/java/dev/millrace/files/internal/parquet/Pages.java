@@ -1,26 +1,27 @@
 package dev.millrace.files.internal.parquet;
 
-import java.util.zip.CRC32;
-import org.jspecify.annotations.Nullable;
-import java.nio.ByteOrder;
-import java.nio.channels.Channels;
+import dev.millrace.rows.DataException;
 import java.io.BufferedInputStream;
-import java.nio.channels.SeekableByteChannel;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.io.EOFException;
-import dev.millrace.rows.DataException;
-import org.apache.parquet.format.PageHeader;
-import org.apache.parquet.format.PageType;
-import org.apache.parquet.format.Util;
+import java.nio.ByteOrder;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.util.zip.CRC32;
+import org.apache.commons.io.input.BoundedInputStream;
+import org.apache.parquet.bytes.ByteBufferInputStream;
+import org.apache.parquet.column.ValuesType;
+import org.apache.parquet.column.values.ValuesReader;
+import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.format.DataPageHeader;
 import org.apache.parquet.format.DataPageHeaderV2;
 import org.apache.parquet.format.Encoding;
-import org.apache.parquet.format.CompressionCodec;
-import org.apache.parquet.column.values.ValuesReader;
-import org.apache.parquet.column.ValuesType;
-import org.apache.parquet.bytes.ByteBufferInputStream;
-import org.apache.commons.io.input.BoundedInputStream;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
+
 /** Goes through the pages of one column chunk, holding its dictionary and no more. */
 final class Pages {
     /** The most bytes in a page, and the most entries. */
@@ -70,19 +71,26 @@ final class Pages {
     }
 
     /** Returns null after the last. */
-    @Nullable Unread next() throws IOException {
+    @Nullable
+    Unread next() throws IOException {
         while (entriesLeft > 0) {
             BoundedInputStream in = BoundedInputStream.builder()
-                    .setInputStream(new BufferedInputStream(Channels.newInputStream(channel.position(position)), HEADER_BUFFER))
+                    .setInputStream(
+                            new BufferedInputStream(Channels.newInputStream(channel.position(position)), HEADER_BUFFER))
                     .get();
             PageHeader header = Util.readPageHeader(in);
             long start = position + in.getCount();
             position = start + checked(header.getCompressed_page_size());
             if (header.getType() == PageType.DICTIONARY_PAGE) {
-                dictionary = new Plain(leaf, bodyOf(header, start, 0)).next(checked(header.getDictionary_page_header().getNum_values()));
+                dictionary = new Plain(leaf, bodyOf(header, start, 0))
+                        .next(checked(header.getDictionary_page_header().getNum_values()));
             } else if (header.getType() != PageType.INDEX_PAGE) {
-                DataPageHeaderV2 newer = header.getType() == PageType.DATA_PAGE_V2 ? header.getData_page_header_v2() : null;
-                int entries = checked(newer != null ? newer.getNum_values() : header.getData_page_header().getNum_values());
+                DataPageHeaderV2 newer =
+                        header.getType() == PageType.DATA_PAGE_V2 ? header.getData_page_header_v2() : null;
+                int entries = checked(
+                        newer != null
+                                ? newer.getNum_values()
+                                : header.getData_page_header().getNum_values());
                 if (entries > entriesLeft) {
                     throw new DataException("a page is damaged: it has more values than its column");
                 }
@@ -94,14 +102,20 @@ final class Pages {
     }
 
     Page read(Unread page) throws IOException {
-        DataPageHeaderV2 newer = page.header.getType() == PageType.DATA_PAGE_V2 ? page.header.getData_page_header_v2() : null;
+        DataPageHeaderV2 newer =
+                page.header.getType() == PageType.DATA_PAGE_V2 ? page.header.getData_page_header_v2() : null;
         ByteBuffer data;
         byte[] repetitions;
         byte[] definitions;
         if (newer != null) {
             int repetitionBytes = checked(newer.getRepetition_levels_byte_length());
             int definitionBytes = checked(newer.getDefinition_levels_byte_length());
-            data = bodyOf(page.header, page.start, newer.isIs_compressed() ? repetitionBytes + definitionBytes : page.header.getCompressed_page_size());
+            data = bodyOf(
+                    page.header,
+                    page.start,
+                    newer.isIs_compressed()
+                            ? repetitionBytes + definitionBytes
+                            : page.header.getCompressed_page_size());
             repetitions = levels(data, repetitionBytes, page.entries, leaf.maxRepetition(), 0);
             definitions = levels(data, definitionBytes, page.entries, leaf.present(), leaf.present());
         } else {
@@ -111,8 +125,13 @@ final class Pages {
             definitions = levels(data, older.getDefinition_level_encoding(), page.entries, ValuesType.DEFINITION_LEVEL);
         }
         // A page of nulls may have no values at all, not even the header of their encoding.
-        Encoding encoding = !data.hasRemaining() ? Encoding.PLAIN : newer != null ? newer.getEncoding() : page.header.getData_page_header().getEncoding();
-        return new Page(page.entries, repetitions, definitions, Values.of(encoding, leaf, data, page.entries, dictionary));
+        Encoding encoding = !data.hasRemaining()
+                ? Encoding.PLAIN
+                : newer != null
+                        ? newer.getEncoding()
+                        : page.header.getData_page_header().getEncoding();
+        return new Page(
+                page.entries, repetitions, definitions, Values.of(encoding, leaf, data, page.entries, dictionary));
     }
 
     /** The first {@code raw} bytes are not compressed. */
@@ -140,10 +159,16 @@ final class Pages {
         return ByteBuffer.wrap(body, 0, length).order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    private byte @Nullable [] levels(ByteBuffer data, Encoding encoding, int entries, ValuesType kind) throws IOException {
+    private byte @Nullable [] levels(ByteBuffer data, Encoding encoding, int entries, ValuesType kind)
+            throws IOException {
         int highest = kind == ValuesType.REPETITION_LEVEL ? leaf.maxRepetition() : leaf.present();
         if (highest == 0 || encoding == Encoding.RLE) {
-            return levels(data, highest == 0 ? 0 : checked(data.getInt()), entries, highest, kind == ValuesType.REPETITION_LEVEL ? 0 : highest);
+            return levels(
+                    data,
+                    highest == 0 ? 0 : checked(data.getInt()),
+                    entries,
+                    highest,
+                    kind == ValuesType.REPETITION_LEVEL ? 0 : highest);
         }
         ValuesReader reader = Values.readerOf(encoding, leaf, kind);
         ByteBufferInputStream in = ByteBufferInputStream.wrap(data.slice());
@@ -157,9 +182,13 @@ final class Pages {
     }
 
     private static byte @Nullable [] levels(ByteBuffer data, int length, int entries, int highest, int usual) {
-        int from = data.position();
-        data.position(from + length);
-        return highest == 0 ? null : new Runs(data.array(), from, from + length, Integer.SIZE - Integer.numberOfLeadingZeros(highest)).levels(entries, usual);
+        int end = data.position() + length;
+        byte[] levels = highest == 0
+                ? null
+                : Runs.of(data, end, Integer.SIZE - Integer.numberOfLeadingZeros(highest))
+                        .levels(entries, usual);
+        data.position(end);
+        return levels;
     }
 
     private static int checked(int size) {

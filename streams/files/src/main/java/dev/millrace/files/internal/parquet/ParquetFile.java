@@ -1,20 +1,25 @@
 package dev.millrace.files.internal.parquet;
 
-import org.jspecify.annotations.Nullable;
+import dev.millrace.files.internal.DataFile;
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import dev.millrace.streams.SourceException;
 import java.util.List;
 import java.util.Map;
-import dev.millrace.files.internal.DataFile;
 import java.util.stream.Stream;
-import dev.millrace.streams.SourceException;
-import dev.millrace.rows.DataException;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One file of a table.
  *
  * @param columns those that are read from it
  * @param constants what its folders add
  */
-record ParquetFile(DataFile file, List<ParquetFooter.Group> groups, Map<String, Node> columns, Map<String, @Nullable Object> constants) {
+record ParquetFile(
+        DataFile file,
+        List<ParquetFooter.Group> groups,
+        Map<String, Node> columns,
+        Map<String, @Nullable Object> constants) {
     /** What writers usually allow a page and a dictionary together. */
     private static final long OPEN_BYTES_OF_A_LEAF = 2 << 20;
 
@@ -29,22 +34,30 @@ record ParquetFile(DataFile file, List<ParquetFooter.Group> groups, Map<String, 
     /** Returns about how large a group's rows are once they are decoded. */
     long bytesOf(ParquetFooter.Group group) {
         return leaves().mapToLong(leaf -> {
-            ParquetFooter.ColumnChunk chunk = group.chunks().get(leaf.number());
-            ColumnType.Dense layout = leaf.type().layout();
-            return layout != null ? chunk.values() * layout.element().bytes() : chunk.uncompressedBytes() + chunk.values() * Long.BYTES;
-        }).sum();
+                    ParquetFooter.ColumnChunk chunk = group.chunks().get(leaf.number());
+                    ColumnType.Dense layout = leaf.type().layout();
+                    return layout != null
+                            ? chunk.values() * layout.element().bytes()
+                            : chunk.uncompressedBytes() + chunk.values() * Long.BYTES;
+                })
+                .sum();
     }
 
     /** Returns about how much a reader holds beside its block. */
     long bytesToOpen() {
         return groups.stream()
-                .mapToLong(group -> leaves().mapToLong(leaf -> Math.min(OPEN_BYTES_OF_A_LEAF, group.chunks().get(leaf.number()).uncompressedBytes())).sum())
+                .mapToLong(group -> leaves().mapToLong(leaf -> Math.min(
+                                OPEN_BYTES_OF_A_LEAF,
+                                group.chunks().get(leaf.number()).uncompressedBytes()))
+                        .sum())
                 .max()
                 .orElse(0);
     }
 
     static SourceException failure(DataFile file, Exception cause) {
-        String reason = cause instanceof DataException ? String.valueOf(cause.getMessage()) : "it is damaged, or cannot be read: " + cause;
+        String reason = cause instanceof DataException
+                ? String.valueOf(cause.getMessage())
+                : "it is damaged, or cannot be read: " + cause;
         return new SourceException("Cannot read " + file.path() + " as Parquet: " + reason, cause);
     }
 }

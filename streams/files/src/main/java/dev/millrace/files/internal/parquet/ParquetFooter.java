@@ -1,23 +1,24 @@
 package dev.millrace.files.internal.parquet;
 
-import java.nio.ByteOrder;
-import java.util.Map;
 import dev.millrace.files.internal.DataFile;
-import java.io.ByteArrayInputStream;
-import java.nio.ByteBuffer;
-import java.util.stream.Stream;
-import java.nio.charset.StandardCharsets;
-import java.util.List;
-import java.nio.channels.SeekableByteChannel;
-import java.util.ArrayList;
 import dev.millrace.rows.DataException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import org.apache.parquet.format.SchemaElement;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Util;
-import org.apache.parquet.format.ColumnMetaData;
+
 /**
  * What a Parquet file says of itself, without the statistics that make up most of it.
  *
@@ -42,7 +43,10 @@ record ParquetFooter(List<SchemaElement> schema, List<Group> groups, Map<List<St
             String magic = new String(tail, Integer.BYTES, MAGIC.length(), StandardCharsets.ISO_8859_1);
             int length = ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt();
             if (!magic.equals(MAGIC)) {
-                throw new DataException(magic.equals("PARE") ? "it is encrypted" : "it has no footer, so it is cut short or is some other file");
+                throw new DataException(
+                        magic.equals("PARE")
+                                ? "it is encrypted"
+                                : "it has no footer, so it is cut short or is some other file");
             }
             if (length < 0 || length > Math.min(end, MAX_BYTES)) {
                 throw new DataException("its footer claims " + length + " bytes");
@@ -56,7 +60,10 @@ record ParquetFooter(List<SchemaElement> schema, List<Group> groups, Map<List<St
                 throw new DataException("a row group claims " + group.getNum_rows() + " rows");
             }
             if (group.getNum_rows() > 0) {
-                groups.add(new Group(rows, group.getNum_rows(), group.getColumns().stream().map(ParquetFooter::chunkOf).toList()));
+                groups.add(new Group(
+                        rows,
+                        group.getNum_rows(),
+                        group.getColumns().stream().map(ParquetFooter::chunkOf).toList()));
             }
             rows = Math.addExact(rows, group.getNum_rows());
         }
@@ -79,7 +86,8 @@ record ParquetFooter(List<SchemaElement> schema, List<Group> groups, Map<List<St
         }
         // Some writers give an offset of 0 for no dictionary.
         long dictionary = meta.getDictionary_page_offset();
-        long start = dictionary > 0 && dictionary < meta.getData_page_offset() ? dictionary : meta.getData_page_offset();
+        long start =
+                dictionary > 0 && dictionary < meta.getData_page_offset() ? dictionary : meta.getData_page_offset();
         return new ColumnChunk(start, meta.getNum_values(), meta.getTotal_uncompressed_size(), meta.getCodec());
     }
 

@@ -1,28 +1,29 @@
 package dev.millrace.files.internal.parquet;
 
-import org.jspecify.annotations.Nullable;
-import dev.millrace.rows.Schema;
-import dev.millrace.rows.internal.storage.Storage;
-import java.util.LinkedHashMap;
-import java.util.Arrays;
-import dev.millrace.spi.Block;
-import dev.millrace.rows.Rows;
-import dev.millrace.rows.internal.collate.ColumnBuilder;
-import dev.millrace.rows.internal.storage.StructStorage;
-import java.util.BitSet;
-import dev.millrace.rows.Origins;
 import static java.util.Objects.requireNonNull;
-import java.nio.channels.SeekableByteChannel;
-import dev.millrace.rows.Row;
+
 import dev.millrace.files.internal.TableBlock;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.collate.ColumnBuilder;
+import dev.millrace.rows.internal.storage.Storage;
+import dev.millrace.rows.internal.storage.StructStorage;
+import dev.millrace.spi.Block;
+import dev.millrace.spi.SplitReader;
 import java.io.IOException;
-import java.util.Map;
+import java.nio.channels.SeekableByteChannel;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
-import java.util.Collections;
-import dev.millrace.spi.SplitReader;
-import java.util.IdentityHashMap;
-import dev.millrace.rows.DataException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
 /** Reads a file from any row on. It passes over row groups and, where their headers count rows, pages without reading them. */
 final class ParquetReader implements SplitReader<Row> {
     /** Large, so that a dictionary is in the processor's cache for many rows. */
@@ -34,7 +35,7 @@ final class ParquetReader implements SplitReader<Row> {
     private final Schema schema;
     private final SeekableByteChannel channel;
     private final Iterator<ParquetFooter.Group> groups;
-    private final Map<Node.Leaf, LeafReader> readers = new IdentityHashMap<>();
+    private final Map<Integer, LeafReader> readers = new HashMap<>();
     private final long end;
     private long row;
     private long endOfGroup;
@@ -43,7 +44,9 @@ final class ParquetReader implements SplitReader<Row> {
     ParquetReader(ParquetFile file, Schema schema, long from, long to) throws IOException {
         this.file = file;
         this.schema = schema;
-        groups = file.groups().stream().filter(group -> group.firstRow() + group.rows() > from).iterator();
+        groups = file.groups().stream()
+                .filter(group -> group.firstRow() + group.rows() > from)
+                .iterator();
         row = from;
         end = Math.min(to, file.rows());
         channel = file.file().open();
@@ -60,33 +63,46 @@ final class ParquetReader implements SplitReader<Row> {
 
     private Block<Row> read() throws IOException {
         long toSkip = row < endOfGroup ? 0 : open(groups.next());
-        int size = (int) Math.min(Math.min(end, endOfGroup) - row, Math.max(1, Math.min(BLOCK_ROWS, BLOCK_BYTES / bytesInRow)));
+        int size = (int)
+                Math.min(Math.min(end, endOfGroup) - row, Math.max(1, Math.min(BLOCK_ROWS, BLOCK_BYTES / bytesInRow)));
         Map<Integer, LeafReader.Entries> entries = new HashMap<>();
         for (Node.Leaf leaf : file.leaves().toList()) {
             try {
-                LeafReader reader = requireNonNull(readers.get(leaf));
+                LeafReader reader = requireNonNull(readers.get(leaf.number()));
                 reader.skip(toSkip);
                 entries.put(leaf.number(), reader.read(size));
             } catch (DataException e) {
-                throw new DataException("column \"%s\", from row %d on: %s".formatted(leaf.path(), row, e.getMessage()), e);
+                throw new DataException(
+                        "column \"%s\", from row %d on: %s".formatted(leaf.path(), row, e.getMessage()), e);
             }
         }
         Nesting nesting = new Nesting(entries);
         Map<String, Storage> columns = new LinkedHashMap<>();
         for (String name : schema.names()) {
             Node node = file.columns().get(name);
-            columns.put(name, node != null
-                    ? nesting.column(node, size)
-                    : ColumnBuilder.convert(Collections.nCopies(size, file.constants().get(name)).toArray(), schema.type(name)));
+            columns.put(
+                    name,
+                    node != null
+                            ? nesting.column(node, size)
+                            : ColumnBuilder.convert(
+                                    Collections.nCopies(size, file.constants().get(name))
+                                            .toArray(),
+                                    schema.type(name)));
         }
-        Rows rows = new Rows(StructStorage.of(columns, size, new BitSet(0)), Origins.range(file.file().split(), row, size));
+        Rows rows = new Rows(
+                StructStorage.of(columns, size, new BitSet(0)),
+                Origins.range(file.file().split(), row, size));
         row += size;
         return new ParquetBlock(row - size, rows, schema, size * bytesInRow);
     }
 
     /** Returns how many of the group's rows come before those that are wanted. */
     private long open(ParquetFooter.Group group) {
-        file.leaves().forEach(leaf -> readers.put(leaf, new LeafReader(leaf, new Pages(channel, leaf, group.chunks().get(leaf.number())))));
+        file.leaves()
+                .forEach(leaf -> readers.put(
+                        leaf.number(),
+                        new LeafReader(
+                                leaf, new Pages(channel, leaf, group.chunks().get(leaf.number())))));
         endOfGroup = group.firstRow() + group.rows();
         bytesInRow = Math.max(1, file.bytesOf(group) / group.rows());
         return row - group.firstRow();
@@ -111,7 +127,11 @@ final class ParquetReader implements SplitReader<Row> {
 
         @Override
         public Block<Row> slice(long first, long end) {
-            return new ParquetBlock(first, rows.subList((int) (first - from), (int) (end - from)), schema, bytes / size() * (end - first));
+            return new ParquetBlock(
+                    first,
+                    rows.subList((int) (first - from), (int) (end - from)),
+                    schema,
+                    bytes / size() * (end - first));
         }
 
         @Override
@@ -122,7 +142,8 @@ final class ParquetReader implements SplitReader<Row> {
                 } catch (DataException e) {
                     int failed = (int) (e.origin().orElseThrow(() -> e).offset() - from);
                     bad.put(failed, e);
-                    wanted = Arrays.stream(wanted).filter(each -> each != failed).toArray();
+                    wanted =
+                            Arrays.stream(wanted).filter(each -> each != failed).toArray();
                 }
             }
         }

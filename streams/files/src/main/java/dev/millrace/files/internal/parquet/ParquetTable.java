@@ -1,30 +1,27 @@
 package dev.millrace.files.internal.parquet;
 
-import java.util.stream.LongStream;
-import java.util.ArrayList;
-import java.io.IOException;
-import dev.millrace.rows.Row;
-import dev.millrace.spi.SplitInfo;
-import dev.millrace.files.internal.Texts;
-import dev.millrace.spi.InputFile;
-import dev.millrace.files.internal.FileOptions;
-import dev.millrace.spi.TableFormat;
-import dev.millrace.spi.SplitReader;
-import dev.millrace.files.internal.DataFile;
 import static java.util.Objects.requireNonNull;
+
+import dev.millrace.files.internal.DataFile;
+import dev.millrace.files.internal.FileOptions;
+import dev.millrace.files.internal.Texts;
 import dev.millrace.rows.ColumnType;
-import dev.millrace.rows.DataException;
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
-import dev.millrace.sampling.Length;
+import dev.millrace.spi.InputFile;
+import dev.millrace.spi.SplitInfo;
+import dev.millrace.spi.SplitReader;
+import dev.millrace.spi.TableFormat;
 import dev.millrace.streams.SourceException;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+
 /** Parquet files. Their schemas are joined by name, and {@code key=value} folders add string columns. */
 public final class ParquetTable implements TableFormat.Table {
     /** With fewer row groups in all, a shuffle also starts inside them, and reads their dictionaries again for that. */
@@ -86,7 +83,10 @@ public final class ParquetTable implements TableFormat.Table {
         List<Long> starts = new ArrayList<>();
         for (ParquetFooter.Group group : file.groups()) {
             long parts = Math.max(1, Math.round((double) group.rows() / rowsBetweenStarts));
-            LongStream.range(0, parts).map(part -> group.firstRow() + group.rows() / parts * part).filter(row -> row > 0).forEach(starts::add);
+            LongStream.range(0, parts)
+                    .map(part -> group.firstRow() + group.rows() / parts * part)
+                    .filter(row -> row > 0)
+                    .forEach(starts::add);
         }
         return known.withRows(file.rows()).seekableAt(starts);
     }

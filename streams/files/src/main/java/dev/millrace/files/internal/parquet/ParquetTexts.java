@@ -1,19 +1,21 @@
 package dev.millrace.files.internal.parquet;
 
-import java.math.BigDecimal;
-import java.time.LocalDateTime;
-import dev.millrace.rows.ColumnType;
-import java.util.List;
-import java.util.Arrays;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.concurrent.TimeUnit;
-import java.util.Locale;
-import java.nio.ByteBuffer;
-import dev.millrace.files.internal.Texts;
-import java.time.Duration;
-import java.util.ArrayList;
-import dev.millrace.rows.DataException;
+
 import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.millrace.files.internal.Texts;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+
 /** Parquet's values as text, written as SQL does. */
 final class ParquetTexts {
     private ParquetTexts() {}
@@ -29,7 +31,10 @@ final class ParquetTexts {
     static String of(ColumnType type, Object number, boolean isDate) {
         if (type instanceof ColumnType.Timestamp timestamp) {
             LocalDateTime time = (LocalDateTime) new ColumnType.Timestamp(timestamp.unit(), null).value((Long) number);
-            return time.toLocalDate() + (isDate ? "" : " " + time(time.toLocalTime().toNanoOfDay()) + (timestamp.zone() == null ? "" : "+00"));
+            return time.toLocalDate()
+                    + (isDate
+                            ? ""
+                            : " " + time(time.toLocalTime().toNanoOfDay()) + (timestamp.zone() == null ? "" : "+00"));
         }
         if (!(number instanceof Float || number instanceof Double)) {
             return number.toString();
@@ -39,18 +44,29 @@ final class ParquetTexts {
             return Double.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
         }
         // Jackson's digits are the shortest on every JDK.
-        String digits = number instanceof Float single ? NumberOutput.toString(single, true) : NumberOutput.toString(value, true);
+        String digits = number instanceof Float single
+                ? NumberOutput.toString(single, true)
+                : NumberOutput.toString(value, true);
         BigDecimal exact = new BigDecimal(digits).stripTrailingZeros();
         int exponent = exact.precision() - exact.scale() - 1;
         if (value == 0 || (exponent >= -4 && exponent < 16)) {
-            return value == 0 ? digits : exact.setScale(Math.max(1, exact.scale())).toPlainString();
+            return value == 0
+                    ? digits
+                    : exact.setScale(Math.max(1, exact.scale())).toPlainString();
         }
-        return String.format(Locale.ROOT, "%se%+03d", exact.scaleByPowerOfTen(-exponent).toPlainString(), exponent);
+        return String.format(
+                Locale.ROOT, "%se%+03d", exact.scaleByPowerOfTen(-exponent).toPlainString(), exponent);
     }
 
     static String time(long nanos) {
         Duration time = Duration.ofNanos(nanos);
-        return String.format(Locale.ROOT, "%02d:%02d:%02d.%09d", time.toHours(), time.toMinutesPart(), time.toSecondsPart(), time.toNanosPart())
+        return String.format(
+                        Locale.ROOT,
+                        "%02d:%02d:%02d.%09d",
+                        time.toHours(),
+                        time.toMinutesPart(),
+                        time.toSecondsPart(),
+                        time.toNanosPart())
                 .replaceFirst("\\.?0*$", "");
     }
 

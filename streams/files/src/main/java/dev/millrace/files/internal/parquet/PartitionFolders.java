@@ -1,8 +1,8 @@
 package dev.millrace.files.internal.parquet;
 
+import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.Texts;
 import dev.millrace.files.internal.text.Dates;
-import dev.millrace.files.internal.DataFile;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Schema;

@@ -1,11 +1,12 @@
 package dev.millrace.files.internal.parquet;
 
-import org.jspecify.annotations.Nullable;
-import dev.millrace.rows.internal.storage.Elements;
-import java.nio.ByteBuffer;
+import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.internal.storage.Buffers;
-import dev.millrace.rows.DataException;
+import dev.millrace.rows.internal.storage.Elements;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
 /** Values that are stored one after another, as dictionaries are too. */
 final class Plain implements Values {
     private static final int INT96_BYTES = 12;
@@ -74,11 +75,12 @@ final class Plain implements Values {
     }
 
     private int nextLength() {
-        return need(switch (leaf.element().getType()) {
-            case BYTE_ARRAY -> data.getInt();
-            case INT96 -> INT96_BYTES;
-            default -> leaf.element().getType_length();
-        });
+        return need(
+                switch (leaf.element().getType()) {
+                    case BYTE_ARRAY -> data.getInt();
+                    case INT96 -> INT96_BYTES;
+                    default -> leaf.element().getType_length();
+                });
     }
 
     private int need(long bytes) {

@@ -1,11 +1,13 @@
 package dev.millrace.files.internal.parquet;
 
-import org.jspecify.annotations.Nullable;
+import dev.millrace.rows.DataException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import dev.millrace.rows.DataException;
-import java.lang.invoke.VarHandle;
-import java.lang.invoke.MethodHandles;
+import org.jspecify.annotations.Nullable;
+
 /** Reads Parquet's small integers, which are stored as runs of one value and runs of packed bits. */
 final class Runs {
     /** The array must go on for this many bytes after its data, since a whole word is read for each value. */
@@ -24,7 +26,7 @@ final class Runs {
     /** The place of the next value of a packed run, or -1 in a run of one value. */
     private long bit;
 
-    Runs(byte[] data, int from, int end, int width) {
+    private Runs(byte[] data, int from, int end, int width) {
         if (width < 0 || width > Integer.SIZE || from > end || end > data.length - PADDING) {
             throw damaged();
         }
@@ -33,6 +35,12 @@ final class Runs {
         this.width = width;
         mask = (1L << width) - 1;
         nextRun = from;
+    }
+
+    /** Reads from a buffer's position up to {@code end}. The buffer must wrap a whole array. */
+    @SuppressWarnings("ByteBufferBackingArray")
+    static Runs of(ByteBuffer page, int end, int width) {
+        return new Runs(page.array(), page.position(), end, width);
     }
 
     int[] next(int count) {

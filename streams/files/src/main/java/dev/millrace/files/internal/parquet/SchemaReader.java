@@ -1,18 +1,19 @@
 package dev.millrace.files.internal.parquet;
 
-import java.util.Map;
-import java.util.LinkedHashMap;
-import dev.millrace.rows.ColumnType;
 import dev.millrace.files.internal.FileOptions;
-import dev.millrace.rows.internal.storage.Limits;
-import java.util.List;
-import java.util.Iterator;
 import dev.millrace.files.internal.Texts;
-import java.util.ArrayList;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
-import org.apache.parquet.format.SchemaElement;
+import dev.millrace.rows.internal.storage.Limits;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.FieldRepetitionType;
+import org.apache.parquet.format.SchemaElement;
+
 /** Makes {@link Node}s of a footer's schema, with the older ways of writing lists and maps. */
 final class SchemaReader {
     private final Iterator<SchemaElement> elements;
@@ -24,7 +25,9 @@ final class SchemaReader {
         boolean is(ConvertedType type) {
             return own.getConverted_type() == type
                     || (own.isSetLogicalType()
-                            && (type == ConvertedType.LIST ? own.getLogicalType().isSetLIST() : own.getLogicalType().isSetMAP()));
+                            && (type == ConvertedType.LIST
+                                    ? own.getLogicalType().isSetLIST()
+                                    : own.getLogicalType().isSetMAP()));
         }
 
         boolean isRepeated() {
@@ -35,7 +38,8 @@ final class SchemaReader {
     /** The top-level column that a node is part of, and the levels of what encloses it. */
     private record Context(String column, String path, int definition, int repetition) {
         Context in(Element element) {
-            return new Context(column, path.isEmpty() ? column : path + "." + element.own.getName(), definition, repetition);
+            return new Context(
+                    column, path.isEmpty() ? column : path + "." + element.own.getName(), definition, repetition);
         }
 
         Context deeper(int repeats) {
@@ -88,18 +92,22 @@ final class SchemaReader {
         if (element.isRepeated()) {
             return new Node.Items(context.definition, context.repetition + 1, value(element, context.deeper(1)));
         }
-        return value(element, element.own.getRepetition_type() == FieldRepetitionType.OPTIONAL ? context.deeper(0) : context);
+        return value(
+                element,
+                element.own.getRepetition_type() == FieldRepetitionType.OPTIONAL ? context.deeper(0) : context);
     }
 
     /** Leaves out whether the element is optional or repeated, which the context has. */
     private Node value(Element element, Context context) {
         if (element.children.isEmpty()) {
-            ColumnType declared = options.types().has(context.column) ? options.types().type(context.column) : ColumnType.NULL;
+            ColumnType declared =
+                    options.types().has(context.column) ? options.types().type(context.column) : ColumnType.NULL;
             boolean nested = context.repetition > 0 || !context.path.equals(context.column);
             Conversion conversion = options.reads(context.column)
                     ? new Conversions(element.own, context.column, declared, nested).conversion()
                     : new Conversion(ColumnType.NULL, values -> values);
-            return new Node.Leaf(element.leafNumber, context.path, element.own, context.definition, context.repetition, conversion);
+            return new Node.Leaf(
+                    element.leafNumber, context.path, element.own, context.definition, context.repetition, conversion);
         }
         Element repeated = element.children.get(0);
         boolean isMap = element.is(ConvertedType.MAP) || element.own.getConverted_type() == ConvertedType.MAP_KEY_VALUE;
@@ -125,7 +133,8 @@ final class SchemaReader {
         for (Element child : element.children) {
             String name = fields.size() < firstNames.size() ? firstNames.get(fields.size()) : child.own.getName();
             if (fields.put(name, field(child, context)) != null && options.reads(context.column)) {
-                throw new DataException("column \"" + context.column + "\" has two fields of one name; leave it out with columns(...)");
+                throw new DataException(
+                        "column \"" + context.column + "\" has two fields of one name; leave it out with columns(...)");
             }
         }
         return new Node.Struct(context.definition, fields);

@@ -1,17 +1,19 @@
 package dev.millrace.files.internal.parquet;
 
-import org.jspecify.annotations.Nullable;
-import java.util.function.UnaryOperator;
-import java.nio.ByteBuffer;
 import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import org.apache.parquet.format.Encoding;
-import org.apache.parquet.column.values.ValuesReader;
-import org.apache.parquet.column.ValuesType;
-import org.apache.parquet.column.ColumnDescriptor;
-import org.apache.parquet.bytes.ByteBufferInputStream;
-import org.apache.parquet.schema.PrimitiveType;
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.util.function.UnaryOperator;
+import org.apache.parquet.bytes.ByteBufferInputStream;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.ValuesType;
+import org.apache.parquet.column.values.ValuesReader;
+import org.apache.parquet.format.Encoding;
+import org.apache.parquet.schema.PrimitiveType;
+import org.jspecify.annotations.Nullable;
+
 /** The values of a page that are not null, in order. */
 interface Values {
     /** Returns the next ones, as the leaf's {@link Conversion} gives them. */
@@ -22,15 +24,17 @@ interface Values {
     }
 
     /** {@code data} has {@link Runs#PADDING} after its limit. {@code entries} counts nulls too. */
-    static Values of(Encoding encoding, Node.Leaf leaf, ByteBuffer data, int entries, @Nullable Object dictionary) throws IOException {
+    static Values of(Encoding encoding, Node.Leaf leaf, ByteBuffer data, int entries, @Nullable Object dictionary)
+            throws IOException {
         UnaryOperator<Object> convert = leaf.conversion().values();
         return switch (encoding) {
             case PLAIN -> new Plain(leaf, data);
-            case PLAIN_DICTIONARY, RLE_DICTIONARY -> new Coded(
-                    requireNonNull(dictionary, "a page has codes, and its column no dictionary"),
-                    new Runs(data.array(), Math.min(data.position() + 1, data.limit()), data.limit(), data.hasRemaining() ? data.get() : 0));
+            case PLAIN_DICTIONARY, RLE_DICTIONARY ->
+                new Coded(
+                        requireNonNull(dictionary, "a page has codes, and its column no dictionary"),
+                        Runs.of(data, data.limit(), data.get()));
             case RLE -> {
-                Runs bits = new Runs(data.array(), data.position() + Integer.BYTES, data.limit(), 1);
+                Runs bits = Runs.of(data.position(data.position() + Integer.BYTES), data.limit(), 1);
                 yield count -> convert.apply(gather(new boolean[] {false, true}, bits.next(count)));
             }
             default -> rare(encoding, leaf, data, entries);
@@ -115,8 +119,14 @@ interface Values {
     static ValuesReader readerOf(Encoding encoding, Node.Leaf leaf, ValuesType of) {
         String type = leaf.element().getType().name().replaceFirst("^BYTE_ARRAY$", "BINARY");
         PrimitiveType primitive = new PrimitiveType(
-                org.apache.parquet.schema.Type.Repetition.REQUIRED, PrimitiveType.PrimitiveTypeName.valueOf(type), leaf.element().getType_length(), leaf.path());
+                org.apache.parquet.schema.Type.Repetition.REQUIRED,
+                PrimitiveType.PrimitiveTypeName.valueOf(type),
+                leaf.element().getType_length(),
+                leaf.path());
         return org.apache.parquet.column.Encoding.valueOf(encoding.name())
-                .getValuesReader(new ColumnDescriptor(new String[] {leaf.path()}, primitive, leaf.maxRepetition(), leaf.present()), of);
+                .getValuesReader(
+                        new ColumnDescriptor(
+                                new String[] {leaf.path()}, primitive, leaf.maxRepetition(), leaf.present()),
+                        of);
     }
 }

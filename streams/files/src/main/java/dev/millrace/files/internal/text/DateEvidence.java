@@ -1,8 +1,8 @@
 package dev.millrace.files.internal.text;
 
-import dev.millrace.files.internal.FileOptions;
 import dev.millrace.files.DateOrder;
 import dev.millrace.files.internal.DataFile;
+import dev.millrace.files.internal.FileOptions;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.streams.SourceException;
 import java.util.EnumSet;
@@ -51,8 +51,7 @@ public final class DateEvidence {
     }
 
     /** Returns the order that the user stated, or that this column proves, or else that all columns together prove. */
-    public @Nullable
-    DateOrder order(FileOptions options, DateEvidence allColumns) {
+    public @Nullable DateOrder order(FileOptions options, DateEvidence allColumns) {
         Set<DateOrder> orders = !proven.isEmpty() ? proven : dotted ? allColumns.provenWithDots : allColumns.proven;
         return options.dateOrder() != null || orders.size() != 1
                 ? options.dateOrder()

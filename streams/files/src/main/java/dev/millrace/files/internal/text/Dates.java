@@ -1,9 +1,9 @@
 package dev.millrace.files.internal.text;
 
-import dev.millrace.files.internal.Texts;
-import dev.millrace.files.DateOrder;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.files.DateOrder;
+import dev.millrace.files.internal.Texts;
 import dev.millrace.rows.DataException;
 import java.time.DateTimeException;
 import java.time.Instant;

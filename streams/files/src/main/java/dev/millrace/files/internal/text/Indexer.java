@@ -1,16 +1,18 @@
 package dev.millrace.files.internal.text;
 
-import java.util.ArrayDeque;
-import java.nio.charset.Charset;
-import java.io.InputStream;
-import java.io.IOException;
-import java.util.TreeMap;
-import java.util.Deque;
-import java.util.Arrays;
-import dev.millrace.files.internal.DataFile;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.NavigableMap;
+
+import dev.millrace.files.internal.DataFile;
 import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.Charset;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
 /**
  * Builds a {@link TextIndex} while a file is read from its start. A parser knows on which line a row begins and not at which byte, so this
  * watches the bytes go by, and notes where some lines do.

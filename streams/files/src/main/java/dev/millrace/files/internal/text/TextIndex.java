@@ -1,10 +1,11 @@
 package dev.millrace.files.internal.text;
 
-import java.util.NavigableMap;
-import java.util.Map;
 import dev.millrace.spi.SplitInfo;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
+
 /** How many rows a text file has, and where some of them start. */
 public record TextIndex(long rows, NavigableMap<Long, Start> starts) {
     /** Where a row begins. Lines count from 1. */

@@ -1,7 +1,6 @@
 package dev.millrace.files.internal.text;
 
 import dev.millrace.files.internal.DataFile;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.streams.SourceException;
 import java.io.BufferedInputStream;
 import java.io.BufferedReader;
@@ -14,6 +13,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.util.Locale;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Opens text files, and says what to do when they cannot be read. */
 public final class TextInput {
@@ -34,7 +34,8 @@ public final class TextInput {
 
     private TextInput() {}
 
-    public static BufferedReader open(DataFile file, Charset encoding, long position, @Nullable Indexer indexer) throws IOException {
+    public static BufferedReader open(DataFile file, Charset encoding, long position, @Nullable Indexer indexer)
+            throws IOException {
         InputStream bytes = Files.newInputStream(file.path());
         try {
             bytes.skipNBytes(position);

@@ -1,11 +1,11 @@
 package dev.millrace.kafka.internal.cluster;
 
-import dev.millrace.streams.internal.ledger.TrackedSplit;
-import dev.millrace.kafka.KafkaSource;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.kafka.KafkaSource;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.SourceException;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,12 +1,11 @@
 package dev.millrace.kafka.internal.formats;
 
-import dev.millrace.spi.RecordFormat;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.internal.codec.PackedRows;
+import dev.millrace.spi.RecordFormat;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Values that are a fixed run of numbers. */
 public record BinaryFormat(PackedRows layout) implements RecordFormat<Row> {

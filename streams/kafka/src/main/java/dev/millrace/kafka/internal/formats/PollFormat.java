@@ -1,8 +1,8 @@
 package dev.millrace.kafka.internal.formats;
 
-import dev.millrace.spi.RecordFormat;
 import dev.millrace.kafka.RecordColumn;
 import dev.millrace.rows.WithColumns;
+import dev.millrace.spi.RecordFormat;
 import dev.millrace.streams.RowFunction;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

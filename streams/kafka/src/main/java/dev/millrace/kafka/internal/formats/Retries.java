@@ -1,7 +1,7 @@
 package dev.millrace.kafka.internal.formats;
 
-import dev.millrace.kafka.KafkaSource;
 import dev.millrace.internal.Shown;
+import dev.millrace.kafka.KafkaSource;
 import dev.millrace.streams.SourceException;
 import java.time.Duration;
 import java.util.concurrent.Callable;

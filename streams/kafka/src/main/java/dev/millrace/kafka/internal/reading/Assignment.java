@@ -1,11 +1,11 @@
 package dev.millrace.kafka.internal.reading;
 
 import dev.millrace.kafka.internal.cluster.LogMark;
+import dev.millrace.kafka.internal.cluster.Partition;
+import dev.millrace.kafka.internal.cluster.PartitionRange;
 import dev.millrace.streams.internal.ledger.OffsetSet;
 import dev.millrace.streams.internal.ledger.SourceLedger;
 import dev.millrace.streams.internal.ledger.TrackedSplit;
-import dev.millrace.kafka.internal.cluster.PartitionRange;
-import dev.millrace.kafka.internal.cluster.Partition;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;

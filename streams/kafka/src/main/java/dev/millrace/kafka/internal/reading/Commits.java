@@ -1,7 +1,7 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.kafka.internal.cluster.Partition;
 import dev.millrace.kafka.internal.cluster.LogMark;
+import dev.millrace.kafka.internal.cluster.Partition;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.kafka.internal.cluster.KafkaSettings;
-import dev.millrace.kafka.internal.cluster.PartitionRange;
-import dev.millrace.kafka.internal.cluster.Cluster;
-import dev.millrace.kafka.internal.cluster.Partition;
 import dev.millrace.kafka.KafkaSource;
+import dev.millrace.kafka.internal.cluster.Cluster;
+import dev.millrace.kafka.internal.cluster.KafkaSettings;
+import dev.millrace.kafka.internal.cluster.Partition;
+import dev.millrace.kafka.internal.cluster.PartitionRange;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.kafka.internal.cluster.LogMark;
-import dev.millrace.kafka.internal.cluster.PartitionRange;
-import dev.millrace.kafka.internal.cluster.Cluster;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.kafka.internal.cluster.Cluster;
+import dev.millrace.kafka.internal.cluster.LogMark;
+import dev.millrace.kafka.internal.cluster.PartitionRange;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashSet;

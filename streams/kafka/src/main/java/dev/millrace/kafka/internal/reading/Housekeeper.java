@@ -1,9 +1,9 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.kafka.internal.cluster.KafkaSettings;
-import dev.millrace.kafka.StartAt;
-import dev.millrace.kafka.KafkaSource;
 import dev.millrace.internal.Threads;
+import dev.millrace.kafka.KafkaSource;
+import dev.millrace.kafka.StartAt;
+import dev.millrace.kafka.internal.cluster.KafkaSettings;
 import dev.millrace.streams.SourceException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;

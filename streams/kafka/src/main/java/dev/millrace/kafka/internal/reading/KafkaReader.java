@@ -1,23 +1,23 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.streams.internal.ledger.SourceLedger;
-import dev.millrace.kafka.internal.cluster.PartitionRange;
-import dev.millrace.kafka.internal.cluster.Cluster;
-import dev.millrace.streams.internal.ledger.Cut;
-import dev.millrace.kafka.internal.cluster.Partition;
-import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.kafka.internal.cluster.KafkaSettings;
-import dev.millrace.kafka.internal.formats.PollFormat;
-import dev.millrace.kafka.StartAt;
-import dev.millrace.streams.Ledger;
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.kafka.StartAt;
+import dev.millrace.kafka.internal.cluster.Cluster;
+import dev.millrace.kafka.internal.cluster.KafkaSettings;
+import dev.millrace.kafka.internal.cluster.Partition;
+import dev.millrace.kafka.internal.cluster.PartitionRange;
+import dev.millrace.kafka.internal.formats.PollFormat;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.SourceReader;
-import dev.millrace.streams.internal.sources.SourceStatus;
 import dev.millrace.streams.Stages;
+import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.ledger.Cut;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.internal.sources.SourceStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -99,7 +99,8 @@ public final class KafkaReader<T> implements SourceReader<T>, SourceStatus.Repor
                         "decode",
                         poll -> poll.decode(format, assignment::needless, context.tolerant(), tombstones)));
         return context.wholeSplits() && reading.untilEnd() && !ledger.isReplay()
-                ? chunks.concatLazy(Source.single(Chunks.<T>ending(ranges.stream().map(PartitionRange::split).toList(), Cut.Kind.END_FOR_NOW)))
+                ? chunks.concatLazy(Source.single(Chunks.<T>ending(
+                        ranges.stream().map(PartitionRange::split).toList(), Cut.Kind.END_FOR_NOW)))
                 : chunks;
     }
 

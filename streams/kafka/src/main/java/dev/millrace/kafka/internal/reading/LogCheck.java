@@ -1,13 +1,13 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.kafka.internal.cluster.LogMark;
-import dev.millrace.kafka.internal.cluster.KafkaSettings;
-import dev.millrace.kafka.internal.cluster.PartitionRange;
-import dev.millrace.kafka.internal.cluster.Cluster;
-import dev.millrace.kafka.internal.cluster.Partition;
-import dev.millrace.kafka.KafkaSource;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.kafka.KafkaSource;
+import dev.millrace.kafka.internal.cluster.Cluster;
+import dev.millrace.kafka.internal.cluster.KafkaSettings;
+import dev.millrace.kafka.internal.cluster.LogMark;
+import dev.millrace.kafka.internal.cluster.Partition;
+import dev.millrace.kafka.internal.cluster.PartitionRange;
 import dev.millrace.streams.SourceException;
 import java.time.Duration;
 import java.util.List;

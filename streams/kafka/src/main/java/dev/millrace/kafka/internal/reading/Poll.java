@@ -1,22 +1,19 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.rows.Origins;
-import java.util.function.LongPredicate;
-import dev.millrace.streams.internal.ledger.OffsetSet;
-import dev.millrace.streams.internal.sources.Decoding;
-import dev.millrace.streams.internal.ledger.TrackedSplit;
 import dev.millrace.kafka.internal.cluster.PartitionRange;
-import dev.millrace.spi.Parser;
-import dev.millrace.spi.Block;
 import dev.millrace.kafka.internal.formats.PollFormat;
-import dev.millrace.rows.DataException;
-import dev.millrace.rows.Origin;
+import dev.millrace.rows.Origins;
+import dev.millrace.spi.Block;
+import dev.millrace.spi.Parser;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.internal.ledger.OffsetSet;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
+import dev.millrace.streams.internal.sources.Decoding;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
+import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
@@ -52,7 +49,8 @@ record Poll(List<Piece> pieces, int[] pieceOf) {
 
     /** Decodes the records that were not settled when the epoch began: a piece at a time, as they lie in memory. */
     @SuppressWarnings("unchecked") // A bad record is one of those that were given.
-    <T> Chunk<T> decode(PollFormat<T> format, Function<TrackedSplit, OffsetSet> needless, boolean tolerant, LongAdder tombstones) {
+    <T> Chunk<T> decode(
+            PollFormat<T> format, Function<TrackedSplit, OffsetSet> needless, boolean tolerant, LongAdder tombstones) {
         PollFormat.Decoder<T> decoder = format.decoder(pieceOf.length);
         // The decoder keeps the rows of the whole poll, so each record stands in for its own.
         Parser<ConsumerRecord<byte[], ByteBuffer>, Object> parser = record -> {
@@ -63,7 +61,8 @@ record Poll(List<Piece> pieces, int[] pieceOf) {
             decoder.add(record);
             return record;
         };
-        Decoding<Object> decoding = new Decoding<>(tolerant, record -> copyOf((ConsumerRecord<byte[], ByteBuffer>) record));
+        Decoding<Object> decoding =
+                new Decoding<>(tolerant, record -> copyOf((ConsumerRecord<byte[], ByteBuffer>) record));
         for (Piece piece : pieces) {
             TrackedSplit split = piece.rest.split();
             long to = piece.rest.start();

@@ -1,11 +1,11 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.kafka.internal.cluster.LogMark;
-import dev.millrace.kafka.internal.cluster.KafkaSettings;
-import dev.millrace.kafka.internal.cluster.Cluster;
-import dev.millrace.kafka.internal.cluster.PartitionRange;
-import dev.millrace.kafka.KafkaSource;
 import dev.millrace.internal.Threads;
+import dev.millrace.kafka.KafkaSource;
+import dev.millrace.kafka.internal.cluster.Cluster;
+import dev.millrace.kafka.internal.cluster.KafkaSettings;
+import dev.millrace.kafka.internal.cluster.LogMark;
+import dev.millrace.kafka.internal.cluster.PartitionRange;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Collection;

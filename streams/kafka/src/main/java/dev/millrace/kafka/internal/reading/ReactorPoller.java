@@ -1,9 +1,9 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.kafka.internal.cluster.PartitionRange;
+import dev.millrace.internal.Threads;
 import dev.millrace.kafka.KafkaSource;
 import dev.millrace.kafka.internal.cluster.KafkaSettings;
-import dev.millrace.internal.Threads;
+import dev.millrace.kafka.internal.cluster.PartitionRange;
 import dev.millrace.streams.SourceException;
 import java.nio.ByteBuffer;
 import java.time.Duration;

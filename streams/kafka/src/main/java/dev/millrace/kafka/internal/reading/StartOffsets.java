@@ -1,12 +1,12 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.kafka.internal.cluster.LogMark;
-import dev.millrace.streams.internal.ledger.SourceLedger;
-import dev.millrace.kafka.internal.cluster.KafkaSettings;
-import dev.millrace.streams.internal.ledger.TrackedSplit;
-import dev.millrace.kafka.internal.cluster.PartitionRange;
 import dev.millrace.kafka.internal.cluster.Cluster;
+import dev.millrace.kafka.internal.cluster.KafkaSettings;
+import dev.millrace.kafka.internal.cluster.LogMark;
 import dev.millrace.kafka.internal.cluster.Partition;
+import dev.millrace.kafka.internal.cluster.PartitionRange;
+import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.internal.ledger.TrackedSplit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -69,7 +69,8 @@ final class StartOffsets {
 
     private static void checkNotRecreated(
             LogCheck check, List<Partition> partitions, List<TrackedSplit> known, SourceLedger ledger) {
-        Map<TopicPartition, TrackedSplit> now = partitions.stream().collect(Collectors.toMap(Partition::id, Partition::split));
+        Map<TopicPartition, TrackedSplit> now =
+                partitions.stream().collect(Collectors.toMap(Partition::id, Partition::split));
         for (TrackedSplit saved : known) {
             TopicPartition id = Partition.idOf(saved).orElse(null);
             if (id != null && now.containsKey(id) && !saved.equals(now.get(id))) {

@@ -1,15 +1,15 @@
 package dev.millrace.kafka.internal.reading;
 
-import dev.millrace.streams.internal.ledger.OffsetSet;
-import dev.millrace.kafka.internal.cluster.LogMark;
-import dev.millrace.kafka.internal.cluster.PartitionRange;
-import dev.millrace.kafka.internal.cluster.Partition;
-import dev.millrace.kafka.internal.formats.PollFormat;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.kafka.internal.cluster.LogMark;
+import dev.millrace.kafka.internal.cluster.Partition;
+import dev.millrace.kafka.internal.cluster.PartitionRange;
+import dev.millrace.kafka.internal.formats.PollFormat;
 import dev.millrace.rows.Origin;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
+import dev.millrace.streams.internal.ledger.OffsetSet;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -101,8 +101,8 @@ class TimeMergeTest {
                 .doesNotHaveDuplicates()
                 .hasSize(logs.stream().mapToInt(List::size).sum());
         assertThat(IntStream.range(0, partitions)
-                        .mapToLong(
-                                partition -> ledger.view().resumeOffset(whole(partition).split()))
+                        .mapToLong(partition ->
+                                ledger.view().resumeOffset(whole(partition).split()))
                         .toArray())
                 .isEqualTo(ends);
     }

@@ -1,0 +1,176 @@
+package dev.millrace.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import ai.djl.Device;
+import dev.millrace.cli.BrokerCommand;
+import dev.millrace.cli.Output;
+import dev.millrace.cli.Subcommand;
+import dev.millrace.testkit.LocalBroker;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import ml.dmlc.xgboost4j.java.XGBoostError;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "bench", description = "Measures rows a second, beside a baseline in the same run.")
+public final class BenchCommand implements Runnable, Subcommand {
+    private static final int MOST_TENSOR_ROWS = 8_000_000;
+
+    enum Workload {
+        TENSORS,
+        ROWS,
+        KAFKA,
+        KAFKA_JSON,
+        STEP,
+        CSV,
+        PARQUET,
+        IMAGES,
+        XGBOOST,
+        WORKERS,
+        GPU,
+        FASHION,
+        TRICKLE,
+        SOAK;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
+
+    @Mixin
+    Output output = new Output();
+
+    @Parameters(paramLabel = "WORKLOAD", description = "One of: ${COMPLETION-CANDIDATES}.")
+    Workload workload = Workload.TENSORS;
+
+    @Option(
+            names = "--data",
+            paramLabel = "DIR",
+            description =
+                    "The folder of table.csv and table.parquet: columns f0 to f31 and label. For fashion, of its four files.")
+    Path data = Path.of(".");
+
+    @Option(
+            names = "--rows",
+            paramLabel = "N",
+            description = "Rows to generate; a quarter of that as JSON. Default: ${DEFAULT-VALUE}.")
+    int rows = 1_000_000;
+
+    @Option(
+            names = "--passes",
+            paramLabel = "N",
+            description = "Timed passes, after warming up. Default: ${DEFAULT-VALUE}.")
+    int passes = 5;
+
+    @Option(
+            names = "--full",
+            description = "Also measure the workload's limit. With --json, give the slowest, median and fastest rates.")
+    boolean full;
+
+    @Option(names = "--seconds", paramLabel = "N", description = "How long soak runs. Default: ${DEFAULT-VALUE}.")
+    int seconds = 600;
+
+    @Option(names = "--route", paramLabel = "ROUTE", description = "For xgboost, one of: ${COMPLETION-CANDIDATES}.")
+    XgboostBench.Route route = XgboostBench.Route.QUANTILE;
+
+    @Override
+    public void run() {
+        if (rows < 1 || rows > 30_000_000 || passes < 1) {
+            throw new IllegalArgumentException(
+                    "--rows must be from 1 to 30000000 and --passes at least 1, got " + rows + " and " + passes);
+        }
+        if (workload == Workload.TENSORS && rows > MOST_TENSOR_ROWS) {
+            throw new IllegalArgumentException("DJL's baseline holds under 2 GiB, so --rows must be at most "
+                    + MOST_TENSOR_ROWS + ", got " + rows);
+        }
+        Race.Plan plan = new Race.Plan(passes, full);
+        switch (workload) {
+            case TENSORS -> report(TensorsBench.run(rows, plan));
+            case ROWS -> report(TensorsBench.byRow(rows, plan));
+            case KAFKA -> report(KafkaBench.run(rows, false, plan));
+            case KAFKA_JSON -> report(KafkaBench.run(Math.max(1, rows / 4), true, plan));
+            case CSV, PARQUET -> report(FilesBench.run(data.resolve("table." + workload), plan));
+            case IMAGES -> report(ImagesBench.run(data.resolve("images"), plan));
+            case STEP -> show(StepBench.run());
+            case XGBOOST -> xgboost();
+            case WORKERS -> show(WorkersBench.run());
+            case GPU -> show(GpuBench.run(Device.gpu(), GpuBench.ROWS, passes));
+            case FASHION -> show(FashionBench.run(data));
+            case TRICKLE -> trickle();
+            case SOAK -> soak();
+        }
+    }
+
+    private void xgboost() {
+        try {
+            show(XgboostBench.run(route, rows, data));
+        } catch (XGBoostError e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private void show(Map<String, Double> figures) {
+        output.result(
+                figures,
+                figures.entrySet().stream()
+                        .map(figure -> Output.format("%-40s %8.3f", figure.getKey(), figure.getValue()))
+                        .collect(Collectors.joining("\n")));
+    }
+
+    private void trickle() {
+        try (LocalBroker broker = BrokerCommand.startUntilExit(0)) {
+            Trickle.Delays delays = Trickle.run(broker);
+            output.result(
+                    delays,
+                    Output.format(
+                            "With maxWait %d ms, from producer to trainer: median %d ms, longest %d ms",
+                            delays.maxWaitMs(), delays.medianMs(), delays.longestMs()));
+        }
+    }
+
+    private void soak() {
+        try (LocalBroker broker = BrokerCommand.startUntilExit(0)) {
+            Soak.run(
+                    broker,
+                    Duration.ofSeconds(seconds),
+                    sample -> output.result(
+                            sample,
+                            Output.format(
+                                    "%5d s %,12d rows   heap %4d MiB   native %4d MiB",
+                                    sample.seconds(), sample.rowsTrained(), sample.heapMiB(), sample.nativeMiB())));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void report(Map<String, Race.Rate> rates) {
+        Map<String, Object> medians = new LinkedHashMap<>();
+        StringJoiner table = new StringJoiner("\n");
+        long ours = requireNonNull(rates.get("millrace")).median();
+        rates.forEach((name, rate) -> {
+            medians.put(name, full ? List.of(rate.slowest(), rate.median(), rate.fastest()) : rate.median());
+            table.add(Output.format(
+                    "%-20s %,12d rows/s   (%,d to %,d)%s",
+                    name,
+                    rate.median(),
+                    rate.slowest(),
+                    rate.fastest(),
+                    name.equals("millrace")
+                            ? ""
+                            : Output.format("   millrace is %.2fx", (double) ours / rate.median())));
+        });
+        output.result(medians, table.toString());
+    }
+}

@@ -1,0 +1,64 @@
+package dev.millrace.gpu.internal.train;
+
+import static java.util.Objects.requireNonNull;
+
+import ai.djl.Model;
+import ai.djl.training.TrainingConfig;
+import dev.millrace.features.Features;
+import dev.millrace.gpu.TrainerBuilder;
+import dev.millrace.gpu.TrainingProgress;
+import dev.millrace.gpu.internal.device.CopyPlan;
+import dev.millrace.loaders.Batch;
+import dev.millrace.loaders.Checkpoints;
+import dev.millrace.loaders.DataLoader;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a {@link TrainerBuilder} collected. */
+public record TrainerSettings(
+        Model model,
+        TrainingConfig config,
+        List<String> inputs,
+        List<String> labels,
+        CopyPlan options,
+        int accumulate,
+        long seed,
+        long everySteps,
+        Duration everyTime,
+        Checkpoints.Retention retention,
+        int metricWindow,
+        Function<Batch, Map<String, Long>> counters,
+        Optional<Consumer<TrainingProgress>> listener,
+        boolean independentRanks,
+        @Nullable Features features,
+        @Nullable Path snapshot) {
+    public DataLoader encoded(DataLoader raw) {
+        return features == null ? raw : raw.encodedBy(features);
+    }
+
+    /** Returns the names of the arrays that a step uses. */
+    Stream<String> arrays() {
+        return Stream.concat(inputs.stream(), labels.stream());
+    }
+
+    /** Call it only for a model that has been trained: an untrained one is never served. */
+    public void writeSnapshot() {
+        if (snapshot != null) {
+            Snapshots.write(snapshot, requireNonNull(features), model);
+        }
+    }
+
+    public void checkRanks(DataLoader loader) {
+        if (loader.placement().topology().worldSize() > 1 && !independentRanks) {
+            throw new IllegalArgumentException(
+                    "DJL exchanges no gradients between processes, so each rank would train a model of its own; if that is intended, set independentRanks()");
+        }
+    }
+}

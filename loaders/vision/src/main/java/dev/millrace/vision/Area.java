@@ -1,9 +1,0 @@
-package dev.millrace.vision;
-
-/** A rectangle of pixels. */
-record Area(int top, int left, int height, int width) {
-    /** Returns the same part of an image that is {@code factor} times smaller. */
-    Area reduced(int factor) {
-        return new Area(top / factor, left / factor, height / factor, width / factor);
-    }
-}

@@ -1,0 +1,106 @@
+package dev.millrace.vision.internal;
+
+import dev.millrace.rows.DataException;
+import dev.millrace.vision.ColorMode;
+import java.awt.image.BufferedImage;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import javax.imageio.ImageIO;
+import javax.imageio.ImageReader;
+import javax.imageio.stream.ImageInputStream;
+import javax.imageio.stream.MemoryCacheImageInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a file's bytes into upright pixels. */
+public final class Decoder {
+    private static final int PNG_BIT_DEPTH = 24;
+
+    private Decoder() {}
+
+    public static Raster decode(byte[] bytes, ColorMode mode) {
+        Header header = Header.of(bytes);
+        Raster pixels =
+                upright(mode == ColorMode.INDICES ? indices(bytes, header) : stored(bytes, header, 1, null), header);
+        return mode == ColorMode.GREY ? Colors.grey(pixels, 1) : pixels;
+    }
+
+    /**
+     * Returns a part of the upright image as RGB. A JPEG can be decoded at a half, a quarter or an eighth of its size, which
+     * {@code reduction} then is 2, 4 or 8 for.
+     */
+    public static Raster crop(byte[] bytes, Header header, Area area, int reduction) {
+        Area part = area.reduced(reduction);
+        // Most images need no turning, and then the rest of them never comes onto the heap.
+        return header.orientation() == 1
+                ? stored(bytes, header, reduction, part)
+                : upright(stored(bytes, header, reduction, null), header)
+                        .crop(part.top(), part.left(), part.height(), part.width());
+    }
+
+    private static Raster stored(byte[] bytes, Header header, int reduction, @Nullable Area part) {
+        OpenCv.Decoded decoded = OpenCv.decode(bytes, reduction, part);
+        // A progressive file that has run out is only blurred, and CMYK goes on in another colour.
+        if (header.jpeg() && (decoded.endsInGrey() || header.coding() != Header.Coding.BASELINE_JPEG)) {
+            checkComplete(bytes);
+        }
+        return decoded.pixels();
+    }
+
+    /** Where a JPEG's data runs out, libjpeg goes on in middle grey with a warning that OpenCV keeps to itself. The JDK reports it. */
+    private static void checkComplete(byte[] bytes) {
+        ImageReader reader = ImageIO.getImageReadersByFormatName("jpeg").next();
+        List<String> warnings = new ArrayList<>();
+        reader.addIIOReadWarningListener((source, warning) -> warnings.add(warning));
+        try (ImageInputStream in = new MemoryCacheImageInputStream(new ByteArrayInputStream(bytes))) {
+            reader.setInput(in, true, true);
+            reader.readRaster(0, null);
+        } catch (IOException e) {
+            warnings.add(String.valueOf(e.getMessage()));
+        } finally {
+            reader.dispose();
+        }
+        warnings.stream()
+                .filter(warning -> warning.matches("(?is).*(premature|truncated|bad huffman|instead of RST).*"))
+                .findFirst()
+                .ifPresent(warning -> {
+                    throw new DataException("the image is cut short or corrupt: " + warning);
+                });
+    }
+
+    /** OpenCV always looks a palette up. */
+    private static Raster indices(byte[] bytes, Header header) {
+        if (header.jpeg()) {
+            throw new DataException("JPEG changes values, so a mask must be a palette or grey PNG, BMP or GIF");
+        }
+        BufferedImage image;
+        try {
+            image = ImageIO.read(new MemoryCacheImageInputStream(new ByteArrayInputStream(bytes)));
+        } catch (IOException e) {
+            throw new DataException("the image is cut short or corrupt: " + e.getMessage(), e);
+        }
+        if (image == null || image.getRaster().getNumBands() > 2) {
+            throw new DataException("a mask must be a palette or grey PNG, BMP or GIF");
+        }
+        // A PNG of few grey levels, one of them transparent, comes with its levels stretched to 255.
+        int bits =
+                bytes[0] == (byte) 0x89 && image.getRaster().getNumBands() == 2 ? Math.min(8, bytes[PNG_BIT_DEPTH]) : 8;
+        int stretch = 255 / ((1 << bits) - 1);
+        Raster pixels = Raster.blank(image.getHeight(), image.getWidth(), 1);
+        for (int i = 0; i < pixels.data.length; i++) {
+            int index = image.getRaster().getSample(i % pixels.width, i / pixels.width, 0) / stretch;
+            if (index > 255) {
+                throw new DataException("a mask's values must be from 0 to 255, got " + index);
+            }
+            pixels.data[i] = (byte) index;
+        }
+        return pixels;
+    }
+
+    private static Raster upright(Raster stored, Header header) {
+        Raster turned = header.isTurned() ? OpenCv.transpose(stored) : stored;
+        int flips = (header.orientation() - 1) % 4;
+        return flips == 0 ? turned : Geometry.flip(turned, flips <= 2, flips >= 2);
+    }
+}

@@ -1,0 +1,137 @@
+package dev.millrace.vision.internal;
+
+import dev.millrace.rows.DataException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.stream.IntStream;
+
+/**
+ * What a file says about itself, read before anything is allocated. The format is told by the content, not by the name.
+ *
+ * @param orientation EXIF's, from 1 to 8; 1 if the metadata is absent or broken
+ */
+public record Header(Coding coding, long height, long width, int orientation) {
+    enum Coding {
+        BASELINE_JPEG,
+        PROGRESSIVE_JPEG,
+        CMYK_JPEG,
+        OTHER
+    }
+
+    private static final int ORIENTATION_TAG = 0x0112;
+    private static final int LONG_TYPE = 4;
+
+    public static Header of(byte[] bytes) {
+        ByteBuffer big = ByteBuffer.wrap(bytes);
+        ByteBuffer little = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+        Header header;
+        try {
+            if (has(big, 0, "\u00FF\u00D8\u00FF")) {
+                header = jpeg(big);
+            } else if (has(big, 0, "\u0089PNG")) {
+                header = new Header(
+                        Coding.OTHER,
+                        Integer.toUnsignedLong(big.getInt(20)),
+                        Integer.toUnsignedLong(big.getInt(16)),
+                        inChunks(big, 8, "eXIf"));
+            } else if (has(big, 0, "RIFF") && has(big, 8, "WEBP")) {
+                header = webp(little);
+            } else if (has(big, 0, "BM")) {
+                header = little.getInt(14) == 12
+                        ? new Header(Coding.OTHER, little.getChar(20), little.getChar(18), 1)
+                        : new Header(Coding.OTHER, Math.abs((long) little.getInt(22)), little.getInt(18), 1);
+            } else if (has(big, 0, "GIF8")) {
+                header = new Header(Coding.OTHER, little.getChar(8), little.getChar(6), 1);
+            } else {
+                throw new DataException("the bytes are not a JPEG, PNG, WebP, BMP or GIF image");
+            }
+        } catch (IndexOutOfBoundsException e) {
+            throw new DataException("the image is cut short", e);
+        }
+        Raster.checkSize(header.height, header.width);
+        return header;
+    }
+
+    public boolean jpeg() {
+        return coding != Coding.OTHER;
+    }
+
+    public boolean isTurned() {
+        return orientation >= 5;
+    }
+
+    private static Header jpeg(ByteBuffer bytes) {
+        int orientation = 0;
+        for (int at = 2; ; ) {
+            int marker = bytes.get(at) == -1 ? bytes.get(at + 1) & 0xFF : 0xFF;
+            if (marker >= 0xC0 && marker <= 0xCF && marker != 0xC4 && marker != 0xC8 && marker != 0xCC) {
+                return new Header(
+                        marker % 4 == 2
+                                ? Coding.PROGRESSIVE_JPEG
+                                : bytes.get(at + 9) == 4 ? Coding.CMYK_JPEG : Coding.BASELINE_JPEG,
+                        bytes.getChar(at + 5),
+                        bytes.getChar(at + 7),
+                        Math.max(1, orientation));
+            }
+            if (marker == 0xE1 && orientation == 0 && has(bytes, at + 4, "Exif")) {
+                orientation = exif(bytes, at + 4);
+            }
+            // Stepping as libjpeg does, so that both find the same frame.
+            at += marker == 0xFF
+                    ? 1
+                    : marker <= 1 || (marker >= 0xD0 && marker <= 0xD8) ? 2 : 2 + Math.max(2, bytes.getChar(at + 2));
+        }
+    }
+
+    private static Header webp(ByteBuffer bytes) {
+        if (has(bytes, 12, "VP8X")) {
+            return new Header(
+                    Coding.OTHER,
+                    1L + (bytes.getInt(26) >>> 8),
+                    1L + (bytes.getInt(23) >>> 8),
+                    inChunks(bytes, 12, "EXIF"));
+        }
+        return has(bytes, 12, "VP8L")
+                ? new Header(
+                        Coding.OTHER, 1L + ((bytes.getInt(21) >>> 14) & 0x3FFF), 1L + (bytes.getInt(21) & 0x3FFF), 1)
+                : new Header(Coding.OTHER, bytes.getChar(28) & 0x3FFF, bytes.getChar(26) & 0x3FFF, 1);
+    }
+
+    /** A PNG chunk is length, name, data and checksum. A WebP chunk is name, length and data, padded to an even size. */
+    private static int inChunks(ByteBuffer bytes, int first, String name) {
+        boolean png = bytes.order().equals(ByteOrder.BIG_ENDIAN);
+        for (long at = first; at + 8 <= bytes.limit(); ) {
+            if (has(bytes, (int) at + (png ? 4 : 0), name)) {
+                return exif(bytes, (int) at + 8);
+            }
+            long length = Integer.toUnsignedLong(bytes.getInt((int) at + (png ? 0 : 4)));
+            at += 8 + length + (png ? 4 : length % 2);
+        }
+        return 1;
+    }
+
+    private static int exif(ByteBuffer bytes, int at) {
+        try {
+            int start = has(bytes, at, "Exif") ? at + 6 : at;
+            ByteBuffer tiff = bytes.slice(start, bytes.limit() - start)
+                    .order(has(bytes, start, "II") ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN);
+            int directory = tiff.getInt(4);
+            for (int i = 0; i < tiff.getChar(directory); i++) {
+                int entry = directory + 2 + 12 * i;
+                if (tiff.getChar(entry) == ORIENTATION_TAG) {
+                    int orientation =
+                            tiff.getChar(entry + 2) == LONG_TYPE ? tiff.getInt(entry + 8) : tiff.getChar(entry + 8);
+                    return orientation >= 1 && orientation <= 8 ? orientation : 1;
+                }
+            }
+            return 1;
+        } catch (IndexOutOfBoundsException e) {
+            return 1;
+        }
+    }
+
+    private static boolean has(ByteBuffer bytes, int at, String text) {
+        return at + text.length() <= bytes.limit()
+                && IntStream.range(0, text.length()).allMatch(i -> bytes.get(at + i) == (byte) text.charAt(i));
+    }
+}

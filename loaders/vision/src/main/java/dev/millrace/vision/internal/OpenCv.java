@@ -1,0 +1,165 @@
+package dev.millrace.vision.internal;
+
+import dev.millrace.rows.DataException;
+import dev.millrace.vision.Interpolation;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.bytedeco.javacpp.BytePointer;
+import org.bytedeco.javacpp.DoublePointer;
+import org.bytedeco.javacpp.FloatPointer;
+import org.bytedeco.javacpp.PointerScope;
+import org.bytedeco.opencv.global.opencv_core;
+import org.bytedeco.opencv.global.opencv_imgcodecs;
+import org.bytedeco.opencv.global.opencv_imgproc;
+import org.bytedeco.opencv.opencv_core.Mat;
+import org.bytedeco.opencv.opencv_core.Point;
+import org.bytedeco.opencv.opencv_core.Scalar;
+import org.bytedeco.opencv.opencv_core.Size;
+import org.jspecify.annotations.Nullable;
+
+/** Every call into OpenCV. Each frees its native memory before it returns. */
+public final class OpenCv {
+    private static final byte[] GREY = {(byte) 128, (byte) 128, (byte) 128};
+
+    static {
+        opencv_core.setNumThreads(0); // The loader's workers already use every core.
+    }
+
+    private OpenCv() {}
+
+    /** The part that was asked for, and whether the last pixel of the whole image is middle grey. */
+    record Decoded(Raster pixels, boolean endsInGrey) {}
+
+    /** Returns RGB as it is stored, without turning it: all of it for a null part. Alpha is dropped, and 16 bits are scaled. */
+    static Decoded decode(byte[] bytes, int reduction, @Nullable Area part) {
+        int scale = reduction == 1 ? 0 : opencv_imgcodecs.IMREAD_REDUCED_GRAYSCALE_2 * reduction / 2;
+        try (BytePointer data = new BytePointer(bytes);
+                Mat file = new Mat(1, bytes.length, opencv_core.CV_8UC1, data);
+                Mat image = read(file, scale)) {
+            if (image.empty()) {
+                throw new DataException("the image is cut short or corrupt");
+            }
+            if (image.depth() != opencv_core.CV_8U) {
+                image.convertTo(image, opencv_core.CV_8U, 1 / 257.0, 0);
+            }
+            Raster last = pixelsOf(image, new Area(image.rows() - 1, image.cols() - 1, 1, 1));
+            return new Decoded(part == null ? pixelsOf(image) : pixelsOf(image, part), Arrays.equals(last.data, GREY));
+        }
+    }
+
+    private static Mat read(Mat file, int scale) {
+        try {
+            return opencv_imgcodecs.imdecode(
+                    file,
+                    opencv_imgcodecs.IMREAD_COLOR_RGB
+                            | opencv_imgcodecs.IMREAD_ANYDEPTH
+                            | opencv_imgcodecs.IMREAD_IGNORE_ORIENTATION
+                            | scale);
+        } catch (RuntimeException e) {
+            throw new DataException("the image cannot be decoded: " + e.getMessage(), e);
+        }
+    }
+
+    static Raster transpose(Raster pixels) {
+        try (Mat from = matOf(pixels);
+                Mat to = new Mat()) {
+            opencv_core.transpose(from, to);
+            return pixelsOf(to);
+        }
+    }
+
+    /** {@code matrix} takes a source pixel's index to the result's. */
+    static Raster warp(Raster pixels, double[] matrix, int height, int width, Interpolation interpolation, int[] fill) {
+        Raster.checkSize(height, width);
+        if (Math.max(Math.max(height, width), Math.max(pixels.height, pixels.width)) >= Short.MAX_VALUE) {
+            throw new DataException(
+                    "an image with a side of 32,767 pixels or more cannot be warped; resize or crop it first");
+        }
+        int flags = switch (interpolation) {
+            case NEAREST -> opencv_imgproc.INTER_NEAREST;
+            case LINEAR, AREA -> opencv_imgproc.INTER_LINEAR;
+            case CUBIC -> opencv_imgproc.INTER_CUBIC;
+        };
+        try (PointerScope scope = new PointerScope()) {
+            Mat to = new Mat();
+            opencv_imgproc.warpPerspective(
+                    matOf(pixels),
+                    to,
+                    new Mat(3, 3, opencv_core.CV_64FC1, new DoublePointer(matrix)),
+                    new Size(width, height),
+                    flags,
+                    opencv_core.BORDER_CONSTANT,
+                    new Scalar(fill[0], fill[1 % fill.length], fill[2 % fill.length], 0));
+            return pixelsOf(to);
+        }
+    }
+
+    /** Returns the matrix that takes four points, each as x and y, to four others. */
+    public static double[] perspective(float[] from, float[] to) {
+        try (PointerScope scope = new PointerScope()) {
+            double[] matrix = new double[9];
+            new DoublePointer(opencv_imgproc
+                            .getPerspectiveTransform(
+                                    new Mat(4, 2, opencv_core.CV_32FC1, new FloatPointer(from)),
+                                    new Mat(4, 2, opencv_core.CV_32FC1, new FloatPointer(to)))
+                            .data())
+                    .get(matrix);
+            return matrix;
+        }
+    }
+
+    /** Returns a line of black ASCII text on white. OpenCV's font needs nothing installed. */
+    public static Raster caption(String text, int height, int width) {
+        try (PointerScope scope = new PointerScope()) {
+            Mat line = new Mat(height, width, opencv_core.CV_8UC3, new Scalar(255, 255, 255, 0));
+            String ascii = text.replaceAll("[^ -~]", "?");
+            int natural = opencv_imgproc
+                    .getTextSize(ascii, opencv_imgproc.FONT_HERSHEY_SIMPLEX, 1, 1, new int[1])
+                    .width();
+            opencv_imgproc.putText(
+                    line,
+                    ascii,
+                    new Point(1, height - 6),
+                    opencv_imgproc.FONT_HERSHEY_SIMPLEX,
+                    Math.max(0.28, Math.min(0.4, (width - 4.0) / natural)),
+                    new Scalar(0, 0, 0, 0),
+                    1,
+                    opencv_imgproc.LINE_AA,
+                    false);
+            return pixelsOf(line);
+        }
+    }
+
+    public static byte[] png(Raster rgb) {
+        try (PointerScope scope = new PointerScope()) {
+            Mat image = matOf(rgb);
+            BytePointer file = new BytePointer();
+            opencv_imgproc.cvtColor(image, image, opencv_imgproc.COLOR_RGB2BGR);
+            opencv_imgcodecs.imencode(".png", image, file);
+            byte[] bytes = new byte[(int) file.limit()];
+            file.get(bytes);
+            return bytes;
+        }
+    }
+
+    private static Mat matOf(Raster pixels) {
+        Mat mat = new Mat(pixels.height, pixels.width, opencv_core.CV_8UC(pixels.channels));
+        mat.data().put(pixels.packed());
+        return mat;
+    }
+
+    private static Raster pixelsOf(Mat mat) {
+        return pixelsOf(mat, new Area(0, 0, mat.rows(), mat.cols()));
+    }
+
+    private static Raster pixelsOf(Mat mat, Area part) {
+        Raster pixels = Raster.blank(part.height(), part.width(), mat.channels());
+        int stride = mat.cols() * pixels.channels;
+        ByteBuffer all = mat.data().capacity((long) mat.rows() * stride).asByteBuffer();
+        for (int y = 0; y < pixels.height; y++) {
+            int from = (part.top() + y) * stride + part.left() * pixels.channels;
+            all.get(from, pixels.data, pixels.at(y, 0), pixels.width * pixels.channels);
+        }
+        return pixels;
+    }
+}
