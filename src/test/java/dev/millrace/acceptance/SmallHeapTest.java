@@ -18,6 +18,7 @@ import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Iterator;
@@ -110,9 +111,11 @@ class SmallHeapTest {
     void images() throws Exception {
         Path first = Files.createDirectory(folder.resolve("cats")).resolve("0.jpg");
         ImageIO.write(new BufferedImage(500, 375, BufferedImage.TYPE_3BYTE_BGR), "jpg", first.toFile());
-        for (int copy = 1; copy < 2048; copy++) {
-            Files.copy(first, first.resolveSibling(copy + ".jpg"));
+        // As large as a camera's, so that one batch of files alone would fill the heap.
+        Files.write(first, new byte[4 * MEGABYTE], StandardOpenOption.APPEND);
+        for (int copy = 1; copy < 1024; copy++) {
+            Files.createLink(first.resolveSibling(copy + ".jpg"), first);
         }
-        expectRows(2048, "images", folder);
+        expectRows(1024, "images", folder);
     }
 }

@@ -164,13 +164,17 @@ public final class Stages {
      */
     public static <A, T> Flow<A, Chunk<T>, NotUsed> parallel(
             Workers workers, String name, Function<A, Chunk<T>> function) {
-        return parallel(workers, name, function, Chunks::estimate);
+        return OrderedParallel.on(workers, name, function, Chunks::estimate, element -> false);
     }
 
-    /** Like {@link #parallel(Workers, String, Function)}, for results that are no chunks, such as tensors on a device. */
-    public static <A, B> Flow<A, B, NotUsed> parallel(
-            Workers workers, String name, Function<A, B> function, ToLongFunction<? super B> bytesOf) {
-        return OrderedParallel.on(workers, name, function, bytesOf, element -> false);
+    /**
+     * Gives batches another form ahead of demand, such as tensors on a device. It holds one for each worker, and more up to {@code batches}
+     * or {@code bytes}. Otherwise its contract is that of {@link #map}. What it holds when it is cancelled is for the caller to free.
+     */
+    public static <A, B> Flow<A, B, NotUsed> prepare(
+            Workers workers, Function<A, B> function, ToLongFunction<? super B> bytesOf, int batches, long bytes) {
+        var room = new OrderedParallel.Room(workers.parallelism(), batches, OptionalLong.of(bytes));
+        return OrderedParallel.on(workers, "device", function, bytesOf, element -> false, room);
     }
 
     /**
@@ -261,8 +265,7 @@ public final class Stages {
         }
         return Flow.fromGraph(new OrderedParallel<Chunk<T>, Chunk<T>>(
                         () -> chunk -> CompletableFuture.completedFuture(new Weighed<>(chunk, chunk.bytes())),
-                        chunks,
-                        OptionalLong.of(bytes)))
+                        new OrderedParallel.Room(1, chunks, OptionalLong.of(bytes))))
                 .named("prefetch");
     }
 

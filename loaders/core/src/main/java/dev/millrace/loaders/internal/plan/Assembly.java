@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import akka.NotUsed;
 import akka.stream.javadsl.Flow;
 import akka.stream.javadsl.Source;
+import dev.millrace.loaders.internal.datasets.InPieces;
 import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
@@ -32,6 +33,7 @@ public final class Assembly {
     private Source<Chunk<Object>, NotUsed> source;
     private final List<String> fusedNames = new ArrayList<>();
     private Step<Object, Object> fused = Step.identity();
+    private @Nullable Step<Object, Object> inPieces;
     private int collatingStages;
 
     /** Makes a stage that runs {@code before} in the same task, and goes on from the types that it had reached. */
@@ -60,6 +62,17 @@ public final class Assembly {
         return requireNonNull(ledger, "only a stream has a ledger");
     }
 
+    /** Like {@link #fuse}, for a first step that loads rows one by one. */
+    void fuseInPieces(String name, Step<Object, Object> load) {
+        fuse(name, load);
+        inPieces = load;
+        fused = Step.identity();
+    }
+
+    private Step<Object, Object> fusedStep() {
+        return inPieces == null ? fused : fusedNames.size() == 1 ? inPieces : new InPieces(inPieces, fused);
+    }
+
     void fuse(String name, Step<Object, Object> step) {
         if (!step.equals(Step.identity())) {
             fused = fusedNames.isEmpty() ? step : fused.andThen(step);
@@ -73,20 +86,22 @@ public final class Assembly {
     }
 
     void collate(String name, CollatingStage stage) {
+        Step<Object, Object> before = fusedStep();
         fusedNames.add(name);
-        append(stage.stage(String.join(", ", fusedNames), fused, start.schema(collatingStages++)));
+        append(stage.stage(String.join(", ", fusedNames), before, start.schema(collatingStages++)));
     }
 
     private void flush() {
         if (!fusedNames.isEmpty()) {
             append(Stages.<Chunk<Object>, Object>parallel(
-                    pools.workers(), String.join(", ", fusedNames), fused::apply));
+                    pools.workers(), String.join(", ", fusedNames), fusedStep()::apply));
         }
     }
 
     private <R> void append(Flow<Chunk<Object>, Chunk<R>, NotUsed> withFused) {
         source = cast(source.via(withFused));
         fusedNames.clear();
+        inPieces = null;
         fused = Step.identity();
     }
 

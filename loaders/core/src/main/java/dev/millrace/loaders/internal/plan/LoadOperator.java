@@ -5,6 +5,7 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.internal.datasets.CacheFile;
 import dev.millrace.loaders.internal.datasets.Datasets;
+import dev.millrace.loaders.internal.datasets.InPieces;
 import dev.millrace.rows.Rows;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Step;
@@ -29,6 +30,8 @@ record LoadOperator(Dataset<?> dataset) implements Operator {
         if (dataset instanceof Datasets.InMemory<?> memory && memory.rows() instanceof Rows) {
             // It only picks row numbers; the values are copied when they are used.
             graph.via(Flow.<Chunk<Object>>create().map(load::apply));
+        } else if (InPieces.suits(dataset)) {
+            graph.fuseInPieces(name(), load);
         } else {
             graph.fuse(name(), load);
         }

@@ -7,6 +7,7 @@ import akka.stream.javadsl.Flow;
 import akka.stream.javadsl.Sink;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Preparer;
+import dev.millrace.loaders.internal.plan.Tuning;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.streams.Chunk;
@@ -29,10 +30,14 @@ final class Lender<T> {
         public void release(Batch batch) {}
     };
 
+    /** Many small batches are prepared at once, so that one waking of a thread serves several. */
+    private static final long PREPARED_BYTES = 4 << 20;
+
     final Epoch epoch;
     final Preparer<T> preparer;
     final Handoff<Loan> handoff;
     private final Meter meter;
+    private final Tuning tuning;
 
     /** Prepared and not yet lent. It is also the lock of {@link #closed}, so that a worker never waits for the consumer. */
     private final Set<Loan> waiting = new HashSet<>();
@@ -64,21 +69,45 @@ final class Lender<T> {
         }
     }
 
-    Lender(Epoch epoch, Preparer<T> preparer, Meter meter, int prefetch, OptionalLong prefetchBytes) {
+    Lender(Epoch epoch, Preparer<T> preparer, Meter meter, Tuning tuning) {
+        this.tuning = tuning;
         this.epoch = epoch;
         this.preparer = preparer;
         this.meter = meter;
-        handoff = new Handoff<>(prefetch, prefetchBytes, loan -> loan.bytes);
+        OptionalLong bytes = tuning.prefetchBytes();
+        handoff = new Handoff<>(
+                1,
+                isOnHost() || bytes.isEmpty() ? bytes : OptionalLong.of(half(bytes.getAsLong())),
+                loan -> loan.bytes);
+    }
+
+    /** Until then it has room for one batch. Half of the prefetch is for those that are being prepared. */
+    void begin() {
+        handoff.raiseLimit(isOnHost() ? tuning.prefetch() : (int) half(tuning.prefetch()));
+    }
+
+    private boolean isOnHost() {
+        return preparer.equals(ON_HOST);
+    }
+
+    private static long half(long limit) {
+        return (limit + 1) / 2;
     }
 
     /** Returns the end of the epoch's graph. */
     Sink<Chunk<Row>, NotUsed> sink(Workers preparers) {
         Flow<Chunk<Row>, DeliveredBatch, NotUsed> batches =
                 Flow.<Chunk<Row>>create().map(epoch::receive);
-        return (preparer.equals(ON_HOST)
+        return (isOnHost()
                         ? batches.map(Loan::new)
-                        : batches.via(Stages.<DeliveredBatch, Loan>parallel(
-                                preparers, "device", this::prepare, loan -> loan.bytes)))
+                        : batches.via(Stages.<DeliveredBatch, Loan>prepare(
+                                preparers,
+                                this::prepare,
+                                loan -> loan.bytes,
+                                (int) half(tuning.prefetch()),
+                                Math.min(
+                                        PREPARED_BYTES,
+                                        half(tuning.prefetchBytes().orElse(tuning.memory()))))))
                 .to(handoff.sink());
     }
 

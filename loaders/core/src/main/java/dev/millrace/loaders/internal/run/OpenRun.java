@@ -263,10 +263,8 @@ public final class OpenRun implements Run {
             early = null;
         }
         meter.start();
-        Lender<T> next = early != null
-                ? (Lender<T>) early
-                : launch(start, preparer, plan.tuning().prefetch());
-        next.handoff.raiseLimit(plan.tuning().prefetch());
+        Lender<T> next = early != null ? (Lender<T>) early : launch(start, preparer);
+        next.begin();
         current = next;
         positions.follow(next.epoch);
         // One loop may be all that is wanted, and its user should not pay for rows that nobody asked for.
@@ -278,18 +276,17 @@ public final class OpenRun implements Run {
 
     private synchronized void lookAhead(Lender<?> ending) {
         if (ending.equals(current) && !closed) {
-            ahead = launch(positions.after(ending.epoch, ending.epoch.schemasReceived()), ending.preparer, 1);
+            ahead = launch(positions.after(ending.epoch, ending.epoch.schemasReceived()), ending.preparer);
         }
     }
 
-    private <T> Lender<T> launch(RunPosition start, Preparer<T> preparer, int prefetch) {
+    private <T> Lender<T> launch(RunPosition start, Preparer<T> preparer) {
         Epoch epoch = new Epoch(positions, start.batch(), start.ledger(), plan.badRecords());
         positions.limitCommits(epoch);
         Source<Chunk<Row>, NotUsed> batches =
                 replayed == null ? batchesOf(epoch) : Replay.of(replayed, plan, pools, input, epoch);
         positions.noteStart(epoch);
-        Lender<T> lender =
-                new Lender<>(epoch, preparer, meter, prefetch, plan.tuning().prefetchBytes());
+        Lender<T> lender = new Lender<>(epoch, preparer, meter, plan.tuning());
         runtime.run(batches.to(lender.sink(pools.preparers())));
         return lender;
     }

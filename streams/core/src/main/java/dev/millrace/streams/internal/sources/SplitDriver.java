@@ -84,8 +84,7 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
                                     slice, 1 + slice.map(Slice::bytes).orElse(0L));
                         },
                         sequencer),
-                READS_QUEUED,
-                OptionalLong.empty());
+                OrderedParallel.Room.upTo(READS_QUEUED));
     }
 
     private Turns<T> turnsOver(List<Piece> own, long epoch, SourceLedger ledger) {

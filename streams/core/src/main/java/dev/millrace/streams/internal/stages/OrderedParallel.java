@@ -36,28 +36,47 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
     private final Outlet<B> out = Outlet.create("OrderedParallel.out");
     private final FlowShape<A, B> shape = FlowShape.of(in, out);
     private final Supplier<Function<A, CompletableFuture<Weighed<B>>>> starters;
-    private final int maxElements;
-    private final OptionalLong maxBytes;
-
-    /** Each materialization gets a function from {@code starters}, and calls it in order. {@code maxBytes} overrules the budget. */
-    public OrderedParallel(
-            Supplier<Function<A, CompletableFuture<Weighed<B>>>> starters, int maxElements, OptionalLong maxBytes) {
-        this.starters = starters;
-        this.maxElements = maxElements;
-        this.maxBytes = maxBytes;
-    }
+    private final Room room;
 
     /**
-     * Holds up to two elements for each worker, so that no thread waits for work.
+     * How many elements a stage holds.
      *
-     * @param trivial the elements that stay on the stream's thread, which saves two hand-overs
+     * @param bytes overrules the budget
      */
+    public record Room(int least, int most, OptionalLong bytes) {
+        public static Room upTo(int elements) {
+            return new Room(1, elements, OptionalLong.empty());
+        }
+
+        /** Two for each worker, so that none waits for work. */
+        static Room of(Workers workers) {
+            return upTo(2 * workers.parallelism());
+        }
+    }
+
+    /** Each materialization gets a function from {@code starters}, and calls it in order. */
+    public OrderedParallel(Supplier<Function<A, CompletableFuture<Weighed<B>>>> starters, Room room) {
+        this.starters = starters;
+        this.room = room;
+    }
+
+    /** Elements for which the work is {@code trivial} stay on the stream's thread, which saves two hand-overs. */
     public static <A, B> Flow<A, B, NotUsed> on(
             Workers workers,
             String name,
             Function<A, B> function,
             ToLongFunction<? super B> bytesOf,
             Predicate<A> trivial) {
+        return on(workers, name, function, bytesOf, trivial, Room.of(workers));
+    }
+
+    public static <A, B> Flow<A, B, NotUsed> on(
+            Workers workers,
+            String name,
+            Function<A, B> function,
+            ToLongFunction<? super B> bytesOf,
+            Predicate<A> trivial,
+            Room room) {
         StageTimes.Clock clock = Pool.timesOf(workers).of(name);
         Function<A, CompletableFuture<Weighed<B>>> start = element -> CompletableFuture.supplyAsync(
                 () -> {
@@ -65,8 +84,7 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
                     return new Weighed<>(result, Math.max(Chunks.estimate(element), bytesOf.applyAsLong(result)));
                 },
                 trivial.test(element) ? Runnable::run : workers);
-        return Flow.fromGraph(new OrderedParallel<>(() -> start, 2 * workers.parallelism(), OptionalLong.empty()))
-                .named(name);
+        return Flow.fromGraph(new OrderedParallel<>(() -> start, room)).named(name);
     }
 
     @Override
@@ -90,7 +108,8 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
         Logic(MemoryBudget budget) {
             super(shape);
             this.budget = budget;
-            tasks = new OrderedTasks<>(maxElements, () -> maxBytes.isPresent() ? maxBytes.getAsLong() : budget.part());
+            tasks = new OrderedTasks<>(
+                    room.least, room.most, () -> room.bytes.isPresent() ? room.bytes.getAsLong() : budget.part());
             setHandler(in, this);
             setHandler(out, this);
         }

@@ -32,7 +32,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -77,8 +76,7 @@ public final class Remembering<T, R> {
             Map<String, SettledOffsets> atStart) {
         return Flow.fromGraph(new OrderedParallel<Chunk<T>, Chunk<R>>(
                         () -> new Remembering<T, R>(workers, steps, number, atStart)::start,
-                        2 * workers.parallelism(),
-                        OptionalLong.empty()))
+                        OrderedParallel.Room.of(workers)))
                 .named(NAME);
     }
 

@@ -21,6 +21,7 @@ public final class OrderedTasks<B> {
     /** Until there is a result, so that a small heap starts with few tasks. */
     private static final long FIRST_GUESS = 32L << 20;
 
+    private final int leastTasks;
     private final int maxTasks;
     private final LongSupplier maxBytes;
     private final Deque<Task<B>> tasks = new ArrayDeque<>();
@@ -36,6 +37,12 @@ public final class OrderedTasks<B> {
     private record Task<B>(CompletableFuture<Weighed<B>> future, long bytes) {}
 
     public OrderedTasks(int maxTasks, LongSupplier maxBytes) {
+        this(1, maxTasks, maxBytes);
+    }
+
+    /** There is room for {@code leastTasks}, whatever their bytes. */
+    public OrderedTasks(int leastTasks, int maxTasks, LongSupplier maxBytes) {
+        this.leastTasks = leastTasks;
         this.maxTasks = maxTasks;
         this.maxBytes = maxBytes;
     }
@@ -61,9 +68,9 @@ public final class OrderedTasks<B> {
         return tasks.isEmpty();
     }
 
-    /** There is always room for one. */
     public boolean hasRoom() {
-        return tasks.isEmpty() || (tasks.size() < maxTasks && knownBytes + unknown * guess < maxBytes.getAsLong());
+        return tasks.size() < leastTasks
+                || (tasks.size() < maxTasks && knownBytes + unknown * guess < maxBytes.getAsLong());
     }
 
     public void add(CompletableFuture<Weighed<B>> future) {
