@@ -309,6 +309,21 @@ class StatefulStepTest {
     }
 
     @Test
+    void mapSerially_isNotReplayed(@TempDir Path saved) throws IOException {
+        DataLoader serial = DataLoader.from(FileSource.of(files(1, 10)).build())
+                .mapSerially(row -> row.getLong("id"))
+                .batchSize(4)
+                .build();
+        try (Checkpoints checkpoints = Checkpoints.open(saved);
+                Run run = checkpoints.resume(serial)) {
+            run.forEach(batch -> checkpoints.step(List.of(batch)));
+            checkpoints.save(Map.of());
+        }
+        assertThatThrownBy(() -> Journal.in(saved).batches(serial, 2))
+                .hasMessageContainingAll("Cannot replay", "mapSerially (row step 1)");
+    }
+
+    @Test
     void theStoredSample_stillOpens() throws Exception {
         DataLoader loader = Loaders.forRank(
                 Packing.ofFiles(files(4, 6000))

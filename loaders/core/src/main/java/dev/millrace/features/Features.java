@@ -159,7 +159,11 @@ public final class Features {
         return encodeInputs(tableOf(requests));
     }
 
-    /** Checks the keys of requests, and collates them. */
+    /**
+     * Checks the keys of requests, and collates them.
+     *
+     * @hidden
+     */
     @Internal
     public Rows tableOf(List<?> requests) {
         Rows rows = requests instanceof Rows table ? table : Collator.standard().toRows(requests);

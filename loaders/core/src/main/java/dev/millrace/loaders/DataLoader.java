@@ -42,6 +42,11 @@ public class DataLoader {
         this(builder.plan());
     }
 
+    /**
+     * Wraps a finished plan.
+     *
+     * @hidden
+     */
     @Internal
     public DataLoader(Plan plan) {
         blueprint = new Blueprint(plan);
@@ -131,6 +136,11 @@ public class DataLoader {
         return ownPlan().input() instanceof IndexedInput input ? Optional.of(input.batchSampler()) : Optional.empty();
     }
 
+    /**
+     * Returns the plan, and what the loader was built from.
+     *
+     * @hidden
+     */
     @Internal
     public final Blueprint blueprint() {
         return blueprint;

@@ -121,7 +121,9 @@ public final class Journal {
     }
 
     private Run replay(DataLoader loader, Positions.Start start, long first, long last) {
-        return new OpenRun(Blueprint.planOf(loader), start, () -> new JournalFetches(recorded(first, last)));
+        Plan plan = Blueprint.planOf(loader);
+        plan.requireSavedMemory("replay");
+        return new OpenRun(plan, start, () -> new JournalFetches(recorded(first, last)));
     }
 
     private List<RecordedStep> segmentFrom(long first, long last) {

@@ -214,7 +214,11 @@ public final class Column implements Sized {
         buffer.position(end);
     }
 
-    /** Returns the values in storage of their own, which retains no other rows. */
+    /**
+     * Returns the values in storage of their own, which retains no other rows.
+     *
+     * @hidden
+     */
     @Internal
     public Storage stored() {
         if (selection.isWholeChunk()) {

@@ -27,7 +27,11 @@ public final class Row {
         this.standsFor = standsFor;
     }
 
-    /** Returns this row such that {@link #bytes()} gives it the size of the Java value that it was made from. */
+    /**
+     * Returns this row such that {@link #bytes()} gives it the size of the Java value that it was made from.
+     *
+     * @hidden
+     */
     @Internal
     public Row standingFor(long bytes) {
         return new Row(chunk, row, bytes);

@@ -36,6 +36,11 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
         this.origins = origins;
     }
 
+    /**
+     * Wraps stored columns.
+     *
+     * @hidden
+     */
     @Internal
     public Rows(StructStorage chunk, Origins origins) {
         this(chunk.schema, new Selection(chunk), origins);

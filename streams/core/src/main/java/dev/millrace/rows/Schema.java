@@ -72,12 +72,21 @@ public final class Schema {
         return new Schema(columns);
     }
 
-    /** Returns the columns that have held whole numbers beyond 2^53, and so must stay whole. */
+    /**
+     * Returns the columns that have held whole numbers beyond 2^53, and so must stay whole.
+     *
+     * @hidden
+     */
     @Internal
     public Set<String> wideIntegers() {
         return wide;
     }
 
+    /**
+     * Replaces the columns that must stay whole.
+     *
+     * @hidden
+     */
     @Internal
     public Schema withWideIntegers(Set<String> columns) {
         return columns.equals(wide) ? this : new Schema(toMap(), Set.copyOf(columns));

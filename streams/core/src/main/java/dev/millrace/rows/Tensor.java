@@ -52,6 +52,11 @@ public final class Tensor {
         return new Tensor(writer, shape.clone());
     }
 
+    /**
+     * Returns the backing array, uncopied.
+     *
+     * @hidden
+     */
     @Internal
     public Object array() {
         Object values = array;

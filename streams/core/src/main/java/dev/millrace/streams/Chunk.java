@@ -98,11 +98,21 @@ public final class Chunk<T> {
                 .sum();
     }
 
+    /**
+     * Returns what stages pass along with the rows.
+     *
+     * @hidden
+     */
     @Internal
     public Trail trail() {
         return trail;
     }
 
+    /**
+     * Returns the same rows with another trail.
+     *
+     * @hidden
+     */
     @Internal
     public Chunk<T> with(Trail trail) {
         return new Chunk<>(values, origins, trail);

@@ -15,11 +15,21 @@ public final class Ledger {
         this(SourceLedger.of(new Settled()));
     }
 
+    /**
+     * Wraps a part of a loader's ledger.
+     *
+     * @hidden
+     */
     @Internal
     public Ledger(SourceLedger view) {
         this.view = view;
     }
 
+    /**
+     * Returns what sources and stages keep their positions in.
+     *
+     * @hidden
+     */
     @Internal
     public SourceLedger view() {
         return view;

@@ -104,4 +104,16 @@ public record Plan(
                 tuning,
                 remote);
     }
+
+    /** Refuses what needs a step to go on from the middle, if one would start with an empty memory. */
+    public void requireSavedMemory(String purpose) {
+        List<Operator> steps = rowSteps();
+        for (int i = 0; i < steps.size(); i++) {
+            if (steps.get(i).has(Operator.Trait.UNSAVED_MEMORY)) {
+                throw new IllegalArgumentException(
+                        "Cannot %s: what %s (row step %d) remembers was not saved. Write it as a StatefulStep for mapWithState, or use mapOnOneThread if it remembers nothing and is merely not thread-safe"
+                                .formatted(purpose, steps.get(i).name(), i + 1));
+            }
+        }
+    }
 }

@@ -80,14 +80,7 @@ public final class Resume {
                         || ledger.isEmpty())) {
             return;
         }
-        List<Operator> steps = plan.rowSteps();
-        for (int i = 0; i < steps.size(); i++) {
-            if (steps.get(i).has(Operator.Trait.UNSAVED_MEMORY)) {
-                throw new IllegalArgumentException(
-                        "Cannot resume in the middle of an epoch: what %s (row step %d) remembers was not saved. Write it as a StatefulStep for mapWithState, or use mapOnOneThread if it remembers nothing and is merely not thread-safe"
-                                .formatted(steps.get(i).name(), i + 1));
-            }
-        }
+        plan.requireSavedMemory("resume in the middle of an epoch");
     }
 
     private static void checkIdentity(Map<String, String> saved, Map<String, String> now) {
