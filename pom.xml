@@ -393,7 +393,8 @@
       <properties>
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
         <!-- A record with array components is the usual form of a training row. -->
-        <errorprone>-Xplugin:ErrorProne -Xep:ArrayRecordComponent:OFF</errorprone>
+        <!-- InvalidBlockTag refuses @hidden on a method, which Javadoc allows. Javadoc checks the tags itself. -->
+        <errorprone>-Xplugin:ErrorProne -Xep:ArrayRecordComponent:OFF -Xep:InvalidBlockTag:OFF</errorprone>
       </properties>
       <build>
         <plugins>

@@ -27,14 +27,18 @@ import ai.djl.training.loss.Loss;
 import ai.djl.training.loss.SimpleCompositeLoss;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.Tracker;
+import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
+import java.lang.reflect.Field;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -101,6 +105,31 @@ class DjlSettingsTest {
                 }
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"adam", "nag", "adagrad", "centered", "adadelta"})
+    void aCheckpoint_holdsNoNameOfDjlsFields(String name) throws Exception {
+        Optimizer optimizer = name.equals("adam") ? Optimizer.adam().build() : optimizer(name);
+        try (Model model = Line.withWeight(1);
+                OnlineTrainer trainer = trainer(model, optimizer).open(folder)) {
+            trainer.train(points(5, 1, 5), 1);
+        }
+        StringBuilder saved = new StringBuilder();
+        try (Checkpoints checkpoints = Checkpoints.open(folder)) {
+            checkpoints
+                    .latest()
+                    .orElseThrow()
+                    .read("optimizer", in -> saved.append(new String(in.readAllBytes(), StandardCharsets.ISO_8859_1)));
+        }
+
+        assertThat(saved)
+                .contains(optimizer.getClass().getSimpleName())
+                .doesNotContain(Stream.of(optimizer.getClass(), Optimizer.class)
+                        .flatMap(type -> Stream.of(type.getDeclaredFields()))
+                        .filter(field -> Map.class.isAssignableFrom(field.getType()))
+                        .map(Field::getName)
+                        .toList());
     }
 
     @Test

@@ -37,6 +37,7 @@ record CsvBlock(DataFile file, CsvDialect dialect, List<CsvColumn> columns, CsvC
                 row,
                 "the row has %d fields, and the table has %d columns; correct it, or set delimiter(...) or skipLines(...) if those were misjudged"
                         .formatted(fields, cells.width)));
+        cells.warm(wanted[0], wanted[wanted.length - 1]);
         Map<String, Column> decoded = new LinkedHashMap<>();
         for (CsvColumn column : columns) {
             CellReader cursor = new CellReader(cells, dialect.positionOf(column.name()), column.markers());

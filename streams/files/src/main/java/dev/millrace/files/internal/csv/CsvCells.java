@@ -8,6 +8,8 @@ import java.util.Map;
 
 /** The text of some rows' cells, packed into one array. */
 final class CsvCells {
+    private static final int CACHE_LINE = 64;
+
     final int width;
     final long firstRow;
     char[] text = new char[TextInput.BLOCK_CHARACTERS + 4096];
@@ -59,6 +61,25 @@ final class CsvCells {
             quoted.set(first + cell);
         }
         lines[rows++] = line;
+    }
+
+    /**
+     * Loads some rows into the processor's cache in order. A block that has waited for its turn is no longer there, and reading it by column
+     * would wait for memory at every cell.
+     */
+    void warm(int firstRow, int lastRow) {
+        int first = firstRow * width;
+        int end = (lastRow + 1) * width;
+        int sum = 0;
+        for (int at = bounds[first]; at < bounds[end]; at += CACHE_LINE / Character.BYTES) {
+            sum += text[at];
+        }
+        for (int cell = first; cell < end; cell += CACHE_LINE / Integer.BYTES) {
+            sum += bounds[cell];
+        }
+        if (sum == 1) {
+            Thread.onSpinWait(); // Harmless, and it keeps the compiler from dropping the loads.
+        }
     }
 
     int start(int row, int column) {
