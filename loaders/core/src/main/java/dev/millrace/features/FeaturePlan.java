@@ -66,10 +66,10 @@ public final class FeaturePlan {
     }
 
     /**
-     * Fits on these batches, in one pass. {@code DataLoader.fit} is the usual way to call it. @param prefix whether they are only the start of the data, so that any value may turn out to be missing later
+     * Fits on these batches, in one pass. {@code DataLoader.fit} is the usual way to call it.
+     *
+     * @param prefix whether they are only the start of the data, so that any value may turn out to be missing later
      * @param tolerant whether training will skip bad records, so that a few values of the wrong kind are no error
-     *
-     *
      * @hidden
      */
     @Internal
