@@ -4,9 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
 import dev.millrace.rows.Row;
+import dev.millrace.rows.Split;
 import dev.millrace.streams.SourceException;
+import dev.millrace.streams.internal.sources.Decoding;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.DriverManager;
@@ -14,6 +21,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import org.apache.parquet.format.Util;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -107,6 +115,44 @@ class ParquetTest {
     }
 
     @Test
+    void aValuePastItsTypesRange_isOneBadRecord() throws Exception {
+        Path file = write(folder.resolve("a.parquet"), """
+                SELECT i AS id, (CASE WHEN i = 700 THEN 18446744073709551615 WHEN i % 2 = 0 THEN i % 9 END)::UBIGINT AS coded,
+                    CASE WHEN i % 3 > 0 THEN [1, NULL, (CASE WHEN i = 31 THEN 1e19 ELSE i END)::UBIGINT] END AS list,
+                    (CASE WHEN i = 999 THEN 1e25 ELSE i END)::DECIMAL(38, 0) AS exact
+                FROM range(1000) t(i)""", "");
+        FileSource source =
+                FileSource.of(file).columnType("exact", ColumnType.INT64).build();
+
+        Decoding<Row> read = new Decoding<>(true, record -> record);
+        try (var reader =
+                source.splitSource().open(source.splitSource().splits().get(0), 20, 1000)) {
+            read.add(Split.INDEXED, 20, 1000, null, reader.next());
+        }
+        assertThat(read.chunk().badRecords()).map(bad -> bad.origin().offset()).containsExactly(31L, 700L, 999L);
+        assertThat(read.chunk().values()).hasSize(977).allMatch(row -> row.getLong("exact") == row.getLong("id"));
+        assertThatThrownBy(source::load).hasMessageContainingAll("row 31", "list", "past the range of int64");
+    }
+
+    @Test
+    void aRowGroupThatClaimsTooFewRows_isRefused() throws IOException {
+        Path file = write(folder.resolve("a.parquet"), "SELECT [i] AS list FROM range(1000) t(i)", "");
+        byte[] bytes = Files.readAllBytes(file);
+        int length = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getInt(bytes.length - 8);
+        int start = bytes.length - 8 - length;
+        var footer = Util.readFileMetaData(new ByteArrayInputStream(bytes, start, length));
+        footer.getRow_groups().get(0).setNum_rows(488);
+        var changed = new ByteArrayOutputStream();
+        Util.writeFileMetaData(footer, changed);
+        assertThat(changed.size()).isEqualTo(length);
+        System.arraycopy(changed.toByteArray(), 0, bytes, start, length);
+        Files.write(file, bytes);
+
+        assertThatThrownBy(() -> FileSource.of(file).build().load())
+                .hasMessageContaining("more rows than its row group");
+    }
+
+    @Test
     void damageAnywhere_givesAnErrorThatNamesTheFile_orAsManyRows() throws IOException {
         byte[] whole = Files.readAllBytes(
                 write(folder.resolve("a.parquet"), MANY_TYPES + " LIMIT 60", ", COMPRESSION uncompressed"));
@@ -118,7 +164,7 @@ class ParquetTest {
             Path file = Files.write(folder.resolve(i + ".parquet"), bytes);
             try {
                 assertThat(FileSource.of(file).build().load()).hasSize(60);
-            } catch (SourceException e) {
+            } catch (SourceException | DataException e) {
                 assertThat(e).hasMessageContaining(file.toString());
                 refused++;
             }

@@ -146,4 +146,9 @@ public final class FileSplits implements SplitSource<Row> {
     public String toString() {
         return fileOf(splits.get(0)).path() + (files.size() == 1 ? "" : " and " + (files.size() - 1) + " more files");
     }
+
+    @Override
+    public boolean numbersRows() {
+        return true;
+    }
 }

@@ -89,6 +89,9 @@ final class CsvTokenizer extends CsvCallbackHandler<Boolean> implements AutoClos
 
     private SourceException explain(CsvParseException failure) {
         Throwable cause = failure.getCause() == null ? failure : failure.getCause();
+        if (cause instanceof Error error) {
+            throw error;
+        }
         if (cause instanceof SourceException own) {
             return own;
         }

@@ -38,6 +38,11 @@ final class LeafReader {
         advance(rows, null);
     }
 
+    boolean hasMore() throws IOException {
+        Pages.Unread next = pages.next();
+        return (page != null && at < page.entries()) || (next != null && next.entries() > 0);
+    }
+
     Entries read(int rows) throws IOException {
         List<Span> spans = new ArrayList<>();
         advance(rows, spans);

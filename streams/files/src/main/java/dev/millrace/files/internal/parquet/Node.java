@@ -31,6 +31,10 @@ sealed interface Node {
         public Stream<Leaf> leaves() {
             return Stream.of(this);
         }
+
+        Leaf unconverted() {
+            return new Leaf(number, path, element, present, maxRepetition, new Conversion(type(), stored -> stored));
+        }
     }
 
     /** An item is there from the definition level after {@code present}. */

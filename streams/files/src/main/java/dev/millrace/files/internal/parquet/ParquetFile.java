@@ -4,6 +4,7 @@ import dev.millrace.files.internal.DataFile;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.streams.SourceException;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -55,9 +56,17 @@ record ParquetFile(
     }
 
     static SourceException failure(DataFile file, Exception cause) {
-        String reason = cause instanceof DataException
-                ? String.valueOf(cause.getMessage())
-                : "it is damaged, or cannot be read: " + cause;
-        return new SourceException("Cannot read " + file.path() + " as Parquet: " + reason, cause);
+        return new SourceException("Cannot read " + file.path() + " as Parquet: " + reasonOf(cause), cause);
+    }
+
+    static String reasonOf(Exception failure) {
+        if (failure instanceof DataException) {
+            return String.valueOf(failure.getMessage());
+        }
+        // Thrift's own words are about sockets.
+        return failure instanceof IOException
+                        && String.valueOf(failure.getMessage()).startsWith("can not read class")
+                ? "its footer or a page's header is damaged"
+                : "it is damaged, or cannot be read: " + failure;
     }
 }

@@ -56,7 +56,7 @@ record ParquetFooter(List<SchemaElement> schema, List<Group> groups, Map<List<St
         List<Group> groups = new ArrayList<>();
         long rows = 0;
         for (RowGroup group : meta.getRow_groups()) {
-            if (group.getNum_rows() < 0) {
+            if (group.getNum_rows() < 0 || (group.getNum_rows() == 0 && hasValues(group))) {
                 throw new DataException("a row group claims " + group.getNum_rows() + " rows");
             }
             if (group.getNum_rows() > 0) {
@@ -74,6 +74,10 @@ record ParquetFooter(List<SchemaElement> schema, List<Group> groups, Map<List<St
                 .map(entry -> Durations.unitsIn(entry.getValue()))
                 .orElse(Map.of());
         return new ParquetFooter(meta.getSchema(), groups, units);
+    }
+
+    private static boolean hasValues(RowGroup group) {
+        return group.getColumns().stream().anyMatch(chunk -> chunkOf(chunk).values > 0);
     }
 
     private static ColumnChunk chunkOf(org.apache.parquet.format.ColumnChunk chunk) {

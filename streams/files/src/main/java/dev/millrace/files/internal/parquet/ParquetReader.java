@@ -35,7 +35,7 @@ final class ParquetReader implements SplitReader<Row> {
     private final Schema schema;
     private final SeekableByteChannel channel;
     private final Iterator<ParquetFooter.Group> groups;
-    private final Map<Integer, LeafReader> readers = new HashMap<>();
+    private final Map<Integer, ChunkReader> readers = new HashMap<>();
     private final long end;
     private long row;
     private long endOfGroup;
@@ -56,24 +56,27 @@ final class ParquetReader implements SplitReader<Row> {
     public @Nullable Block<Row> next() {
         try {
             return row >= end ? null : read();
-        } catch (IOException | RuntimeException e) {
+        } catch (RuntimeException e) {
             throw ParquetFile.failure(file.file(), e);
         }
     }
 
-    private Block<Row> read() throws IOException {
-        long toSkip = row < endOfGroup ? 0 : open(groups.next());
+    private Block<Row> read() {
+        if (row >= endOfGroup) {
+            open(groups.next());
+        }
         int size = (int)
                 Math.min(Math.min(end, endOfGroup) - row, Math.max(1, Math.min(BLOCK_ROWS, BLOCK_BYTES / bytesInRow)));
         Map<Integer, LeafReader.Entries> entries = new HashMap<>();
+        Map<Long, DataException> unfit = new HashMap<>();
         for (Node.Leaf leaf : file.leaves().toList()) {
             try {
-                LeafReader reader = requireNonNull(readers.get(leaf.number()));
-                reader.skip(toSkip);
-                entries.put(leaf.number(), reader.read(size));
-            } catch (DataException e) {
+                entries.put(
+                        leaf.number(),
+                        requireNonNull(readers.get(leaf.number())).read(row, size, unfit));
+            } catch (IOException | RuntimeException e) {
                 throw new DataException(
-                        "column \"%s\", from row %d on: %s".formatted(leaf.path(), row, e.getMessage()), e);
+                        "column \"%s\", from row %d on: %s".formatted(leaf.path(), row, ParquetFile.reasonOf(e)), e);
             }
         }
         Nesting nesting = new Nesting(entries);
@@ -93,19 +96,13 @@ final class ParquetReader implements SplitReader<Row> {
                 StructStorage.of(columns, size, new BitSet(0)),
                 Origins.range(file.file().split(), row, size));
         row += size;
-        return new ParquetBlock(row - size, rows, schema, size * bytesInRow);
+        return new ParquetBlock(row - size, rows, schema, size * bytesInRow, unfit);
     }
 
-    /** Returns how many of the group's rows come before those that are wanted. */
-    private long open(ParquetFooter.Group group) {
-        file.leaves()
-                .forEach(leaf -> readers.put(
-                        leaf.number(),
-                        new LeafReader(
-                                leaf, new Pages(channel, leaf, group.chunks().get(leaf.number())))));
+    private void open(ParquetFooter.Group group) {
+        file.leaves().forEach(leaf -> readers.put(leaf.number(), new ChunkReader(channel, leaf, group)));
         endOfGroup = group.firstRow() + group.rows();
         bytesInRow = Math.max(1, file.bytesOf(group) / group.rows());
-        return row - group.firstRow();
     }
 
     @Override
@@ -113,8 +110,13 @@ final class ParquetReader implements SplitReader<Row> {
         channel.close();
     }
 
-    /** Rows in their file's own types, which decoding converts to the table's. */
-    private record ParquetBlock(long from, Rows rows, Schema schema, long bytes) implements TableBlock {
+    /**
+     * Rows in their file's own types, which decoding converts to the table's.
+     *
+     * @param unfit the rows of the file that have a value which those types cannot hold
+     */
+    private record ParquetBlock(long from, Rows rows, Schema schema, long bytes, Map<Long, DataException> unfit)
+            implements TableBlock {
         @Override
         public int size() {
             return rows.size();
@@ -131,11 +133,20 @@ final class ParquetReader implements SplitReader<Row> {
                     first,
                     rows.subList((int) (first - from), (int) (end - from)),
                     schema,
-                    bytes / size() * (end - first));
+                    bytes / size() * (end - first),
+                    unfit);
         }
 
         @Override
         public Rows decode(int[] wanted, Map<Integer, DataException> bad) {
+            if (!unfit.isEmpty()) {
+                Arrays.stream(wanted)
+                        .filter(each -> unfit.containsKey(from + each))
+                        .forEach(each -> bad.put(each, unfit.get(from + each)));
+                wanted = Arrays.stream(wanted)
+                        .filter(each -> !bad.containsKey(each))
+                        .toArray();
+            }
             while (true) {
                 try {
                     return (wanted.length == size() ? rows : rows.select(wanted).compact()).as(schema);

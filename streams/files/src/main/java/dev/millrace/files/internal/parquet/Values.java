@@ -2,14 +2,17 @@ package dev.millrace.files.internal.parquet;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.rows.DataException;
 import java.io.IOException;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.util.function.UnaryOperator;
 import org.apache.parquet.bytes.ByteBufferInputStream;
+import org.apache.parquet.bytes.BytesUtils;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ValuesType;
 import org.apache.parquet.column.values.ValuesReader;
+import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesReader;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.schema.PrimitiveType;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +23,10 @@ interface Values {
     Object next(int count);
 
     default void skip(int count) {
-        var unused = next(count);
+        // A few at a time, since values with a shared prefix are far larger than their page.
+        for (int left = count; left > 0; left -= 16) {
+            var unused = next(Math.min(left, 16));
+        }
     }
 
     /** {@code data} has {@link Runs#PADDING} after its limit. {@code entries} counts nulls too. */
@@ -99,6 +105,7 @@ interface Values {
 
     /** The delta and byte-stream encodings go through parquet-java, a call for each value. */
     private static Values rare(Encoding encoding, Node.Leaf leaf, ByteBuffer data, int entries) throws IOException {
+        checkDeltas(encoding, ByteBufferInputStream.wrap(data.slice()), entries);
         ValuesReader reader = readerOf(encoding, leaf, ValuesType.VALUES);
         reader.initFromPage(entries, ByteBufferInputStream.wrap(data.slice()));
         return count -> {
@@ -114,6 +121,24 @@ interface Values {
             }
             return leaf.conversion().values().apply(stored);
         };
+    }
+
+    /** parquet-java allocates whatever a header claims. */
+    private static void checkDeltas(Encoding encoding, ByteBufferInputStream in, int entries) throws IOException {
+        int headers =
+                encoding == Encoding.DELTA_BYTE_ARRAY ? 2 : encoding.name().startsWith("DELTA") ? 1 : 0;
+        for (; headers > 0; headers--) {
+            in.mark(Integer.MAX_VALUE);
+            for (int most : new int[] {1 << 20, 1 << 20, entries}) {
+                if (Integer.compareUnsigned(BytesUtils.readUnsignedVarInt(in), most) > 0) {
+                    throw new DataException("a page is damaged: its deltas claim more values than it has");
+                }
+            }
+            in.reset();
+            if (headers > 1) {
+                new DeltaBinaryPackingValuesReader().initFromPage(entries, in);
+            }
+        }
     }
 
     static ValuesReader readerOf(Encoding encoding, Node.Leaf leaf, ValuesType of) {
