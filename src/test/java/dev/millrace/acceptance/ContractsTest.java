@@ -26,6 +26,7 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -108,11 +109,28 @@ class ContractsTest {
 
             @Override
             public SplitReader<Long> open(SplitInfo split, long from, long to) {
-                return () -> Block.of(from, Topics.range(0, to - from));
+                return new ArrayDeque<>(List.of(Block.of(from, Topics.range(0, 10 - from))))::poll;
             }
         };
         assertThatThrownBy(() -> SourceContract.check(StreamSource.of(wrong), 0))
                 .hasMessageContaining("Resuming after 1 rows");
+    }
+
+    @Test
+    void aSourceThatClaimsTooFewRows_fails() {
+        SplitSource<Long> wrong = new SplitSource<>() {
+            @Override
+            public List<SplitInfo> splits() {
+                return List.of(SplitInfo.named("numbers").withRows(10));
+            }
+
+            @Override
+            public SplitReader<Long> open(SplitInfo split, long from, long to) {
+                return new ArrayDeque<>(List.of(Block.of(from, Topics.range(from, Math.min(to, 12)))))::poll;
+            }
+        };
+        assertThatThrownBy(() -> SourceContract.check(StreamSource.of(wrong), 0))
+                .hasMessageContaining("more than the 10 rows");
     }
 
     @Test

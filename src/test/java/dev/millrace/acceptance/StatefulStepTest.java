@@ -16,10 +16,13 @@ import dev.millrace.loaders.LoaderState;
 import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.Origin;
+import dev.millrace.rows.Row;
 import dev.millrace.sampling.MixEnd;
 import dev.millrace.sampling.Mixture;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
+import dev.millrace.spi.Emitter;
+import dev.millrace.spi.StatefulStep;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.Window;
@@ -35,6 +38,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -281,7 +285,42 @@ class StatefulStepTest {
                 .map(row -> new long[1])
                 .mapWithState(() -> only)
                 .shuffle(1);
-        assertThatThrownBy(() -> drain(shared.build().open())).hasMessageContaining("one step for two splits");
+        assertThatThrownBy(() -> drain(shared.build().open())).hasMessageContaining("the same step twice");
+    }
+
+    @Test
+    void aRowPastTheLimitOfOutputs_isOneBadRecord_andAFailureToFinishIsNeverSkipped() throws IOException {
+        record Flooding(boolean finishes) implements StatefulStep<Row, Long> {
+            @Override
+            public void accept(Row row, Emitter<Long> out) {
+                for (int i = 0; i < (row.getLong("id") == 1 ? 1 << 21 : 1); i++) {
+                    out.emit(row.getLong("id"));
+                }
+            }
+
+            @Override
+            public void finish(Emitter<Long> out) {
+                if (!finishes) {
+                    throw new IllegalStateException("stuck");
+                }
+            }
+
+            @Override
+            public byte[] save() {
+                return new byte[0];
+            }
+
+            @Override
+            public void restore(byte[] state) {}
+        }
+        FileSource rows = FileSource.of(files(1, 4)).build();
+        Function<Boolean, DataLoader> loader = finishes -> DataLoader.from(rows)
+                .mapWithState(() -> new Flooding(finishes))
+                .badRecords(BadRecords.skip(5))
+                .build();
+
+        assertThat(drain(loader.apply(true).open())).containsExactly("0", "2", "3");
+        assertThatThrownBy(() -> drain(loader.apply(false).open())).hasMessageContainingAll("finishing", "stuck");
     }
 
     @Test

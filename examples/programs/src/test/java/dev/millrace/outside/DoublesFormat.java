@@ -52,7 +52,8 @@ public final class DoublesFormat implements TableFormat, TableFormat.Table {
             @Override
             public Block<Row> next() throws IOException {
                 long first = channel.position() / Double.BYTES;
-                double[] values = new double[(int) Math.min(ROWS_IN_BLOCK, to - first)];
+                double[] values =
+                        new double[(int) Math.min(ROWS_IN_BLOCK, Math.min(to, file.size() / Double.BYTES) - first)];
                 ByteBuffer.wrap(Channels.newInputStream(channel).readNBytes(values.length * Double.BYTES))
                         .asDoubleBuffer()
                         .get(values);

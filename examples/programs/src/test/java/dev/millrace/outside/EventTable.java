@@ -11,6 +11,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The rows of a database table that no longer changes. Each row's offset is its key, so a reader can start anywhere. */
 public record EventTable(String url) implements SplitSource<EventTable.Event> {
@@ -20,14 +21,16 @@ public record EventTable(String url) implements SplitSource<EventTable.Event> {
 
     @Override
     public List<SplitInfo> splits() {
-        return List.of(SplitInfo.named("events").withPlace("table events, id "));
+        return Stream.of("0", "1", "2", "3")
+                .map(remainder -> SplitInfo.named(remainder).withPlace("table events, id "))
+                .toList();
     }
 
     @Override
     public SplitReader<Event> open(SplitInfo split, long from, long to) {
         long[] next = {from};
         return () -> {
-            List<Stored> page = fetch(next[0], to);
+            List<Stored> page = fetch(Integer.parseInt(split.name()), next[0], to);
             if (page.isEmpty()) {
                 return null;
             }
@@ -36,12 +39,13 @@ public record EventTable(String url) implements SplitSource<EventTable.Event> {
         };
     }
 
-    private List<Stored> fetch(long from, long to) throws SQLException {
+    private List<Stored> fetch(int remainder, long from, long to) throws SQLException {
         try (Connection database = DriverManager.getConnection(url);
                 PreparedStatement query = database.prepareStatement(
-                        "SELECT id, amount FROM events WHERE id >= ? AND id < ? ORDER BY id LIMIT 1000")) {
+                        "SELECT id, amount FROM events WHERE id >= ? AND id < ? AND MOD(id, 4) = ? ORDER BY id LIMIT 1000")) {
             query.setLong(1, from);
             query.setLong(2, to);
+            query.setInt(3, remainder);
             List<Stored> page = new ArrayList<>();
             for (ResultSet rows = query.executeQuery(); rows.next(); ) {
                 page.add(new Stored(rows.getLong(1), rows.getString(2)));

@@ -43,7 +43,7 @@ public final class ExtendingUser {
                 Statement statement = database.createStatement()) {
             statement.execute("CREATE TABLE files (name VARCHAR PRIMARY KEY, content BLOB)");
             statement.execute(
-                    "CREATE TABLE events AS SELECT x * x id, CASEWHEN(x = 7, 'n/a', x || '.5') amount FROM SYSTEM_RANGE(1, 50)");
+                    "CREATE TABLE events AS SELECT x * x * x id, CASEWHEN(x = 7, 'n/a', x || '.5') amount FROM SYSTEM_RANGE(1, 50)");
         }
         Path folder = Files.createTempDirectory("doubles");
         ByteBuffer doubles = ByteBuffer.allocate(40 * Double.BYTES);
@@ -63,7 +63,7 @@ public final class ExtendingUser {
         Files.delete(file);
         Files.delete(folder);
         expect(
-                "Event[id=2500, amount=50.5] {value=39.0} [[1, 2]] [[1, 2], [3, 4], [5, 0]]",
+                "Event[id=103823, amount=47.5] {value=39.0} [[1, 2]] [[1, 2], [3, 4], [5, 0]]",
                 rows.get(48) + " " + values.get(39) + " " + Arrays.deepToString(tokens.toArray()) + " "
                         + Arrays.deepToString(packed.toArray()));
         expect(LongStream.rangeClosed(1, 300).boxed().toList(), packAcrossARestart(args[0]));

@@ -233,7 +233,7 @@ public final class Checkpoints implements AutoCloseable {
      * Call it in place of {@link #step}, or after it, if the step over these batches fails. It copies the latest checkpoint and the
      * journal since to a folder that restarts leave alone, for {@link Journal#in}. Nothing can be saved afterwards.
      *
-     * @return that folder; the latest two are kept
+     * @return that folder; the latest two are kept. With a store it lasts until closing, and is part of what {@link #download} copies
      */
     public synchronized Path fail(List<Batch> batches) {
         requireRun();

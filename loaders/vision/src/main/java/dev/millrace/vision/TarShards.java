@@ -128,6 +128,11 @@ public final class TarShards implements StoredSource<Map<String, Object>> {
         }
 
         @Override
+        public boolean numbersRows() {
+            return true;
+        }
+
+        @Override
         public boolean keepsSplitsWhole() {
             return !dealt;
         }

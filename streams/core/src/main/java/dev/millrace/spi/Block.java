@@ -24,6 +24,11 @@ public interface Block<T> {
         return this;
     }
 
+    /** Returns about how many records it has. Override it if offsets have gaps. */
+    default long count() {
+        return to() - from();
+    }
+
     /** Returns about how much memory it holds, which bounds reading ahead. */
     default long bytes() {
         return 0;

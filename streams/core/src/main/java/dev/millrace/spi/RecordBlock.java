@@ -9,6 +9,11 @@ record RecordBlock<A, T>(
         long from, long to, List<A> records, IntToLongFunction offsets, Parser<? super A, ? extends T> parser)
         implements Block<T> {
     @Override
+    public long count() {
+        return records.size();
+    }
+
+    @Override
     public long bytes() {
         long bytes = 0;
         for (A record : records) {

@@ -51,9 +51,17 @@ public interface SplitSource<T> {
         return split;
     }
 
-    /** Whether ranks must get whole splits, in turn. Otherwise they get equal numbers of rows. */
+    /**
+     * Whether each split's offsets are 0, 1, 2 and so on, as those of a counted split are. Otherwise they are taken as keys, which say
+     * nothing of how many rows lie between them. A resumed shuffle or mix then has the rows that remained in another order.
+     */
+    default boolean numbersRows() {
+        return splits().stream().allMatch(split -> split.rows().isExact());
+    }
+
+    /** Whether ranks must get whole splits, in turn. Otherwise they get equal numbers of rows, which needs {@link #numbersRows}. */
     default boolean keepsSplitsWhole() {
-        return false;
+        return !numbersRows();
     }
 
     /** Returns about how large a row is. A shuffle reads that many fewer from each split at a time, so that a window mixes them all. */

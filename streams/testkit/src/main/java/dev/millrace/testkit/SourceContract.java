@@ -10,6 +10,10 @@ import com.typesafe.config.ConfigFactory;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.sampling.Topology;
+import dev.millrace.spi.Block;
+import dev.millrace.spi.SplitInfo;
+import dev.millrace.spi.SplitReader;
+import dev.millrace.spi.SplitSource;
 import dev.millrace.streams.BadRecord;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
@@ -89,6 +93,9 @@ public final class SourceContract<T> {
                     source.length(),
                     all.size() + badRecords);
         }
+        if (source instanceof StoredSource<T> stored) {
+            stored.splitSource().splits().forEach(split -> checkCount(stored.splitSource(), split));
+        }
         for (boolean shuffled : List.of(false, true)) {
             checkResuming(all, shuffled);
         }
@@ -97,6 +104,21 @@ public final class SourceContract<T> {
         }
         checkClosingEarly();
         return chunks.stream().flatMap(chunk -> chunk.values().stream()).toList();
+    }
+
+    /** A loader never reads past a count, so one that is too low would lose rows unnoticed. */
+    private void checkCount(SplitSource<T> splits, SplitInfo split) {
+        if (!split.rows().isExact()) {
+            return;
+        }
+        long count = split.rows().count();
+        try (SplitReader<T> reader = splits.open(split, 0, count + 1)) {
+            for (Block<T> block = reader.next(); block != null; block = reader.next()) {
+                Checks.require(block.to() <= count, "%s has more than the %d rows that it claims", split.name(), count);
+            }
+        } catch (Exception e) {
+            throw new AssertionError("Reading " + split.name() + " to its end failed: " + e, e);
+        }
     }
 
     private void checkBadRecords(List<Chunk<T>> chunks, int expected) {
@@ -126,6 +148,9 @@ public final class SourceContract<T> {
         List<Seen> order = rowsOf(chunks);
         Checks.requireSame(
                 sorted(all), sorted(order), shuffled ? "The rows of a shuffled read" : "The rows of a second read");
+        boolean inOrder = source instanceof StoredSource<T> stored
+                ? !shuffled || stored.splitSource().numbersRows()
+                : source.isOrdered();
         for (int position : Checks.positions(order.size())) {
             Ledger ledger = new Ledger();
             settle(chunks, position, ledger);
@@ -133,8 +158,8 @@ public final class SourceContract<T> {
                     rowsOf(read(Topology.SINGLE, shuffled, stored(ledger.view().settled())));
             List<Seen> expected = order.subList(position, order.size());
             Checks.requireSame(
-                    source.isOrdered() ? expected : sorted(expected),
-                    source.isOrdered() ? rest : sorted(rest),
+                    inOrder ? expected : sorted(expected),
+                    inOrder ? rest : sorted(rest),
                     "Resuming after " + position + (shuffled ? " shuffled rows" : " rows"));
         }
     }

@@ -71,4 +71,9 @@ final class Watched<T> implements SplitSource<T> {
     public String toString() {
         return source.toString();
     }
+
+    @Override
+    public boolean numbersRows() {
+        return source.numbersRows();
+    }
 }

@@ -13,6 +13,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
@@ -85,6 +86,10 @@ public final class StoreMirror implements Mirror {
                 Files.createDirectories(requireNonNull(file.getParent()));
                 try (InputStream in = store.read(name)) {
                     Files.copy(in, file);
+                } catch (NoSuchFileException e) {
+                    if (store.list().contains(name)) {
+                        throw e; // Otherwise a running trainer has just deleted an old file.
+                    }
                 }
             }
         } catch (IOException e) {

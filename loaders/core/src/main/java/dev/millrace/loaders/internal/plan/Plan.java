@@ -63,9 +63,9 @@ public record Plan(
     /** Returns the number of batches in this rank's epoch. */
     public Length length() {
         Length length = input.length();
-        return length.isExact() && length.count() > 0 && has(Operator.Trait.CHANGES_ROW_COUNT)
-                ? Length.UNKNOWN
-                : length;
+        // The input counts equal shares, and a step with state gets whole splits.
+        boolean mayHaveRows = length.isExact() && (length.count() > 0 || has(Operator.Trait.SAVED_MEMORY));
+        return mayHaveRows && has(Operator.Trait.CHANGES_ROW_COUNT) ? Length.UNKNOWN : length;
     }
 
     public boolean isTolerant() {

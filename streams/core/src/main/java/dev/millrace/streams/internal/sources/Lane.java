@@ -20,15 +20,25 @@ import org.slf4j.LoggerFactory;
 /**
  * Reads pieces one after another, and counts their offsets end to end. It passes over what needs no reading, and still counts that. One
  * thread at a time reads, and any may close it.
+ *
+ * <p>Where offsets are keys, it counts the slices that it has given, which start again from 0 in a resumed run.
  */
 final class Lane<T> {
     /** To pass over fewer offsets, reading on is cheaper than opening again. */
     private static final long WORTH_A_SEEK = 16_384;
 
+    /** In case a block takes its gaps for records. */
+    private static final long MOST_SLICES = 1024;
+
     private final SplitSource<T> source;
     private final Iterator<Piece> pieces;
     private final SourceLedger ledger;
     private final boolean marksEnds;
+
+    /** About how many records a slice has where offsets are keys, and otherwise 0. */
+    private final long keysInSlice;
+
+    private long slicesGiven;
     private @Nullable Piece piece;
     private OffsetSet needless = new OffsetSet();
 
@@ -48,7 +58,8 @@ final class Lane<T> {
     private boolean busy;
     private boolean closed;
 
-    Lane(SplitSource<T> source, List<Piece> pieces, SourceLedger ledger, boolean marksEnds) {
+    Lane(SplitSource<T> source, List<Piece> pieces, SourceLedger ledger, boolean marksEnds, long keysInSlice) {
+        this.keysInSlice = keysInSlice;
         this.source = source;
         this.pieces = pieces.iterator();
         this.ledger = ledger;
@@ -62,6 +73,9 @@ final class Lane<T> {
 
     /** Returns a count below which no row is left, or at the end the lane's length. */
     long position() {
+        if (keysInSlice > 0) {
+            return slicesGiven;
+        }
         return (held == null || failure != null ? next : Math.max(next, held.from())) + shift;
     }
 
@@ -109,11 +123,20 @@ final class Lane<T> {
         if (block == null || block.to() <= next) {
             return read(current, end) ? null : endPiece(current);
         }
-        long to = Math.min(Math.min(block.to(), end), limit == Long.MAX_VALUE ? limit : limit - shift);
+        long to = Math.min(Math.min(block.to(), end), endOfSlice(block, limit));
+        slicesGiven++;
         Slice<T> slice = new Slice<>(current, next, to, block.slice(Math.max(next, block.from()), to), shift);
         moveTo(to, current);
         held = next < block.to() ? block : null;
         return slice;
+    }
+
+    private long endOfSlice(Block<T> block, long limit) {
+        if (keysInSlice == 0) {
+            return limit == Long.MAX_VALUE ? limit : limit - shift;
+        }
+        long slices = Math.min(MOST_SLICES, Math.max(0, block.count() - 1) / keysInSlice + 1);
+        return Math.max(next, block.from()) + (block.to() - block.from() - 1) / slices + 1;
     }
 
     /** Returns false at the end of the split. */

@@ -16,8 +16,8 @@ public final class Loading {
 
     /** Throws at the first bad record. */
     public static <T> void forEach(SplitSource<T> source, Consumer<Chunk<T>> chunks) {
-        Lane<T> lane =
-                new Lane<>(source, Survey.wholePieces(source, source.splits()), SourceLedger.of(new Settled()), false);
+        Lane<T> lane = new Lane<>(
+                source, Survey.wholePieces(source, source.splits()), SourceLedger.of(new Settled()), false, 0);
         try {
             OrderedTasks.<List<Slice<T>>, List<Chunk<T>>>map(
                     () -> lane.hasEnded() ? null : lane.readBelow(Long.MAX_VALUE, 0),

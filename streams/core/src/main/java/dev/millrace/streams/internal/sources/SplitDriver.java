@@ -41,6 +41,7 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
     private final SplitSource<T> source;
     private final SourceContext context;
     private final Survey survey;
+    private final boolean numbered;
 
     /** One thread takes the turns, and the others read ahead for it. */
     private final Workers sequencer;
@@ -51,6 +52,7 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
     public SplitDriver(SplitSource<T> source, SourceContext context) {
         this.source = source;
         this.context = context;
+        numbered = source.numbersRows();
         survey = new Survey(source, context);
         StageTimes times = Pool.timesOf(context.workers());
         sequencer = new Pool(1, times);
@@ -102,11 +104,12 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
                 : Interleaving.lanes(
                         own, lanes, uncut ? Long.MAX_VALUE : inWindow / lanes / 2 + 1, Seeds.mix(seed, epoch));
         boolean marksEnds = context.wholeSplits() && !ledger.isReplay();
+        long turn = Math.max(SHORTEST_TURN, inWindow / Math.max(1, numbered ? lanes : order.size()));
         return new Turns<>(
                 order.stream()
-                        .map(pieces -> new Lane<>(source, pieces, ledger, marksEnds))
+                        .map(pieces -> new Lane<>(source, pieces, ledger, marksEnds, numbered ? 0 : turn))
                         .toList(),
-                Math.max(SHORTEST_TURN, inWindow / lanes),
+                numbered ? turn : 1,
                 readers);
     }
 
@@ -117,6 +120,9 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
                 : slice.block() == null
                         ? Chunks.ending(List.of(piece.split()), Cut.Kind.END)
                         : rowsOf(slice, piece, atStart, dealt);
+        if (!numbered) {
+            return chunk;
+        }
         int stride = dealt ? 1 : context.topology().worldSize();
         return chunk.with(chunk.trail().at(new Trail.Place(slice.shift(), slice.to() + slice.shift(), stride)));
     }

@@ -47,6 +47,9 @@ final class Survey {
         this.context = context;
         topology = context.topology();
         List<SplitInfo> listed = source.splits();
+        if (!source.keepsSplitsWhole() && !source.numbersRows()) {
+            throw new SourceException(source + " must keep its splits whole, since its offsets do not number its rows");
+        }
         splits = wholePieces(source, needsMeasuring(wholePieces(source, listed)) ? measured(listed) : listed);
         check();
         warnOfPoorShuffle();
@@ -101,11 +104,11 @@ final class Survey {
     }
 
     static List<Piece> wholePieces(SplitSource<?> source, List<SplitInfo> infos) {
+        boolean dealt = !source.keepsSplitsWhole();
         return IntStream.range(0, infos.size())
                 .mapToObj(number -> {
                     SplitInfo info = infos.get(number);
-                    TrackedSplit split =
-                            new TrackedSplit(info.name(), info.place(), number, !source.keepsSplitsWhole(), 0);
+                    TrackedSplit split = new TrackedSplit(info.name(), info.place(), number, dealt, 0);
                     return new Piece(
                             info, split, 0, info.rows().isExact() ? info.rows().count() : Long.MAX_VALUE);
                 })

@@ -24,18 +24,16 @@ import dev.millrace.streams.internal.workers.Pool;
 import dev.millrace.streams.internal.workers.StageTimes;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -55,7 +53,7 @@ public final class Remembering<T, R> {
     private final int number;
     private final Map<String, SettledOffsets> atStart;
     private final Map<Split, Instance> instances = new HashMap<>();
-    private final Set<Object> inUse = Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
+    private final AtomicBoolean supplierChecked = new AtomicBoolean();
 
     private Remembering(
             Workers workers,
@@ -189,16 +187,26 @@ public final class Remembering<T, R> {
             StatefulStep<? super T, R> own = step != null ? step : begin();
             step = own;
             for (int row : rows) {
-                try {
-                    if (work.finishes && row == work.chunk.size() - 1) {
+                int before = emitted.size();
+                boolean isEnd = work.finishes && row == work.chunk.size() - 1;
+                if (isEnd) {
+                    // Skipping a failure here would lose what the step holds of good records.
+                    var unused = call("finishing", () -> {
                         own.finish(this);
-                    } else {
+                        return own;
+                    });
+                }
+                try {
+                    if (!isEnd) {
                         own.accept(work.chunk.values().get(row), this);
                     }
                     work.outcomes.set(row, new Outcome<>(emitted.isEmpty() ? List.of() : emitted, null));
                     emitted = emitted.isEmpty() ? emitted : new ArrayList<>();
                 } catch (Throwable e) {
                     work.outcomes.set(row, new Outcome<>(List.of(), e));
+                    if (emitted.size() == RowSteps.MAX_PARTS) {
+                        emitted.subList(before, emitted.size()).clear();
+                    }
                     if (!work.chunk.trail().tolerant() || !Judge.isRecordsFault(e)) {
                         return false;
                     }
@@ -215,7 +223,6 @@ public final class Remembering<T, R> {
 
         private Cut withState(StatefulStep<? super T, R> own, Cut cut) {
             if (cut.kind() == Cut.Kind.END) {
-                inUse.remove(own);
                 return cut;
             }
             byte[] state = call("saving", own::save);
@@ -227,11 +234,12 @@ public final class Remembering<T, R> {
             return cut.with(state.clone(), Arrays.equals(state, whenNew));
         }
 
+        @SuppressWarnings("ReferenceEquality") // Equal steps may be separate ones.
         private StatefulStep<? super T, R> begin() {
             StatefulStep<? super T, R> own = call("making", steps::get);
-            if (!inUse.add(own)) {
+            if (!supplierChecked.getAndSet(true) && own == call("making", steps::get)) {
                 throw new DataException(
-                        "The supplier of mapWithState gave one step for two splits; have it make a new one each time");
+                        "The supplier of mapWithState gave the same step twice, and each split needs its own; have it make a new one each time");
             }
             if (split instanceof TrackedSplit) {
                 whenNew = call("saving", own::save).clone();
