@@ -39,6 +39,7 @@ class DocsTest {
         StringBuilder sources = new StringBuilder();
         for (String folder : List.of(
                 "examples/programs/src",
+                "examples/bench/src",
                 "src/test/java",
                 "loaders/core/src/test",
                 "gpu/src/test",

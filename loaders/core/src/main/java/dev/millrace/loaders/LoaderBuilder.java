@@ -1,13 +1,13 @@
 package dev.millrace.loaders;
 
-import static dev.millrace.loaders.internal.plan.InputBuilder.refuse;
+import static dev.millrace.loaders.internal.inputs.InputBuilder.refuse;
 import static java.util.Objects.requireNonNull;
 
 import akka.actor.ActorSystem;
+import dev.millrace.loaders.internal.inputs.GroupOperator;
+import dev.millrace.loaders.internal.inputs.InputBuilder;
 import dev.millrace.loaders.internal.plan.BatchOperator;
 import dev.millrace.loaders.internal.plan.CollateOperator;
-import dev.millrace.loaders.internal.plan.GroupOperator;
-import dev.millrace.loaders.internal.plan.InputBuilder;
 import dev.millrace.loaders.internal.plan.Operator;
 import dev.millrace.loaders.internal.plan.Operator.Trait;
 import dev.millrace.loaders.internal.plan.Plan;

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Assembly {
     final Plan plan;
     final Pools pools;
-    final BatchPosition start;
+    public final BatchPosition start;
     int statefulSteps;
     boolean collatedElsewhere;
 
@@ -58,12 +58,12 @@ public final class Assembly {
         return cast(source);
     }
 
-    Ledger ledger() {
+    public Ledger ledger() {
         return requireNonNull(ledger, "only a stream has a ledger");
     }
 
     /** Like {@link #fuse}, for a first step that loads rows one by one. */
-    void fuseInPieces(String name, Step<Object, Object> load) {
+    public void fuseInPieces(String name, Step<Object, Object> load) {
         fuse(name, load);
         inPieces = load;
         fused = Step.identity();
@@ -73,14 +73,14 @@ public final class Assembly {
         return inPieces == null ? fused : fusedNames.size() == 1 ? inPieces : new InPieces(inPieces, fused);
     }
 
-    void fuse(String name, Step<Object, Object> step) {
+    public void fuse(String name, Step<Object, Object> step) {
         if (!step.equals(Step.identity())) {
             fused = fusedNames.isEmpty() ? step : fused.andThen(step);
             fusedNames.add(name);
         }
     }
 
-    <T, R> void via(Flow<Chunk<T>, Chunk<R>, NotUsed> stage) {
+    public <T, R> void via(Flow<Chunk<T>, Chunk<R>, NotUsed> stage) {
         flush();
         source = cast(Assembly.<Object, T>cast(source).via(stage));
     }

@@ -16,11 +16,11 @@ public final class Fingerprint {
         this.repeatable = repeatable;
     }
 
-    void put(String name, String value) {
+    public void put(String name, String value) {
         facts.put(name, value);
     }
 
-    void ofOrder(String name, String value) {
+    public void ofOrder(String name, String value) {
         if (repeatable) {
             put(name, value);
         }

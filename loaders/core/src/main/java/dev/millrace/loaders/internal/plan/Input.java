@@ -21,7 +21,10 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Where a loader's rows come from. All that differs between a dataset and a stream is behind this. */
-public sealed interface Input permits IndexedInput, StreamedInput {
+public interface Input {
+    /** The name of a dataset's identity in a {@link Fingerprint}. */
+    String DATASET = "dataset";
+
     Placement placement();
 
     /** Returns the number of batches if no step drops or adds rows. */

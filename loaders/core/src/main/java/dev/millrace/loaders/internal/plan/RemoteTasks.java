@@ -40,7 +40,7 @@ public final class RemoteTasks {
     public String identity() {
         Fingerprint fingerprint = plan.fingerprint();
         Map<String, String> facts = fingerprint.toMap();
-        return facts.getOrDefault(IndexedInput.DATASET, "a stream")
+        return facts.getOrDefault(Input.DATASET, "a stream")
                 + ", steps " + fingerprint.rowSteps()
                 + (plan.collate().function() == null ? "" : " and collate")
                 + ", types " + facts.get(CollateOperator.DECLARED);

@@ -2,7 +2,7 @@ package dev.millrace.loaders.internal.run;
 
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.LoaderState;
-import dev.millrace.loaders.internal.plan.RankBatches;
+import dev.millrace.loaders.internal.inputs.RankBatches;
 import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.Origins;

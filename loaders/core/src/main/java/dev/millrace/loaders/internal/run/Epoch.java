@@ -2,7 +2,7 @@ package dev.millrace.loaders.internal.run;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.loaders.internal.plan.RankBatches;
+import dev.millrace.loaders.internal.inputs.RankBatches;
 import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.loaders.internal.state.DrawnIndices;
 import dev.millrace.loaders.internal.state.RunPosition;

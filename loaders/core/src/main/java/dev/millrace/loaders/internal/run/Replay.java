@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.loaders.internal.inputs.RankBatches;
 import dev.millrace.loaders.internal.plan.Assembly;
 import dev.millrace.loaders.internal.plan.Input;
 import dev.millrace.loaders.internal.plan.Operator;
 import dev.millrace.loaders.internal.plan.Plan;
 import dev.millrace.loaders.internal.plan.Pools;
-import dev.millrace.loaders.internal.plan.RankBatches;
 import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;

@@ -1,4 +1,4 @@
-package dev.millrace.rows.internal.codec;
+package dev.millrace.streams.internal.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,4 +1,4 @@
-package dev.millrace.loaders.internal.plan;
+package dev.millrace.loaders.internal.inputs;
 
 import akka.stream.javadsl.Flow;
 import dev.millrace.loaders.DataLoader;
@@ -6,6 +6,8 @@ import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.internal.datasets.CacheFile;
 import dev.millrace.loaders.internal.datasets.Datasets;
 import dev.millrace.loaders.internal.datasets.InPieces;
+import dev.millrace.loaders.internal.plan.Assembly;
+import dev.millrace.loaders.internal.plan.Operator;
 import dev.millrace.rows.Rows;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Step;

@@ -1,4 +1,4 @@
-package dev.millrace.rows.internal.codec;
+package dev.millrace.streams.internal.json;
 
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Constructor;

@@ -1,4 +1,4 @@
-package dev.millrace.loaders.internal.plan;
+package dev.millrace.loaders.internal.inputs;
 
 /** Two settings of a builder exclude each other. */
 public final class SettingsConflict extends IllegalStateException {

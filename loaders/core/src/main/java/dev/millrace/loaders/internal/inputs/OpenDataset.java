@@ -1,7 +1,8 @@
-package dev.millrace.loaders.internal.plan;
+package dev.millrace.loaders.internal.inputs;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.loaders.internal.plan.Input;
 import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;

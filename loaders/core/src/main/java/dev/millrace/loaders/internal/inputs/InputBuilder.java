@@ -1,10 +1,11 @@
-package dev.millrace.loaders.internal.plan;
+package dev.millrace.loaders.internal.inputs;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.Placement;
 import dev.millrace.loaders.internal.datasets.MixedDataset;
+import dev.millrace.loaders.internal.plan.Input;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.LastBatch;

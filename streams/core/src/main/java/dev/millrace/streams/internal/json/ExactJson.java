@@ -1,4 +1,4 @@
-package dev.millrace.rows.internal.codec;
+package dev.millrace.streams.internal.json;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;

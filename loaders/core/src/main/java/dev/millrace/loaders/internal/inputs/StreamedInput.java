@@ -1,9 +1,13 @@
-package dev.millrace.loaders.internal.plan;
+package dev.millrace.loaders.internal.inputs;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Placement;
+import dev.millrace.loaders.internal.plan.Fingerprint;
+import dev.millrace.loaders.internal.plan.Input;
+import dev.millrace.loaders.internal.plan.Operator;
+import dev.millrace.loaders.internal.plan.Plan;
 import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.loaders.internal.state.RunPosition;
 import dev.millrace.sampling.Length;

@@ -1,6 +1,9 @@
-package dev.millrace.loaders.internal.plan;
+package dev.millrace.loaders.internal.inputs;
 
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.internal.plan.Assembly;
+import dev.millrace.loaders.internal.plan.Fingerprint;
+import dev.millrace.loaders.internal.plan.Operator;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.internal.TokenBudget;

@@ -1,4 +1,4 @@
-package dev.millrace.loaders.internal.plan;
+package dev.millrace.loaders.internal.inputs;
 
 import dev.millrace.loaders.Init;
 import dev.millrace.loaders.RebuildException;

@@ -1,8 +1,12 @@
-package dev.millrace.loaders.internal.plan;
+package dev.millrace.loaders.internal.inputs;
 
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.Placement;
+import dev.millrace.loaders.internal.plan.Fingerprint;
+import dev.millrace.loaders.internal.plan.Input;
+import dev.millrace.loaders.internal.plan.Operator;
+import dev.millrace.loaders.internal.plan.Plan;
 import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.loaders.internal.state.DrawnIndices;
 import dev.millrace.loaders.internal.state.RunPosition;
@@ -37,7 +41,6 @@ public record IndexedInput(
         boolean callsUsersCode,
         @Nullable BatchShare share)
         implements Input {
-    static final String DATASET = "dataset";
 
     /**
      * How a dataset's batches were shared out.
