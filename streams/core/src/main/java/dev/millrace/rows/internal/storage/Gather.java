@@ -51,7 +51,7 @@ public final class Gather {
     public DenseStorage copy(ColumnType columnType) {
         DenseStorage copy = DenseStorage.allocate(columnType, selection.size);
         into((at, array, start, length) -> System.arraycopy(array, start, copy.array(), at, length));
-        for (int i = 0; i < selection.size; i++) {
+        for (int i = 0; i < selection.size && !selection.plain; i++) {
             if (source(i).isMissing(selection.row(i))) {
                 copy.missing.set(i);
             }
@@ -60,6 +60,10 @@ public final class Gather {
     }
 
     private void into(Buffers.Output output) {
+        if (selection.isRange() && selection.size > 0) {
+            output.put(0, source(0).array(), selection.row(0) * width, selection.size * width);
+            return;
+        }
         for (int first = 0; width > 0 && first < selection.size; first += BLOCK) {
             locate(first);
             if (width == 1) {

@@ -3,7 +3,6 @@ package dev.millrace.rows.internal.storage;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Rows picked from chunks that share a schema. It copies no values, and retains only the chunks that it names. */
@@ -13,14 +12,17 @@ public final class Selection {
     public final boolean plain;
     /** One for each row, or a single one for all. */
     private final StructStorage[] chunks;
-    /** Null when this is all of one chunk, in order. */
+    /** Null when these are the neighbouring rows of one chunk from {@link #first} on. */
     private final int @Nullable [] rows;
 
+    private final int first;
+
     public Selection(StructStorage chunk) {
-        this(chunk.size(), chunk.plain, new StructStorage[] {chunk}, null);
+        this(chunk.size(), chunk.plain, new StructStorage[] {chunk}, null, 0);
     }
 
-    private Selection(int size, boolean plain, StructStorage[] chunks, int @Nullable [] rows) {
+    private Selection(int size, boolean plain, StructStorage[] chunks, int @Nullable [] rows, int first) {
+        this.first = first;
         this.size = size;
         this.plain = plain;
         this.chunks = chunks;
@@ -43,7 +45,7 @@ public final class Selection {
             }
             at += piece.size;
         }
-        return new Selection(size, pieces.stream().allMatch(piece -> piece.plain), chunks, rows);
+        return new Selection(size, pieces.stream().allMatch(piece -> piece.plain), chunks, rows, 0);
     }
 
     public StructStorage chunk(int i) {
@@ -51,10 +53,14 @@ public final class Selection {
     }
 
     public int row(int i) {
-        return rows == null ? Objects.checkIndex(i, size) : rows[i];
+        return rows == null ? first + Objects.checkIndex(i, size) : rows[i];
     }
 
     public boolean isWholeChunk() {
+        return rows == null && size == chunks[0].size();
+    }
+
+    public boolean isRange() {
         return rows == null;
     }
 
@@ -71,7 +77,7 @@ public final class Selection {
                 newChunks[i] = chunks[picks[i]];
             }
         }
-        return new Selection(picks.length, plain, newChunks, newRows);
+        return new Selection(picks.length, plain, newChunks, newRows, 0);
     }
 
     public Selection slice(int from, int to) {
@@ -79,6 +85,7 @@ public final class Selection {
                 to - from,
                 plain,
                 isOfOneChunk() ? chunks : Arrays.copyOfRange(chunks, from, to),
-                rows == null ? IntStream.range(from, to).toArray() : Arrays.copyOfRange(rows, from, to));
+                rows == null ? null : Arrays.copyOfRange(rows, from, to),
+                rows == null ? first + from : 0);
     }
 }

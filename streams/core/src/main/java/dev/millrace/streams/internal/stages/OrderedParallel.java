@@ -48,6 +48,11 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
             return new Room(1, elements, OptionalLong.empty());
         }
 
+        /** Where many elements fit in a stage's own few bytes, their tasks are short, and one waking of the stream serves half of them. */
+        int toAwait(int held) {
+            return bytes.isPresent() ? Math.max(1, (held - least) / 2) : 1;
+        }
+
         /** Two for each worker, so that none waits for work. */
         static Room of(Workers workers) {
             return upTo(2 * workers.parallelism());
@@ -153,7 +158,8 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
             if (oldest != null && isAvailable(out)) {
                 if (!oldest.isDone() && !awaited) {
                     awaited = true;
-                    var unused = oldest.whenComplete((result, failure) -> wakeUp.invoke(NotUsed.getInstance()));
+                    var unused = tasks.oldest(room.toAwait(tasks.size()))
+                            .whenComplete((result, failure) -> wakeUp.invoke(NotUsed.getInstance()));
                 } else if (oldest.isDone() && !deliver()) {
                     return;
                 }

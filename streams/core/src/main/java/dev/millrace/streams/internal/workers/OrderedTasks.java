@@ -85,6 +85,18 @@ public final class OrderedTasks<B> {
         return task == null ? null : task.future;
     }
 
+    /** Returns a future that is done when the oldest so many are. */
+    public CompletableFuture<?> oldest(int count) {
+        return count == 1
+                ? tasks.element().future
+                : CompletableFuture.allOf(
+                        tasks.stream().limit(count).map(Task::future).toArray(CompletableFuture<?>[]::new));
+    }
+
+    public int size() {
+        return tasks.size();
+    }
+
     /** Waits for the oldest task, and returns its result or throws what it threw. */
     public B take() {
         Task<B> task = tasks.remove();
