@@ -83,7 +83,7 @@ public final class FilesBench {
         }
     }
 
-    /** Has the settings that Millrace gives its own, and like that stays open between passes. */
+    /** It scans on one thread, downloads no extension, and stays open between passes. */
     private static Connection duckDb() throws SQLException {
         Properties settings = new Properties();
         settings.putAll(Map.of(
