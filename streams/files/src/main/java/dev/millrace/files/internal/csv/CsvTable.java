@@ -6,15 +6,14 @@ import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
 import dev.millrace.files.internal.Texts;
 import dev.millrace.files.internal.text.DateEvidence;
+import dev.millrace.files.internal.text.IndexedTable;
 import dev.millrace.files.internal.text.Indexer;
 import dev.millrace.files.internal.text.TextIndex;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.spi.InputFile;
-import dev.millrace.spi.SplitInfo;
 import dev.millrace.spi.SplitReader;
-import dev.millrace.spi.TableFormat;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.internal.workers.OrderedTasks;
 import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
@@ -26,7 +25,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -34,15 +32,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** CSV files. Each may have its own dialect and order of columns; their types come from all of them together. */
-public final class CsvTable implements TableFormat.Table {
+public final class CsvTable extends IndexedTable {
     private final FileOptions options;
     private final Map<DataFile, CsvDialect> dialects = new LinkedHashMap<>();
-    private final Map<InputFile, TextIndex> indexes = new ConcurrentHashMap<>();
     private final Map<InputFile, List<CsvColumn>> columns = new HashMap<>();
     private final List<String> names;
     private final Schema schema;
 
     public CsvTable(List<DataFile> files, FileOptions options) {
+        super(options.encoding());
         this.options = options;
         files.forEach(file -> dialects.put(file, CsvDialect.of(file, options)));
         DataFile first = files.get(0);
@@ -73,33 +71,20 @@ public final class CsvTable implements TableFormat.Table {
     }
 
     @Override
-    public SplitInfo describe(InputFile file, SplitInfo known) {
-        TextIndex index = indexes.get(file);
-        return index == null ? known : index.addTo(known);
-    }
-
-    @Override
-    public SplitInfo measure(InputFile input, SplitInfo known) {
-        DataFile file = (DataFile) input;
-        if (!indexes.containsKey(file) && Indexer.canSeek(file, options.encoding())) {
-            Indexer indexer = new Indexer(file);
-            try (CsvTokenizer tokens = fromStart(file, indexer)) {
-                indexes.put(
-                        file,
-                        indexer.finish(Stream.generate(tokens::next)
-                                .takeWhile(Objects::nonNull)
-                                .mapToLong(cells -> cells.rows)
-                                .sum()));
-            }
+    protected long countRows(DataFile file, Indexer indexer) {
+        try (CsvTokenizer tokens = fromStart(file, indexer)) {
+            return Stream.generate(tokens::next)
+                    .takeWhile(Objects::nonNull)
+                    .mapToLong(cells -> cells.rows)
+                    .sum();
         }
-        return describe(file, known);
     }
 
     @Override
     public SplitReader<Row> open(InputFile input, long from, long to) {
         DataFile file = (DataFile) input;
-        CsvTokenizer tokens = new CsvTokenizer(
-                file, dialect(file), options.encoding(), TextIndex.before(indexes.get(file), from), to, null);
+        CsvTokenizer tokens =
+                new CsvTokenizer(file, dialect(file), options.encoding(), startBefore(file, from), to, null);
         return new SplitReader<>() {
             @Override
             public @Nullable CsvBlock next() {
@@ -147,7 +132,7 @@ public final class CsvTable implements TableFormat.Table {
                         return new Weighed<>(evidence(file, cells), cells.bytes());
                     },
                     merge);
-            indexes.put(file, indexer.finish(rows.sum()));
+            remember(file, indexer.finish(rows.sum()));
         }
         return all;
     }

@@ -6,6 +6,7 @@ import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
 import dev.millrace.files.internal.TableBlock;
 import dev.millrace.files.internal.Texts;
+import dev.millrace.files.internal.text.IndexedTable;
 import dev.millrace.files.internal.text.Indexer;
 import dev.millrace.files.internal.text.TextIndex;
 import dev.millrace.rows.Collation;
@@ -20,9 +21,7 @@ import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.rows.internal.collate.KeyGrowth;
 import dev.millrace.spi.Block;
 import dev.millrace.spi.InputFile;
-import dev.millrace.spi.SplitInfo;
 import dev.millrace.spi.SplitReader;
-import dev.millrace.spi.TableFormat;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.internal.json.ExactJson;
 import dev.millrace.streams.internal.workers.OrderedTasks;
@@ -34,7 +33,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -42,7 +40,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** JSON Lines files. Their values are collated by the same rules as Java maps, and strings that are all dates become times. */
-public final class JsonTable implements TableFormat.Table {
+public final class JsonTable extends IndexedTable {
     private static final ExactJson<Object> JSON = new ExactJson<>(Object.class);
 
     private static final long MAX_CELLS = 1 << 23;
@@ -52,7 +50,6 @@ public final class JsonTable implements TableFormat.Table {
 
     private final FileOptions options;
     private final Set<String> selected;
-    private final Map<InputFile, TextIndex> indexes = new ConcurrentHashMap<>();
     private final JsonDates dates = new JsonDates();
     private final Schema schema;
     private final boolean hasTimes;
@@ -62,6 +59,7 @@ public final class JsonTable implements TableFormat.Table {
     private record Found(Schema schema, JsonDates dates, int rows, Collection<DataException> bad) {}
 
     public JsonTable(List<DataFile> files, FileOptions options) {
+        super(options.encoding());
         this.options = options;
         selected = Set.copyOf(options.columns());
         boolean declared =
@@ -79,32 +77,19 @@ public final class JsonTable implements TableFormat.Table {
     }
 
     @Override
-    public SplitInfo describe(InputFile file, SplitInfo known) {
-        TextIndex index = indexes.get(file);
-        return index == null ? known : index.addTo(known);
-    }
-
-    @Override
-    public SplitInfo measure(InputFile input, SplitInfo known) {
-        DataFile file = (DataFile) input;
-        if (!indexes.containsKey(file) && Indexer.canSeek(file, options.encoding())) {
-            Indexer indexer = new Indexer(file);
-            try (JsonLines lines = fromStart(file, indexer)) {
-                indexes.put(
-                        file,
-                        indexer.finish(Stream.generate(lines::next)
-                                .takeWhile(Objects::nonNull)
-                                .mapToLong(next -> next.texts().size())
-                                .sum()));
-            }
+    protected long countRows(DataFile file, Indexer indexer) {
+        try (JsonLines lines = fromStart(file, indexer)) {
+            return Stream.generate(lines::next)
+                    .takeWhile(Objects::nonNull)
+                    .mapToLong(next -> next.texts().size())
+                    .sum();
         }
-        return describe(file, known);
     }
 
     @Override
     public SplitReader<Row> open(InputFile input, long from, long to) {
         DataFile file = (DataFile) input;
-        JsonLines lines = new JsonLines(file, options.encoding(), TextIndex.before(indexes.get(file), from), to, null);
+        JsonLines lines = new JsonLines(file, options.encoding(), startBefore(file, from), to, null);
         return new SplitReader<>() {
             @Override
             public @Nullable Block<Row> next() {
@@ -147,7 +132,7 @@ public final class JsonTable implements TableFormat.Table {
                             block.bad.stream().limit(1 - firstBad.size()).forEach(firstBad::add);
                         });
             }
-            indexes.put(file, indexer.finish(rows.sum()));
+            remember(file, indexer.finish(rows.sum()));
         }
         if (found[0].size() == 0) {
             throw firstBad.isEmpty() ? new SourceException(files.get(0).path() + " is empty") : firstBad.get(0);
