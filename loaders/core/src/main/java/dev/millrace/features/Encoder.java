@@ -4,12 +4,14 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.millrace.internal.Shown;
+import dev.millrace.rows.Column;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
+import dev.millrace.rows.internal.storage.ColumnView;
 import java.time.temporal.TemporalAccessor;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +31,8 @@ sealed interface Encoder {
         return 0;
     }
 
-    /** Writes a value's features, from {@code at} on, into an array of zeros. */
-    default void write(@Nullable Object value, float[] features, int at) {}
+    /** Writes a column's features into an array of zeros. Each row has {@code stride} places in it, and this column's start at {@code at}. */
+    default void write(Rows rows, String name, float[] features, int at, int stride) {}
 
     default boolean wasNeverMissing() {
         return false;
@@ -60,24 +62,27 @@ sealed interface Encoder {
         }
 
         @Override
-        public void write(@Nullable Object value, float[] features, int at) {
-            double[] numbers = value == null ? null : Values.numbers(value);
-            if (numbers != null && numbers.length != means.length) {
-                throw new DataException("expected " + means.length + " numbers, got " + numbers.length);
-            }
-            for (int i = 0; i < means.length; i++) {
-                double number = numbers == null ? Double.NaN : numbers[i];
-                if (Double.isNaN(number)) {
-                    number = means[i];
-                    if (flagged) {
-                        features[at + means.length] = 1;
+        public void write(Rows rows, String name, float[] features, int at, int stride) {
+            write(Quantities.of(rows, name, means.length, Values::numbers), rows, name, features, at, stride);
+        }
+
+        void write(double[] numbers, Rows rows, String name, float[] features, int first, int stride) {
+            double largest = scaled ? Values.LARGEST : Float.MAX_VALUE;
+            for (int row = 0, at = first; row < rows.size(); row++, at += stride) {
+                for (int i = 0; i < means.length; i++) {
+                    double number = numbers[row * means.length + i];
+                    if (Double.isNaN(number)) {
+                        number = means[i];
+                        if (flagged) {
+                            features[at + means.length] = 1;
+                        }
                     }
+                    double feature = scaled ? (number - means[i]) / deviations[i] : number;
+                    if (Math.abs(feature) > largest) {
+                        throw Values.badRow(rows, name, row, number + " is too large to be a feature");
+                    }
+                    features[at + i] = (float) (bound > 0 && Math.abs(feature) > bound ? Math.copySign(bound, feature) : feature);
                 }
-                double feature = scaled ? (number - means[i]) / deviations[i] : number;
-                if (Math.abs(feature) > (scaled ? Values.LARGEST : Float.MAX_VALUE)) {
-                    throw new DataException(number + " is too large to be a feature");
-                }
-                features[at + i] = (float) (bound > 0 ? Math.max(-bound, Math.min(bound, feature)) : feature);
             }
         }
 
@@ -111,19 +116,37 @@ sealed interface Encoder {
         }
 
         @Override
-        public void write(@Nullable Object given, float[] features, int at) {
+        public void write(Rows rows, String name, float[] features, int first, int stride) {
+            if (ofTimes && Values.typeOf(rows, name) instanceof ColumnType.Dense) {
+                Values.forEach(rows, name, (value, row) -> secondsOf(value));
+            }
+            double[] times = Quantities.of(rows, name, 1, value -> new double[] {secondsOf(value)});
+            seconds.write(times, rows, name, features, first + 2 * PERIODS.length, stride);
+            for (int row = 0, at = first; row < times.length; row++, at += stride) {
+                for (int i = 0; i < PERIODS.length && !Double.isNaN(times[row]); i++) {
+                    double angle = 2 * Math.PI * (times[row] % PERIODS[i]) / PERIODS[i];
+                    // A server on another processor must get the same bits, which only the slower StrictMath promises.
+                    double sine = Math.sin(angle);
+                    double cosine = Math.cos(angle);
+                    features[at + 2 * i] = (float) (roundsSafely(sine) ? sine : StrictMath.sin(angle));
+                    features[at + 2 * i + 1] = (float) (roundsSafely(cosine) ? cosine : StrictMath.cos(angle));
+                }
+            }
+        }
+
+        /** Each library is within one last place of the truth, so here both give the same float. */
+        private static boolean roundsSafely(double value) {
+            double error = 4 * Math.ulp(value);
+            return (float) (value - error) == (float) (value + error);
+        }
+
+        private double secondsOf(@Nullable Object given) {
             Object value = given instanceof String text ? Values.time(text) : given;
             if (ofTimes && !Values.isMissing(value) && !(value instanceof TemporalAccessor)) {
                 throw new DataException(
                         "expected a time or ISO 8601 text, got " + Shown.value(value) + ", whose unit is unknown");
             }
-            seconds.write(value, features, at + 2 * PERIODS.length);
-            for (int i = 0; i < PERIODS.length && !Values.isMissing(value); i++) {
-                double angle = 2 * Math.PI * (Values.number(value) % PERIODS[i]) / PERIODS[i];
-                // StrictMath, so that a server on another processor gets the same bits.
-                features[at + 2 * i] = (float) StrictMath.sin(angle);
-                features[at + 2 * i + 1] = (float) StrictMath.cos(angle);
-            }
+            return Values.number(value);
         }
 
         @Override
@@ -139,9 +162,20 @@ sealed interface Encoder {
         }
 
         @Override
-        public void write(@Nullable Object value, float[] features, int at) {
-            features[at] = Values.isMissing(value) ? 1 : 0;
-            Values.keys(value).forEach(key -> features[at + 2 + values.positionOf(key)] = 1);
+        public void write(Rows rows, String name, float[] features, int first, int stride) {
+            Keys keys = Keys.of(rows, name, values);
+            Column column = rows.schema().has(name) ? rows.column(name) : null;
+            for (int row = 0, at = first; row < rows.size(); row++, at += stride) {
+                boolean any = false;
+                for (int i = keys.from(row); i < keys.to(row); i++) {
+                    if (keys.codes()[i] != ColumnView.NONE) {
+                        features[at + 2 + keys.codes()[i]] = 1;
+                        any = true;
+                    }
+                }
+                // An empty list is not missing.
+                features[at] = !any && (column == null || Values.isMissing(column.get(row))) ? 1 : 0;
+            }
         }
 
         @Override
@@ -157,10 +191,17 @@ sealed interface Encoder {
         }
 
         @Override
-        public void write(@Nullable Object value, float[] features, int at) {
-            List<String> keys = words ? Values.words(value) : Values.keys(value);
-            float weight = words ? (float) (1 / Math.sqrt(keys.size())) : 1;
-            keys.forEach(key -> features[at + Hashing.bucket(key, buckets)] += weight);
+        public void write(Rows rows, String name, float[] features, int first, int stride) {
+            Coder hash = new Hashing.Into(buckets);
+            Keys keys = words ? Keys.of(rows, name, hash, Values::words) : Keys.of(rows, name, hash);
+            for (int row = 0, at = first; row < rows.size(); row++, at += stride) {
+                float weight = words ? (float) (1 / Math.sqrt(keys.to(row) - keys.from(row))) : 1;
+                for (int i = keys.from(row); i < keys.to(row); i++) {
+                    if (keys.codes()[i] != ColumnView.NONE) {
+                        features[at + keys.codes()[i]] += weight;
+                    }
+                }
+            }
         }
 
         @Override
@@ -176,21 +217,27 @@ sealed interface Encoder {
         }
 
         Tensor encode(Rows rows, String name) {
-            long[][] codes = new long[rows.size()][];
-            Values.forEach(rows, name, (value, row) -> {
-                if (!lists && Values.isList(value)) {
-                    throw new DataException("expected one value, got a list");
+            Coder coder = buckets > 0 ? new Hashing.Into(buckets) : values;
+            long first = buckets > 0 ? 1 : 2;
+            Keys keys = lists ? Keys.of(rows, name, coder) : new Keys(null, Keys.oneEach(rows, name, coder));
+            int[] codes = keys.codes();
+            int longest = 1;
+            for (int row = 0; lists && row < rows.size(); row++) {
+                int present = 0;
+                for (int i = keys.from(row); i < keys.to(row); i++) {
+                    present += codes[i] == ColumnView.NONE ? 0 : 1;
                 }
-                codes[row] = Values.keys(value).stream()
-                        .mapToLong(key -> buckets > 0 ? 1L + Hashing.bucket(key, buckets) : 2L + values.positionOf(key))
-                        .toArray();
-            });
-            int longest = Arrays.stream(codes).mapToInt(row -> row.length).reduce(1, Math::max);
-            long[] padded = new long[Math.multiplyExact(codes.length, longest)];
-            for (int row = 0; row < codes.length; row++) {
-                System.arraycopy(codes[row], 0, padded, row * longest, codes[row].length);
+                longest = Math.max(longest, present);
             }
-            return lists ? Tensor.of(padded, codes.length, longest) : Tensor.of(padded);
+            long[] padded = new long[Math.multiplyExact(rows.size(), longest)];
+            for (int row = 0, i = 0; row < rows.size(); row++) {
+                for (int at = row * longest, end = keys.to(row); i < end; i++) {
+                    if (codes[i] != ColumnView.NONE) {
+                        padded[at++] = first + codes[i];
+                    }
+                }
+            }
+            return Tensor.wrap(ElementType.INT64, lists ? new int[] {rows.size(), longest} : new int[] {rows.size()}, padded);
         }
 
         @Override

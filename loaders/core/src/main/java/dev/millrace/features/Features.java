@@ -137,11 +137,11 @@ public final class Features {
         int start = 0;
         for (Map.Entry<String, Encoder> column : encoders.entrySet()) {
             Encoder encoder = column.getValue();
-            int at = start;
+            
             if (encoder instanceof Encoder.Codes codes) {
                 encoded.put(column.getKey(), codes.encode(rows, column.getKey()));
             } else if (encoder.width() > 0) {
-                Values.forEach(rows, column.getKey(), (value, row) -> encoder.write(value, features, row * width + at));
+                encoder.write(rows, column.getKey(), features, start, width);
             }
             start += encoder.width();
         }

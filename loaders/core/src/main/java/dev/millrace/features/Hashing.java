@@ -9,7 +9,19 @@ public final class Hashing {
 
     /** Returns |h| mod {@code buckets}, where h is the 32-bit MurmurHash3, with seed 0, of a string's UTF-8 or a number's digits. */
     public static int bucket(Object value, int buckets) {
-        byte[] bytes = Values.key(value).getBytes(StandardCharsets.UTF_8);
-        return (int) (Math.abs((long) MurmurHash3.hash32x86(bytes, 0, bytes.length, 0)) % buckets);
+        return new Into(buckets).code(Values.key(value));
+    }
+
+    record Into(int buckets) implements Coder {
+        @Override
+        public int code(String text) {
+            byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
+            return code(utf8, 0, utf8.length);
+        }
+
+        @Override
+        public int code(byte[] utf8, int from, int to) {
+            return Math.abs(MurmurHash3.hash32x86(utf8, from, to - from, 0) % buckets);
+        }
     }
 }

@@ -1,9 +1,9 @@
 package dev.millrace.features;
 
 import dev.millrace.internal.Shown;
-import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
+import dev.millrace.rows.internal.storage.ColumnView;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
@@ -16,7 +16,9 @@ import java.util.stream.Collectors;
  * @param kind how a predicted class is given back
  */
 record Label(String column, Names classes, Kind kind, double mean, double deviation) {
-    enum Kind {
+    private static final String MISSING = "the label is missing; filter such rows out, or skip them as bad records";
+
+ enum Kind {
         TEXT,
         WHOLE,
         BOOLEAN
@@ -29,22 +31,35 @@ record Label(String column, Names classes, Kind kind, double mean, double deviat
     }
 
     Tensor encode(Rows rows) {
-        long[] codes = new long[rows.size()];
-        float[] numbers = new float[rows.size()];
-        Values.forEach(rows, column, (value, row) -> {
-            if (value == null || Values.isMissing(value)) {
-                throw new DataException("the label is missing; filter such rows out, or skip them as bad records");
+        return Tensor.of(classes.size() == 0 ? standardized(rows) : codes(rows));
+    }
+
+    private float[] standardized(Rows rows) {
+        double[] given = Quantities.of(rows, column, 1, value -> new double[] {Values.number(value)});
+        float[] numbers = new float[given.length];
+        for (int row = 0; row < numbers.length; row++) {
+            numbers[row] = (float) ((given[row] - mean) / deviation);
+            if (Double.isNaN(given[row]) || Math.abs(numbers[row]) > Values.LARGEST) {
+                throw Values.badRow(rows, column, row, Double.isNaN(given[row]) ? MISSING : shown(rows, row) + " is too large to be a label");
             }
-            if (classes.size() == 0) {
-                numbers[row] = (float) ((Values.number(value) - mean) / deviation);
-                if (Math.abs(numbers[row]) > Values.LARGEST) {
-                    throw new DataException(Shown.value(value) + " is too large to be a label");
-                }
-            } else if ((codes[row] = classes.positionOf(Values.key(value))) < 0) {
-                throw new DataException("the label " + Shown.value(value) + " is not one of " + describe());
+        }
+        return numbers;
+    }
+
+    private long[] codes(Rows rows) {
+        int[] found = Keys.oneEach(rows, column, classes);
+        long[] codes = new long[found.length];
+        for (int row = 0; row < codes.length; row++) {
+            if (found[row] < 0) {
+                throw Values.badRow(rows, column, row, found[row] == ColumnView.NONE ? MISSING : "the label " + shown(rows, row) + " is not one of " + describe());
             }
-        });
-        return Tensor.of(classes.size() == 0 ? numbers : codes);
+            codes[row] = found[row];
+        }
+        return codes;
+    }
+
+    private String shown(Rows rows, int row) {
+        return Shown.value(rows.column(column).get(row));
     }
 
     Object valueOf(int code) {

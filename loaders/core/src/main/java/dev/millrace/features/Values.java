@@ -42,9 +42,21 @@ final class Values {
             try {
                 action.accept(column == null ? null : column.get(row), row);
             } catch (DataException e) {
-                throw new DataException(rows.origins().get(row), "column \"" + name + "\": " + e.problem(), null);
+                throw badRow(rows, name, row, e.problem());
             }
         }
+    }
+
+    static DataException badRow(Rows rows, String name, int row, String problem) {
+        return new DataException(rows.origins().get(row), "column \"" + name + "\": " + problem, null);
+    }
+
+    static ColumnType typeOf(Rows rows, String name) {
+        return rows.schema().has(name) ? rows.schema().type(name) : ColumnType.NULL;
+    }
+
+    static double seconds(long whole, long nanos) {
+        return (double) whole + (double) nanos / 1e9;
     }
 
     interface Action {
@@ -76,7 +88,7 @@ final class Values {
             Instant instant = time instanceof LocalDate date
                     ? date.atStartOfDay().toInstant(ZoneOffset.UTC)
                     : time instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : Instant.from(time);
-            return instant.getEpochSecond() + instant.getNano() / 1e9;
+            return seconds(instant.getEpochSecond(), instant.getNano());
         }
         if (value != null) {
             throw new DataException(

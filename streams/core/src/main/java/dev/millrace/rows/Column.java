@@ -1,19 +1,19 @@
 package dev.millrace.rows;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.Internal;
 import dev.millrace.rows.ColumnType.Dense;
 import dev.millrace.rows.internal.collate.ArrayRows;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.rows.internal.collate.ColumnBuilder;
 import dev.millrace.rows.internal.collate.DenseValues;
+import dev.millrace.rows.internal.collate.Retyping;
 import dev.millrace.rows.internal.collate.UsualNumbers;
 import dev.millrace.rows.internal.storage.BadValue;
 import dev.millrace.rows.internal.storage.Buffers;
+import dev.millrace.rows.internal.storage.ColumnView;
 import dev.millrace.rows.internal.storage.DenseStorage;
 import dev.millrace.rows.internal.storage.Gather;
-import dev.millrace.rows.internal.storage.Selection;
+import dev.millrace.rows.internal.storage.ListStorage;
 import dev.millrace.rows.internal.storage.Storage;
 import dev.millrace.rows.internal.storage.StructStorage;
 import java.nio.ByteBuffer;
@@ -30,21 +30,18 @@ import org.jspecify.annotations.Nullable;
 public final class Column implements Sized {
     private final String name;
     private final ColumnType type;
-    private final Selection selection;
-    private final int position;
+    private final ColumnView view;
     private final Origins origins;
 
-    Column(String name, ColumnType type, Selection selection, int position, Origins origins) {
+    Column(String name, ColumnView view, Origins origins) {
         this.name = name;
-        this.type = type;
-        this.selection = selection;
-        this.position = position;
+        this.type = view.type();
+        this.view = view;
         this.origins = origins;
     }
 
     static Column of(String name, Storage vector, Origins origins) {
-        StructStorage chunk = StructStorage.of(Map.of(name, vector), vector.size(), new BitSet(0));
-        return new Column(name, vector.type(), new Selection(chunk), 0, origins);
+        return new Column(name, ColumnView.of(vector), origins);
     }
 
     /**
@@ -84,16 +81,16 @@ public final class Column implements Sized {
 
     @Override
     public int size() {
-        return selection.size;
+        return view.size();
     }
 
     public boolean isMissing(int row) {
-        return vector(row).isMissing(selection.row(row));
+        return view.source(row).isMissing(view.row(row));
     }
 
     public int missingCount() {
         int count = 0;
-        if (!isKnownComplete()) {
+        if (!view.isComplete()) {
             for (int row = 0; row < size(); row++) {
                 count += isMissing(row) ? 1 : 0;
             }
@@ -107,17 +104,17 @@ public final class Column implements Sized {
      * timestamp is a {@code LocalDateTime}, an {@code Instant} in UTC, or a {@code ZonedDateTime} in any other zone.
      */
     public @Nullable Object get(int row) {
-        return vector(row).get(selection.row(row));
+        return view.source(row).get(view.row(row));
     }
 
     /** Returns every row's value, as {@link #get} gives it. */
     public List<@Nullable Object> toList() {
-        return Collections.unmodifiableList(Arrays.asList(toArray()));
+        return Collections.unmodifiableList(Arrays.asList(view.values()));
     }
 
     /** Returns one field of a struct column. */
     public Column field(String field) {
-        if (!(stored() instanceof StructStorage struct)) {
+        if (!(view.stored() instanceof StructStorage struct)) {
             throw new DataException("Column \"" + name + "\" holds " + type + ", which has no fields");
         }
         return of(name + "." + field, struct.fields[struct.schema.positionOf(field)], origins);
@@ -140,7 +137,7 @@ public final class Column implements Sized {
      */
     public Tensor toTensor() {
         requirePresent();
-        DenseStorage dense = (DenseStorage) (type.layout() != null ? stored() : convert(denseType()));
+        DenseStorage dense = (DenseStorage) (type.layout() != null ? view.stored() : convert(denseType()));
         return Tensor.wrap(dense.layout.element(), dense.layout.stacked(size()), dense.array());
     }
 
@@ -171,7 +168,7 @@ public final class Column implements Sized {
     /** Pads arrays or lists of numbers to one shape. A missing row has length 0. */
     public Padding.Padded pad(Padding padding) {
         try {
-            return padding.apply(ArrayRows.of(type, toArray()));
+            return padding.apply(ArrayRows.of(view));
         } catch (BadValue e) {
             throw e.inField(name).locate(origins);
         }
@@ -180,7 +177,7 @@ public final class Column implements Sized {
     /** Lays arrays or lists of numbers end to end. A missing row has length 0. */
     public Packed pack() {
         try {
-            return Packed.of(ArrayRows.of(type, toArray()));
+            return Packed.of(ArrayRows.of(view));
         } catch (BadValue e) {
             throw e.inField(name).locate(origins);
         }
@@ -200,60 +197,43 @@ public final class Column implements Sized {
 
     /**
      * Writes the values of {@link #toTensor()} at the buffer's position, in its byte order, and moves the position past
-     * them. A column that has a {@linkplain ColumnType#layout() layout} goes straight from its chunks to the buffer.
+     * them. A column that has a {@linkplain ColumnType#layout() layout}, or lists of one shape, goes straight from its chunks to the buffer.
      */
     public void writeTo(ByteBuffer buffer) {
-        Dense layout = type.layout();
-        if (layout == null || selection.isWholeChunk()) {
+        Dense layout = type instanceof ColumnType.ListOf ? denseType() : type.layout();
+        if (layout == null || (type instanceof ColumnType.ListOf ? !view.areListsOf(layout) : view.selection().isWholeChunk())) {
             toTensor().writeTo(buffer);
             return;
         }
         requirePresent();
         int end = Buffers.endOf(buffer, layout.element(), (long) size() * layout.width());
-        new Gather(layout, selection, position).into(buffer);
+        new Gather(layout, view).into(buffer);
         buffer.position(end);
     }
 
     /**
-     * Returns the values in storage of their own, which retains no other rows.
+     * Returns where the values are stored.
      *
      * @hidden
      */
     @Internal
-    public Storage stored() {
-        if (selection.isWholeChunk()) {
-            return vector(0);
-        }
-        Dense layout = type.layout();
-        return layout != null ? new Gather(layout, selection, position).copy(type) : convert(type);
+    public ColumnView view() {
+        return view;
     }
 
-    private Storage vector(int row) {
-        return selection.chunk(row).fields[position];
-    }
 
-    private @Nullable Object[] toArray() {
-        @Nullable Object[] values = new Object[size()];
-        for (int row = 0; row < values.length; row++) {
-            values[row] = get(row);
-        }
-        return values;
-    }
+
+
 
     private Storage convert(ColumnType target) {
         try {
-            if (type.layout() != null && target instanceof Dense dense && canConvertInBulk(dense)) {
-                return DenseValues.convert((DenseStorage) stored(), dense);
-            }
-            return ColumnBuilder.convert(toArray(), target);
+            return Retyping.of(view, target);
         } catch (BadValue e) {
             throw e.inField(name).locate(origins);
         }
     }
 
-    private boolean canConvertInBulk(Dense target) {
-        return requireNonNull(type.layout()).shape().equals(target.shape());
-    }
+
 
     private Object flat(ElementType element) {
         Tensor tensor = toTensor();
@@ -273,7 +253,7 @@ public final class Column implements Sized {
         }
         if (UsualNumbers.areNeededFor(type)) {
             try {
-                UsualNumbers usual = UsualNumbers.among(toArray(), 0);
+                UsualNumbers usual = UsualNumbers.among(view.values(), 0);
                 return ColumnType.dense(usual.element(), usual.shape());
             } catch (BadValue e) {
                 throw e.inField(name).locate(origins);
@@ -288,16 +268,15 @@ public final class Column implements Sized {
         if (first.isEmpty()) {
             requirePresent();
         }
-        return ColumnType.dense(element, first.isEmpty() ? new int[1] : DenseValues.shapeOf(get(first.getAsInt())));
+        int row = first.orElse(-1);
+        return ColumnType.dense(element, row < 0 ? new int[1]
+            : view.source(row) instanceof ListStorage list && list.numbers() != null ? list.shapeOf(view.row(row)) : DenseValues.shapeOf(get(row)));
     }
 
-    private boolean isKnownComplete() {
-        return selection.plain
-                || (selection.isOfOneChunk() && vector(0) instanceof DenseStorage dense && dense.missing.isEmpty());
-    }
+
 
     private void requirePresent() {
-        if (isKnownComplete()) {
+        if (view.isComplete()) {
             return;
         }
         for (int row = 0; row < size(); row++) {

@@ -5,7 +5,6 @@ import dev.millrace.rows.internal.storage.Elements;
 import dev.millrace.rows.internal.storage.Timestamps;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
@@ -28,7 +27,11 @@ public sealed interface ColumnType {
 
     /** Numbers of one shape in each row; with no shape, one number. */
     static Dense dense(ElementType element, int... shape) {
-        return new Dense(element, Arrays.stream(shape).boxed().toList());
+        Integer[] dimensions = new Integer[shape.length];
+        for (int axis = 0; axis < shape.length; axis++) {
+            dimensions[axis] = shape[axis];
+        }
+        return new Dense(element, List.of(dimensions));
     }
 
     /** Codes from a vocabulary that starts empty and grows in the order that batches are delivered. */
@@ -75,7 +78,7 @@ public sealed interface ColumnType {
     record Dense(ElementType element, List<Integer> shape) implements ColumnType {
         public Dense {
             shape = List.copyOf(shape);
-            Elements.count(shape.stream().mapToInt(Integer::intValue).toArray());
+            Elements.count(filled(new int[shape.size()], shape));
         }
 
         /** Returns the number of elements in a row. */
@@ -89,15 +92,19 @@ public sealed interface ColumnType {
 
         /** Returns the shape of {@code rows} rows stacked. */
         public int[] stacked(int rows) {
-            int[] stacked = new int[shape.size() + 1];
-            Arrays.setAll(stacked, axis -> axis == 0 ? rows : shape.get(axis - 1));
+            int[] stacked = filled(new int[shape.size() + 1], shape); stacked[0] = rows;
             return stacked;
         }
 
         /** Returns the shape as an array. */
         public int[] dimensions() {
-            int[] dimensions = new int[shape.size()];
-            Arrays.setAll(dimensions, shape::get);
+            return filled(new int[shape.size()], shape); }
+
+        /** Puts the shape at the end. */
+        private static int[] filled(int[] dimensions, List<Integer> shape) {
+            for (int axis = 0; axis < shape.size(); axis++) {
+                dimensions[dimensions.length - shape.size() + axis] = shape.get(axis);
+            }
             return dimensions;
         }
 

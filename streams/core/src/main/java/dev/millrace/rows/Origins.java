@@ -59,16 +59,17 @@ public final class Origins extends AbstractList<Origin> implements RandomAccess 
                 origins.stream().mapToLong(o -> pack(o.part(), o.parts())).toArray());
     }
 
-    public static Origins concat(List<Origins> pieces) {
+    @SuppressWarnings("ReferenceEquality") // A split that was rewound equals the one before.
+public static Origins concat(List<Origins> pieces) {
         int size = pieces.stream().mapToInt(Origins::size).sum();
-        Split[] splits = new Split[size];
+        Split only = size == 0 ? null : pieces.get(0).onlySplit();
+        boolean isOne = only != null && pieces.stream().allMatch(piece -> piece.onlySplit() == only);
+        Split[] splits = isOne ? pieces.get(0).splits : new Split[size];
         long[] offsets = new long[size];
         long[] parts = pieces.stream().allMatch(piece -> piece.parts == null) ? null : new long[size];
         int at = 0;
         for (Origins piece : pieces) {
-            if (piece.splits.length == 1) {
-                Arrays.fill(splits, at, at + piece.size, piece.splits[0]);
-            } else {
+            if (!isOne && piece.splits.length == 1) { Arrays.fill(splits, at, at + piece.size, piece.splits[0]); } else if (!isOne) {
                 System.arraycopy(piece.splits, 0, splits, at, piece.size);
             }
             for (int row = 0; row < piece.size; row++) {
@@ -146,7 +147,11 @@ public final class Origins extends AbstractList<Origin> implements RandomAccess 
                 parts == null ? null : Arrays.copyOfRange(parts, from, to));
     }
 
-    private long packed(int row) {
+    private @Nullable Split onlySplit() {
+ return splits.length == 1 ? splits[0] : null;
+}
+
+private long packed(int row) {
         return parts == null ? WHOLE : parts[row];
     }
 

@@ -2,6 +2,7 @@ package dev.millrace.rows;
 
 import dev.millrace.rows.internal.collate.ArrayRows;
 import dev.millrace.rows.internal.collate.ColumnBuilder;
+import dev.millrace.rows.internal.storage.ArraySlice;
 import dev.millrace.rows.internal.storage.BadValue;
 import dev.millrace.rows.internal.storage.Elements;
 import java.util.Arrays;
@@ -14,15 +15,15 @@ import org.jspecify.annotations.Nullable;
  */
 public record Packed(Tensor values, Tensor offsets) {
     static Packed of(ArrayRows arrays) {
-        @Nullable Tensor[] rows = arrays.rows();
+        @Nullable ArraySlice[] rows = arrays.rows();
         int[] shape = Arrays.stream(rows)
                 .filter(row -> row != null && row.size() > 0)
                 .findFirst()
-                .map(Tensor::shape)
+                .map(row -> row.shape().clone())
                 .orElse(new int[arrays.rank()]);
         long[] offsets = new long[rows.length + 1];
         ColumnBuilder.forEachPresent(rows, (value, i) -> {
-            Tensor row = (Tensor) value;
+            ArraySlice row = (ArraySlice) value;
             if (row.size() > 0 && !Arrays.equals(row.shape(), 1, row.rank(), shape, 1, shape.length)) {
                 throw new BadValue("rows of shapes " + Arrays.toString(shape) + " and " + Arrays.toString(row.shape())
                         + " differ in more than their length; pad them instead");
@@ -33,9 +34,9 @@ public record Packed(Tensor values, Tensor offsets) {
         shape[0] = Math.toIntExact(offsets[rows.length]);
         Object values = Elements.allocate(arrays.element(), Elements.count(shape));
         int at = 0;
-        for (Tensor row : rows) {
+        for (ArraySlice row : rows) {
             if (row != null) {
-                System.arraycopy(row.array(), 0, values, at, row.size());
+                System.arraycopy(row.array(), row.start(), values, at, row.size());
                 at += row.size();
             }
         }

@@ -2,6 +2,7 @@ package dev.millrace.rows;
 
 import dev.millrace.rows.internal.collate.ArrayRows;
 import dev.millrace.rows.internal.collate.ColumnBuilder;
+import dev.millrace.rows.internal.storage.ArraySlice;
 import dev.millrace.rows.internal.storage.BadValue;
 import dev.millrace.rows.internal.storage.Elements;
 import java.util.Arrays;
@@ -65,12 +66,11 @@ public final class Padding {
 
     Padded apply(ArrayRows arrays) {
         ElementType element = arrays.element();
-        @Nullable Tensor[] rows = arrays.rows();
+        @Nullable ArraySlice[] rows = arrays.rows();
         int[] shape = paddedShape(rows, arrays.rank());
         int size = Elements.count(shape);
         Object padded = Elements.allocate(element, size);
-        if (size > 0) {
-            Elements.set(element, padded, 0, value);
+        if (size > 0 && !value.equals(0)) { Elements.set(element, padded, 0, value);
             for (int filled = 1; filled < size; filled += Math.min(filled, size - filled)) {
                 System.arraycopy(padded, 0, padded, filled, Math.min(filled, size - filled));
             }
@@ -78,7 +78,7 @@ public final class Padding {
         boolean[] mask = new boolean[size];
         long[] lengths = new long[rows.length];
         for (int i = 0; i < rows.length; i++) {
-            Tensor row = rows[i];
+            ArraySlice row = rows[i];
             if (row != null && row.size() > 0) {
                 int length = Math.min(row.dimension(0), maxLength);
                 lengths[i] = length;
@@ -89,14 +89,14 @@ public final class Padding {
         return new Padded(Tensor.wrap(element, shape, padded), Tensor.of(lengths), Tensor.of(mask, shape));
     }
 
-    private int[] paddedShape(@Nullable Tensor[] rows, int leastRank) {
+    private int[] paddedShape(@Nullable ArraySlice[] rows, int leastRank) {
         int rank = Arrays.stream(rows)
                 .mapToInt(row -> row == null ? 1 : row.rank())
                 .reduce(leastRank, Math::max);
         int[] shape = new int[rank + 1];
         shape[0] = rows.length;
         ColumnBuilder.forEachPresent(rows, (value, i) -> {
-            Tensor row = (Tensor) value;
+            ArraySlice row = (ArraySlice) value;
             if (row.size() > 0 && row.rank() != rank) {
                 throw new BadValue("rows of rank " + row.rank() + " and " + rank + " cannot be padded together");
             }
@@ -113,11 +113,11 @@ public final class Padding {
     }
 
     /** Copies one row into the corner of its padded block. */
-    private record Placement(Tensor row, int[] shape, Object padded, boolean[] mask) {
+    private record Placement(ArraySlice row, int[] shape, Object padded, boolean[] mask) {
         /** The indices count items of {@code axis}, in the row and in the padded tensor. */
         void place(int axis, int from, int to, int count) {
             if (axis == row.rank() - 1) {
-                System.arraycopy(row.array(), from, padded, to, count);
+                System.arraycopy(row.array(), row.start() + from, padded, to, count);
                 Arrays.fill(mask, to, to + count, true);
                 return;
             }

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One row of {@link Rows}, read by column name. Its values are those that {@link Column#get} returns. */
 public final class Row {
-    private final StructStorage chunk;
-    private final int row;
+    final StructStorage chunk;
+ final int row;
 
     /** The size of the Java value that it stands for, or -1. */
     private final long standsFor;
@@ -35,6 +35,11 @@ public final class Row {
     @Internal
     public Row standingFor(long bytes) {
         return new Row(chunk, row, bytes);
+    }
+
+    /** Whether it is no more than its place in a chunk. */
+    boolean isPlain() {
+        return standsFor < 0;
     }
 
     public Schema schema() {

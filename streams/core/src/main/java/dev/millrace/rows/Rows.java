@@ -2,12 +2,14 @@ package dev.millrace.rows;
 
 import dev.millrace.Internal;
 import dev.millrace.rows.internal.collate.Collator;
-import dev.millrace.rows.internal.collate.ColumnBuilder;
 import dev.millrace.rows.internal.collate.Stacking;
+import dev.millrace.rows.internal.storage.Appender;
+import dev.millrace.rows.internal.storage.ColumnView;
 import dev.millrace.rows.internal.storage.Selection;
 import dev.millrace.rows.internal.storage.Storage;
 import dev.millrace.rows.internal.storage.StructStorage;
 import java.util.AbstractList;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.RandomAccess;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An immutable table: named, typed columns on primitive storage, and the origin of each row. It is also a list of
@@ -27,7 +30,13 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
     private final Selection selection;
     private final Origins origins;
 
-    private Rows(Schema schema, Selection selection, Origins origins) {
+    /**
+     * Wraps stored rows.
+     *
+     * @hidden
+     */
+    @Internal
+    public Rows(Schema schema, Selection selection, Origins origins) {
         if (origins.size() != selection.size) {
             throw new IllegalArgumentException(selection.size + " rows need as many origins, got " + origins.size());
         }
@@ -36,15 +45,7 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
         this.origins = origins;
     }
 
-    /**
-     * Wraps stored columns.
-     *
-     * @hidden
-     */
-    @Internal
-    public Rows(StructStorage chunk, Origins origins) {
-        this(chunk.schema, new Selection(chunk), origins);
-    }
+
 
     /**
      * Makes a table of columns. Each is a {@link Column}, or a list, array or tensor that gives one row for each leading
@@ -56,6 +57,32 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
      */
     public static Rows of(Map<String, ?> columns) {
         return Collator.standard().columns(columns);
+    }
+
+    /**
+     * Returns the values as a table without copying them, or null unless they are all rows of tables with this schema.
+     *
+     * @hidden
+     */
+    @Internal
+    public static @Nullable Rows ofViews(Schema schema, List<?> values, Origins origins) { if (values.isEmpty() || !(values.get(0) instanceof Row)) { return null; }
+        List<StructStorage> chunks = new ArrayList<>();
+        StructStorage last = null;
+        long[] places = new long[values.size()];
+        for (int i = 0; i < places.length; i++) {
+            if (!(values.get(i) instanceof Row view) || !view.isPlain()) {
+                return null;
+            }
+            if (!view.chunk.equals(last)) {
+                if (!view.schema().equals(schema)) {
+                    return null;
+                }
+                last = view.chunk;
+                chunks.add(last);
+            }
+            places[i] = Selection.place(chunks.size() - 1, view.row);
+        }
+        return new Rows(schema, Selection.of(chunks.toArray(StructStorage[]::new), places), origins);
     }
 
     /** Joins tables, widening their columns to common types. */
@@ -93,7 +120,7 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
     /** Returns a column, or throws an {@link IllegalArgumentException} that lists the names. */
     public Column column(String name) {
         int position = schema.positionOf(name);
-        return new Column(name, schema.types().get(position), selection, position, origins);
+        return new Column(name, new ColumnView(schema.types().get(position), selection, position), origins);
     }
 
     /** Returns the columns in a modifiable map that keeps their order: a start for the result of a batch map. */
@@ -137,14 +164,7 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
 
     /** Returns about how much memory the values of these rows take. */
     public long bytes(int from, int to) {
-        if (selection.plain && from < to) {
-            return (to - from) * selection.chunk(from).bytes(selection.row(from));
-        }
-        long bytes = 0;
-        for (int row = from; row < to; row++) {
-            bytes += selection.chunk(row).bytes(selection.row(row));
-        }
-        return bytes;
+        return selection.bytes(from, to);
     }
 
     public Rows withOrigins(Origins origins) {
@@ -181,9 +201,9 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
             String name = target.names().get(i);
             ColumnType type = target.types().get(i);
             fields[i] =
-                    schema.has(name) ? column(name).as(type).stored() : ColumnBuilder.convert(new Object[size()], type);
+                    schema.has(name) ? column(name).as(type).view().stored() : Appender.allMissing(type, size());
         }
-        return new Rows(new StructStorage(target, fields, size(), new BitSet(0)), origins);
+        return new StructStorage(target, fields, size(), new BitSet(0)).rows(origins);
     }
 
     @Override

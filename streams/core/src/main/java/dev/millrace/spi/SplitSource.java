@@ -5,6 +5,7 @@ import dev.millrace.rows.Schema;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Stored rows, in splits such as files, shards or tables. The source only lists its splits and reads one. Millrace shares them between
@@ -72,5 +73,10 @@ public interface SplitSource<T> {
     /** Returns about how much memory an open reader holds beside its block. A shuffle opens fewer at once if that is much. */
     default long bytesToOpen() {
         return 0;
+    }
+
+    /** Returns a source with the same splits and identity, whose rows need only these of their columns. Override it if that saves decoding. */
+    default SplitSource<T> narrowedTo(Set<String> columns) {
+        return this;
     }
 }

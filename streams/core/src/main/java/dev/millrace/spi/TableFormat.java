@@ -34,5 +34,10 @@ public interface TableFormat {
 
         /** See {@link SplitSource#open}. Blocks are fastest if they give {@link Rows}. */
         SplitReader<Row> open(InputFile file, long from, long to) throws Exception;
+
+        /** Like {@link #open(InputFile, long, long)}, when only some columns are wanted. Override it to leave the others undecoded. */
+        default SplitReader<Row> open(InputFile file, long from, long to, Schema wanted) throws Exception {
+            return open(file, from, to);
+        }
     }
 }

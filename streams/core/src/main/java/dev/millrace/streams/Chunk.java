@@ -8,6 +8,7 @@ import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.storage.Weigher;
 import dev.millrace.streams.internal.chunks.Chunks;
 import dev.millrace.streams.internal.chunks.Indices;
+import dev.millrace.streams.internal.chunks.Parsed;
 import dev.millrace.streams.internal.chunks.Trail;
 import java.util.ArrayList;
 import java.util.List;
@@ -124,6 +125,9 @@ public final class Chunk<T> {
             return Chunks.<T>ofRows(rows.select(picks)).with(trail);
         }
         Origins picked = origins.select(picks);
+        if (values instanceof Parsed<T> parsed) {
+            return new Chunk<>(parsed.select(picks), picked, trail);
+        }
         if (values instanceof Indices) {
             return new Chunk<>(Chunks.<T>typed(new Indices(picked)), picked, trail);
         }

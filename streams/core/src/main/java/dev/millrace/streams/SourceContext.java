@@ -1,6 +1,7 @@
 package dev.millrace.streams;
 
 import dev.millrace.sampling.Topology;
+import dev.millrace.streams.internal.workers.MemoryBudget;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param tolerant whether a bad record is to be collected, and not to end the stream
  * @param shuffle what the rows are for, if stored splits may be read in a shuffled order
  * @param wholeSplits whether each split must be read by one rank and in order, as a step with state needs
+ * @param memory the bytes that all stages together may hold, of which reading ahead takes a part
  */
 public record SourceContext(
         Topology topology,
@@ -18,13 +20,15 @@ public record SourceContext(
         int chunkRows,
         boolean tolerant,
         @Nullable Shuffle shuffle,
-        boolean wholeSplits) {
+        boolean wholeSplits,
+ RowUse use,
+ long memory) {
     /** Returns the context of a single process that fails on a bad record. */
     public static SourceContext of(Workers workers) {
-        return new SourceContext(Topology.SINGLE, workers, 256, false, null, false);
+        return new SourceContext(Topology.SINGLE, workers, 256, false, null, false, RowUse.WHOLE, MemoryBudget.defaultBytes());
     }
 
     public SourceContext withWholeSplits() {
-        return new SourceContext(topology, workers, chunkRows, tolerant, shuffle, true);
+        return new SourceContext(topology, workers, chunkRows, tolerant, shuffle, true, use, memory);
     }
 }

@@ -17,6 +17,7 @@ import dev.millrace.spi.SplitSource;
 import dev.millrace.streams.BadRecord;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
+import dev.millrace.streams.RowUse;
 import dev.millrace.streams.Shuffle;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceReader;
@@ -27,6 +28,7 @@ import dev.millrace.streams.Workers;
 import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.streams.internal.ledger.SettledJson;
 import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.internal.workers.MemoryBudget;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -229,8 +231,7 @@ public final class SourceContract<T> {
                 workers,
                 WINDOW.rows(),
                 true,
-                shuffled ? Shuffle.of(1, 0).withWindow(WINDOW) : null,
-                false);
+                shuffled ? Shuffle.of(1, 0).withWindow(WINDOW) : null, false, RowUse.WHOLE, MemoryBudget.defaultBytes());
     }
 
     private List<Chunk<T>> read(Topology topology, boolean shuffled, Ledger ledger) {

@@ -134,9 +134,10 @@ final class Upload {
     }
 
     private static Column cast(Column column, ElementType element) {
-        ColumnType.Dense target =
-                new ColumnType.Dense(element, column.denseType().shape());
-        return target.equals(column.type().layout()) ? column : column.as(target);
+ ColumnType.Dense own = column.denseType();
+        
+        boolean writesItself = column.type().layout() != null || column.type() instanceof ColumnType.ListOf;
+        return writesItself && own.element() == element ? column : column.as(new ColumnType.Dense(element, own.shape()));
     }
 
     private Column filled(Column column) {

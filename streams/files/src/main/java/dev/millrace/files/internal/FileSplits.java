@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
@@ -22,18 +23,25 @@ import org.jspecify.annotations.Nullable;
 
 /** The files of a table, each a split. It notices when one changes. */
 public final class FileSplits implements SplitSource<Row> {
-    private final Map<String, DataFile> files = new LinkedHashMap<>();
+    private final Map<String, DataFile> files;
     private final TableFormat.Table table;
     private final FileOptions options;
     private final Schema schema;
-    private final List<SplitInfo> splits;
-    private final Map<String, SplitInfo> measured = new ConcurrentHashMap<>();
+    
+/** The part of the schema that is decoded. */
+private final Schema wanted;
+
+private final List<SplitInfo> splits;
+    private final Map<String, SplitInfo> measured;
 
     public FileSplits(List<DataFile> found, TableFormat.Table table, FileOptions options) {
-        found.forEach(file -> files.put(file.name(), file));
+        files = new LinkedHashMap<>();
+ measured = new ConcurrentHashMap<>();
+ found.forEach(file -> files.put(file.name(), file));
         this.table = table;
         this.options = options;
         schema = options.apply(table.schema(), found.get(0));
+ wanted = schema;
         splits = found.stream()
                 .map(file -> table.describe(
                         file,
@@ -43,14 +51,29 @@ public final class FileSplits implements SplitSource<Row> {
                 .toList();
     }
 
+    private FileSplits(FileSplits whole, Schema wanted) {
+        this.wanted = wanted;
+        files = whole.files;
+        table = whole.table;
+        options = whole.options;
+        schema = whole.schema;
+        splits = whole.splits;
+        measured = whole.measured;
+    }
+
     @Override
-    public List<SplitInfo> splits() {
+    public SplitSource<Row> narrowedTo(Set<String> columns) {
+        Map<String, ColumnType> kept = schema.toMap();
+        return kept.keySet().retainAll(columns) && !kept.isEmpty() ? new FileSplits(this, Schema.of(kept)) : this;
+    }
+
+    @Override public List<SplitInfo> splits() {
         return splits;
     }
 
     @Override
     public Optional<Schema> schema() {
-        return Optional.of(schema);
+        return Optional.of(wanted);
     }
 
     @Override
@@ -67,7 +90,7 @@ public final class FileSplits implements SplitSource<Row> {
     public SplitReader<Row> open(SplitInfo split, long from, long to) throws Exception {
         DataFile file = fileOf(split);
         file.checkUnchanged();
-        SplitReader<Row> reader = table.open(file, from, to);
+        SplitReader<Row> reader = table.open(file, from, to, wanted);
         return new SplitReader<>() {
             @Override
             public @Nullable Block<Row> next() throws Exception {

@@ -13,6 +13,7 @@ import dev.millrace.loaders.internal.state.RunPosition;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
+import dev.millrace.streams.RowUse;
 import dev.millrace.streams.Shuffle;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.StreamSource;
@@ -138,6 +139,8 @@ public record StreamedInput(StreamSource<?> source, Placement placement, boolean
                 Math.min(group.batchSize(), LARGEST_CHUNK),
                 plan.isTolerant(),
                 shuffle,
-                plan.has(Operator.Trait.SAVED_MEMORY))));
+                plan.has(Operator.Trait.SAVED_MEMORY),
+ group.buckets() == null ? plan.rowUse() : RowUse.WHOLE,
+ plan.tuning().memory())));
     }
 }

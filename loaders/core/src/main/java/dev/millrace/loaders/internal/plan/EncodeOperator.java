@@ -2,8 +2,7 @@ package dev.millrace.loaders.internal.plan;
 
 import dev.millrace.features.Features;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.rows.Collation;
-import dev.millrace.streams.Stages;
+import dev.millrace.streams.internal.stages.Collating;
 import java.util.List;
 
 /** Replaces each batch by what fitted features make of it. */
@@ -17,13 +16,7 @@ record EncodeOperator(Features features) implements Operator {
     public void addTo(Assembly graph) {
         graph.collate(
                 name(),
-                (name, before, earlier) -> Stages.collateWith(
-                        graph.pools.workers(),
-                        name,
-                        before,
-                        chunk -> features.encode(chunk.rows()),
-                        Collation.INFERRED,
-                        earlier));
+                (name, before, earlier) -> Collating.encode(graph.pools.workers(), name, before, features::encode, earlier));
     }
 
     @Override

@@ -4,8 +4,11 @@ import dev.millrace.features.Features;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.sampling.Length;
 import dev.millrace.streams.BadRecords;
+import dev.millrace.streams.RowUse;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,9 +25,17 @@ public record Plan(
     /** Returns everything that happens between the input and the trainer, in order. */
     public List<Operator> operators() {
         List<Operator> all = new ArrayList<>(remote == null ? onRows() : List.of(new RemoteOperator(remote, onRows())));
+        if (features != null && encodesEarly(features)) {
+            all.add(new EarlyEncoding(features));
+        }
         all.addAll(input.grouping());
         all.addAll(onBatches());
         return all;
+    }
+
+    private boolean encodesEarly(Features fitted) {
+        return !input.grouping().isEmpty() && remote == null && batchSteps.isEmpty() && collate.function() == null
+                && collate.collation().declared().size() == 0 && EarlyEncoding.suits(fitted);
     }
 
     /** Returns the operators whose results depend on no batch, and so can be made again from origins. */
@@ -43,6 +54,21 @@ public record Plan(
 
     public boolean has(Operator.Trait trait) {
         return operators().stream().anyMatch(operator -> operator.has(trait));
+    }
+
+    /** Returns what the operators need of the input's rows. */
+    public RowUse rowUse() {
+        if (!onRows().isEmpty() || collate.function() != null || remote != null) {
+            return RowUse.WHOLE;
+        }
+        // A handler of bad records is given whole rows, and a declared type is checked.
+        if (features == null || !batchSteps.isEmpty() || isTolerant() || collate.collation().closed()) {
+            return new RowUse(true, null);
+        }
+        Set<String> used = new HashSet<>(features.columns());
+        used.add(features.labelColumn());
+        used.addAll(collate.collation().declared().names());
+        return new RowUse(true, used);
     }
 
     public List<DataLoader.StageInfo> describe() {

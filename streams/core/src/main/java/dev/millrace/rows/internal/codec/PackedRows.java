@@ -62,8 +62,7 @@ public final class PackedRows {
                 start += bytes;
             }
         }
-        return new Rows(
-                new StructStorage(layout, columns, rows.size(), new BitSet(0)),
+        return new StructStorage(layout, columns, rows.size(), new BitSet(0)).rows(
                 Origins.range(Split.INDEXED, 0, rows.size()));
     }
 }

@@ -56,7 +56,7 @@ public final class RowCodec {
     /** Returns a buffer for each row. */
     public List<ByteBuffer> encode(Rows rows) {
         List<DenseStorage> vectors = dense.stream()
-                .map(name -> (DenseStorage) rows.column(name).stored())
+                .map(name -> (DenseStorage) rows.column(name).view().stored())
                 .toList();
         int fixed = Math.toIntExact(dense.size()
                 + vectors.stream().mapToLong(vector -> vector.bytes(0)).sum());
@@ -100,7 +100,7 @@ public final class RowCodec {
                 fields[schema.positionOf(name)] = new DenseStorage(
                         schema.type(name),
                         rows.size(),
-                        ((DenseStorage) numbers.column(name).stored()).array(),
+                        ((DenseStorage) numbers.column(name).view().stored()).array(),
                         missing[i]);
             }
             for (ByteBuffer bytes : rows) {
@@ -112,8 +112,7 @@ public final class RowCodec {
             fields[schema.positionOf(name)] = ColumnBuilder.convert(
                     rows.stream().map(bytes -> ValueCodec.read(bytes, type)).toArray(), type);
         }
-        return new Rows(
-                new StructStorage(schema, fields, rows.size(), new BitSet(0)),
+        return new StructStorage(schema, fields, rows.size(), new BitSet(0)).rows(
                 Origins.range(Split.INDEXED, 0, rows.size()));
     }
 }

@@ -70,6 +70,15 @@ public final class Collator {
         return builder.plans.count();
     }
 
+    public Schema declared() {
+        return declared;
+    }
+
+    /** Whether no vocabulary grows from batch to batch. */
+    public boolean hasFixedRules() {
+        return declared.equals(collation.declared());
+    }
+
     /** Whether {@link #collate} has nothing to do for these values. */
     public boolean isReady(List<?> values) {
         return values instanceof Rows && declared.size() == 0 && collation.objectsAllowed();
@@ -116,7 +125,7 @@ public final class Collator {
      * @throws DataException naming row and column, if widening would change a value
      */
     public Rows conform(List<?> values, Rows collated, Schema earlier) {
-        if (collated.schema().equals(earlier) && declared.equals(collation.declared())) {
+        if (collated.schema().equals(earlier) && hasFixedRules()) {
             return collated;
         }
         Map<String, ColumnType> types = earlier.widen(collated.schema()).toMap();
@@ -158,7 +167,7 @@ public final class Collator {
             String name = conformed.schema().names().get(i);
             if (DenseValues.elementOf(conformed.schema().types().get(i)) == ElementType.INT64
                     && !wide.contains(name)
-                    && WideIntegers.areIn(conformed.column(name).stored())) {
+                    && WideIntegers.areIn(conformed.column(name).view().stored())) {
                 wide = new HashSet<>(wide);
                 wide.add(name);
             }
@@ -178,12 +187,12 @@ public final class Collator {
                             "\"" + entry.getKey() + "\" has " + entry.getValue().size())
                     .collect(Collectors.joining(", ", "Columns must have the same number of rows, but ", "")));
         }
-        return new Rows(StructStorage.of(vectors, size, new BitSet(0)), Origins.range(Split.INDEXED, 0, size));
+        return StructStorage.of(vectors, size, new BitSet(0)).rows( Origins.range(Split.INDEXED, 0, size));
     }
 
     private Storage column(String name, @Nullable Object values) {
         if (values instanceof Column column) {
-            return column.stored();
+            return column.view().stored();
         }
         Tensor tensor = values == null || values instanceof byte[][] ? null : Tensors.from(values);
         if (tensor != null && tensor.rank() > 0) {
@@ -210,7 +219,7 @@ public final class Collator {
                     ? structs.build(Target.exactly(new ColumnType.Struct(pinned)), Schema.empty())
                     : structs.build(Target.atLeast(Kind.ANY_STRUCT), pinned);
             return table instanceof StructStorage struct
-                    ? new Rows(struct, origins)
+                    ? struct.rows( origins)
                     : collate(Arrays.asList(asValueColumn(rows)), origins, pinned, closed);
         } catch (BadValue e) {
             throw e.locate(origins);

@@ -60,18 +60,13 @@ public final class DenseValues {
     public static DenseStorage convert(DenseStorage source, Dense type) {
         DenseStorage vector = DenseStorage.allocate(type, source.size());
         vector.missing.or(source.missing);
-        for (int row = 0; row < source.size(); row++) {
-            int at = row * source.width;
+        ElementType from = source.layout.element();
+        int width = source.width;
+        for (int row = source.missing.nextClearBit(0); row < source.size(); row = source.missing.nextClearBit(row)) {
+            int next = source.missing.nextSetBit(row);
             try {
-                if (!source.isMissing(row)) {
-                    Elements.copy(
-                            source.layout.element(),
-                            source.array(),
-                            at,
-                            type.element(),
-                            vector.array(),
-                            at,
-                            source.width);
+                for (int end = next < 0 ? source.size() : next; row < end; row++) {
+                    Elements.copy(from, source.array(), row * width, type.element(), vector.array(), row * width, width);
                 }
             } catch (BadValue e) {
                 throw e.atRow(row);

@@ -42,7 +42,7 @@ public final class KeyGrowth {
         }
         KeyGrowth growth = new KeyGrowth(batch.size());
         for (String name : batch.schema().names()) {
-            growth.visit(batch.column(name).stored(), earlier.has(name) ? earlier.type(name) : null, row -> row);
+            growth.visit(batch.column(name).view().stored(), earlier.has(name) ? earlier.type(name) : null, row -> row);
         }
         for (int row = 0; row < batch.size(); row++) {
             if (growth.ownKeys[row] > Limits.MAX_OWN_KEYS) {

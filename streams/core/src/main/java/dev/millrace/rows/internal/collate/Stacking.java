@@ -26,11 +26,11 @@ public final class Stacking {
         List<Tensor> tensors = new ArrayList<>();
         int width = 0;
         for (String source : columns) {
-            if (rows.column(source).type() instanceof ColumnType.Timestamp) {
+            Column column = rows.column(source);
+ if (column.type() instanceof ColumnType.Timestamp) {
                 throw new DataException("Column \"" + source
                         + "\" holds times, whose unit can change between batches; turn it into a number in a map");
             }
-            Column column = rows.column(source);
             Tensor tensor = column.toTensor();
             if (tensor.element() != element) {
                 // Through float64, so that a whole number which was asked for as float32 takes the nearest value too.
@@ -61,7 +61,7 @@ public final class Stacking {
     }
 
     private static int widthOf(Tensor tensor) {
-        return Elements.count(Arrays.copyOfRange(tensor.shape(), 1, tensor.rank()));
+        return tensor.rank() == 1 ? 1 : Elements.count(Arrays.copyOfRange(tensor.shape(), 1, tensor.rank()));
     }
 
     private static void place(Tensor tensor, DenseStorage stacked, int at) {
@@ -96,6 +96,6 @@ public final class Stacking {
     }
 
     private static Column columnOf(String name, Storage values, Origins origins) {
-        return new Rows(StructStorage.of(Map.of(name, values), values.size(), new BitSet(0)), origins).column(name);
+        return StructStorage.of(Map.of(name, values), values.size(), new BitSet(0)).rows( origins).column(name);
     }
 }

@@ -24,9 +24,12 @@ public final class Buffers {
         return switch (type) {
             case BOOL ->
                 (at, array, start, count) -> {
-                    for (int i = 0; i < count; i++) {
-                        buffer.put(base + at + i, (byte) (((boolean[]) array)[start + i] ? 1 : 0));
+                    boolean[] flags = (boolean[]) array;
+                    byte[] bytes = new byte[count];
+                    for (int i = 0; i < bytes.length; i++) {
+                        bytes[i] = (byte) (flags[start + i] ? 1 : 0);
                     }
+                    buffer.put(base + at, bytes);
                 };
             case INT8, UINT8 -> (at, array, start, count) -> buffer.put(base + at, (byte[]) array, start, count);
             case INT16 -> {

@@ -63,6 +63,11 @@ public final class DenseStorage implements Storage {
     }
 
     @Override
+    public boolean hasMissing() {
+        return !missing.isEmpty();
+    }
+
+    @Override
     public Object value(int row) {
         if (type instanceof Timestamp timestamp) {
             return Timestamps.value(timestamp, ((long[]) array())[row]);
@@ -93,4 +98,11 @@ public final class DenseStorage implements Storage {
     public long bytes(int row) {
         return (long) width * layout.element().bytes();
     }
+
+    @Override
+    public long bytes(int from, int to) {
+        return (to - from) * bytes(from);
+    }
+
+
 }

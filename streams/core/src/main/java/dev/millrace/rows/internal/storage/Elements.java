@@ -180,4 +180,54 @@ public final class Elements {
         }
         return null;
     }
+
+    /** Returns the elements at these indices, of any array. */
+    public static Object pick(Object array, int[] indices) {
+        Object picked = Array.newInstance(array.getClass().getComponentType(), indices.length);
+        pick(array, indices, indices.length, picked, 0);
+        return picked;
+    }
+
+    /** Puts the elements at the first so many indices into another array. */
+    public static void pick(Object array, int[] indices, int count, Object picked, int at) {
+if (array instanceof float[] from && picked instanceof float[] to) {
+            for (int i = 0; i < count; i++) {
+                to[at + i] = from[indices[i]];
+            }
+        } else if (array instanceof int[] from && picked instanceof int[] to) {
+            for (int i = 0; i < count; i++) {
+                to[at + i] = from[indices[i]];
+            }
+        } else if (array instanceof long[] from && picked instanceof long[] to) {
+            for (int i = 0; i < count; i++) {
+                to[at + i] = from[indices[i]];
+            }
+        } else if (array instanceof double[] from && picked instanceof double[] to) {
+            for (int i = 0; i < count; i++) {
+                to[at + i] = from[indices[i]];
+            }
+        } else {
+            for (int i = 0; i < count; i++) {
+                System.arraycopy(array, indices[i], picked, at + i, 1);
+            }
+        }
+    }
+
+    /** Returns any array with this length: the same one if it has that. */
+    public static Object resized(Object array, int length) {
+        if (Array.getLength(array) == length) {
+            return array;
+        }
+        Object resized = Array.newInstance(array.getClass().getComponentType(), length);
+        System.arraycopy(array, 0, resized, 0, Math.min(length, Array.getLength(array)));
+        return resized;
+    }
+
+    /** Returns the length to give an array that needs room for so many elements. */
+    public static int grown(int length, long needed) {
+        if (needed > MAX_ARRAY) {
+            throw new DataException("One column of a batch holds at most 2^31 numbers or bytes; use smaller batches");
+        }
+        return (int) Math.min(MAX_ARRAY, Math.max(needed, 2L * length));
+    }
 }

@@ -1,9 +1,10 @@
 package dev.millrace.rows.internal.storage;
 
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.Origins;
+import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,22 +15,36 @@ import org.jspecify.annotations.Nullable;
 public final class StructStorage implements Storage {
     public final Schema schema;
     public final Storage[] fields;
-    /** Whether all fields are dense and complete. */
-    final boolean plain;
+    /** Whether all fields are dense, so that every row has the same size. */
+    final boolean dense;
+
+    /** Whether no field has a missing value. */
+    final boolean complete;
 
     private final int size;
-    private final BitSet missing;
+    public final BitSet missing;
     private final long denseBytes;
     private final Storage[] varying;
 
+    /** What fitted features make of the rows from {@code first} on. It is worked out while they are in the processor's cache. */
+    public record Encoded(StructStorage rows, int first) {}
+
+    public final @Nullable Encoded encoded;
+
     public StructStorage(Schema schema, Storage[] fields, int size, BitSet missing) {
+        this(schema, fields, size, missing, null);
+    }
+
+    private StructStorage(Schema schema, Storage[] fields, int size, BitSet missing, @Nullable Encoded encoded) {
+        this.encoded = encoded;
         this.schema = schema;
         this.fields = fields;
         this.size = size;
         this.missing = missing;
-        long bytes = 0;
-        List<Storage> others = new ArrayList<>();
+        boolean anyMissing = false;
+ long bytes = 0; List<Storage> others = new ArrayList<>();
         for (Storage field : fields) {
+ anyMissing |= field.hasMissing();
             if (field instanceof DenseStorage) {
                 bytes += field.bytes(0);
             } else {
@@ -38,7 +53,8 @@ public final class StructStorage implements Storage {
         }
         denseBytes = bytes;
         varying = others.toArray(Storage[]::new);
-        plain = Arrays.stream(fields).allMatch(field -> field instanceof DenseStorage dense && dense.missing.isEmpty());
+        dense = others.isEmpty();
+        complete = !anyMissing;
     }
 
     /** Takes the fields in the map's order. */
@@ -64,6 +80,11 @@ public final class StructStorage implements Storage {
     }
 
     @Override
+    public boolean hasMissing() {
+        return !missing.isEmpty();
+    }
+
+    @Override
     public Map<String, @Nullable Object> value(int row) {
         Map<String, @Nullable Object> values = new LinkedHashMap<>();
         for (int i = 0; i < fields.length; i++) {
@@ -79,5 +100,23 @@ public final class StructStorage implements Storage {
             bytes += field.bytes(row);
         }
         return bytes;
+    }
+
+    @Override
+    public long bytes(int from, int to) {
+        long bytes = denseBytes * (to - from);
+        for (Storage field : varying) {
+            bytes += field.bytes(from, to);
+        }
+        return bytes;
+    }
+
+    public StructStorage with(@Nullable Encoded other) {
+        return new StructStorage(schema, fields, size, missing, other);
+    }
+
+    /** Returns this as a table. */
+    public Rows rows(Origins origins) {
+        return new Rows(schema, new Selection(this), origins);
     }
 }

@@ -72,6 +72,9 @@ public final class Chunks {
         if (chunk.values() instanceof Rows rows) {
             return Chunks.<T>ofRows(rows.subList(from, to)).with(sliced);
         }
+        if (chunk.values() instanceof Parsed<T> parsed) {
+            return Chunk.of(parsed.subList(from, to), chunk.origins().subList(from, to)).with(sliced);
+        }
         return chunk.select(IntStream.range(from, to).toArray()).with(sliced);
     }
 
@@ -100,6 +103,9 @@ public final class Chunks {
         if (pieces.stream().allMatch(piece -> piece.values() instanceof Indices)) {
             return Chunk.<T>of(typed(new Indices(origins)), origins).with(trail);
         }
+        if (pieces.stream().allMatch(piece -> piece.values() instanceof Parsed)) {
+            return Chunk.of(Parsed.concat(pieces.stream().map(piece -> (Parsed<T>) piece.values()).toList()), origins).with(trail);
+        }
         List<T> values = new ArrayList<>(origins.size());
         pieces.forEach(piece -> values.addAll(piece.values()));
         return Chunk.of(values, origins).with(trail);
@@ -118,8 +124,7 @@ public final class Chunks {
     public static long weigh(Chunk<?> chunk, int row, Weigher weigher) {
         try {
             return chunk.values() instanceof Indices
-                    ? Long.BYTES
-                    : weigher.next(chunk.values().get(row));
+                    ? Long.BYTES : chunk.values() instanceof Parsed<?> parsed ? parsed.bytes(row) : weigher.next(chunk.values().get(row));
         } catch (RuntimeException e) {
             throw new DataException(chunk.origins().get(row), String.valueOf(e.getMessage()), e);
         }
@@ -134,7 +139,7 @@ public final class Chunks {
         Weigher weigher = new Weigher();
         long bytes = 0;
         try {
-            weigher.follow(chunk.size() > 1 ? chunk.values().get(chunk.size() - 1) : null);
+            weigher.follow(chunk.size() > 1 && !(chunk.values() instanceof Parsed) ? chunk.values().get(chunk.size() - 1) : null);
             for (int i = 0; i < samples; i++) {
                 bytes += weigh(chunk, (int) ((long) i * chunk.size() / samples), weigher);
             }

@@ -61,7 +61,10 @@ public final class RowSteps {
             }
         }
         Origins origins = tally.origins();
-        return Chunk.of(out.subList(0, origins.size()), origins).with(tally.trail());
+        List<R> values = out.size() == origins.size() ? out : out.subList(0, origins.size());
+        // Rows that were only passed on stay in their columns.
+        Rows table = chunk.values() instanceof Rows rows ? Rows.ofViews(rows.schema(), values, origins) : null;
+        return Chunk.of(table == null ? values : Chunks.<R>typed(table), origins).with(tally.trail());
     }
 
     public static <T> Chunk<T> filter(Chunk<T> chunk, String name, IntPredicate keep) {

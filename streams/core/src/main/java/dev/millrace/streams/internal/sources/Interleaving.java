@@ -54,7 +54,7 @@ final class Interleaving {
     }
 
     /** Cuts at the seek points that come nearest to every so many rows. */
-    private static List<Piece> cut(List<Piece> pieces, long every) {
+    static List<Piece> cut(List<Piece> pieces, long every) {
         List<Piece> cut = new ArrayList<>();
         for (Piece piece : pieces) {
             long start = piece.from();

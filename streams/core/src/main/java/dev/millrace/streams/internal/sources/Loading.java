@@ -2,9 +2,11 @@ package dev.millrace.streams.internal.sources;
 
 import dev.millrace.spi.SplitSource;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Workers;
 import dev.millrace.streams.internal.chunks.Chunks;
 import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.streams.internal.ledger.SourceLedger;
+import dev.millrace.streams.internal.workers.MemoryBudget;
 import dev.millrace.streams.internal.workers.OrderedTasks;
 import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import java.util.List;
@@ -14,21 +16,17 @@ import java.util.function.Consumer;
 public final class Loading {
     private Loading() {}
 
-    /** Throws at the first bad record. */
     public static <T> void forEach(SplitSource<T> source, Consumer<Chunk<T>> chunks) {
-        Lane<T> lane = new Lane<>(
-                source, Survey.wholePieces(source, source.splits()), SourceLedger.of(new Settled()), false, 0);
-        try {
-            OrderedTasks.<List<Slice<T>>, List<Chunk<T>>>map(
-                    () -> lane.hasEnded() ? null : lane.readBelow(Long.MAX_VALUE, 0),
-                    slices -> new Weighed<>(
-                            slices.stream()
-                                    .map(slice -> Chunks.orThrow(slice.decode(source, null, false)))
-                                    .toList(),
-                            1 + slices.stream().mapToLong(Slice::bytes).sum()),
-                    decoded -> decoded.forEach(chunks));
-        } finally {
-            lane.close();
+        List<Piece> pieces = Survey.wholePieces(source, source.splits());
+        SourceLedger ledger = SourceLedger.of(new Settled());
+        try (Workers readers = Workers.start(Workers.defaultParallelism());
+                Turns<T> turns = Turns.pay(source, pieces)
+                        ? Turns.inOrder(source, pieces, ledger, readers, MemoryBudget.defaultBytes())
+                        : new Turns<>(List.of(new Lane<>(source, pieces, ledger, false, 0)), Long.MAX_VALUE, readers)) {
+            OrderedTasks.<Slice<T>, Chunk<T>>map(
+                    () -> turns.next().filter(slice -> slice.piece() != null).orElse(null),
+                    slice -> new Weighed<>(Chunks.orThrow(slice.decode(source, null, false)), 1 + slice.bytes()),
+                    chunks);
         }
     }
 }

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +51,8 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
     private @Nullable Turns<T> current;
 
     public SplitDriver(SplitSource<T> source, SourceContext context) {
-        this.source = source;
+        Set<String> used = context.use().columns();
+ this.source = used == null ? source : source.narrowedTo(used);
         this.context = context;
         numbered = source.numbersRows();
         survey = new Survey(source, context);
@@ -92,6 +94,10 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
     private Turns<T> turnsOver(List<Piece> own, long epoch, SourceLedger ledger) {
         Shuffle shuffle = context.shuffle();
         Long seed = shuffle == null || ledger.isReplay() ? null : shuffle.seed();
+        boolean marksEnds = context.wholeSplits() && !ledger.isReplay();
+        if (seed == null && !marksEnds && Turns.pay(source, own)) {
+            return Turns.inOrder(source, own, ledger, readers, context.memory());
+        }
         Window window = shuffle == null ? Window.DEFAULT : shuffle.window();
         long inWindow = Math.min(window.rows(), window.bytes() / Math.max(1, source.bytesInRow()));
         int lanes = Interleaving.lanesFor(source);
@@ -103,7 +109,6 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
                 ? List.of(own)
                 : Interleaving.lanes(
                         own, lanes, uncut ? Long.MAX_VALUE : inWindow / lanes / 2 + 1, Seeds.mix(seed, epoch));
-        boolean marksEnds = context.wholeSplits() && !ledger.isReplay();
         long turn = Math.max(SHORTEST_TURN, inWindow / Math.max(1, numbered ? lanes : order.size()));
         return new Turns<>(
                 order.stream()

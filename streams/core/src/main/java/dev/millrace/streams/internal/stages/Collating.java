@@ -13,14 +13,18 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.rows.internal.storage.Selection;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.Workers;
 import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.Parsed;
 import dev.millrace.streams.internal.chunks.RowSteps;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -29,8 +33,12 @@ import org.jspecify.annotations.Nullable;
 public final class Collating {
     private Collating() {}
 
-    /** A batch between the two halves. */
-    private record Collated(Chunk<?> input, Rows rows) {
+    /** A batch between the two halves. {@code guessed} says that its rows are right only if the types have not changed since. */
+    private record Collated(Chunk<?> input, Rows rows, boolean guessed) {
+        Collated(Chunk<?> input, Rows rows) {
+            this(input, rows, false);
+        }
+
         long bytes() {
             return Chunks.estimate(Chunks.ofRows(rows));
         }
@@ -43,20 +51,51 @@ public final class Collating {
 
     public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> collate(
             Workers workers, String name, Step<T, R> before, Collator collator, Schema earlier) {
-        Function<Chunk<T>, Collated> parallel =
-                task(before, chunk -> new Collated(chunk, collator.collate(chunk.values(), chunk.origins())));
+        // The parallel half reads it early, so it is only a guess, which the ordered half checks.
+        AtomicReference<Schema> settled = new AtomicReference<>(earlier);
+        Function<Chunk<T>, Collated> parallel = task(before, chunk -> {
+            Rows guessed = chunk.values() instanceof Parsed<R> parsed && collator.hasFixedRules() ? parsed.as(requireNonNull(settled.get()), collator.declared(), chunk.origins()) : null;
+            return guessed != null ? new Collated(chunk, guessed, true) : new Collated(chunk, collator.collate(chunk.values(), chunk.origins()));
+        });
         boolean onlyCollates = before.equals(Step.identity());
-        // Collated again without a bad row, so that its keys and types leave no trace.
-        return OrderedParallel.on(
-                        workers,
-                        name,
-                        parallel,
-                        Collated::bytes,
-                        chunk -> onlyCollates && collator.isReady(chunk.values()))
+        return OrderedParallel.on(workers, name, parallel, Collated::bytes,
+                        chunk -> onlyCollates && (chunk.values() instanceof Parsed<T> parsed ? parsed.isReadyAs(requireNonNull(settled.get())) : collator.isReady(chunk.values())))
                 .via(ordered(
                         earlier,
+                        // Collated again without a bad row, so that its keys and types leave no trace.
                         (whole, left) -> collator.collate(left.values(), left.origins()),
-                        (batch, schema) -> collator.conform(batch.input.values(), batch.rows, schema)));
+                        (batch, schema) -> {
+                            List<?> values = batch.input.values();
+                            Rows rows = !batch.guessed ? collator.conform(values, batch.rows, schema)
+                                    : batch.rows.schema().equals(schema) ? batch.rows : collator.conform(values, collator.collate(values, batch.input.origins()), schema);
+                            if (!rows.schema().equals(settled.get())) {
+                                settled.set(rows.schema());
+                            }
+                            return rows;
+                        }));
+    }
+
+    /** Like {@link #apply}, for fitted features. Batches whose rows were encoded in their chunks need no worker. */
+    public static <T> Flow<Chunk<T>, Chunk<Row>, NotUsed> encode(
+            Workers workers, String name, Step<T, T> before, Function<Rows, ? extends Map<String, ?>> features, Schema earlier) {
+        Collator collator = Collator.standard();
+        Function<Chunk<T>, Collated> parallel = task(before, chunk -> {
+            if (!isEncoded(chunk)) {
+                return call(name, batch -> features.apply(batch.rows()), chunk, collator);
+            }
+            Selection encoded = Selection.in(chunk.rows()).encoded();
+            Rows rows = new Rows(encoded.chunk(0).schema, encoded, chunk.origins());
+            return new Collated(chunk.withValues(rows), rows);
+        });
+        return OrderedParallel.on(workers, name, parallel, Collated::bytes, Collating::isEncoded).via(ofResults(collator, earlier));
+    }
+
+    private static boolean isEncoded(Chunk<?> batch) {
+        return batch.values() instanceof Rows rows && rows.schema().size() > 0 && Selection.in(rows).isEncoded();
+    }
+
+    private static Flow<Collated, Chunk<Row>, NotUsed> ofResults(Collator collator, Schema earlier) {
+        return ordered(earlier, Collated::rowsOf, (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema)));
     }
 
     public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> apply(
@@ -72,10 +111,7 @@ public final class Collating {
                         task(before, chunk -> call(name, function, chunk, collator)),
                         Collated::bytes,
                         chunk -> false)
-                .via(ordered(
-                        earlier,
-                        Collated::rowsOf,
-                        (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema))));
+                .via(ofResults(collator, earlier));
     }
 
     public static <T> Chunk<Row> alone(

@@ -32,8 +32,9 @@ public final class MemoryBudget implements Attributes.Attribute {
     }
 
     public static long defaultPart() {
-        return defaultBytes() / USUAL_HOLDERS;
-    }
+        return usualPart(defaultBytes()); }
+
+public static long usualPart(long bytes) { return bytes / USUAL_HOLDERS; }
 
     /** Returns the graph's budget, or one for a single stage. */
     public static MemoryBudget in(Attributes attributes) {

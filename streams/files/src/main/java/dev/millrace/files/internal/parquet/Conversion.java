@@ -2,8 +2,14 @@ package dev.millrace.files.internal.parquet;
 
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.internal.storage.DenseStorage;
+import dev.millrace.rows.internal.storage.ObjectStorage;
+import dev.millrace.rows.internal.storage.Storage;
 import java.lang.reflect.Array;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /**
@@ -13,8 +19,37 @@ import java.util.function.UnaryOperator;
  *     numbers, or else of objects
  */
 record Conversion(ColumnType type, UnaryOperator<Object> values) {
+    /** Text that is stored as UTF-8, and so can be copied as it is. */
+    static final Conversion UTF8 = ofBytes(ParquetTexts::utf8);
+
+    private static final UnaryOperator<Object> UNCHANGED = UnaryOperator.identity();
+
+    static Conversion asItIs(ColumnType type) {
+        return new Conversion(type, UNCHANGED);
+    }
+
+    boolean changesNothing() {
+        return values.equals(UNCHANGED);
+    }
+
+    static Conversion ofBytes(Function<byte[], String> text) {
+        return new Conversion(ColumnType.STRING, stored -> Arrays.stream((Object[]) stored).map(bytes -> text.apply((byte[]) bytes)).toArray());
+    }
+
+    static Storage storageOf(ColumnType type, Object array) {
+        return array instanceof Object[] objects ? new ObjectStorage(type, objects) : new DenseStorage(type, Array.getLength(array), array, new BitSet(0));
+    }
+
+    static Object arrayOf(Storage values) {
+        return values instanceof DenseStorage dense ? dense.array() : ((ObjectStorage) values).values();
+    }
+
+    Storage apply(Object stored) {
+        return storageOf(type, values.apply(stored));
+    }
+
     /** Converts each value by itself. One that has no value of the type is reported by its index, and stays zero or null. */
-    Object oneByOne(Object stored, BiConsumer<Integer, String> refused) {
+    Storage oneByOne(Object stored, BiConsumer<Integer, String> refused) {
         Class<?> from = stored.getClass().getComponentType();
         Class<?> to = values.apply(Array.newInstance(from, 0)).getClass().getComponentType();
         Object converted = Array.newInstance(to, Array.getLength(stored));
@@ -29,6 +64,6 @@ record Conversion(ColumnType type, UnaryOperator<Object> values) {
                 refused.accept(i, "the value is past the range of " + type);
             }
         }
-        return converted;
+        return storageOf(type, converted);
     }
 }

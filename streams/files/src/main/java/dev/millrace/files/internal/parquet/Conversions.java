@@ -1,5 +1,6 @@
 package dev.millrace.files.internal.parquet;
 
+import static dev.millrace.files.internal.parquet.Conversion.asItIs;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.ColumnType;
@@ -44,7 +45,7 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
             return own;
         }
         if (own.type().equals(ColumnType.BYTES)) {
-            return ofBytes(ParquetTexts::utf8);
+            return Conversion.UTF8;
         }
         boolean isDate = is(ConvertedType.DATE, LogicalType::isSetDATE);
         return new Conversion(ColumnType.STRING, stored -> {
@@ -96,8 +97,7 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
                 : isInteger(ConvertedType.UINT_8, 8, false)
                         ? ElementType.UINT8
                         : isInteger(ConvertedType.INT_16, 16, true) ? ElementType.INT16 : ElementType.INT32;
-        return new Conversion(
-                ColumnType.dense(narrow), stored -> Tensor.of(stored).as(narrow).array());
+        return narrow == ElementType.INT32 ? asItIs(ColumnType.INT32) : new Conversion(ColumnType.dense(narrow), stored -> Tensor.of(stored).as(narrow).array());
     }
 
     private Conversion ofInt64() {
@@ -141,16 +141,16 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
         if (is(ConvertedType.UTF8, LogicalType::isSetSTRING)
                 || is(ConvertedType.ENUM, LogicalType::isSetENUM)
                 || is(ConvertedType.JSON, LogicalType::isSetJSON)) {
-            return ofBytes(ParquetTexts::utf8);
+            return Conversion.UTF8;
         }
         if (logical().isSetUUID()) {
-            return ofBytes(bytes -> new UUID(
+            return Conversion.ofBytes(bytes -> new UUID(
                             ByteBuffer.wrap(bytes).getLong(0),
                             ByteBuffer.wrap(bytes).getLong(Long.BYTES))
                     .toString());
         }
         if (element.getConverted_type() == ConvertedType.INTERVAL) {
-            return ofBytes(bytes -> ParquetTexts.interval(littleEndian(bytes)));
+            return Conversion.ofBytes(bytes -> ParquetTexts.interval(littleEndian(bytes)));
         }
         if (!logical().isSetFLOAT16()) {
             return asItIs(ColumnType.BYTES);
@@ -263,19 +263,11 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
         return stored instanceof int[] ints ? Arrays.stream(ints).asLongStream() : Arrays.stream((long[]) stored);
     }
 
-    private static Conversion asItIs(ColumnType type) {
-        return new Conversion(type, stored -> stored);
-    }
+
 
     private static Conversion ofLongs(ColumnType type, LongUnaryOperator each) {
         return new Conversion(type, stored -> longs(stored).map(each).toArray());
     }
 
-    private static Conversion ofBytes(Function<byte[], String> text) {
-        return new Conversion(
-                ColumnType.STRING,
-                stored -> Arrays.stream((Object[]) stored)
-                        .map(bytes -> text.apply((byte[]) bytes))
-                        .toArray());
-    }
+
 }

@@ -1,6 +1,7 @@
 package dev.millrace.files.internal.parquet;
 
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Schema;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -33,7 +34,8 @@ sealed interface Node {
         }
 
         Leaf unconverted() {
-            return new Leaf(number, path, element, present, maxRepetition, new Conversion(type(), stored -> stored));
+            ElementType numbers = Plain.elementOf(this);
+            return new Leaf(number, path, element, present, maxRepetition, Conversion.asItIs(numbers == null ? ColumnType.OBJECT : ColumnType.dense(numbers)));
         }
     }
 

@@ -3,8 +3,10 @@ package dev.millrace.files.internal.parquet;
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Schema;
 import dev.millrace.streams.SourceException;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -15,14 +17,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns those that are read from it
  * @param constants what its folders add
+ * @param rowsBegun see {@link Pages.Source}
  */
 record ParquetFile(
         DataFile file,
         List<ParquetFooter.Group> groups,
         Map<String, Node> columns,
-        Map<String, @Nullable Object> constants) {
+        Map<String, @Nullable Object> constants,
+ Map<Long, Integer> rowsBegun) {
     /** What writers usually allow a page and a dictionary together. */
     private static final long OPEN_BYTES_OF_A_LEAF = 2 << 20;
+
+    ParquetFile narrowedTo(Schema wanted) {
+        Map<String, Node> kept = new LinkedHashMap<>(columns);
+        kept.keySet().removeIf(name -> !wanted.has(name));
+        return new ParquetFile(file, groups, kept, constants, rowsBegun);
+    }
 
     long rows() {
         return groups.stream().mapToLong(ParquetFooter.Group::rows).sum();

@@ -6,7 +6,6 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.channels.SeekableByteChannel;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,9 +36,9 @@ record ParquetFooter(List<SchemaElement> schema, List<Group> groups, Map<List<St
 
     static ParquetFooter of(DataFile file) throws IOException {
         FileMetaData meta;
-        try (SeekableByteChannel channel = file.open()) {
+        try (PageInput input = new PageInput(file, new SpareBuffers())) {
             long end = file.size() - TAIL;
-            byte[] tail = end < MAGIC.length() ? new byte[TAIL] : Pages.read(channel, end, TAIL, 0);
+            byte[] tail = end < MAGIC.length() ? new byte[TAIL] : input.read(end, TAIL);
             String magic = new String(tail, Integer.BYTES, MAGIC.length(), StandardCharsets.ISO_8859_1);
             int length = ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt();
             if (!magic.equals(MAGIC)) {
@@ -51,7 +50,7 @@ record ParquetFooter(List<SchemaElement> schema, List<Group> groups, Map<List<St
             if (length < 0 || length > Math.min(end, MAX_BYTES)) {
                 throw new DataException("its footer claims " + length + " bytes");
             }
-            meta = Util.readFileMetaData(new ByteArrayInputStream(Pages.read(channel, end - length, length, 0)));
+            meta = Util.readFileMetaData(new ByteArrayInputStream(input.read(end - length, length), 0, length));
         }
         List<Group> groups = new ArrayList<>();
         long rows = 0;

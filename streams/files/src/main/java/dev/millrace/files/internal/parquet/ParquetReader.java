@@ -1,8 +1,7 @@
 package dev.millrace.files.internal.parquet;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.files.internal.TableBlock;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Row;
@@ -14,13 +13,12 @@ import dev.millrace.rows.internal.storage.StructStorage;
 import dev.millrace.spi.Block;
 import dev.millrace.spi.SplitReader;
 import java.io.IOException;
-import java.nio.channels.SeekableByteChannel;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -33,23 +31,32 @@ final class ParquetReader implements SplitReader<Row> {
 
     private final ParquetFile file;
     private final Schema schema;
-    private final SeekableByteChannel channel;
+    private final PageInput input;
+ private final SharedPages shared;
+ private final List<Node.Leaf> leaves;
     private final Iterator<ParquetFooter.Group> groups;
-    private final Map<Integer, ChunkReader> readers = new HashMap<>();
+    private List<ChunkReader> readers = List.of();
+ private final Schema ownSchema;
+ private boolean closed;
     private final long end;
     private long row;
     private long endOfGroup;
     private long bytesInRow;
 
-    ParquetReader(ParquetFile file, Schema schema, long from, long to) throws IOException {
-        this.file = file;
+    ParquetReader(ParquetFile file, Schema schema, SharedPages shared, long from, long to) throws IOException { this.file = file;
+ this.shared = shared;
+ leaves = file.leaves().toList();
         this.schema = schema;
         groups = file.groups().stream()
                 .filter(group -> group.firstRow() + group.rows() > from)
                 .iterator();
+        Map<String, ColumnType> types = schema.toMap();
+        file.columns().forEach((name, column) -> types.put(name, column.type()));
+        ownSchema = Schema.of(types).equals(schema) ? schema : Schema.of(types);
         row = from;
         end = Math.min(to, file.rows());
-        channel = file.file().open();
+        input = new PageInput(file.file(), shared.buffers);
+ shared.join();
     }
 
     @Override
@@ -67,47 +74,38 @@ final class ParquetReader implements SplitReader<Row> {
         }
         int size = (int)
                 Math.min(Math.min(end, endOfGroup) - row, Math.max(1, Math.min(BLOCK_ROWS, BLOCK_BYTES / bytesInRow)));
-        Map<Integer, LeafReader.Entries> entries = new HashMap<>();
+        LeafReader.@Nullable Entries[] entries = new LeafReader.Entries[leaves.stream().mapToInt(Node.Leaf::number).max().orElse(0) + 1];
         Map<Long, DataException> unfit = new HashMap<>();
-        for (Node.Leaf leaf : file.leaves().toList()) {
-            try {
-                entries.put(
-                        leaf.number(),
-                        requireNonNull(readers.get(leaf.number())).read(row, size, unfit));
+        for (int i = 0; i < leaves.size(); i++) { Node.Leaf leaf = leaves.get(i); try { entries[leaf.number()] = readers.get(i).read(row, size, unfit);
             } catch (IOException | RuntimeException e) {
                 throw new DataException(
                         "column \"%s\", from row %d on: %s".formatted(leaf.path(), row, ParquetFile.reasonOf(e)), e);
             }
         }
         Nesting nesting = new Nesting(entries);
-        Map<String, Storage> columns = new LinkedHashMap<>();
-        for (String name : schema.names()) {
-            Node node = file.columns().get(name);
-            columns.put(
-                    name,
-                    node != null
+        Storage[] columns = new Storage[schema.size()]; for (int i = 0; i < columns.length; i++) { String name = schema.names().get(i); Node node = file.columns().get(name); columns[i] = node != null
                             ? nesting.column(node, size)
                             : ColumnBuilder.convert(
                                     Collections.nCopies(size, file.constants().get(name))
                                             .toArray(),
-                                    schema.type(name)));
+                                    schema.type(name));
         }
-        Rows rows = new Rows(
-                StructStorage.of(columns, size, new BitSet(0)),
+        Rows rows = new StructStorage(ownSchema, columns, size, new BitSet(0)).rows(
                 Origins.range(file.file().split(), row, size));
         row += size;
         return new ParquetBlock(row - size, rows, schema, size * bytesInRow, unfit);
     }
 
     private void open(ParquetFooter.Group group) {
-        file.leaves().forEach(leaf -> readers.put(leaf.number(), new ChunkReader(channel, leaf, group)));
+        Pages.Source source = new Pages.Source(input, shared.of(group), file.rowsBegun());
+ readers = leaves.stream().map(leaf -> new ChunkReader(source, leaf, group)).toList();
         endOfGroup = group.firstRow() + group.rows();
         bytesInRow = Math.max(1, file.bytesOf(group) / group.rows());
     }
 
     @Override
     public void close() throws IOException {
-        channel.close();
+        if (!closed) { closed = true; shared.leave(); input.close(); }
     }
 
     /**

@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,8 @@ public final class ParquetTable implements TableFormat.Table {
 
     private final Map<InputFile, ParquetFile> files = new HashMap<>();
     private final Map<List<String>, String> durationUnits = new HashMap<>();
-    private final Schema schema;
+    private final SharedPages shared = new SharedPages();
+private final Schema schema;
     private final long rowsBetweenStarts;
 
     public ParquetTable(List<DataFile> found, FileOptions options) {
@@ -69,7 +71,7 @@ public final class ParquetTable implements TableFormat.Table {
         });
         Map<String, @Nullable Object> constants = PartitionFolders.of(file, options.types());
         constants.keySet().removeAll(columns.keySet());
-        return new ParquetFile(file, footer.groups(), columns, constants);
+        return new ParquetFile(file, footer.groups(), columns, constants, new ConcurrentHashMap<>());
     }
 
     @Override
@@ -98,10 +100,15 @@ public final class ParquetTable implements TableFormat.Table {
 
     @Override
     public SplitReader<Row> open(InputFile input, long from, long to) throws IOException {
+        return open(input, from, to, schema);
+    }
+
+    @Override
+    public SplitReader<Row> open(InputFile input, long from, long to, Schema wanted) throws IOException {
         ParquetFile file = requireNonNull(files.get(input));
         if (file.columns().isEmpty() && file.constants().isEmpty()) {
             throw new SourceException(file.file().path() + " has none of the columns " + Texts.list(schema.names()));
         }
-        return new ParquetReader(file, schema, from, to);
+        return new ParquetReader(file.narrowedTo(wanted), wanted, shared, from, to);
     }
 }

@@ -4,14 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.millrace.files.internal.Texts;
+import dev.millrace.internal.Bytes;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.internal.storage.TextAppender;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
@@ -21,11 +22,19 @@ final class ParquetTexts {
     private ParquetTexts() {}
 
     static String utf8(byte[] bytes) {
-        String text = new String(bytes, UTF_8);
-        if (text.indexOf('\uFFFD') >= 0 && !Arrays.equals(text.getBytes(UTF_8), bytes)) {
-            throw new DataException(Texts.quote(text) + " is not UTF-8");
+        check(bytes, 0, bytes.length);
+        return new String(bytes, UTF_8);
+    }
+
+    static void add(byte[] bytes, int from, int to, TextAppender texts) {
+        check(bytes, from, to);
+        texts.add(bytes, from, to);
+    }
+
+    private static void check(byte[] bytes, int from, int to) {
+        if (!Bytes.isUtf8(bytes, from, to)) {
+            throw new DataException(Texts.quote(Bytes.text(bytes, from, to)) + " is not UTF-8");
         }
-        return text;
     }
 
     static String of(ColumnType type, Object number, boolean isDate) {

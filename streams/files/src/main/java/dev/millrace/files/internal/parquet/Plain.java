@@ -4,6 +4,8 @@ import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.internal.storage.Buffers;
 import dev.millrace.rows.internal.storage.Elements;
+import dev.millrace.rows.internal.storage.Storage;
+import dev.millrace.rows.internal.storage.TextAppender;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -39,26 +41,52 @@ final class Plain implements Values {
     }
 
     @Override
-    public Object next(int count) {
+    public Storage next(int count) {
         ElementType element = elementOf(leaf);
         need(((long) booleans + count + 7) / Byte.SIZE);
+        if (element == null && leaf.conversion().equals(Conversion.UTF8)) {
+            return texts(count);
+        }
         Object stored = allocate(leaf, count);
         if (stored instanceof boolean[] bits) {
             for (int i = 0; i < count; i++, booleans++) {
                 bits[i] = (data.get(data.position() + booleans / Byte.SIZE) >> (booleans % Byte.SIZE) & 1) == 1;
             }
         } else if (element != null) {
-            int bytes = need((long) count * element.bytes());
-            Buffers.read(element, data, stored, 0, count);
-            data.position(data.position() + bytes);
-        } else {
+            copy(element, count, stored, 0); } else {
             for (int i = 0; i < count; i++) {
                 byte[] value = new byte[nextLength()];
                 data.get(value);
                 ((Object[]) stored)[i] = value;
             }
         }
-        return leaf.conversion().values().apply(stored);
+        return leaf.conversion().apply(stored); }
+
+    @Override
+    public void next(int count, Object numbers, int at) {
+        ElementType element = elementOf(leaf);
+        if (element != null && element != ElementType.BOOL && leaf.conversion().changesNothing()) {
+            copy(element, count, numbers, at);
+        } else {
+            Values.super.next(count, numbers, at);
+        }
+    }
+
+    private void copy(ElementType element, int count, Object numbers, int at) {
+        int bytes = need((long) count * element.bytes());
+        Buffers.read(element, data, numbers, at, count);
+        data.position(data.position() + bytes);
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray") // It wraps a whole array.
+    private Storage texts(int count) {
+        TextAppender texts = new TextAppender(count);
+        for (int i = 0; i < count; i++) {
+            int end = nextLength() + data.position();
+            ParquetTexts.add(data.array(), data.position(), end, texts);
+            data.position(end);
+        }
+        return texts.finish();
     }
 
     @Override

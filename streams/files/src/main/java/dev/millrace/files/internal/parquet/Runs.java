@@ -6,7 +6,6 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 
 /** Reads Parquet's small integers, which are stored as runs of one value and runs of packed bits. */
 final class Runs {
@@ -45,6 +44,11 @@ final class Runs {
 
     int[] next(int count) {
         int[] values = new int[count];
+        next(values, count);
+        return values;
+    }
+
+    void next(int[] values, int count) {
         for (int at = 0; at < count; ) {
             int taken = take(count - at);
             if (bit < 0) {
@@ -54,23 +58,18 @@ final class Runs {
             }
             at += taken;
         }
-        return values;
     }
 
-    /** Returns null if every level is {@code usual}. */
-    byte @Nullable [] levels(int count, int usual) {
-        byte[] levels = null;
+    /** Returns them as definition levels. */
+    Levels levels(int count) {
+        Levels levels = new Levels();
         for (int at = 0; at < count; ) {
             int taken = take(count - at);
-            if (levels == null && (bit >= 0 || repeated != usual)) {
-                levels = new byte[count];
-                Arrays.fill(levels, 0, at, (byte) usual);
+            if (bit < 0) {
+                levels.add(0, repeated, taken);
             }
-            if (levels != null && bit < 0) {
-                Arrays.fill(levels, at, at + taken, (byte) repeated);
-            }
-            for (int i = at; levels != null && bit >= 0 && i < at + taken; i++, bit += width) {
-                levels[i] = (byte) valueAt(bit);
+            for (int i = 0; bit >= 0 && i < taken; i++, bit += width) {
+                levels.add(0, valueAt(bit), 1);
             }
             at += taken;
         }
@@ -85,16 +84,28 @@ final class Runs {
         }
     }
 
+    /** A word has at least 57 bits from any place on, so up to 19 bits wide it gives three values. */
     private void unpack(int[] values, int from, int to) {
         long at = bit;
-        for (int i = from; i < to; i++, at += width) {
+        int i = from;
+        for (; width <= 19 && i < to - 2; i += 3, at += 3L * width) {
+            long word = wordAt(at);
+            values[i] = (int) (word & mask);
+            values[i + 1] = (int) (word >>> width & mask);
+            values[i + 2] = (int) (word >>> 2 * width & mask);
+        }
+        for (; i < to; i++, at += width) {
             values[i] = valueAt(at);
         }
         bit = at;
     }
 
     private int valueAt(long place) {
-        return (int) ((long) WORDS.get(data, (int) (place >>> 3)) >>> (place & 7) & mask);
+        return (int) (wordAt(place) & mask);
+    }
+
+    private long wordAt(long place) {
+        return (long) WORDS.get(data, (int) (place >>> 3)) >>> (place & 7);
     }
 
     /** Returns how many values to read of the current run, which are all within the data. */

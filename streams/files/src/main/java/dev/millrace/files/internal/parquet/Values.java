@@ -1,12 +1,11 @@
 package dev.millrace.files.internal.parquet;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.internal.storage.Elements;
+import dev.millrace.rows.internal.storage.Storage;
+import dev.millrace.rows.internal.storage.TextAppender;
 import java.io.IOException;
-import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
-import java.util.function.UnaryOperator;
 import org.apache.parquet.bytes.ByteBufferInputStream;
 import org.apache.parquet.bytes.BytesUtils;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -15,12 +14,14 @@ import org.apache.parquet.column.values.ValuesReader;
 import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesReader;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.schema.PrimitiveType;
-import org.jspecify.annotations.Nullable;
 
 /** The values of a page that are not null, in order. */
 interface Values {
     /** Returns the next ones, as the leaf's {@link Conversion} gives them. */
-    Object next(int count);
+    Storage next(int count); /** Like {@link #next}, for numbers, into an array of their type. */
+    default void next(int count, Object numbers, int at) {
+        System.arraycopy(Conversion.arrayOf(next(count)), 0, numbers, at, count);
+    }
 
     default void skip(int count) {
         // A few at a time, since values with a shared prefix are far larger than their page.
@@ -30,28 +31,31 @@ interface Values {
     }
 
     /** {@code data} has {@link Runs#PADDING} after its limit. {@code entries} counts nulls too. */
-    static Values of(Encoding encoding, Node.Leaf leaf, ByteBuffer data, int entries, @Nullable Object dictionary)
-            throws IOException {
-        UnaryOperator<Object> convert = leaf.conversion().values();
+    static Values of(Encoding encoding, Node.Leaf leaf, ByteBuffer data, int entries) throws IOException {
         return switch (encoding) {
             case PLAIN -> new Plain(leaf, data);
-            case PLAIN_DICTIONARY, RLE_DICTIONARY ->
-                new Coded(
-                        requireNonNull(dictionary, "a page has codes, and its column no dictionary"),
-                        Runs.of(data, data.limit(), data.get()));
+            
             case RLE -> {
                 Runs bits = Runs.of(data.position(data.position() + Integer.BYTES), data.limit(), 1);
-                yield count -> convert.apply(gather(new boolean[] {false, true}, bits.next(count)));
+                yield count -> leaf.conversion().apply(Elements.pick(new boolean[] {false, true}, bits.next(count)));
             }
             default -> rare(encoding, leaf, data, entries);
         };
     }
 
-    /** Each distinct value was converted once. */
-    record Coded(Object dictionary, Runs codes) implements Values {
+    /** {@code scratch} has room for some codes. */
+    record Coded(Dictionary dictionary, Runs codes, int[] scratch) implements Values {
         @Override
-        public Object next(int count) {
-            return gather(dictionary, codes.next(count));
+        public void next(int count, Object numbers, int at) {
+            for (int done = 0; done < count; done += scratch.length) {
+                int some = Math.min(scratch.length, count - done);
+                codes.next(scratch, some);
+                Elements.pick(Conversion.arrayOf(dictionary.values()), scratch, some, numbers, at + done);
+            }
+        }
+
+        @Override
+        public Storage next(int count) { return dictionary.lookUp(codes.next(count));
         }
 
         @Override
@@ -60,56 +64,24 @@ interface Values {
         }
     }
 
-    private static Object gather(Object dictionary, int[] codes) {
-        if (dictionary instanceof float[] values) {
-            float[] picked = new float[codes.length];
-            for (int i = 0; i < codes.length; i++) {
-                picked[i] = values[codes[i]];
-            }
-            return picked;
-        }
-        if (dictionary instanceof long[] values) {
-            long[] picked = new long[codes.length];
-            for (int i = 0; i < codes.length; i++) {
-                picked[i] = values[codes[i]];
-            }
-            return picked;
-        }
-        if (dictionary instanceof int[] values) {
-            int[] picked = new int[codes.length];
-            for (int i = 0; i < codes.length; i++) {
-                picked[i] = values[codes[i]];
-            }
-            return picked;
-        }
-        if (dictionary instanceof double[] values) {
-            double[] picked = new double[codes.length];
-            for (int i = 0; i < codes.length; i++) {
-                picked[i] = values[codes[i]];
-            }
-            return picked;
-        }
-        if (dictionary instanceof Object[] values) {
-            Object[] picked = new Object[codes.length];
-            for (int i = 0; i < codes.length; i++) {
-                picked[i] = values[codes[i]];
-            }
-            return picked;
-        }
-        Object picked = Array.newInstance(dictionary.getClass().getComponentType(), codes.length);
-        for (int i = 0; i < codes.length; i++) {
-            System.arraycopy(dictionary, codes[i], picked, i, 1);
-        }
-        return picked;
-    }
+
 
     /** The delta and byte-stream encodings go through parquet-java, a call for each value. */
     private static Values rare(Encoding encoding, Node.Leaf leaf, ByteBuffer data, int entries) throws IOException {
         checkDeltas(encoding, ByteBufferInputStream.wrap(data.slice()), entries);
         ValuesReader reader = readerOf(encoding, leaf, ValuesType.VALUES);
         reader.initFromPage(entries, ByteBufferInputStream.wrap(data.slice()));
-        return count -> {
-            Object stored = Plain.allocate(leaf, count);
+        if (leaf.conversion().equals(Conversion.UTF8)) {
+            return count -> {
+                TextAppender texts = new TextAppender(count);
+                for (int i = 0; i < count; i++) {
+                    byte[] text = reader.readBytes().getBytesUnsafe();
+                    ParquetTexts.add(text, 0, text.length, texts);
+                }
+                return texts.finish();
+            };
+        }
+        return count -> { Object stored = Plain.allocate(leaf, count);
             for (int i = 0; i < count; i++) {
                 switch (leaf.element().getType()) {
                     case INT32 -> ((int[]) stored)[i] = reader.readInteger();
@@ -119,7 +91,7 @@ interface Values {
                     default -> ((Object[]) stored)[i] = reader.readBytes().getBytes();
                 }
             }
-            return leaf.conversion().values().apply(stored);
+            return leaf.conversion().apply(stored);
         };
     }
 

@@ -1,0 +1,79 @@
+package dev.millrace.features;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
+import dev.millrace.rows.Rows;
+import dev.millrace.rows.internal.storage.DenseStorage;
+import dev.millrace.rows.internal.storage.Elements;
+import dev.millrace.rows.internal.storage.ListStorage;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.function.Function;
+
+/** Reads a column as numbers, so many for each row and with NaN for a missing one. A time is its seconds since 1970. */
+final class Quantities {
+    private Quantities() {}
+
+    /** What is not stored as numbers or times goes through {@code numbersOf}, value by value. */
+    static double[] of(Rows rows, String name, int width, Function<Object, double[]> numbersOf) {
+        ColumnType type = Values.typeOf(rows, name);
+        if (isNumbers(type, width)) {
+            return flat((DenseStorage) rows.column(name).view().stored());
+        }
+        double[] all = new double[Math.multiplyExact(rows.size(), width)];
+        Arrays.fill(all, Double.NaN);
+        if (type instanceof ColumnType.ListOf list && isNumbers(list.item(), 1)) {
+            ListStorage lists = (ListStorage) rows.column(name).view().stored();
+            double[] items = flat((DenseStorage) lists.items());
+            for (int row = 0; row < rows.size(); row++) {
+                int length = lists.offsets()[row + 1] - lists.offsets()[row];
+                if (length != width && !lists.isMissing(row)) {
+                    throw Values.badRow(rows, name, row, wrongCount(width, length));
+                }
+                System.arraycopy(items, lists.offsets()[row], all, row * width, length);
+            }
+            return all;
+        }
+        Values.forEach(rows, name, (value, row) -> {
+            if (value != null) {
+                double[] numbers = numbersOf.apply(value);
+                if (numbers.length != width) {
+                    throw new DataException(wrongCount(width, numbers.length));
+                }
+                System.arraycopy(numbers, 0, all, row * width, width);
+            }
+        });
+        return all;
+    }
+
+    private static String wrongCount(int expected, int got) {
+        return "expected " + expected + " numbers, got " + got;
+    }
+
+    static boolean isNumbers(ColumnType type, int width) {
+        return type instanceof ColumnType.Dense dense ? dense.width() == width : type instanceof ColumnType.Timestamp && width == 1;
+    }
+
+    private static double[] flat(DenseStorage stored) {
+        double[] numbers = new double[stored.size() * stored.width];
+        if (stored.type() instanceof ColumnType.Timestamp time && stored.array() instanceof long[] counts) {
+            long nanosInUnit = time.unit().toNanos(1);
+            long inSecond = 1_000_000_000 / nanosInUnit;
+            for (int i = 0; i < numbers.length; i++) {
+                numbers[i] = Values.seconds(Math.floorDiv(counts[i], inSecond), Math.floorMod(counts[i], inSecond) * nanosInUnit);
+            }
+        } else if (stored.array() instanceof long[] wholes) {
+            for (int i = 0; i < numbers.length; i++) {
+                numbers[i] = (double) wholes[i]; // The nearest will do for a feature.
+            }
+        } else {
+            Elements.copy(stored.layout.element(), stored.array(), 0, ElementType.FLOAT64, numbers, 0, numbers.length);
+        }
+        BitSet missing = stored.missing;
+        for (int row = missing.nextSetBit(0); row >= 0; row = missing.nextSetBit(row + 1)) {
+            Arrays.fill(numbers, row * stored.width, (row + 1) * stored.width, Double.NaN);
+        }
+        return numbers;
+    }
+}

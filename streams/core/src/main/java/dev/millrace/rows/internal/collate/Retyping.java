@@ -1,0 +1,82 @@
+package dev.millrace.rows.internal.collate;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.ColumnType.Dense;
+import dev.millrace.rows.ColumnType.ListOf;
+import dev.millrace.rows.ColumnType.Struct;
+import dev.millrace.rows.ElementType;
+import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.storage.Appender;
+import dev.millrace.rows.internal.storage.BadValue;
+import dev.millrace.rows.internal.storage.ColumnView;
+import dev.millrace.rows.internal.storage.DenseStorage;
+import dev.millrace.rows.internal.storage.Gather;
+import dev.millrace.rows.internal.storage.ListStorage;
+import dev.millrace.rows.internal.storage.Storage;
+import dev.millrace.rows.internal.storage.StructStorage;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a column another type, exactly or not at all. */
+public final class Retyping {
+    private Retyping() {}
+
+    /** Throws a {@link BadValue} for the first row that the type cannot hold. */
+    public static Storage of(ColumnView view, ColumnType target) {
+        ColumnType.Dense layout = view.type().layout();
+        if (layout != null && target instanceof Dense dense && layout.shape().equals(dense.shape())) {
+            return DenseValues.convert((DenseStorage) view.stored(), dense);
+        }
+        try {
+            Storage whole = inBulk(view, target);
+            if (whole != null) {
+                return whole;
+            }
+        } catch (BadValue e) {
+            // Going value by value finds the row and the field.
+        }
+        return ColumnBuilder.convert(view.values(), target);
+    }
+
+    private static @Nullable Storage inBulk(ColumnView view, ColumnType target) {
+        ColumnType type = view.type();
+        if (type.equals(ColumnType.NULL)) {
+            return Appender.allMissing(target, view.size());
+        }
+        if (type instanceof ListOf && target instanceof ListOf list) {
+            ListStorage lists = (ListStorage) view.stored();
+            return new ListStorage(lists.offsets(), inner(lists.items(), list.item()), lists.missing());
+        }
+        ElementType element = type instanceof ListOf ? DenseValues.elementOf(type) : null;
+        if (element != null && target instanceof Dense dense) {
+            Dense own = new Dense(element, dense.shape());
+            DenseStorage stacked = view.areListsOf(own) ? new Gather(own, view).copy(own) : null;
+            return stacked == null || own.equals(dense) ? stacked : DenseValues.convert(stacked, dense);
+        }
+        if (type instanceof Struct own && target instanceof Struct wider && own.fields().names().stream().allMatch(wider.fields()::has)) {
+            StructStorage struct = (StructStorage) view.stored();
+            Schema schema = wider.fields();
+            Storage[] fields = new Storage[schema.size()];
+            Arrays.setAll(fields, i -> struct.schema.has(schema.names().get(i))
+                    ? inner(struct.fields[struct.schema.positionOf(schema.names().get(i))], schema.types().get(i))
+                    : Appender.allMissing(schema.types().get(i), struct.size()));
+            return new StructStorage(schema, fields, struct.size(), struct.missing);
+        }
+        return null;
+    }
+
+    /** Inside lists and structs, times and categories never pass for their numbers. */
+    private static Storage inner(Storage values, ColumnType target) {
+        if (values.type().equals(target)) {
+            return values;
+        }
+        ColumnView view = ColumnView.of(values);
+        return values.type().layout() == null || values.type() instanceof Dense ? of(view, target) : ColumnBuilder.convert(view.values(), target);
+    }
+
+    /** Whether a column converts as the Java values would that it was read from. */
+    public static boolean keepsMeaning(ColumnType from, ColumnType to) {
+        return !ColumnType.contains(to, ColumnType.OBJECT::equals) && !(from instanceof ColumnType.Timestamp && to instanceof Dense)
+                && !(from instanceof ColumnType.Category && to instanceof Dense);
+    }
+}
