@@ -7,7 +7,6 @@ import dev.millrace.internal.Shown;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.storage.ColumnView;
@@ -68,22 +67,32 @@ sealed interface Encoder {
 
         void write(double[] numbers, Rows rows, String name, float[] features, int first, int stride) {
             double largest = scaled ? Values.LARGEST : Float.MAX_VALUE;
-            for (int row = 0, at = first; row < rows.size(); row++, at += stride) {
-                for (int i = 0; i < means.length; i++) {
-                    double number = numbers[row * means.length + i];
-                    if (Double.isNaN(number)) {
-                        number = means[i];
-                        if (flagged) {
-                            features[at + means.length] = 1;
-                        }
+            double usual = bound > 0 ? Math.min(bound, largest) : largest;
+            for (int next = 0, i = 0, at = first; next < numbers.length; next++) {
+                double number = numbers[next];
+                double feature = scaled(number, i);
+                if (Double.isNaN(number)) {
+                    feature = scaled(means[i], i);
+                    if (flagged) {
+                        features[at + means.length] = 1;
                     }
-                    double feature = scaled ? (number - means[i]) / deviations[i] : number;
+                }
+                if (Math.abs(feature) > usual) {
                     if (Math.abs(feature) > largest) {
-                        throw Values.badRow(rows, name, row, number + " is too large to be a feature");
+                        throw Values.badRow(rows, name, next / means.length, number + " is too large to be a feature");
                     }
-                    features[at + i] = (float) (bound > 0 && Math.abs(feature) > bound ? Math.copySign(bound, feature) : feature);
+                    feature = Math.copySign(bound, feature);
+                }
+                features[at + i] = (float) feature;
+                if (++i == means.length) {
+                    i = 0;
+                    at += stride;
                 }
             }
+        }
+
+        private double scaled(double number, int place) {
+            return scaled ? (number - means[place]) / deviations[place] : number;
         }
 
         @Override
@@ -219,10 +228,20 @@ sealed interface Encoder {
         Tensor encode(Rows rows, String name) {
             Coder coder = buckets > 0 ? new Hashing.Into(buckets) : values;
             long first = buckets > 0 ? 1 : 2;
-            Keys keys = lists ? Keys.of(rows, name, coder) : new Keys(null, Keys.oneEach(rows, name, coder));
-            int[] codes = keys.codes();
+            return lists ? padded(Keys.of(rows, name, coder), rows, first) : single(Keys.oneEach(rows, name, coder), first);
+        }
+
+        private static Tensor single(int[] codes, long first) {
+            long[] shifted = new long[codes.length];
+            for (int row = 0; row < codes.length; row++) {
+                shifted[row] = codes[row] == ColumnView.NONE ? Encoding.PADDING : first + codes[row];
+            }
+            return Tensor.of(shifted);
+        }
+
+        private static Tensor padded(Keys keys, Rows rows, long first) { int[] codes = keys.codes();
             int longest = 1;
-            for (int row = 0; lists && row < rows.size(); row++) {
+            for (int row = 0; row < rows.size(); row++) {
                 int present = 0;
                 for (int i = keys.from(row); i < keys.to(row); i++) {
                     present += codes[i] == ColumnView.NONE ? 0 : 1;
@@ -237,7 +256,7 @@ sealed interface Encoder {
                     }
                 }
             }
-            return Tensor.wrap(ElementType.INT64, lists ? new int[] {rows.size(), longest} : new int[] {rows.size()}, padded);
+            return Tensor.of(padded, rows.size(), longest);
         }
 
         @Override

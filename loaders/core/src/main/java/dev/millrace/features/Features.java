@@ -105,6 +105,11 @@ public final class Features {
                 .toList();
     }
 
+    /** Whether the shape of a column follows the batch, as lists of codes are padded to its longest. */
+    public boolean dependsOnBatch() {
+        return encoders.values().stream().anyMatch(encoder -> encoder instanceof Encoder.Codes codes && codes.lists());
+    }
+
     /** Returns the size of embedding that a column of codes needs, with the reserved ones. */
     public int codeCount(String column) {
         if (encoders.get(column) instanceof Encoder.Codes codes) {

@@ -15,7 +15,7 @@ import java.util.function.Function;
 final class Quantities {
     private Quantities() {}
 
-    /** What is not stored as numbers or times goes through {@code numbersOf}, value by value. */
+    /** What is not stored as numbers or times goes through {@code numbersOf}, value by value. The result must not be changed. */
     static double[] of(Rows rows, String name, int width, Function<Object, double[]> numbersOf) {
         ColumnType type = Values.typeOf(rows, name);
         if (isNumbers(type, width)) {
@@ -56,6 +56,9 @@ final class Quantities {
     }
 
     private static double[] flat(DenseStorage stored) {
+        if (stored.array() instanceof double[] own && own.length == stored.size() * stored.width && !stored.hasMissing()) {
+            return own;
+        }
         double[] numbers = new double[stored.size() * stored.width];
         if (stored.type() instanceof ColumnType.Timestamp time && stored.array() instanceof long[] counts) {
             long nanosInUnit = time.unit().toNanos(1);

@@ -98,6 +98,10 @@ public final class Bytes {
         return value < (byte) 0xC0;
     }
 
+    public static int lengthOfByteOrderMark(byte[] utf8, int from, int to) {
+        return to - from >= 3 && (word(utf8, from) & 0xFFFFFF) == 0xBFBBEF ? 3 : 0;
+    }
+
     public static String text(byte[] utf8, int from, int to) {
         return new String(utf8, from, to - from, UTF_8);
     }

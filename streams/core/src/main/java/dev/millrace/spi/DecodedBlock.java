@@ -3,7 +3,6 @@ package dev.millrace.spi;
 import dev.millrace.rows.Rows;
 import java.util.List;
 import java.util.function.LongPredicate;
-import java.util.stream.LongStream;
 
 record DecodedBlock<T>(long from, List<T> rows) implements Block<T> {
     @Override
@@ -18,7 +17,7 @@ record DecodedBlock<T>(long from, List<T> rows) implements Block<T> {
 
     @Override
     public void decode(LongPredicate wanted, RowSink<T> out) {
-        out.rows(LongStream.range(from, to()).toArray(), rows); // The sink leaves out the others.
+        out.rows(from, rows); // The sink leaves out the others.
     }
 
     @Override

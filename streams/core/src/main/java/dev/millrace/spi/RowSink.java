@@ -2,6 +2,7 @@ package dev.millrace.spi;
 
 import dev.millrace.rows.Rows;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the rows of a block, in order of offset. An offset that it hears nothing of has no row. */
@@ -10,6 +11,11 @@ public interface RowSink<T> {
 
     /** Takes a value for each offset. If they are {@link Rows}, they stay in columns. Neither argument is copied. */
     void rows(long[] offsets, List<T> values);
+
+    /** Like {@link #rows(long[], List)}, for offsets that count up from {@code first}. */
+    default void rows(long first, List<T> values) {
+        rows(LongStream.range(first, first + values.size()).toArray(), values);
+    }
 
     /**
      * Says that an offset's record cannot be decoded. The loader's policy for bad records decides what follows.

@@ -127,7 +127,7 @@ class CsvTest {
         String text = BigDecimal.valueOf(digits >> shift, scale).toPlainString();
         NumberText number = new NumberText();
 
-        assertThat(number.read(text.toCharArray(), 0, text.length(), '.')).isTrue();
+        assertThat(number.read(text.getBytes(UTF_8), 0, text.length(), '.')).isTrue();
         assertThat(number.toDouble()).isEqualTo(Double.parseDouble(text));
         assertThat(number.toFloat()).isEqualTo(Float.parseFloat(text));
     }

@@ -2,7 +2,7 @@ package dev.millrace.kafka;
 
 import dev.millrace.kafka.internal.cluster.KafkaSettings;
 import dev.millrace.kafka.internal.cluster.Topics;
-import dev.millrace.kafka.internal.formats.AvroReader;
+import dev.millrace.kafka.internal.formats.AvroFormat;
 import dev.millrace.kafka.internal.formats.BinaryFormat;
 import dev.millrace.kafka.internal.formats.PollFormat;
 import dev.millrace.kafka.internal.formats.Retries;
@@ -19,7 +19,7 @@ import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.StreamSource;
-import dev.millrace.streams.internal.json.ExactJson;
+import dev.millrace.streams.internal.json.JsonFormat;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -188,8 +188,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
          * component cannot hold exactly is an error, as is a missing one for a primitive.
          */
         public <T> KafkaSource<T> json(Class<T> type) {
-            ExactJson<T> json = new ExactJson<>(type);
-            return build(PollFormat.byRecord(record -> json.read(record.value())));
+            return build(PollFormat.ofValues(new JsonFormat<>(type)::newDecoder));
         }
 
         /** Reads each value as a JSON object of any structure. */
@@ -200,8 +199,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
 
         /** Reads each value as a bare Avro record of this schema, given as JSON. It needs {@code org.apache.avro:avro}. */
         public KafkaSource<Map<String, Object>> avro(String schema) {
-            AvroReader reader = new AvroReader(schema);
-            return build(PollFormat.byRecord(record -> reader.read(record.value())));
+            return build(PollFormat.ofValues(AvroFormat.bare(schema)::newDecoder));
         }
 
         /**
@@ -210,8 +208,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
          * @param schemaOfId returns a schema as JSON, or null for an unknown id; each schema is asked for once. If it throws, it is called again as a {@link #deserializer} is
          */
         public KafkaSource<Map<String, Object>> avroWithRegistry(RowFunction<Integer, @Nullable String> schemaOfId) {
-            AvroReader.Framed reader = new AvroReader.Framed(schemaOfId, retries());
-            return build(PollFormat.byRecord(record -> reader.read(record.value())));
+            return build(PollFormat.ofValues(AvroFormat.framed(schemaOfId, retries())::newDecoder));
         }
 
         /** Reads each value as these dense columns, in order, little-endian and with nothing between them. */
@@ -221,7 +218,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
 
         /** Reads the values in a format of your own, on several threads at once. */
         public <T> KafkaSource<T> format(RecordFormat<T> format) {
-            return build(PollFormat.ofValues(format));
+            return build(PollFormat.ofValues((maxRecords, use) -> format.newDecoder(maxRecords)));
         }
 
         /** Takes each value as it is. */

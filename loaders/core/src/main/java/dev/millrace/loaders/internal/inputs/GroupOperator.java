@@ -66,7 +66,8 @@ public record GroupOperator(
         if (seed != null) {
             graph.via(Stages.shuffle(shuffle));
         }
-        graph.via(Stages.batch(batchSize, lastBatch, maxWait));
+        graph.encodeEarly();
+ graph.via(Stages.batch(batchSize, lastBatch, maxWait));
     }
 
     @Override

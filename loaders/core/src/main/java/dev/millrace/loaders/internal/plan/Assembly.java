@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import akka.NotUsed;
 import akka.stream.javadsl.Flow;
 import akka.stream.javadsl.Source;
+import dev.millrace.features.Features;
 import dev.millrace.loaders.internal.datasets.InPieces;
 import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.rows.Row;
@@ -56,6 +57,15 @@ public final class Assembly {
         operators.forEach(operator -> operator.addTo(this));
         flush();
         return cast(source);
+    }
+
+    /** Adds the encoding of rows that are about to be cut into batches, if nothing will change them before they are encoded anyway. */
+    public void encodeEarly() {
+        Features features = plan.features();
+        if (features != null && !features.dependsOnBatch() && plan.batchSteps().isEmpty() && plan.collate().function() == null
+                && plan.collate().collation().declared().size() == 0) {
+            fuse("encode", new EarlyEncoding(features));
+        }
     }
 
     public Ledger ledger() {

@@ -1,62 +1,33 @@
 package dev.millrace.loaders.internal.plan;
 
 import dev.millrace.features.Features;
-import dev.millrace.loaders.DataLoader;
 import dev.millrace.rows.Rows;
-import dev.millrace.rows.Tensor;
-import dev.millrace.rows.internal.storage.Selection;
-import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.Chunk;
+import dev.millrace.streams.Step;
 import dev.millrace.streams.internal.chunks.Parsed;
 import java.util.List;
-import java.util.Map;
 
 /**
- * Encodes a stream's chunks before they are shuffled, when their values lie side by side, and keeps the result with them. That changes only
- * speed: a row's numbers depend on that row alone, and {@link EncodeOperator} does whatever was not done here.
+ * Encodes a whole shuffle window, or chunk, before it is cut into batches. Each column then passes through the processor's cache once, and a
+ * batch is a stretch of the result. That changes only speed: a row's numbers depend on that row alone, and {@link EncodeOperator} does
+ * whatever was not done here.
  */
-record EarlyEncoding(Features features) implements Operator {
-    /** No window weighs the results, so they must be small. Wide ones gain nothing either. */
-    private static final int MOST_COLUMNS = 64;
-
-    static boolean suits(Features features) {
-        return features.width() + 2 * features.inputs().size() <= MOST_COLUMNS;
-    }
+record EarlyEncoding(Features features) implements Step<Object, Object> {
+    /** The most that a chunk's results may take. Wide ones gain nothing here. */
+    private static final long MOST_BYTES = 8 << 20;
 
     @Override
-    public String name() {
-        return "encode";
-    }
-
-    @Override
-    public List<DataLoader.StageInfo> describe() {
-        return List.of();
-    }
-
-    @Override
-    public void addTo(Assembly graph) {
-        graph.fuse(name(), chunk -> {
-            if (chunk.values() instanceof Parsed<Object> parsed) {
-                return chunk.withValues(parsed.withColumns(this::encoded));
-            }
-            return (Object) chunk.values() instanceof Rows rows ? chunk.withValues(Chunks.<Object>typed(encoded(rows))) : chunk;
-        });
-    }
-
-    private Rows encoded(Rows given) {
-        if (given.isEmpty() || given.schema().size() == 0) {
-            return given;
+    public Chunk<Object> apply(Chunk<Object> chunk) {
+        List<?> values = chunk.values();
+        long bytes = chunk.size() * ((long) Float.BYTES * features.width() + (long) Long.BYTES * (features.inputs().size() + 1));
+        if (chunk.isEmpty() || bytes > MOST_BYTES) {
+            return chunk;
         }
-        Rows rows = Selection.in(given).isRange() ? given : given.compact();
-        Map<String, Tensor> tensors;
+        Rows rows = values instanceof Parsed<?> parsed ? parsed.columns(chunk.origins()) : values instanceof Rows table ? table : null;
         try {
-            tensors = features.encode(rows);
+            return rows == null ? chunk : chunk.with(chunk.trail().withEncoded(Rows.of(features.encode(rows))));
         } catch (RuntimeException e) {
-            return given; // It fails again in its batch, after the batches before that.
+            return chunk; // It fails again in its batch, after the batches before that.
         }
-        // Lists of codes are padded to the longest of their batch.
-        if (tensors.entrySet().stream().anyMatch(column -> column.getValue().rank() > 1 && !column.getKey().equals(Features.FEATURES))) {
-            return given;
-        }
-        return new Rows(rows.schema(), Selection.in(rows).with(Selection.in(Rows.of(tensors)).chunk(0)), rows.origins());
     }
 }

@@ -25,18 +25,13 @@ public record Plan(
     /** Returns everything that happens between the input and the trainer, in order. */
     public List<Operator> operators() {
         List<Operator> all = new ArrayList<>(remote == null ? onRows() : List.of(new RemoteOperator(remote, onRows())));
-        if (features != null && encodesEarly(features)) {
-            all.add(new EarlyEncoding(features));
-        }
+        
         all.addAll(input.grouping());
         all.addAll(onBatches());
         return all;
     }
 
-    private boolean encodesEarly(Features fitted) {
-        return !input.grouping().isEmpty() && remote == null && batchSteps.isEmpty() && collate.function() == null
-                && collate.collation().declared().size() == 0 && EarlyEncoding.suits(fitted);
-    }
+
 
     /** Returns the operators whose results depend on no batch, and so can be made again from origins. */
     public List<Operator> onRows() {

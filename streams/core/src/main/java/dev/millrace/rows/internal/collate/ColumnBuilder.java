@@ -49,9 +49,14 @@ public final class ColumnBuilder {
         return CONVERTER.build(values, new Target(type, true), null, 2);
     }
 
+    /** Builds a vector of the narrowest type. */
+    public static Storage infer(@Nullable Object[] values) {
+        return CONVERTER.build(values, Target.ANY, null, 2);
+    }
+
     /** Returns the type of a column that holds only this value. */
     static ColumnType typeOf(Object value) {
-        return CONVERTER.build(new Object[] {value}, Target.ANY, null, 2).type();
+        return infer(new Object[] {value}).type();
     }
 
     /**

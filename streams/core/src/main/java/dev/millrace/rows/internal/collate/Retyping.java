@@ -15,6 +15,7 @@ import dev.millrace.rows.internal.storage.ListStorage;
 import dev.millrace.rows.internal.storage.Storage;
 import dev.millrace.rows.internal.storage.StructStorage;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a column another type, exactly or not at all. */
@@ -74,9 +75,19 @@ public final class Retyping {
         return values.type().layout() == null || values.type() instanceof Dense ? of(view, target) : ColumnBuilder.convert(view.values(), target);
     }
 
-    /** Whether a column converts as the Java values would that it was read from. */
-    public static boolean keepsMeaning(ColumnType from, ColumnType to) {
-        return !ColumnType.contains(to, ColumnType.OBJECT::equals) && !(from instanceof ColumnType.Timestamp && to instanceof Dense)
-                && !(from instanceof ColumnType.Category && to instanceof Dense);
+    /** Whether decoded columns convert to a declared type as the Java values would that they stand for. */
+    public static boolean keepsMeaning(Storage values, ColumnType target) {
+        if (values instanceof StructStorage struct && target instanceof Struct wanted) {
+            return IntStream.range(0, struct.fields.length).allMatch(i -> keepsMeaning(struct.fields[i], Widening.typeIn(wanted.fields(), struct.schema.names().get(i))));
+        }
+        if (values instanceof ListStorage list) {
+            return keepsMeaning(list.items(), target instanceof ListOf wanted ? wanted.item() : target);
+        }
+        ElementType element = DenseValues.elementOf(target);
+        if (values instanceof DenseStorage dense && element != null) {
+            // A large whole number may have been written as one, and then float32 must hold it exactly.
+            return dense.type() instanceof Dense && !(element == ElementType.FLOAT32 && dense.array() instanceof double[] numbers && Arrays.stream(numbers).anyMatch(number -> Math.abs(number) > 1 << 24));
+        }
+        return values.type().equals(ColumnType.NULL) || !ColumnType.contains(target, ColumnType.OBJECT::equals);
     }
 }

@@ -32,7 +32,7 @@ public record CodedStorage(TextDictionary dictionary, int[] codes, boolean hasMi
     }
 
     @Override
-    public long bytes(int from, int to) {
-        return dictionary.texts.longest() <= TextStorage.LEAST_BYTES ? (long) TextStorage.LEAST_BYTES * (to - from) : Storage.super.bytes(from, to);
+    public long bytesOfEach() {
+        return dictionary.texts.bytesOfEach();
     }
 }

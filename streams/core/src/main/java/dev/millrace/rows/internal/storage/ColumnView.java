@@ -78,28 +78,26 @@ public record ColumnView(ColumnType type, Selection selection, int field) {
 
     /** Returns the number of each string, or {@link #NONE}. Those of a dictionary are coded once. */
     public int[] coded(TextCoder coder) {
+        Storage[] sources = new Storage[selection.chunks.length];
+        int[][] ofDictionaries = new int[sources.length][];
+        for (int chunk = 0; chunk < sources.length; chunk++) {
+            sources[chunk] = selection.chunks[chunk].fields[field];
+            ofDictionaries[chunk] = sources[chunk] instanceof CodedStorage coded ? coded.dictionary().codedBy(coder) : new int[0];
+        }
         int[] numbers = new int[size()];
-        int run = selection.isRange() ? size() : 1;
-        for (int at = 0; at < numbers.length; at += run) {
-            code(source(at), row(at), coder, numbers, at, at + run);
+        for (int i = 0; i < numbers.length; i++) {
+            int chunk = selection.places == null ? 0 : Selection.chunkAt(selection.places[i]);
+            int row = row(i);
+            if (sources[chunk] instanceof TextStorage text) {
+                numbers[i] = text.isMissing(row) ? NONE : coder.code(text.utf8(), text.offsets()[row], text.offsets()[row + 1]);
+            } else if (sources[chunk] instanceof CodedStorage coded) {
+                numbers[i] = coded.isMissing(row) ? NONE : ofDictionaries[chunk][coded.codes()[row]];
+            } else {
+                numbers[i] = sources[chunk].isMissing(row) ? NONE : coder.code((String) sources[chunk].value(row));
+            }
         }
         return numbers;
     }
 
-    private static void code(Storage source, int first, TextCoder coder, int[] numbers, int from, int to) {
-        if (source instanceof TextStorage text) {
-            for (int i = from, row = first; i < to; i++, row++) {
-                numbers[i] = text.isMissing(row) ? NONE : coder.code(text.utf8(), text.offsets()[row], text.offsets()[row + 1]);
-            }
-        } else if (source instanceof CodedStorage coded) {
-            int[] ofDictionary = coded.dictionary().codedBy(coder);
-            for (int i = from, row = first; i < to; i++, row++) {
-                numbers[i] = coded.isMissing(row) ? NONE : ofDictionary[coded.codes()[row]];
-            }
-        } else {
-            for (int i = from, row = first; i < to; i++, row++) {
-                numbers[i] = source.isMissing(row) ? NONE : coder.code((String) source.value(row));
-            }
-        }
-    }
+
 }

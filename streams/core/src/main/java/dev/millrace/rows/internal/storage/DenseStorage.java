@@ -100,8 +100,8 @@ public final class DenseStorage implements Storage {
     }
 
     @Override
-    public long bytes(int from, int to) {
-        return (to - from) * bytes(from);
+    public long bytesOfEach() {
+        return bytes(0);
     }
 
 

@@ -1,7 +1,5 @@
 package dev.millrace.rows.internal.storage;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.rows.Rows;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,13 +10,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Rows picked from chunks that share a schema. It copies no values, and retains no more chunks than it has rows, or else one. */
 public final class Selection {
-    private static final int COMPLETE = 1;
-    private static final int ENCODED = 2;
+
+
 
     public final int size;
 
-    /** What holds for every chunk. */
-    private final int traits;
+    private final boolean complete;
+
+/** See {@link Storage#bytesOfEach}. */
+private final long bytesOfEach;
+
 
     final StructStorage[] chunks;
 
@@ -40,11 +41,14 @@ public final class Selection {
         this.size = size;
         this.chunks = chunks;
         this.places = places;
-        int all = COMPLETE | ENCODED;
+        boolean all = true;
+ long each = chunks.length == 0 ? 0 : chunks[0].bytesOfEach();
         for (StructStorage chunk : chunks) {
-            all &= (chunk.complete ? COMPLETE : 0) | (chunk.encoded != null ? ENCODED : 0);
+            all &= chunk.complete;
+ each = chunk.bytesOfEach() == each ? each : -1;
         }
-        traits = all;
+        complete = all;
+ bytesOfEach = each;
     }
 
     /** Packs the number of a chunk and a row of it. */
@@ -107,7 +111,7 @@ public final class Selection {
 
     /** Whether no chunk has a missing value, so that no row needs looking at. */
     public boolean isComplete() {
-        return (traits & COMPLETE) != 0;
+        return complete;
     }
 
     public boolean isWholeChunk() {
@@ -118,34 +122,11 @@ public final class Selection {
         return places == null;
     }
 
-    /** Whether every row has its {@link StructStorage#encoded} form. */
-    public boolean isEncoded() {
-        return size > 0 && (traits & ENCODED) != 0;
-    }
 
-    /** Returns a range with the encoded form of its rows. */
-    public Selection with(StructStorage encoded) {
-        return new Selection(chunks[0].with(new StructStorage.Encoded(encoded, first)), first, size);
-    }
 
-    /** Returns the same rows in their encoded form. */
-    public Selection encoded() {
-        StructStorage[] encoded = new StructStorage[chunks.length];
-        int[] firsts = new int[chunks.length];
-        for (int i = 0; i < chunks.length; i++) {
-            StructStorage.Encoded own = requireNonNull(chunks[i].encoded);
-            encoded[i] = own.rows();
-            firsts[i] = own.first();
-        }
-        if (places == null) {
-            return new Selection(encoded[0], first - firsts[0], size);
-        }
-        long[] shifted = new long[size];
-        for (int i = 0; i < size; i++) {
-            shifted[i] = places[i] - firsts[chunkAt(places[i])];
-        }
-        return new Selection(size, encoded, shifted, 0);
-    }
+
+
+
 
     public Selection select(int[] picks) {
         long[] picked = new long[picks.length];
@@ -161,8 +142,11 @@ public final class Selection {
 
     /** Returns about how much memory some of the rows take. */
     public long bytes(int from, int to) {
-        if (from < to && (isRange() || chunk(from).dense)) {
-            return isRange() ? chunks[0].bytes(first + from, first + to) : (to - from) * chunk(from).bytes(row(from));
+        if (isRange()) {
+            return chunks[0].bytes(first + from, first + to);
+        }
+        if (bytesOfEach >= 0) {
+            return (to - from) * bytesOfEach;
         }
         long bytes = 0;
         for (int i = from; i < to; i++) {

@@ -19,7 +19,15 @@ public sealed interface Storage permits DenseStorage, TextStorage, CodedStorage,
     /** Returns about how much memory a row takes. It depends on the row's value and type alone. */
     long bytes(int row);
 
+    /** Returns what every row takes, or -1 if rows may differ. */
+    default long bytesOfEach() {
+        return -1;
+    }
+
     default long bytes(int from, int to) {
+        if (bytesOfEach() >= 0) {
+            return (to - from) * bytesOfEach();
+        }
         long bytes = 0;
         for (int row = from; row < to; row++) {
             bytes += bytes(row);

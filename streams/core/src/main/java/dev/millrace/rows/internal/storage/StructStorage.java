@@ -15,28 +15,20 @@ import org.jspecify.annotations.Nullable;
 public final class StructStorage implements Storage {
     public final Schema schema;
     public final Storage[] fields;
-    /** Whether all fields are dense, so that every row has the same size. */
-    final boolean dense;
+    
 
     /** Whether no field has a missing value. */
     final boolean complete;
 
     private final int size;
     public final BitSet missing;
-    private final long denseBytes;
+    private final long evenBytes;
     private final Storage[] varying;
 
-    /** What fitted features make of the rows from {@code first} on. It is worked out while they are in the processor's cache. */
-    public record Encoded(StructStorage rows, int first) {}
-
-    public final @Nullable Encoded encoded;
+    
 
     public StructStorage(Schema schema, Storage[] fields, int size, BitSet missing) {
-        this(schema, fields, size, missing, null);
-    }
-
-    private StructStorage(Schema schema, Storage[] fields, int size, BitSet missing, @Nullable Encoded encoded) {
-        this.encoded = encoded;
+        
         this.schema = schema;
         this.fields = fields;
         this.size = size;
@@ -45,15 +37,14 @@ public final class StructStorage implements Storage {
  long bytes = 0; List<Storage> others = new ArrayList<>();
         for (Storage field : fields) {
  anyMissing |= field.hasMissing();
-            if (field instanceof DenseStorage) {
-                bytes += field.bytes(0);
+            if (field.bytesOfEach() >= 0) { bytes += field.bytesOfEach();
             } else {
                 others.add(field);
             }
         }
-        denseBytes = bytes;
+        evenBytes = bytes;
         varying = others.toArray(Storage[]::new);
-        dense = others.isEmpty();
+        
         complete = !anyMissing;
     }
 
@@ -95,7 +86,7 @@ public final class StructStorage implements Storage {
 
     @Override
     public long bytes(int row) {
-        long bytes = denseBytes;
+        long bytes = evenBytes;
         for (Storage field : varying) {
             bytes += field.bytes(row);
         }
@@ -104,16 +95,19 @@ public final class StructStorage implements Storage {
 
     @Override
     public long bytes(int from, int to) {
-        long bytes = denseBytes * (to - from);
+        long bytes = evenBytes * (to - from);
         for (Storage field : varying) {
             bytes += field.bytes(from, to);
         }
         return bytes;
     }
 
-    public StructStorage with(@Nullable Encoded other) {
-        return new StructStorage(schema, fields, size, missing, other);
+    @Override
+    public long bytesOfEach() {
+        return varying.length == 0 ? evenBytes : -1;
     }
+
+
 
     /** Returns this as a table. */
     public Rows rows(Origins origins) {

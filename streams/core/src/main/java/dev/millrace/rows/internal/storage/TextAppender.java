@@ -21,6 +21,13 @@ public final class TextAppender extends Appender {
         offsets = new int[capacity + 1];
     }
 
+    /** Makes room for so many rows in all, if they are like those so far. */
+    public void expect(int rows) {
+        if (size > 0 && rows > size) {
+            makeRoom(rows - size, (int) Math.min(1 << 20, (length + length / 8L) * (rows - size) / size));
+        }
+    }
+
     /** The bytes must be valid UTF-8. */
     public void add(byte[] text, int from, int to) {
         makeRoom(1, to - from);

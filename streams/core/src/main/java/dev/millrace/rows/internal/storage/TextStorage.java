@@ -51,7 +51,7 @@ public record TextStorage(byte[] utf8, int[] offsets, BitSet missing, int longes
     }
 
     @Override
-    public long bytes(int from, int to) {
-        return longest <= LEAST_BYTES ? (long) LEAST_BYTES * (to - from) : Storage.super.bytes(from, to);
+    public long bytesOfEach() {
+        return longest <= LEAST_BYTES ? LEAST_BYTES : -1;
     }
 }

@@ -34,13 +34,12 @@ public final class Timestamps {
 
     /** Returns the type with the coarsest unit that holds the value. */
     public static Timestamp typeOf(Object value) {
-        int nanos = instantOf(value).get(ChronoField.NANO_OF_SECOND);
-        TimeUnit unit = nanos == 0
-                ? TimeUnit.SECONDS
-                : nanos % 1_000_000 == 0
-                        ? TimeUnit.MILLISECONDS
-                        : nanos % 1_000 == 0 ? TimeUnit.MICROSECONDS : TimeUnit.NANOSECONDS;
-        return new Timestamp(unit, zoneOf(value));
+        return new Timestamp(unitFor(instantOf(value).get(ChronoField.NANO_OF_SECOND)), zoneOf(value));
+    }
+
+    /** Returns the coarsest unit that holds this part of a second. */
+    public static TimeUnit unitFor(int nanos) {
+        return nanos == 0 ? TimeUnit.SECONDS : nanos % 1_000_000 == 0 ? TimeUnit.MILLISECONDS : nanos % 1_000 == 0 ? TimeUnit.MICROSECONDS : TimeUnit.NANOSECONDS;
     }
 
     public static long count(Timestamp type, Object value) {
@@ -48,20 +47,23 @@ public final class Timestamps {
             throw BadValue.notA(type, value);
         }
         Instant instant = instantOf(value);
-        long nanosInUnit = type.unit().toNanos(1);
-        if (instant.getNano() % nanosInUnit != 0) {
-            throw BadValue.inexact(value, type);
-        }
-        long unitsInSecond = 1_000_000_000 / nanosInUnit;
-        // Borrowing a second keeps the product in range for the earliest times that fit.
-        long borrowed = instant.getEpochSecond() < 0 ? 1 : 0;
         try {
-            return Math.addExact(
-                    Math.multiplyExact(instant.getEpochSecond() + borrowed, unitsInSecond),
-                    instant.getNano() / nanosInUnit - borrowed * unitsInSecond);
+            return count(type.unit(), instant.getEpochSecond(), instant.getNano());
         } catch (ArithmeticException e) {
             throw BadValue.inexact(value, type);
         }
+    }
+
+    /** Throws {@link ArithmeticException} if no count of the unit is exactly this time. */
+    public static long count(TimeUnit unit, long seconds, int nanos) {
+        int nanosInUnit = (int) unit.toNanos(1);
+        if (nanos % nanosInUnit != 0) {
+            throw new ArithmeticException();
+        }
+        long unitsInSecond = 1_000_000_000 / nanosInUnit;
+        // Borrowing a second keeps the product in range for the earliest times that fit.
+        long borrowed = seconds < 0 ? 1 : 0;
+        return Math.addExact(Math.multiplyExact(seconds + borrowed, unitsInSecond), nanos / nanosInUnit - borrowed * unitsInSecond);
     }
 
     public static Object value(Timestamp type, long count) {

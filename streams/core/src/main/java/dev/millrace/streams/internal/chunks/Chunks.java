@@ -1,5 +1,6 @@
 package dev.millrace.streams.internal.chunks;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.rows.DataException;
@@ -69,6 +70,8 @@ public final class Chunks {
 
     public static <T> Chunk<T> slice(Chunk<T> chunk, int from, int to) {
         Trail sliced = chunk.trail().withWindowLeft(chunk.trail().windowLeft() + chunk.size() - to);
+        Rows encoded = encodedOf(chunk);
+        sliced = chunk.trail().encoded() == null ? sliced : sliced.withEncoded(encoded == null ? null : encoded.subList(from, to));
         if (chunk.values() instanceof Rows rows) {
             return Chunks.<T>ofRows(rows.subList(from, to)).with(sliced);
         }
@@ -94,7 +97,8 @@ public final class Chunks {
         }
         Trail trail = pieces.get(0)
                 .trail()
-                .withWindowLeft(pieces.get(pieces.size() - 1).trail().windowLeft());
+                .withWindowLeft(pieces.get(pieces.size() - 1).trail().windowLeft())
+                .withEncoded(pieces.stream().allMatch(piece -> encodedOf(piece) != null) ? Rows.concat(pieces.stream().map(piece -> requireNonNull(encodedOf(piece))).toList()) : null);
         if (pieces.stream().allMatch(piece -> piece.values() instanceof Rows)) {
             return Chunks.<T>ofRows(Rows.concat(pieces.stream().map(Chunk::rows).toList()))
                     .with(trail);
@@ -109,6 +113,12 @@ public final class Chunks {
         List<T> values = new ArrayList<>(origins.size());
         pieces.forEach(piece -> values.addAll(piece.values()));
         return Chunk.of(values, origins).with(trail);
+    }
+
+    /** See {@link Trail#encoded}. */
+    public static @Nullable Rows encodedOf(Chunk<?> chunk) {
+        Rows encoded = chunk.trail().encoded();
+        return encoded != null && encoded.size() == chunk.size() ? encoded : null;
     }
 
     public static <T> Chunk<T> ofRows(Rows rows) {
@@ -135,6 +145,7 @@ public final class Chunks {
         if (!(element instanceof Chunk<?> chunk) || chunk.isEmpty()) {
             return 0;
         }
+        Rows encoded = encodedOf(chunk);
         int samples = Math.min(SAMPLED_ROWS, chunk.size());
         Weigher weigher = new Weigher();
         long bytes = 0;
@@ -146,6 +157,6 @@ public final class Chunks {
         } catch (RuntimeException e) {
             return bytes; // The stage that needs the row reports it.
         }
-        return bytes / samples * chunk.size();
+        return bytes / samples * chunk.size() + (encoded == null ? 0 : encoded.bytes(0, encoded.size()));
     }
 }

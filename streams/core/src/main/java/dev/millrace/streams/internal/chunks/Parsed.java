@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.RandomAccess;
 import java.util.function.IntFunction;
-import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,22 +51,24 @@ public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
         StructStorage as(Schema settled, Schema declared) {
             Conformed known = latest;
             if (known == null || !known.schema.equals(settled)) {
-                known = new Conformed(settled, columns != null && fits(columns.schema(), settled, declared) ? converted(columns, settled) : null);
-                latest = known;
-            }
-            return known.columns;
+                known = new Conformed(settled, convertedTo(settled, declared)); latest = known; } return known.columns; }
+
+        @Nullable
+        StructStorage convertedTo(Schema settled, Schema declared) {
+            return columns != null && fits(columns, settled, declared) ? converted(columns, settled) : null;
         }
 
-        private static boolean fits(Schema own, Schema settled, Schema declared) {
+        private static boolean fits(Rows columns, Schema settled, Schema declared) {
+ Schema own = columns.schema();
             return own.size() > 0 && own.names().stream().allMatch(name -> settled.has(name)
                     && !ColumnType.contains(settled.type(name), ColumnType.OBJECT::equals)
-                    && (declared.has(name) ? Retyping.keepsMeaning(own.type(name), settled.type(name))
+                    && (declared.has(name) ? Retyping.keepsMeaning(columns.column(name).view().stored(),  settled.type(name))
                             : ColumnType.widen(settled.type(name), own.type(name)).equals(settled.type(name))));
         }
 
         private static @Nullable StructStorage converted(Rows columns, Schema settled) {
             try {
-                return Selection.in(columns.as(settled)).chunk(0).with(Selection.in(columns).chunk(0).encoded);
+                return Selection.in(columns.as(settled)).chunk(0);
             } catch (DataException e) {
                 return null;
             }
@@ -130,18 +131,19 @@ public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
         return partOf(row).bytesInRow;
     }
 
-    /** Replaces the columns by others that have the same values. */
-    public Parsed<T> withColumns(UnaryOperator<Rows> function) {
-        return new Parsed<>(
-                parts.stream().map(part -> part.columns == null ? part : new Part<>(function.apply(part.columns), part.objects, part.bytesInRow)).toList(),
-                places);
+    /** Returns the columns in types that hold them all, whatever collation will choose, or null if there are none. */
+    public @Nullable Rows columns(Origins origins) {
+        return as(parts.stream().map(part -> part.columns == null ? Schema.empty() : part.columns.schema()).reduce(Schema.empty(), Schema::widen), Schema.empty(), origins, false);
     }
 
     /** Returns what collating the objects would give after batches with these types, or null if it takes that to know. */
     public @Nullable Rows as(Schema settled, Schema declared, Origins origins) {
-        StructStorage[] chunks = new StructStorage[parts.size()];
+        return as(settled, declared, origins, true);
+    }
+
+    private @Nullable Rows as(Schema settled, Schema declared, Origins origins, boolean remember) { StructStorage[] chunks = new StructStorage[parts.size()];
         for (int i = 0; i < chunks.length; i++) {
-            StructStorage chunk = parts.get(i).as(settled, declared);
+            StructStorage chunk = remember ? parts.get(i).as(settled, declared) : parts.get(i).convertedTo(settled, declared);
             if (chunk == null) {
                 return null;
             }

@@ -1,6 +1,7 @@
 package dev.millrace.streams.internal.chunks;
 
 import dev.millrace.rows.Origins;
+import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.streams.internal.ledger.Skipped;
 import java.util.ArrayList;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param inputs the origins of the rows that went into a batch function that returned another number of them
  * @param tolerant whether steps collect bad records and go on
  * @param failure ends the stream after this chunk
+ * @param encoded what fitted features make of the rows, if that was worked out ahead. It is void once a row has been taken out
  */
 public record Trail(
         Skipped skipped,
@@ -27,9 +29,10 @@ public record Trail(
         @Nullable Origins inputs,
         boolean tolerant,
         @Nullable RuntimeException failure,
-        @Nullable Place place) {
+        @Nullable Place place,
+ @Nullable Rows encoded) {
     public static final Trail NONE =
-            new Trail(Skipped.NONE, OptionalLong.empty(), 0, List.of(), null, false, null, null);
+            new Trail(Skipped.NONE, OptionalLong.empty(), 0, List.of(), null, false, null, null, null);
 
     /**
      * Where a stored source's chunk lies in its epoch, counting what a resumed run leaves out. A mix goes by it.
@@ -45,7 +48,7 @@ public record Trail(
     }
 
     public Trail withSkipped(Skipped all) {
-        return new Trail(all, heldSince, windowLeft, schemas, inputs, tolerant, failure, place);
+        return new Trail(all, heldSince, windowLeft, schemas, inputs, tolerant, failure, place, encoded);
     }
 
     /** Returns the trail of rows that a stage holds; the stage takes over the skipped origins. */
@@ -57,18 +60,17 @@ public record Trail(
                 schemas,
                 inputs,
                 tolerant,
-                failure,
-                null);
+                failure, null, encoded);
     }
 
     public Trail withWindowLeft(int rows) {
-        return new Trail(skipped, heldSince, rows, schemas, inputs, tolerant, failure, place);
+        return new Trail(skipped, heldSince, rows, schemas, inputs, tolerant, failure, place, encoded);
     }
 
     public Trail withSchema(Schema schema) {
         List<Schema> all = new ArrayList<>(schemas);
         all.add(schema);
-        return new Trail(skipped, heldSince, windowLeft, List.copyOf(all), inputs, tolerant, failure, place);
+        return new Trail(skipped, heldSince, windowLeft, List.copyOf(all), inputs, tolerant, failure, place, encoded);
     }
 
     /** Returns the trail of rows that were computed from these as a whole, and so settle them as a whole. */
@@ -80,12 +82,11 @@ public record Trail(
                 schemas,
                 inputs != null ? inputs : rows,
                 tolerant,
-                failure,
-                place);
+                failure, place, encoded);
     }
 
     public Trail tolerating() {
-        return new Trail(skipped, heldSince, windowLeft, schemas, inputs, true, failure, place);
+        return new Trail(skipped, heldSince, windowLeft, schemas, inputs, true, failure, place, encoded);
     }
 
     /** A failure leaves rows behind, so the cuts that counted on them go too. */
@@ -97,11 +98,14 @@ public record Trail(
                 schemas,
                 inputs,
                 tolerant,
-                cause,
-                place);
+                cause, place, encoded);
     }
 
     public Trail at(Place where) {
-        return new Trail(skipped, heldSince, windowLeft, schemas, inputs, tolerant, failure, where);
+        return new Trail(skipped, heldSince, windowLeft, schemas, inputs, tolerant, failure, where, encoded);
+    }
+
+    public Trail withEncoded(@Nullable Rows rows) {
+        return new Trail(skipped, heldSince, windowLeft, schemas, inputs, tolerant, failure, place, rows);
     }
 }

@@ -22,13 +22,13 @@ import dev.millrace.rows.DataException;
 import dev.millrace.rows.internal.storage.Limits;
 import dev.millrace.streams.SourceException;
 import java.io.IOException;
+import java.lang.reflect.Type;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Reads one JSON value into a Java type, with every setting turned off under which Jackson would change a value. */
-public final class ExactJson<T> {
+final class ExactJson<T> {
     private static final ObjectMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
                             .maxNestingDepth(Limits.MAX_DEPTH)
@@ -49,43 +49,28 @@ public final class ExactJson<T> {
             .addModule(ExactDeserializers.module())
             .build();
 
-    private static final int READS_AFTER_DECLINE = 64;
+
 
     private final ObjectReader reader;
-    private final @Nullable NumericRecords<T> shortcut;
-    /** Keeps input that the shortcut declines from being read twice. A race on it changes only speed. */
-    private int readsUntilShortcut;
 
-    public ExactJson(Class<T> type) {
-        reader = MAPPER.readerFor(type);
-        shortcut = NumericRecords.of(type);
+
+
+    ExactJson(Type type) {
+        reader = MAPPER.readerFor(MAPPER.constructType(type));
     }
+
+    @SuppressWarnings("ByteBufferBackingArray") // The offset is taken into account.
+    T read(ByteBuffer json) {
+        int from = json.arrayOffset() + json.position();
+        return read(json.array(), from, from + json.remaining());
+    }
+
+
+
+
 
     /** Throws a {@link DataException} that names the field, if the bytes are not exactly one value of the type. */
-    public T read(ByteBuffer json) {
-        if (readsUntilShortcut > 0) {
-            readsUntilShortcut--;
-        } else if (shortcut != null) {
-            T value = shortcut.read(json);
-            if (value != null) {
-                return value;
-            }
-            readsUntilShortcut = READS_AFTER_DECLINE;
-        }
-        return read(() -> reader.createParser(json.array(), json.arrayOffset() + json.position(), json.remaining()));
-    }
-
-    /** Like {@link #read(ByteBuffer)}. */
-    public T read(String json) {
-        return read(() -> reader.createParser(json));
-    }
-
-    private interface Input {
-        JsonParser open() throws IOException;
-    }
-
-    private T read(Input input) {
-        try (JsonParser parser = new ExactNumbers(input.open())) {
+ T read(byte[] json, int from, int to) { try (JsonParser parser = new ExactNumbers(reader.createParser(json, from, to - from))) {
 
             T value = reader.readValue(parser);
             if (value == null) {

@@ -128,8 +128,14 @@ public final class OffsetSet {
         int slot = (int) (((offset >>> PAGE_BITS) * 0x9E3779B97F4A7C15L) >>> 58);
         Page page = recent[slot];
         if (page == null || page.first != (offset & -PAGE)) {
-            page = pages.computeIfAbsent(offset & -PAGE, first -> new Page(first, new BitSet()));
-            recent[slot] = page;
+            Page second = recent[slot ^ 1];
+            if (second != null && second.first == (offset & -PAGE)) {
+                page = second;
+            } else {
+                recent[slot ^ 1] = page != null ? page : second;
+                page = pages.computeIfAbsent(offset & -PAGE, first -> new Page(first, new BitSet()));
+                recent[slot] = page;
+            }
         }
         page.bits.set(page.place(offset));
     }

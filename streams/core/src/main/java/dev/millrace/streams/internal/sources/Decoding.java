@@ -22,6 +22,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.LongPredicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,7 +44,11 @@ public final class Decoding<T> implements RowSink<T> {
     private long from;
     private long to;
     private @Nullable LongPredicate isWanted;
-    private long[] offsets = {};
+    
+/** Null while they count up from {@link #from}. */
+private long @Nullable [] offsets;
+
+
     private int count;
     private final NavigableMap<Long, BadRecord> badOfBlock = new TreeMap<>();
 
@@ -67,19 +72,18 @@ public final class Decoding<T> implements RowSink<T> {
         from = first;
         to = end;
         isWanted = wanted;
-        offsets = new long[(int) Math.min(end - first, 4096)];
+        offsets = null;
         count = 0;
         if (block != null) {
             block.decode(this::wants, this);
         }
-        while (count > 0 && offsets[count - 1] >= to) {
+        while (count > 0 && offsetOf(count - 1) >= to) {
             count--;
         }
         bad.addAll(badOfBlock.headMap(to).values());
         badOfBlock.clear();
-        long next = from;
-        for (int row = 0; row <= count; row++) {
-            long offset = row < count ? offsets[row] : to;
+        int inRun = offsets == null ? count : 0;
+ long next = from + inRun; for (int row = inRun; row <= count; row++) { long offset = row < count ? offsetOf(row) : to;
             if (offset < next) {
                 throw new SourceException(
                         "%s%d came out of order or twice from its block".formatted(split.place(), offset));
@@ -90,8 +94,7 @@ public final class Decoding<T> implements RowSink<T> {
             next = offset + 1;
         }
         origins.add(
-                count == to - from
-                        ? Origins.range(split, from, count)
+                offsets == null ? Origins.range(split, from, count)
                         : Origins.of(split, Arrays.copyOf(offsets, count)));
     }
 
@@ -123,7 +126,7 @@ public final class Decoding<T> implements RowSink<T> {
     public void row(long offset, T value) {
         if (wants(offset)) {
             if (singles == null) {
-                singles = new ArrayList<>(offsets.length);
+                singles = new ArrayList<>((int) Math.min(to - from, 4096));
                 parts.add(singles);
             }
             singles.add(value);
@@ -151,6 +154,17 @@ public final class Decoding<T> implements RowSink<T> {
         }
     }
 
+    @Override
+    public void rows(long first, List<T> values) {
+        if (isWanted != null || offsets != null || first != from + count || values.isEmpty() || values.size() > to - first) {
+            RowSink.super.rows(first, values);
+            return;
+        }
+        singles = null;
+        parts.add(values);
+        count += values.size();
+    }
+
     /** A few rows of a table are copied, so that they do not keep all of it alive in a window. */
     private static <T> List<T> pick(List<T> values, int[] rows) {
         if (values instanceof Rows table) {
@@ -161,10 +175,18 @@ public final class Decoding<T> implements RowSink<T> {
     }
 
     private void note(long offset) {
-        if (count == offsets.length) {
-            offsets = Arrays.copyOf(offsets, 2 * count + 1);
+        if (offsets == null && offset != from + count) {
+            offsets = LongStream.range(from, from + count).toArray();
         }
-        offsets[count++] = offset;
+        if (offsets != null) {
+            offsets = count < offsets.length ? offsets : Arrays.copyOf(offsets, 2 * count + 16);
+            offsets[count] = offset;
+        }
+        count++;
+    }
+
+    private long offsetOf(int row) {
+        return offsets == null ? from + row : offsets[row];
     }
 
     @Override

@@ -13,7 +13,6 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.collate.Collator;
-import dev.millrace.rows.internal.storage.Selection;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Step;
@@ -75,24 +74,23 @@ public final class Collating {
                         }));
     }
 
-    /** Like {@link #apply}, for fitted features. Batches whose rows were encoded in their chunks need no worker. */
+    /** Like {@link #apply}, for fitted features. Batches whose rows were encoded ahead need no worker. */
     public static <T> Flow<Chunk<T>, Chunk<Row>, NotUsed> encode(
             Workers workers, String name, Step<T, T> before, Function<Rows, ? extends Map<String, ?>> features, Schema earlier) {
         Collator collator = Collator.standard();
         Function<Chunk<T>, Collated> parallel = task(before, chunk -> {
-            if (!isEncoded(chunk)) {
-                return call(name, batch -> features.apply(batch.rows()), chunk, collator);
+            Rows encoded = Chunks.encodedOf(chunk);
+            Chunk<T> plain = chunk.with(chunk.trail().withEncoded(null));
+            if (encoded == null) {
+                return call(name, batch -> features.apply(batch.rows()), plain, collator);
             }
-            Selection encoded = Selection.in(chunk.rows()).encoded();
-            Rows rows = new Rows(encoded.chunk(0).schema, encoded, chunk.origins());
-            return new Collated(chunk.withValues(rows), rows);
+            Chunk<Row> rows = plain.withValues(encoded);
+            return new Collated(rows, rows.rows());
         });
-        return OrderedParallel.on(workers, name, parallel, Collated::bytes, Collating::isEncoded).via(ofResults(collator, earlier));
+        return OrderedParallel.on(workers, name, parallel, Collated::bytes, chunk -> Chunks.encodedOf(chunk) != null).via(ofResults(collator, earlier));
     }
 
-    private static boolean isEncoded(Chunk<?> batch) {
-        return batch.values() instanceof Rows rows && rows.schema().size() > 0 && Selection.in(rows).isEncoded();
-    }
+
 
     private static Flow<Collated, Chunk<Row>, NotUsed> ofResults(Collator collator, Schema earlier) {
         return ordered(earlier, Collated::rowsOf, (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema)));

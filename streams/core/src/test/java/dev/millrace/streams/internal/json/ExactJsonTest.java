@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.rows.DataException;
+import dev.millrace.streams.RowUse;
 import dev.millrace.streams.SourceException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -25,7 +26,17 @@ class ExactJsonTest {
     record Event(long id, float[] x, Integer count, Byte small, Double big, Instant at) {}
 
     private static Event read(String json) {
-        return new ExactJson<>(Event.class).read(ByteBuffer.wrap(json.getBytes(UTF_8)));
+        return read(Event.class, json);
+    }
+
+    private static <T> T read(Class<T> type, String json) {
+        var decoder = new JsonFormat<>(type).newDecoder(1, RowUse.WHOLE);
+        try {
+            decoder.add(ByteBuffer.wrap(json.getBytes(UTF_8)));
+        } catch (Exception e) {
+            throw (RuntimeException) e;
+        }
+        return decoder.rows().get(0);
     }
 
     @Test
@@ -67,7 +78,7 @@ class ExactJsonTest {
             @ForAll int digits, @ForAll @IntRange(max = 31) int shift, @ForAll @IntRange(max = 9) int scale) {
         String text = BigDecimal.valueOf(digits >> shift, scale).toString();
 
-        assertThat(new ExactJson<>(float[].class).read("[" + text + ", -0.0, NaN, 1e-2]"))
+        assertThat(read(float[].class, "[" + text + ", -0.0, NaN, 1e-2]"))
                 .containsExactly(Float.parseFloat(text), -0f, Float.NaN, 0.01f);
     }
 
@@ -86,15 +97,15 @@ class ExactJsonTest {
                 "{\"span\":5}"
             })
     void rarerTypes_areAsExact(String json) {
-        assertThatThrownBy(() -> new ExactJson<>(Rare.class).read(json)).isInstanceOf(DataException.class);
-        assertThat(new ExactJson<>(Rare.class).read("{\"big\":2.0,\"span\":\"PT5S\"}"))
+        assertThatThrownBy(() -> read(Rare.class, json)).isInstanceOf(DataException.class);
+        assertThat(read(Rare.class, "{\"big\":2.0,\"span\":\"PT5S\"}"))
                 .extracting(Rare::big, Rare::span)
                 .containsExactly(BigInteger.TWO, Duration.ofSeconds(5));
     }
 
     @Test
     void aTypeThatCannotBeRead_isNoFaultOfTheRecord() {
-        assertThatThrownBy(() -> new ExactJson<>(Unreadable.class).read("{\"maybe\":1}"))
+        assertThatThrownBy(() -> read(Unreadable.class, "{\"maybe\":1}"))
                 .isInstanceOf(SourceException.class)
                 .hasMessageContainingAll("Optional", "Unreadable");
     }

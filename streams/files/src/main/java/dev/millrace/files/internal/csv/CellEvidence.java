@@ -6,9 +6,9 @@ import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.Texts;
 import dev.millrace.files.internal.text.DateEvidence;
 import dev.millrace.files.internal.text.NumberText;
+import dev.millrace.internal.Bytes;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.streams.SourceException;
-import java.nio.CharBuffer;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -57,14 +57,14 @@ final class CellEvidence {
 
     /** Adds a cell that is not missing and has no spaces around it. */
     @SuppressWarnings("EnumOrdinal") // This runs for every cell of a file.
-    void add(char[] text, int from, int to, DataFile file, long line) {
+    void add(byte[] text, int from, int to, DataFile file, long line) {
         Sort sort = sortOf(text, from, to);
         if (counts[sort.ordinal()]++ == 0) {
-            examples.put(sort, new Example(file, line, new String(text, from, to - from)));
+            examples.put(sort, new Example(file, line, Bytes.text(text, from, to)));
         }
     }
 
-    private Sort sortOf(char[] text, int from, int to) {
+    private Sort sortOf(byte[] text, int from, int to) {
         boolean point = number.read(text, from, to, '.');
         if (point && (number.leadingZero || number.isHuge())) {
             return Sort.CODE;
@@ -81,7 +81,7 @@ final class CellEvidence {
         boolean comma = number.read(text, from, to, ',') && !number.leadingZero;
         if (comma
                 && !point
-                && ADDRESS.matcher(CharBuffer.wrap(text, from, to - from)).matches()) {
+                && ADDRESS.matcher(Bytes.text(text, from, to)).matches()) {
             return Sort.CODE;
         }
         if (point || comma) {
@@ -90,22 +90,44 @@ final class CellEvidence {
             provesComma |= !point;
             return Sort.NUMBER;
         }
-        return sortOf(new String(text, from, to - from));
+        return sortOfOther(text, from, to);
     }
 
-    private Sort sortOf(String text) {
-        if (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false")) {
+    private Sort sortOfOther(byte[] text, int from, int to) {
+        if (isBoolean(text, from, to)) {
             return Sort.BOOLEAN;
         }
-        if (dates.add(text)) {
+        if (dates.add(text, from, to)) {
             return Sort.DATE;
         }
-        if (text.length() > LONGEST_SUSPECT) {
+        if (to - from > 3 * LONGEST_SUSPECT || isWord(text, from, to)) {
             return Sort.TEXT;
         }
-        return STAND_IN.matcher(text).matches()
-                ? Sort.STAND_IN
-                : DECORATED.matcher(text).matches() ? Sort.DECORATED : Sort.TEXT;
+        String cell = Bytes.text(text, from, to);
+        return cell.length() > LONGEST_SUSPECT ? Sort.TEXT : STAND_IN.matcher(cell).matches() ? Sort.STAND_IN : DECORATED.matcher(cell).matches() ? Sort.DECORATED : Sort.TEXT;
+    }
+
+    static boolean isBoolean(byte[] text, int from, int to) {
+        int first = text[from] | ' ';
+        String word = first == 't' ? "true" : "false";
+        boolean same = to - from == word.length();
+        for (int i = 0; same && i < word.length(); i++) {
+            same = (text[from + i] | ' ') == word.charAt(i);
+        }
+        return same;
+    }
+
+    /** Rules out most text without a pattern: it has a letter, and does not start as a stand-in with letters does. */
+    private static boolean isWord(byte[] text, int from, int to) {
+        if (text[from] == '#' || (to - from <= "missing".length() && "nNmM<\\".indexOf(text[from]) >= 0)) {
+            return false;
+        }
+        for (int at = from; at < to; at++) {
+            if ((text[at] | ' ') >= 'a' && (text[at] | ' ') <= 'z') {
+                return true;
+            }
+        }
+        return false;
     }
 
     void merge(CellEvidence later) {

@@ -1,19 +1,18 @@
 package dev.millrace.files.internal.csv;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import de.siegmar.fastcsv.reader.CsvParseException;
-import de.siegmar.fastcsv.reader.CsvReader;
-import de.siegmar.fastcsv.reader.CsvRecord;
-import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
 import dev.millrace.files.FileSource;
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
 import dev.millrace.files.internal.Texts;
+import dev.millrace.files.internal.text.RowCutter;
 import dev.millrace.files.internal.text.TextInput;
 import dev.millrace.streams.SourceException;
-import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.Reader;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -88,19 +87,13 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
         return requireNonNull(positions.get(name));
     }
 
-    static CsvReader.CsvReaderBuilder reader(char delimiter, char quote, boolean spaced) {
-        return CsvReader.builder()
-                .fieldSeparator(delimiter)
-                .quoteCharacter(quote)
-                .trimWhitespacesAroundQuotes(spaced)
-                .skipEmptyLines(false)
-                .extraFieldStrategy(FieldMismatchStrategy.IGNORE)
-                .missingFieldStrategy(FieldMismatchStrategy.IGNORE)
-                .maxBufferSize(TextInput.MAX_ROW);
+    CsvFields splitter() {
+        return new CsvFields(delimiter, quote, spaced, positions.size());
     }
 
+    /** Returns the first lines, of which the last may be cut off. */
     private static String head(DataFile file, Charset encoding) {
-        try (BufferedReader text = TextInput.open(file, encoding, 0, null)) {
+        try (Reader text = new InputStreamReader(TextInput.open(file, encoding, 0), UTF_8.newDecoder())) {
             StringBuilder head = new StringBuilder();
             char[] buffer = new char[1 << 13];
             long lines = 0;
@@ -111,6 +104,9 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
                 if (head.length() >= HEAD_CHARACTERS || lines > 10 * SAMPLE_RECORDS) {
                     break;
                 }
+            }
+            if (!head.isEmpty() && head.charAt(0) == '\uFEFF') {
+                head.deleteCharAt(0);
             }
             if (head.substring(0, Math.min(2, head.length())).contains("\0")) {
                 throw TextInput.wrongEncoding(file, encoding);
@@ -133,13 +129,17 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
         private static Sample of(
                 String head, char delimiter, char quote, boolean spaced, int skipLines, boolean findTitle) {
             List<CsvRecord> records = new ArrayList<>();
-            try {
-                reader(delimiter, quote, spaced).allowUnclosedQuote(true).ofCsvRecord(head).stream()
-                        .filter(record -> record.getStartingLineNumber() > skipLines)
-                        .limit(SAMPLE_RECORDS)
-                        .forEach(records::add);
-            } catch (CsvParseException e) {
-                LOG.debug("Only {} records parse with the delimiter {}", records.size(), delimiter, e);
+            byte[] text = head.getBytes(UTF_8);
+            CsvFields fields = new CsvFields(delimiter, quote, spaced, Integer.MAX_VALUE);
+            for (int at = 0, line = 1; at < text.length && records.size() < SAMPLE_RECORDS; line += 1 + fields.breaks) {
+                int end = fields.split(text, at, text.length);
+                if (fields.fault == CsvFields.Fault.TEXT_AFTER_QUOTE) {
+                    break;
+                }
+                if (line > skipLines) {
+                    records.add(new CsvRecord(line, fields.strings()));
+                }
+                at = RowCutter.afterBreak(text, end, text.length);
             }
             int header = findTitle ? CsvTitles.headerOf(records) : 0;
             while (header < records.size() && CsvTitles.filled(records.get(header)) == 0) {
@@ -149,11 +149,11 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
         }
 
         List<String> fields() {
-            return records.get(header).getFields();
+            return records.get(header).fields();
         }
 
         long line() {
-            return records.get(header).getStartingLineNumber();
+            return records.get(header).line();
         }
 
         /** Returns how well the rows agree with the header, or 0 if this delimiter makes no table of them. */
@@ -165,14 +165,14 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
                     .filter(record -> CsvTitles.filled(record) > 0)
                     .toList();
             long agreeing = rows.stream()
-                    .filter(record -> record.getFieldCount() == fields().size())
+                    .filter(record -> record.width() == fields().size())
                     .count();
             // A header that is only found by skipping lines needs most rows on its side.
             return header > 0
                             && agreeing
                                     < 0.9
                                             * rows.stream()
-                                                    .filter(row -> row.getStartingLineNumber() >= line())
+                                                    .filter(row -> row.line() >= line())
                                                     .count()
                     ? 0
                     : (double) agreeing / rows.size();

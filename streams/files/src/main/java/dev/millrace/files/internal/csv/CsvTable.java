@@ -8,24 +8,20 @@ import dev.millrace.files.internal.Texts;
 import dev.millrace.files.internal.text.DateEvidence;
 import dev.millrace.files.internal.text.IndexedTable;
 import dev.millrace.files.internal.text.Indexer;
+import dev.millrace.files.internal.text.RowCutter;
+import dev.millrace.files.internal.text.TextBlock;
 import dev.millrace.files.internal.text.TextIndex;
+import dev.millrace.files.internal.text.TextRows;
 import dev.millrace.rows.ColumnType;
-import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.spi.InputFile;
-import dev.millrace.spi.SplitReader;
 import dev.millrace.streams.SourceException;
-import dev.millrace.streams.internal.workers.OrderedTasks;
 import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -70,40 +66,20 @@ public final class CsvTable extends IndexedTable {
         return schema;
     }
 
+
+
+
+
+
+
     @Override
-    protected long countRows(DataFile file, Indexer indexer) {
-        try (CsvTokenizer tokens = fromStart(file, indexer)) {
-            return Stream.generate(tokens::next)
-                    .takeWhile(Objects::nonNull)
-                    .mapToLong(cells -> cells.rows)
-                    .sum();
-        }
+    protected RowCutter cutter(DataFile file, TextIndex.Start first, long endRow, @Nullable Indexer indexer) {
+        return new CsvCutter(file, dialect(file), options.encoding(), first, endRow, indexer);
     }
 
     @Override
-    public SplitReader<Row> open(InputFile input, long from, long to) {
-        DataFile file = (DataFile) input;
-        CsvTokenizer tokens =
-                new CsvTokenizer(file, dialect(file), options.encoding(), startBefore(file, from), to, null);
-        return new SplitReader<>() {
-            @Override
-            public @Nullable CsvBlock next() {
-                CsvCells cells = tokens.next();
-                return cells == null
-                        ? null
-                        : new CsvBlock(file, dialect(file), requireNonNull(columns.get(file)), cells);
-            }
-
-            @Override
-            public void close() {
-                tokens.close();
-            }
-        };
-    }
-
-    private CsvTokenizer fromStart(DataFile file, Indexer indexer) {
-        return new CsvTokenizer(
-                file, dialect(file), options.encoding(), TextIndex.Start.OF_FILE, Long.MAX_VALUE, indexer);
+    protected TextBlock.Decoder decoder(DataFile file, Schema wanted) {
+        return new CsvDecoder(dialect(file), wanted, wanted.names().stream().map(name -> requireNonNull(columns.get(file)).get(schema.positionOf(name))).toList());
     }
 
     private CsvDialect dialect(DataFile file) {
@@ -116,43 +92,40 @@ public final class CsvTable extends IndexedTable {
                 Stream.generate(CellEvidence::new).limit(names.size()).toList();
         Consumer<List<CellEvidence>> merge =
                 block -> IntStream.range(0, all.size()).forEach(i -> all.get(i).merge(block.get(i)));
-        Indexer indexer = new Indexer(file);
-        try (CsvTokenizer tokens = fromStart(file, indexer)) {
-            if (names.stream().allMatch(options.types()::has)) {
-                Optional.ofNullable(tokens.next())
-                        .map(cells -> evidence(file, cells))
-                        .ifPresent(merge);
-                return all;
+        if (!names.stream().allMatch(options.types()::has)) {
+            scan(file, rows -> new Weighed<>(evidence(rows), rows.bytes()), merge);
+            return all;
+        }
+        try (RowCutter cutter = cutter(file, TextIndex.Start.OF_FILE, Long.MAX_VALUE, null)) {
+            TextRows first = cutter.next();
+            if (first != null) {
+                first.checkEncoding();
+                merge.accept(evidence(first));
             }
-            LongAdder rows = new LongAdder();
-            OrderedTasks.map(
-                    tokens::next,
-                    cells -> {
-                        rows.add(cells.rows);
-                        return new Weighed<>(evidence(file, cells), cells.bytes());
-                    },
-                    merge);
-            remember(file, indexer.finish(rows.sum()));
         }
         return all;
     }
 
-    private List<CellEvidence> evidence(DataFile file, CsvCells cells) {
-        List<CellEvidence> evidence = new ArrayList<>();
-        for (String name : names) {
-            CellEvidence column = new CellEvidence();
-            CellReader cell = new CellReader(cells, dialect(file).positionOf(name), options.markersOf(name));
-            boolean text =
-                    options.types().has(name) && options.types().type(name).layout() == null;
-            for (int row = 0; row < cells.rows && !text; row++) {
-                // A row with the wrong number of fields is reported when it is read, and says nothing about types.
-                if (cell.moveTo(row) && (cells.miscounted.isEmpty() || !cells.miscounted.containsKey(row))) {
-                    column.add(cells.text, cell.from, cell.to, file, cells.line(row));
+    private List<CellEvidence> evidence(TextRows rows) {
+        CsvDialect dialect = dialect(rows.file());
+        CsvFields record = dialect.splitter();
+        CellEvidence[] evidence = Stream.generate(CellEvidence::new).limit(names.size()).toArray(CellEvidence[]::new);
+        @Nullable Cell[] cells = new Cell[evidence.length];
+        for (int i = 0; i < cells.length; i++) {
+            String name = names.get(i);
+            boolean isText = options.types().has(name) && options.types().type(name).layout() == null;
+            cells[i] = isText ? null : new Cell(record, dialect.positionOf(name), options.markersOf(name));
+        }
+        for (int row = 0; row < rows.size(); row++) {
+            // A row with the wrong number of fields is reported when it is read, and says nothing about types.
+            for (int i = CsvDecoder.split(rows, row, record) ? 0 : cells.length; i < cells.length; i++) {
+                Cell cell = cells[i];
+                if (cell != null && cell.hasValue()) {
+                    evidence[i].add(record.text, cell.from, cell.to, rows.file(), rows.line(row));
                 }
             }
-            evidence.add(column);
         }
-        return evidence;
+        return List.of(evidence);
     }
 
     private ColumnType infer(int column, Map<DataFile, Evidence> evidence) {

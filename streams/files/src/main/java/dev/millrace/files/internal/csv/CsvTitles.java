@@ -1,6 +1,5 @@
 package dev.millrace.files.internal.csv;
 
-import de.siegmar.fastcsv.reader.CsvRecord;
 import dev.millrace.files.internal.text.Dates;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -22,7 +21,7 @@ final class CsvTitles {
             long filled = filled(record);
             // A header may leave its first name empty, as pandas does for an index.
             long width =
-                    isComment(records, i) ? 0 : filled > 0 && record.getField(0).isBlank() ? filled + 1 : filled;
+                    isComment(records, i) ? 0 : filled > 0 && record.field(0).isBlank() ? filled + 1 : filled;
             if (width > Math.max(1, widestAbove) && (widestAbove <= 1 || isSetOff(records, i))) {
                 start = i;
             }
@@ -33,12 +32,12 @@ final class CsvTitles {
 
     /** Whether the lines above the header could be rows of one column, or the header itself could be a title. */
     static boolean isInDoubt(List<CsvRecord> records, int header) {
-        int width = records.get(header).getFieldCount();
+        int width = records.get(header).width();
         boolean bareTitle = !isSetOff(records, header)
                 && IntStream.range(0, header)
                         .anyMatch(i -> filled(records.get(i)) > 0
                                 && !isComment(records, i)
-                                && records.get(i).getFieldCount() < width);
+                                && records.get(i).width() < width);
         int next = header + 1;
         while (next < records.size() && filled(records.get(next)) == 0) {
             next++;
@@ -51,7 +50,7 @@ final class CsvTitles {
     }
 
     static long filled(CsvRecord record) {
-        return record.getFields().stream().filter(field -> !field.isBlank()).count();
+        return record.fields().stream().filter(field -> !field.isBlank()).count();
     }
 
     /** Whether a cell is a number or a date. */
@@ -64,23 +63,23 @@ final class CsvTitles {
     /** Whether the record is all names, with numbers or dates below them. */
     private static boolean headsValues(List<CsvRecord> records, int at) {
         CsvRecord names = records.get(at);
-        return !hasValue(names.getFields())
+        return !hasValue(names.fields())
                 && records.stream()
                         .skip(at + 1L)
-                        .anyMatch(row -> IntStream.range(0, Math.min(row.getFieldCount(), names.getFieldCount()))
+                        .anyMatch(row -> IntStream.range(0, Math.min(row.width(), names.width()))
                                 .anyMatch(column ->
-                                        !names.getField(column).isBlank() && hasValue(List.of(row.getField(column)))));
+                                        !names.field(column).isBlank() && hasValue(List.of(row.field(column)))));
     }
 
     /** NumPy writes its header as a comment, so one that is as wide as the table must have names below it. */
     private static boolean isComment(List<CsvRecord> records, int at) {
         CsvRecord record = records.get(at);
         int tableWidth =
-                records.get(Math.min(records.size() - 1, MAX_TITLE_RECORDS)).getFieldCount();
-        return record.getField(0).startsWith("#")
+                records.get(Math.min(records.size() - 1, MAX_TITLE_RECORDS)).width();
+        return record.field(0).startsWith("#")
                 && at + 1 < records.size()
-                && (record.getFieldCount() != tableWidth
-                        || (record.getField(0).startsWith("# ") && headsValues(records, at + 1)));
+                && (record.width() != tableWidth
+                        || (record.field(0).startsWith("# ") && headsValues(records, at + 1)));
     }
 
     private static boolean isSetOff(List<CsvRecord> records, int at) {

@@ -3,10 +3,15 @@ package dev.millrace.files.internal.text;
 import dev.millrace.files.DateOrder;
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
+import dev.millrace.internal.Bytes;
+import dev.millrace.internal.IsoTime;
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.internal.storage.Timestamps;
 import dev.millrace.streams.SourceException;
+import java.time.ZoneOffset;
 import java.util.EnumSet;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** What a column's dates say about its type and about the order of day and month. */
@@ -15,6 +20,19 @@ public final class DateEvidence {
     private final Set<DateOrder> provenWithDots = EnumSet.noneOf(DateOrder.class);
     private ColumnType type = ColumnType.NULL;
     private boolean dotted;
+ private final IsoTime iso = new IsoTime();
+
+    /** Like {@link #add(String)}, with no object made for most. */
+    public boolean add(byte[] text, int from, int to) {
+        if (!iso.read(text, from, to)) {
+            return Dates.mayBeDate(text, from, to) && add(Bytes.text(text, from, to));
+        }
+        TimeUnit unit = Timestamps.unitFor(iso.nanos);
+        if (!(type instanceof ColumnType.Timestamp known) || known.unit().compareTo(unit) > 0 || (known.zone() != null) != iso.zoned) {
+            type = ColumnType.widen(type, new ColumnType.Timestamp(unit, iso.zoned ? ZoneOffset.UTC : null));
+        }
+        return true;
+    }
 
     /** Returns whether the text is a date. */
     public boolean add(String text) {

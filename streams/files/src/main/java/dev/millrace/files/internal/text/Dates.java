@@ -53,6 +53,25 @@ public final class Dates {
         return read(text) != null;
     }
 
+    /** Rules out most other text without a pattern: a date starts with up to four digits and a mark, or with a word, and then a number. */
+    static boolean mayBeDate(byte[] text, int from, int to) {
+        if (to - from < SHORTEST || to - from > LONGEST + 2) {
+            return false;
+        }
+        int at = from;
+        while (at < from + 4 && text[at] >= '0' && text[at] <= '9') {
+            at++;
+        }
+        if (at > from) {
+            return text[at] == '-' || text[at] == '/' || text[at] == '.' || text[at] == ' ';
+        }
+        while (at < to - 3 && (text[at] | ' ') >= 'a' && (text[at] | ' ') <= 'z') {
+            at++;
+        }
+        at += text[at] == '.' ? 1 : 0;
+        return text[at] == ' ' && text[at + 1] >= '0' && text[at + 1] <= '9';
+    }
+
     /** Returns null for text that is no date under either order. */
     static @Nullable Readings read(String text) {
         if (text.length() < SHORTEST || text.length() > LONGEST) {

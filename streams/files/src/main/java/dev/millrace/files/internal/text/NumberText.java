@@ -1,20 +1,18 @@
 package dev.millrace.files.internal.text;
 
-import com.fasterxml.jackson.core.io.NumberInput;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.internal.Bytes;
+import dev.millrace.internal.Decimals;
+import dev.millrace.internal.Digits;
 import java.math.BigDecimal;
-import java.math.BigInteger;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Reads a number as people write it, under a given decimal mark. One instance is reused for many cells. */
 public final class NumberText {
-    private static final int EXACT_DIGITS = 18;
-    private static final double[] POWERS_OF_TEN = IntStream.rangeClosed(0, EXACT_DIGITS)
-            .mapToDouble(n -> Math.pow(10, n))
-            .toArray();
     private static final Pattern NOT_FINITE = Pattern.compile("(?i)[-+]?(nan|inf|infinity)");
     private static final Pattern GROUPED_WITH_POINT = grouped(',', '.');
     private static final Pattern GROUPED_WITH_COMMA = grouped('.', ',');
@@ -26,52 +24,62 @@ public final class NumberText {
     /** Whether it has any mark or grouping, so that another decimal mark might read it differently. */
     public boolean marked;
 
-    private boolean negative;
+
+    /** Negative if they do not fit, or the number has an exponent. */
     private long digits;
+
     private int scale;
-    /** Java's spelling of it, when it does not fit {@link #digits} and {@link #scale}. */
-    private @Nullable String spelled;
+ private final Digits run = new Digits();
+
+    // The number as Java spells it.
+    private byte[] spelling = {};
+    private int start;
+    private int end;
 
     private static Pattern grouped(char group, char mark) {
         return Pattern.compile(
                 "[-+]?[1-9]\\d{0,2}([" + group + "'\u2019\u00A0\u202F])\\d{3}(?:\\1\\d{3}){0,99}([" + mark + "]\\d+)?");
     }
 
-    /** Returns whether the text, which has no spaces around it, is a number. */
-    public boolean read(char[] text, int from, int to, char mark) {
-        return readPlain(text, from, to, mark) || readOther(text, from, to, mark);
+    /** Returns whether the UTF-8, which has no spaces around it, is a number. */
+    public boolean read(byte[] text, int from, int to, char mark) {
+        return readPlain(text, from, to, mark) || (mayBeOther(text, from, to) && readOther(Bytes.text(text, from, to), mark));
     }
 
-    private boolean readPlain(char[] text, int from, int to, char mark) {
-        negative = text[from] == '-';
-        int first = negative || text[from] == '+' ? from + 1 : from;
-        int markAt = -1;
-        long value = 0;
-        int at = first;
-        for (; at < to; at++) {
-            int digit = text[at] - '0';
-            if (digit >= 0 && digit <= 9) {
-                value = 10 * value + digit;
-            } else if (text[at] == mark && markAt < 0) {
-                markAt = at;
-            } else {
-                break;
-            }
-        }
+    private boolean readPlain(byte[] text, int from, int to, char mark) {
+        int first = from + Decimals.minusIn(text[from]) + (text[from] == '+' ? 1 : 0);
+        run.value = 0;
+        int at = run.read(text, first, to);
+        int markAt = at < to && text[at] == mark ? at : -1;
+        at = markAt < 0 ? at : run.read(text, at + 1, to);
         marked = markAt >= 0;
         int count = at - first - (marked ? 1 : 0);
         if (count == 0 || (at < to && !isExponent(text, at, to))) {
             return false;
         }
         floating = marked || at < to;
-        leadingZero = text[first] == '0' && (marked ? markAt : at) - first > 1;
-        digits = value;
+        leadingZero = (marked ? markAt : at) - first > 1 && text[first] == '0';
+        digits = at < to || count > Decimals.MOST_DIGITS ? -1 : run.value;
         scale = marked ? at - markAt - 1 : 0;
-        spelled = at < to || count > EXACT_DIGITS ? new String(text, from, to - from).replace(mark, '.') : null;
+        if (marked && mark != '.') {
+            spell(Arrays.copyOfRange(text, from, to), 0, to - from);
+            spelling[markAt - from] = '.';
+        } else {
+            spell(text, from, to);
+        }
         return true;
     }
 
-    private static boolean isExponent(char[] text, int from, int to) {
+    @SuppressWarnings("ReferenceEquality") // Storing a reference costs more than comparing it.
+    private void spell(byte[] text, int from, int to) {
+        if (spelling != text) {
+            spelling = text;
+        }
+        start = from;
+        end = to;
+    }
+
+    private static boolean isExponent(byte[] text, int from, int to) {
         int first = from + 1 < to && (text[from + 1] == '-' || text[from + 1] == '+') ? from + 2 : from + 1;
         boolean valid = (text[from] == 'e' || text[from] == 'E') && first < to && to - first <= 3;
         for (int at = first; valid && at < to; at++) {
@@ -80,14 +88,34 @@ public final class NumberText {
         return valid;
     }
 
-    private boolean readOther(char[] text, int from, int to, char mark) {
-        if ("+-\u2212123456789nNiI".indexOf(text[from]) < 0 || to - from > 400) {
+    /** Rules out ids, times and words without a pattern. Only infinity and NaN have letters, and a second hyphen needs an exponent. */
+    private static boolean mayBeOther(byte[] text, int from, int to) {
+        int last = text[to - 1] | ' ';
+        if (last == 'n' || last == 'f' || last == 'y') {
+            return to - from <= "---infinity".length();
+        }
+        if (text[from] > '9' || to - from > 1200) {
             return false;
         }
-        String written = new String(text, from, to - from).replace('\u2212', '-');
+        boolean isOwnMinus = text[from] < 0;
+        for (int at = from + 1; at < to && !isOwnMinus; at++) {
+            if (text[at] > '9' || text[at] == '-' || text[at] == '/') {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean readOther(String text, char mark) {
+        if ("+-\u2212123456789nNiI".indexOf(text.charAt(0)) < 0 || text.length() > 400) {
+            return false;
+        }
+        String written = text.replace('\u2212', '-');
         if (NOT_FINITE.matcher(written).matches()) {
             boolean nan = written.toLowerCase(Locale.ROOT).endsWith("nan");
-            spelled = nan ? "NaN" : written.startsWith("-") ? "-Infinity" : "Infinity";
+            byte[] name = (nan ? "NaN" : written.startsWith("-") ? "-Infinity" : "Infinity").getBytes(UTF_8);
+            spell(name, 0, name.length);
+            digits = -1;
             floating = true;
             leadingZero = false;
             marked = false;
@@ -95,43 +123,36 @@ public final class NumberText {
         }
         Matcher grouped = (mark == '.' ? GROUPED_WITH_POINT : GROUPED_WITH_COMMA).matcher(written);
         boolean isGrouped = grouped.matches();
-        char[] plain = (isGrouped ? written.replace(grouped.group(1), "") : written).toCharArray();
+        byte[] plain = (isGrouped ? written.replace(grouped.group(1), "") : written).getBytes(UTF_8);
         boolean number = readPlain(plain, 0, plain.length, mark);
         marked |= isGrouped;
         return number;
     }
 
     public boolean isFinite() {
-        return spelled == null || Character.isDigit(spelled.charAt(spelled.length() - 1)) || spelled.endsWith(".");
+        return spelling[end - 1] <= '9';
     }
 
     /** Whether it is written as a whole number that a long cannot hold. */
     public boolean isHuge() {
-        return !floating && spelled != null && new BigInteger(spelled).bitLength() >= Long.SIZE;
+        return !floating && digits < 0 && exact().toBigInteger().bitLength() >= Long.SIZE;
     }
 
     /** Throws {@link ArithmeticException} if it is not exactly a long. */
     public long toLong() {
-        if (spelled == null && scale == 0) {
-            return negative ? -digits : digits;
+        if (digits >= 0 && scale == 0) {
+            return digits * (1 - 2L * Decimals.minusIn(spelling[start]));
         }
         if (!isFinite()) {
             throw new ArithmeticException();
         }
-        return (spelled != null ? new BigDecimal(spelled) : BigDecimal.valueOf(negative ? -digits : digits, scale))
-                .longValueExact();
+        return exact().longValueExact();
     }
 
     /** Throws {@link ArithmeticException} if it is out of range, or a whole number that would change. */
     public double toDouble() {
-        if (spelled == null && digits < 1L << 53) {
-            // Both operands are exact, so the quotient is the nearest double.
-            double value = (double) digits / POWERS_OF_TEN[scale];
-            return negative ? -value : value;
-        }
-        double value = NumberInput.parseDouble(spelling(), true);
-        if ((Double.isInfinite(value) && isFinite())
-                || (!floating && new BigDecimal(value).compareTo(new BigDecimal(spelling())) != 0)) {
+        double value = Decimals.toDouble(digits, scale, spelling, start, end);
+        if (Math.abs(value) >= 0x1p53 && isFinite() && (Double.isInfinite(value) || (!floating && new BigDecimal(value).compareTo(exact()) != 0))) {
             throw new ArithmeticException();
         }
         return value;
@@ -139,18 +160,14 @@ public final class NumberText {
 
     /** Returns the nearest float. Throws {@link ArithmeticException} if it is out of range. */
     public float toFloat() {
-        if (spelled == null && digits < 1 << 24 && scale <= 10) {
-            float value = (float) digits / (float) POWERS_OF_TEN[scale];
-            return negative ? -value : value;
-        }
-        float value = NumberInput.parseFloat(spelling(), true);
+        float value = Decimals.toFloat(digits, scale, spelling, start, end);
         if (Float.isInfinite(value) && isFinite()) {
             throw new ArithmeticException();
         }
         return value;
     }
 
-    private String spelling() {
-        return spelled != null ? spelled : (negative ? "-" : "") + digits + "e-" + scale;
+    private BigDecimal exact() {
+        return new BigDecimal(Bytes.text(spelling, start, end));
     }
 }

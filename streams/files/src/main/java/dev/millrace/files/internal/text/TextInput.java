@@ -1,9 +1,10 @@
 package dev.millrace.files.internal.text;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.streams.SourceException;
 import java.io.BufferedInputStream;
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -13,48 +14,38 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.util.Locale;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
-import org.jspecify.annotations.Nullable;
+import org.apache.commons.io.input.ReaderInputStream;
 
 /** Opens text files, and says what to do when they cannot be read. */
 public final class TextInput {
     /** The most characters in one row of a text file: 2^24. */
     public static final int MAX_ROW = 1 << 24;
 
-    /** A block is cut at whichever it reaches first. */
-    public static final int BLOCK_CHARACTERS = 1 << 17;
 
-    public static final int BLOCK_ROWS = 4096;
 
-    /** Each column of a block costs as much as some twenty numbers, so a block of wide rows may be larger. */
-    private static final int LEAST_ROWS = 64;
 
-    private static final int MOST_CHARACTERS = 1 << 21;
+
+
+
+
 
     private static final int BUFFER = 1 << 16;
 
     private TextInput() {}
 
-    public static BufferedReader open(DataFile file, Charset encoding, long position, @Nullable Indexer indexer)
-            throws IOException {
-        InputStream bytes = Files.newInputStream(file.path());
+    /** Returns the text from a byte on, as UTF-8. If that is the file's own encoding, nothing is checked here. */
+    public static InputStream open(DataFile file, Charset encoding, long position) throws IOException {
+        InputStream stored = Files.newInputStream(file.path());
         try {
-            bytes.skipNBytes(position);
+            stored.skipNBytes(position);
             // The JDK's gzip takes a damaged header of a later member for the end of the file.
-            BufferedReader text = new BufferedReader(new InputStreamReader(
-                    isGzip(file)
-                            ? GzipCompressorInputStream.builder()
-                                    .setInputStream(new BufferedInputStream(bytes, BUFFER))
-                                    .setDecompressConcatenated(true)
-                                    .get()
-                            : indexer != null && Indexer.canSeek(file, encoding) ? indexer.watch(bytes) : bytes,
-                    encoding.newDecoder()));
-            text.mark(1);
-            if (position > 0 || text.read() != '\uFEFF') {
-                text.reset();
-            }
-            return text;
+            InputStream bytes = isGzip(file)
+                    ? GzipCompressorInputStream.builder().setInputStream(new BufferedInputStream(stored, BUFFER)).setDecompressConcatenated(true).get()
+                    : stored;
+            return encoding.equals(UTF_8) ? bytes
+                    : ReaderInputStream.builder().setReader(new InputStreamReader(bytes, encoding.newDecoder())).setCharset(UTF_8).get();
         } catch (IOException e) {
-            bytes.close();
+            stored.close();
             throw e;
         }
     }
@@ -91,7 +82,5 @@ public final class TextInput {
         return file.path().toString().toLowerCase(Locale.ROOT).endsWith(".gz");
     }
 
-    public static boolean fillsBlock(int rows, long characters) {
-        return rows >= BLOCK_ROWS || characters >= (rows >= LEAST_ROWS ? BLOCK_CHARACTERS : MOST_CHARACTERS);
-    }
+
 }

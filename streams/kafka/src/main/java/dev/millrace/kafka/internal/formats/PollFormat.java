@@ -4,11 +4,13 @@ import dev.millrace.kafka.RecordColumn;
 import dev.millrace.rows.WithColumns;
 import dev.millrace.spi.RecordFormat;
 import dev.millrace.streams.RowFunction;
+import dev.millrace.streams.RowUse;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns the records of one poll into rows. */
 @FunctionalInterface
 public interface PollFormat<T> {
-    Decoder<T> decoder(int maxRecords);
+    Decoder<T> decoder(int maxRecords, RowUse use);
 
     /** Collects the rows of one poll. A record that it throws on leaves no trace. */
     interface Decoder<T> {
@@ -25,9 +27,7 @@ public interface PollFormat<T> {
         List<T> rows();
     }
 
-    static <T> PollFormat<T> ofValues(RecordFormat<T> format) {
-        return maxRecords -> new Decoder<>() {
-            private final RecordFormat.Decoder<T> values = format.newDecoder(maxRecords);
+    static <T> PollFormat<T> ofValues(BiFunction<Integer, RowUse, RecordFormat.Decoder<T>> decoders) { return (maxRecords, use) -> new Decoder<>() { private final RecordFormat.Decoder<T> values = decoders.apply(maxRecords, use);
 
             @Override
             public void add(ConsumerRecord<byte[], ByteBuffer> record) throws Exception {
@@ -42,8 +42,7 @@ public interface PollFormat<T> {
         };
     }
 
-    static <T> PollFormat<T> byRecord(RowFunction<ConsumerRecord<byte[], ByteBuffer>, T> decode) {
-        return maxRecords -> new Decoder<>() {
+    static <T> PollFormat<T> byRecord(RowFunction<ConsumerRecord<byte[], ByteBuffer>, T> decode) { return (maxRecords, use) -> new Decoder<>() {
             private final List<T> rows = new ArrayList<>(maxRecords);
 
             @Override
@@ -61,9 +60,7 @@ public interface PollFormat<T> {
     static <T> PollFormat<WithColumns<T>> withColumns(PollFormat<T> values, List<RecordColumn> columns) {
         if (columns.stream().map(column -> column.name()).distinct().count() != columns.size()) {
             throw new IllegalArgumentException("The added columns need distinct names");
-        }
-        return maxRecords -> new Decoder<>() {
-            private final Decoder<T> decoder = values.decoder(maxRecords);
+        } return (maxRecords, use) -> new Decoder<>() { private final Decoder<T> decoder = values.decoder(maxRecords, RowUse.WHOLE);
             private final List<Map<String, @Nullable Object>> added = new ArrayList<>(maxRecords);
 
             @Override

@@ -6,6 +6,7 @@ import dev.millrace.rows.Origins;
 import dev.millrace.spi.Block;
 import dev.millrace.spi.Parser;
 import dev.millrace.streams.Chunk;
+import dev.millrace.streams.RowUse;
 import dev.millrace.streams.internal.ledger.OffsetSet;
 import dev.millrace.streams.internal.ledger.TrackedSplit;
 import dev.millrace.streams.internal.sources.Decoding;
@@ -50,8 +51,8 @@ record Poll(List<Piece> pieces, int[] pieceOf) {
     /** Decodes the records that were not settled when the epoch began: a piece at a time, as they lie in memory. */
     @SuppressWarnings("unchecked") // A bad record is one of those that were given.
     <T> Chunk<T> decode(
-            PollFormat<T> format, Function<TrackedSplit, OffsetSet> needless, boolean tolerant, LongAdder tombstones) {
-        PollFormat.Decoder<T> decoder = format.decoder(pieceOf.length);
+            PollFormat<T> format, RowUse use, Function<TrackedSplit, OffsetSet> needless, boolean tolerant, LongAdder tombstones) {
+        PollFormat.Decoder<T> decoder = format.decoder(pieceOf.length, use);
         // The decoder keeps the rows of the whole poll, so each record stands in for its own.
         Parser<ConsumerRecord<byte[], ByteBuffer>, Object> parser = record -> {
             if (record.value() == null) {

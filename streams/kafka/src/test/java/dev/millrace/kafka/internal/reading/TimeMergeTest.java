@@ -9,6 +9,7 @@ import dev.millrace.kafka.internal.formats.PollFormat;
 import dev.millrace.rows.Origin;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
+import dev.millrace.streams.RowUse;
 import dev.millrace.streams.internal.ledger.OffsetSet;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -52,7 +53,7 @@ class TimeMergeTest {
 
     private static Chunk<Long> times(Poll poll) {
         return poll.decode(
-                PollFormat.byRecord(ConsumerRecord::timestamp), split -> new OffsetSet(), false, new LongAdder());
+                PollFormat.byRecord(ConsumerRecord::timestamp), RowUse.WHOLE, split -> new OffsetSet(), false, new LongAdder());
     }
 
     @Property(tries = 200, seed = "1")

@@ -1,0 +1,100 @@
+package dev.millrace.streams.internal.json;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.streams.internal.records.GrowingColumn;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Reads values of any structure, as maps, lists, strings, numbers and booleans. */
+final class AnyReader implements ValueReader {
+    private final GrowingColumn column;
+    private @Nullable JsonKeys keys;
+    private @Nullable AnyReader items;
+    private int lastSize;
+
+    AnyReader(GrowingColumn column) {
+        this.column = column;
+    }
+
+    /** Takes the keys of objects as {@link JsonKeys} does. */
+    AnyReader(GrowingColumn column, Function<String, @Nullable ValueReader> readers) {
+        this.column = column;
+        keys = new JsonKeys(column, readers);
+    }
+
+    @Override
+    public Object read(JsonCursor in) {
+        return switch (in.peek()) {
+            case '"' -> in.readString();
+            case '{' -> readMap(in);
+            case '[' -> ValueReader.readList(in, items());
+            case 't', 'f' -> in.bool();
+            default -> {
+                in.number();
+                yield in.boxedValue();
+            }
+        };
+    }
+
+    Map<String, @Nullable Object> readMap(JsonCursor in) {
+        Map<String, @Nullable Object> map = new LinkedHashMap<>(Math.min(lastSize, 256) * 4 / 3 + 1);
+        JsonKeys all = keys();
+        for (JsonKeys.Key key = all.first(in); key != null; key = all.next(key, in)) {
+            if (key.reader == null) {
+                in.skipValue();
+                continue;
+            }
+            int before = map.size();
+            map.put(key.name, key.reader.readOrNull(in));
+            if (map.size() == before) {
+                throw JsonKeys.duplicate(key);
+            }
+        }
+        lastSize = map.size();
+        return map;
+    }
+
+    @Override
+    public void add(JsonCursor in, int row) {
+        int first = in.peek();
+        if (first == '"') {
+            in.string();
+            column.addText(row, in.text(), in.textFrom, in.textTo);
+        } else if (first < '[') {
+            addNumber(in, row);
+        } else {
+            addOther(first, in, row);
+        }
+    }
+
+    private void addNumber(JsonCursor in, int row) {
+        in.number();
+        if (in.isWhole) {
+            column.addWhole(row, ColumnType.INT64, in.longValue());
+        } else {
+            column.addFloat(row, ColumnType.FLOAT64, in.doubleValue());
+        }
+    }
+
+    private void addOther(int first, JsonCursor in, int row) {
+        if (first == '{') {
+            keys().add(in, row);
+        } else if (first == '[') {
+            ValueReader.addList(in, row, column, items());
+        } else {
+            column.addWhole(row, ColumnType.BOOL, in.bool() ? 1 : 0);
+        }
+    }
+
+    private JsonKeys keys() {
+        if (keys == null) { keys = new JsonKeys(column, name -> new AnyReader(column.field(name))); }
+        return keys;
+    }
+
+    private AnyReader items() {
+        if (items == null) { items = new AnyReader(column.items()); }
+        return items;
+    }
+}

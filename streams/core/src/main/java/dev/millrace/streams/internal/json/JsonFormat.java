@@ -1,0 +1,63 @@
+package dev.millrace.streams.internal.json;
+
+import dev.millrace.rows.DataException;
+import dev.millrace.spi.RecordFormat;
+import dev.millrace.streams.RowUse;
+import dev.millrace.streams.internal.records.ColumnDecoder;
+import dev.millrace.streams.internal.records.GrowingColumn;
+import dev.millrace.streams.internal.records.Irregular;
+import dev.millrace.streams.internal.records.RecordReader;
+import java.util.Map;
+import java.util.Set;
+
+/** JSON values as one Java type. Maps and plain records can go straight into columns. Jackson binds other types, and says why a value does not fit its record. */
+public final class JsonFormat<T> {
+    private final Class<T> type;
+    private final ExactJson<T> jackson;
+
+    public JsonFormat(Class<T> type) {
+        this.type = type;
+        jackson = new ExactJson<>(type);
+    }
+
+    @SuppressWarnings("unchecked") // T is Map.
+    public RecordFormat.Decoder<T> newDecoder(int maxRecords, RowUse use) {
+        if (type.equals(Map.class)) {
+            Set<String> used = use.columns();
+            return (RecordFormat.Decoder<T>) new ColumnDecoder<>(
+                    table -> new JsonMaps(table, name -> used == null || used.contains(name), name -> Set.of()), maxRecords, use.onlyCollated());
+        }
+        if (OfRecord.suits(type)) {
+            return new ColumnDecoder<>(Records::new, maxRecords, use.onlyCollated() && OfRecord.needsNoObject(type, Set.of()));
+        }
+        return RecordFormat.<T>of(jackson::read).newDecoder(maxRecords);
+    }
+
+    private final class Records implements RecordReader<T> {
+        private final JsonCursor in = new JsonCursor();
+        private final OfRecord records;
+
+        Records(GrowingColumn table) {
+            records = new OfRecord(type, table, Set.of());
+        }
+
+        @Override
+        public void add(byte[] bytes, int from, int to, int row) {
+            in.begin(bytes, from, to);
+            records.add(in, row);
+            in.finish();
+        }
+
+        @Override
+        public T read(byte[] bytes, int from, int to) {
+            try {
+                in.begin(bytes, from, to);
+                Object record = records.read(in);
+                in.finish();
+                return type.cast(record);
+            } catch (Irregular | DataException e) {
+                return jackson.read(bytes, from, to);
+            }
+        }
+    }
+}

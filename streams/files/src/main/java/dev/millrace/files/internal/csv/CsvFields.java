@@ -1,0 +1,200 @@
+package dev.millrace.files.internal.csv;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.files.internal.text.RowCutter;
+import dev.millrace.internal.Bytes;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Splits one record of UTF-8 into fields. One instance is reused for many.
+ *
+ * <p>A quote opens a value only at the start of a field, and inside one it is written twice.
+ */
+final class CsvFields {
+    /** No UTF-8 has this byte. */
+    private static final byte NO_QUOTE = -1;
+
+    private static final byte BARE = 0;
+    private static final byte QUOTED = 1;
+    private static final byte HAS_QUOTES = 2;
+
+    /** What can be wrong with a record. */
+    enum Fault {
+        NONE,
+        UNCLOSED_QUOTE,
+        TEXT_AFTER_QUOTE
+    }
+
+    final byte quote;
+    private final byte[] delimiter;
+    private final boolean spaced;
+    private final int kept;
+
+    // The first so many fields of the record, within the text.
+    byte[] text = {};
+    int[] starts = new int[16];
+    int[] ends = new int[16];
+    private byte[] forms = new byte[16];
+    private byte[] scratch = {};
+    private boolean hasQuotes;
+    private boolean filledBeyond;
+
+    int count;
+    int breaks;
+    Fault fault = Fault.NONE;
+
+    /**
+     * Makes a splitter.
+     *
+     * @param spaced whether a space follows each delimiter, and may surround quotes
+     * @param kept fields beyond so many are only counted
+     */
+    CsvFields(char delimiter, char quote, boolean spaced, int kept) {
+        this.delimiter = String.valueOf(delimiter).getBytes(UTF_8);
+        this.quote = quote == '"' ? (byte) quote : NO_QUOTE;
+        this.spaced = spaced;
+        this.kept = kept;
+    }
+
+    /** Returns where the record ends: at a line break, at {@code to}, or at text after a quote. */
+    @SuppressWarnings("ReferenceEquality") // Storing a reference costs more than comparing it.
+    int split(byte[] bytes, int from, int to) {
+        if (text != bytes) {
+            text = bytes;
+        }
+        if (fault != Fault.NONE) {
+            fault = Fault.NONE;
+        }
+        count = 0;
+        breaks = 0;
+        hasQuotes = false;
+        filledBeyond = false;
+        for (int at = from; ; at += delimiter.length) {
+            int first = spaced ? afterSpaces(at, to) : at;
+            at = first < to && bytes[first] == quote ? quoted(first + 1, to) : bare(at, to);
+            if (at == to || bytes[at] == '\n' || bytes[at] == '\r' || fault != Fault.NONE) {
+                return at;
+            }
+        }
+    }
+
+    private int bare(int from, int to) {
+        int end = RowCutter.breakOr(delimiter[0], text, from, to);
+        while (delimiter.length > 1 && end < to && text[end] == delimiter[0] && !isDelimiter(end, to)) {
+            end = RowCutter.breakOr(delimiter[0], text, end + 1, to);
+        }
+        add(spaced && count > 0 && from < end && text[from] == ' ' ? from + 1 : from, end, BARE);
+        return end;
+    }
+
+    private int quoted(int from, int to) {
+        byte form = QUOTED;
+        int at = RowCutter.breakOr(quote, text, from, to);
+        for (; at < to; at = RowCutter.breakOr(quote, text, at + 1, to)) {
+            if (text[at] != quote) {
+                breaks += text[at] == '\n' && text[at - 1] == '\r' ? 0 : 1;
+            } else if (at + 1 < to && text[at + 1] == quote) {
+                form = HAS_QUOTES;
+                hasQuotes = true;
+                at++;
+            } else {
+                break;
+            }
+        }
+        add(from, at, form);
+        if (at == to) {
+            fault = Fault.UNCLOSED_QUOTE;
+            return to;
+        }
+        int next = spaced ? afterSpaces(at + 1, to) : at + 1;
+        if (next < to && !isDelimiter(next, to) && text[next] != '\n' && text[next] != '\r') {
+            fault = Fault.TEXT_AFTER_QUOTE;
+        }
+        return next;
+    }
+
+    private void add(int from, int to, byte form) {
+        if (count >= kept) {
+            filledBeyond |= form == BARE ? !isBlank(from, to) : from < to;
+        } else {
+            if (count == starts.length) {
+                starts = Arrays.copyOf(starts, 2 * count);
+                ends = Arrays.copyOf(ends, 2 * count);
+                forms = Arrays.copyOf(forms, 2 * count);
+            }
+            starts[count] = from;
+            ends[count] = to;
+            forms[count] = form;
+        }
+        count++;
+    }
+
+    /** Makes each doubled quote a single one, in a copy of the record. */
+    void undouble() {
+        if (!hasQuotes) {
+            return;
+        }
+        int fields = Math.min(count, kept);
+        scratch = scratch.length >= ends[fields - 1] - starts[0] ? scratch : new byte[2 * (ends[fields - 1] - starts[0])];
+        for (int field = 0, length = 0; field < fields; field++) {
+            int at = starts[field];
+            starts[field] = length;
+            while (at < ends[field]) {
+                int end = forms[field] == HAS_QUOTES ? Math.min(ends[field], Bytes.indexOf(text, at, ends[field], quote) + 1) : ends[field];
+                System.arraycopy(text, at, scratch, length, end - at);
+                length += end - at;
+                at = end + 1;
+            }
+            ends[field] = length;
+        }
+        text = scratch;
+        hasQuotes = false;
+    }
+
+    boolean isQuoted(int field) {
+        return forms[field] != BARE;
+    }
+
+    /** Whether the record has the kept number of fields, and after those only blank ones. */
+    boolean isWhole() {
+        return count >= kept && !filledBeyond;
+    }
+
+    boolean isEmpty() {
+        return !filledBeyond && IntStream.range(0, Math.min(count, kept)).allMatch(field -> !isQuoted(field) && isBlank(starts[field], ends[field]));
+    }
+
+    /** Whether a record is seen not to be empty without splitting it. */
+    boolean isPlainlyFilled(byte[] bytes, int from, int to) {
+        int at = from;
+        while (at < to && (bytes[at] == delimiter[0] || bytes[at] == ' ' || bytes[at] == '\t')) {
+            at++;
+        }
+        return at < to && (bytes[at] != quote || at == from) && (delimiter.length == 1 || at == from) && (bytes[at] > ' ' || bytes[at] < 0);
+    }
+
+    List<String> strings() {
+        undouble();
+        return IntStream.range(0, Math.min(count, kept)).mapToObj(field -> Bytes.text(text, starts[field], ends[field])).toList();
+    }
+
+    private boolean isDelimiter(int at, int to) {
+        return text[at] == delimiter[0]
+                && (delimiter.length == 1 || (to - at >= delimiter.length && Arrays.equals(text, at, at + delimiter.length, delimiter, 0, delimiter.length)));
+    }
+
+    private int afterSpaces(int from, int to) {
+        int at = from;
+        while (at < to && (text[at] == ' ' || text[at] == '\t') && text[at] != delimiter[0]) {
+            at++;
+        }
+        return at;
+    }
+
+    private boolean isBlank(int from, int to) {
+        return IntStream.range(from, to).allMatch(at -> text[at] == ' ' || text[at] == '\t');
+    }
+}
