@@ -174,6 +174,16 @@
         <version>18.3.0</version>
       </dependency>
       <dependency>
+        <groupId>ch.randelshofer</groupId>
+        <artifactId>fastdoubleparser</artifactId>
+        <version>2.0.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.ow2.asm</groupId>
+        <artifactId>asm-tree</artifactId>
+        <version>9.11.1</version>
+      </dependency>
+      <dependency>
         <groupId>de.siegmar</groupId>
         <artifactId>fastcsv</artifactId>
         <version>4.4.0</version>

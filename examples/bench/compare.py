@@ -8,8 +8,9 @@ from matplotlib import pyplot
 
 HERE = Path(__file__).parent
 MILLRACE = HERE.parent.parent / "millrace"
-WORKLOADS = ["tensors", "rows", "kafka", "kafka-json", "csv", "parquet", "images"]
-LIMITS = {"memory-copy", "bare-consumer", "split-only", "scan-only", "decode-only"}
+EVERYDAY = ["events-csv", "events-jsonl", "events-parquet", "events-kafka-json", "events-kafka-avro", "tokens", "vectors", "wide"]
+WORKLOADS = [*EVERYDAY, *(f"{name}:untidy" for name in EVERYDAY), "tensors", "rows", "kafka", "kafka-json", "csv", "parquet", "images"]
+LIMITS = {"memory-copy", "bare-consumer", "decode-only"}
 
 
 def measure(*command: object) -> dict[str, list[int]]:
@@ -20,11 +21,12 @@ def measure(*command: object) -> dict[str, list[int]]:
 def peers(workload: str, data: Path) -> dict[str, list[int]]:
     if workload == "rows":
         return {}
-    if not workload.startswith("kafka"):
-        return measure(sys.executable, HERE / "peers.py", workload, data)
+    command = [sys.executable, "-B", HERE / ("everyday_peers.py" if workload in EVERYDAY else "peers.py"), workload]
+    if "kafka" not in workload:
+        return measure(*command, data)
     with subprocess.Popen([MILLRACE, "broker", "--port", "0", "--json"], stdout=subprocess.PIPE) as broker:
         try:
-            return measure(sys.executable, HERE / "peers.py", workload, json.loads(broker.stdout.readline())["bootstrap"])
+            return measure(*command, *[data] * (workload in EVERYDAY), json.loads(broker.stdout.readline())["bootstrap"])
         finally:
             broker.terminate()
 
@@ -44,14 +46,21 @@ def plot(bars: list[tuple[str, float]], file: Path) -> None:
 if __name__ == "__main__":
     folder, bars = Path(sys.argv[1]), []
     print("| Workload | Millrace, rows/s | Beside | Its rows/s | Ratio | Spread |\n| --- | ---: | --- | ---: | ---: | --- |")
-    for workload in sys.argv[2:] or WORKLOADS:
-        rates = measure(MILLRACE, "bench", workload, "--data", folder / "data", "--full", "--json") | peers(workload, folder / "data")
-        for ours in [name for name in rates if name.startswith("millrace")]:
+    for case in sys.argv[2:] or WORKLOADS:
+        workload, _, variant = case.partition(":")
+        data = folder / (variant or ("everyday" if workload in EVERYDAY else "data"))
+        rates = measure(MILLRACE, "bench", workload, "--data", data, "--full", "--json") | peers(workload, data)
+        others = {name: rate for name, rate in rates.items() if not name.startswith("millrace")}
+        fastest_peer = max((name for name in others if name not in LIMITS), key=lambda name: others[name][1])
+        for ours in [name for name in rates if name not in others]:
             low, median, high = rates[ours]
-            title = workload + ours.removeprefix("millrace")
-            for name, (slowest, middle, fastest) in rates.items():
-                if not name.startswith("millrace") and (ours == "millrace" or name not in LIMITS):
-                    print(f"| {title} | {median:,} | {name}{' (limit)' * (name in LIMITS)} | {middle:,} | {median / middle:.2f} "
-                          f"| {low / fastest:.2f} to {high / slowest:.2f} |", flush=True)
-                    bars += [] if name in LIMITS else [(f"{title}: {name}", median / middle)]
-    plot(bars, folder / "ratios.svg")
+            title = workload + ours.removeprefix("millrace") + (f", {variant}" if variant else "")
+            # A row step is compared with the same loader without it.
+            beside = [ours.removesuffix("-mapped")] if ours.endswith("-mapped") else others if ours == "millrace" else [fastest_peer]
+            for name in beside:
+                slowest, middle, fastest = rates[name]
+                print(f"| {title} | {median:,} | {name}{' (limit)' * (name in LIMITS)} | {middle:,} | {median / middle:.2f} "
+                      f"| {low / fastest:.2f} to {high / slowest:.2f} |", flush=True)
+                bars += [(f"{title}: {name}", median / middle)] if name == fastest_peer and not variant else []
+    if bars:
+        plot(bars, folder / "ratios.svg")

@@ -16,6 +16,7 @@ from itertools import chain
 import msgspec
 import numpy as np
 import orjson
+import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
@@ -66,20 +67,33 @@ def shuffled(chunks: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
             yield x.index_select(0, rows), y.index_select(0, rows)
 
 
+def from_polars(table: pl.LazyFrame) -> Iterator[Batch]:
+    for frame in table.collect_batches(chunk_size=16_384):
+        x, y = torch.from_numpy(frame.drop("label").to_numpy(order="c")), torch.from_numpy(frame["label"].to_numpy(writable=True))
+        for rows in torch.randperm(len(x)).split(256):
+            yield x.index_select(0, rows), y.index_select(0, rows)
+
+
 def csv(data: str) -> Peers:
     """1M rows of 32 floats and a label streamed from CSV, shuffled in a window, batches of 256."""
     types = pyarrow.csv.ConvertOptions(column_types={f"f{i}": pa.float32() for i in range(32)})
     blocks = pyarrow.csv.ReadOptions(block_size=4 << 20)
-    return {"pyarrow-torch": lambda: shuffled(pyarrow.csv.open_csv(f"{data}/table.csv", blocks, None, types))}
+    return {
+        "pyarrow-torch": lambda: shuffled(pyarrow.csv.open_csv(f"{data}/table.csv", blocks, None, types)),
+        "polars-torch": lambda: from_polars(pl.scan_csv(f"{data}/table.csv", schema_overrides={f"f{i}": pl.Float32 for i in range(32)})),
+    }
 
 
 def parquet(data: str) -> Peers:
     """The same table streamed from Parquet."""
-    return {"pyarrow-torch": lambda: shuffled(pyarrow.parquet.ParquetFile(f"{data}/table.parquet").iter_batches(16_384))}
+    return {
+        "pyarrow-torch": lambda: shuffled(pyarrow.parquet.ParquetFile(f"{data}/table.parquet").iter_batches(16_384)),
+        "polars-torch": lambda: from_polars(pl.scan_parquet(f"{data}/table.parquet")),
+    }
 
 
-def topic_of(broker: str, values: list[bytes]) -> Callable[[Callable[[list[bytes]], Batch]], Iterator[Batch]]:
-    """Fills a topic of 4 partitions. Returns what reads it with a decoder, shuffled in a window, in batches of 256."""
+def windows_of(broker: str, values: list[bytes], window: int) -> Callable[[], Iterator[list[bytes]]]:
+    """Fills a topic of 4 partitions. Returns what reads it, so many records at a time and with commits."""
     total, topic, config = len(values), f"peer-{uuid.uuid4()}", {"bootstrap.servers": broker}
     admin = AdminClient(config)
     admin.create_topics([NewTopic(topic, 4)])[topic].result()
@@ -88,20 +102,30 @@ def topic_of(broker: str, values: list[bytes]) -> Callable[[Callable[[list[bytes
         producer.produce(topic, value, partition=i % 4)
     producer.flush()
 
-    def consume(decode: Callable[[list[bytes]], Batch]) -> Iterator[Batch]:
+    def consume() -> Iterator[list[bytes]]:
         tuning = {"fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 10, "enable.auto.commit": False}
         consumer, seen = Consumer(config | tuning | {"group.id": topic}), 0
         consumer.assign([TopicPartition(topic, partition, 0) for partition in range(4)])
         while seen < total:
-            messages = consumer.consume(min(10_240, total - seen), 10)
+            messages = consumer.consume(min(window, total - seen), 10)
             if not messages:
                 raise TimeoutError(f"the broker sent nothing for 10 s, after {seen} records")
-            x, y = decode([message.value() for message in messages])
-            for rows in torch.randperm(len(x)).split(256):
-                yield x.index_select(0, rows), y.index_select(0, rows)
+            yield [message.value() for message in messages]
             seen += len(messages)
             consumer.commit(asynchronous=True)
         consumer.close()
+
+    return consume
+
+
+def topic_of(broker: str, values: list[bytes]) -> Callable[[Callable[[list[bytes]], Batch]], Iterator[Batch]]:
+    """Returns what reads a new topic with a decoder, shuffled in a window, in batches of 256."""
+    windows = windows_of(broker, values, 10_240)
+
+    def consume(decode: Callable[[list[bytes]], Batch]) -> Iterator[Batch]:
+        for x, y in map(decode, windows()):
+            for rows in torch.randperm(len(x)).split(256):
+                yield x.index_select(0, rows), y.index_select(0, rows)
 
     return consume
 
@@ -154,8 +178,11 @@ def rate(batches: Callable[[], Iterable[Batch]]) -> float:
     return samples / (time.perf_counter() - start)
 
 
-if __name__ == "__main__":
+def report(peers: Peers) -> None:
     torch.set_num_threads(1)  # small batches run faster without intra-op threads
-    workload = {f.__name__: f for f in (tensors, images, csv, parquet, kafka, kafka_json)}[sys.argv[1].replace("-", "_")]
-    peers = workload(sys.argv[2])
     print(json.dumps({name: sorted([round(rate(p)) for _ in range(6)][1:])[::2] for name, p in peers.items()}))
+
+
+if __name__ == "__main__":
+    workload = {f.__name__: f for f in (tensors, images, csv, parquet, kafka, kafka_json)}[sys.argv[1].replace("-", "_")]
+    report(workload(sys.argv[2]))

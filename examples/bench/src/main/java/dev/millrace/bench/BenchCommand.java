@@ -35,6 +35,14 @@ public final class BenchCommand implements Runnable, Subcommand {
         STEP,
         CSV,
         PARQUET,
+        EVENTS_CSV,
+        EVENTS_JSONL,
+        EVENTS_PARQUET,
+        EVENTS_KAFKA_JSON,
+        EVENTS_KAFKA_AVRO,
+        TOKENS,
+        VECTORS,
+        WIDE,
         IMAGES,
         XGBOOST,
         WORKERS,
@@ -59,7 +67,7 @@ public final class BenchCommand implements Runnable, Subcommand {
             names = "--data",
             paramLabel = "DIR",
             description =
-                    "The folder of table.csv and table.parquet: columns f0 to f31 and label. For fashion, of its four files.")
+                    "The folder of the inputs, as examples/bench/run writes them. For fashion, of its four files.")
     Path data = Path.of(".");
 
     @Option(
@@ -76,7 +84,8 @@ public final class BenchCommand implements Runnable, Subcommand {
 
     @Option(
             names = "--full",
-            description = "Also measure the workload's limit. With --json, give the slowest, median and fastest rates.")
+            description =
+                    "Also measure the workload's limit, or its rate through a row step. With --json, give the slowest, median and fastest rates.")
     boolean full;
 
     @Option(names = "--seconds", paramLabel = "N", description = "How long soak runs. Default: ${DEFAULT-VALUE}.")
@@ -102,6 +111,13 @@ public final class BenchCommand implements Runnable, Subcommand {
             case KAFKA -> report(KafkaBench.run(rows, false, plan));
             case KAFKA_JSON -> report(KafkaBench.run(Math.max(1, rows / 4), true, plan));
             case CSV, PARQUET -> report(FilesBench.run(data.resolve("table." + workload), plan));
+            case EVENTS_CSV, EVENTS_JSONL, EVENTS_PARQUET ->
+                report(EverydayBench.events(data.resolve(workload.toString().replace('-', '.')), plan));
+            case EVENTS_KAFKA_JSON, EVENTS_KAFKA_AVRO ->
+                report(EverydayBench.eventsFromKafka(data, workload == Workload.EVENTS_KAFKA_AVRO, plan));
+            case TOKENS -> report(EverydayBench.tokens(data.resolve("tokens.parquet"), plan));
+            case VECTORS -> report(EverydayBench.vectors(data.resolve("vectors.parquet"), plan));
+            case WIDE -> report(EverydayBench.wide(data.resolve("wide.parquet"), plan));
             case IMAGES -> report(ImagesBench.run(data.resolve("images"), plan));
             case STEP -> show(StepBench.run());
             case XGBOOST -> xgboost();

@@ -2,6 +2,7 @@ package dev.millrace.bench;
 
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDManager;
+import ai.djl.ndarray.types.DataType;
 import dev.millrace.gpu.DeviceBatch;
 import dev.millrace.gpu.DeviceBatches;
 import dev.millrace.loaders.Batch;
@@ -32,7 +33,7 @@ final class Passes {
     }
 
     static long touch(NDArray x, NDArray y) {
-        if (Float.isNaN(x.toByteBuffer(true).getFloat(0))) {
+        if (Float.isNaN(x.toByteBuffer(true).getFloat(0)) && x.getDataType() == DataType.FLOAT32) {
             throw new IllegalStateException("A batch starts with NaN");
         }
         return y.size();

@@ -11,8 +11,8 @@ import java.util.function.LongSupplier;
 
 /** Times contestants in turn, so that a busy moment on the machine costs them all alike. */
 public final class Race {
-    private static final int MAX_WARM_UPS = 20;
-    private static final long LONGEST_WARM_UP_NANOS = 20_000_000_000L;
+    private static final int MAX_WARM_UPS = 200;
+    private static final long LONGEST_WARM_UP_NANOS = 40_000_000_000L;
 
     private final long rows;
     private final int passes;
@@ -64,7 +64,7 @@ public final class Race {
         CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
         long start = System.nanoTime();
         for (int round = 0, quiet = 0;
-                round < MAX_WARM_UPS && quiet < 2 && System.nanoTime() - start < LONGEST_WARM_UP_NANOS;
+                round < MAX_WARM_UPS && quiet < 3 && System.nanoTime() - start < LONGEST_WARM_UP_NANOS;
                 round++) {
             long compiling = compiler.getTotalCompilationTime();
             long nanos = contestants.keySet().stream().mapToLong(this::time).sum();

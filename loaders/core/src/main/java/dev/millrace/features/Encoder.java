@@ -228,7 +228,9 @@ sealed interface Encoder {
         Tensor encode(Rows rows, String name) {
             Coder coder = buckets > 0 ? new Hashing.Into(buckets) : values;
             long first = buckets > 0 ? 1 : 2;
-            return lists ? padded(Keys.of(rows, name, coder), rows, first) : single(Keys.oneEach(rows, name, coder), first);
+            return lists
+                    ? padded(Keys.of(rows, name, coder), rows, first)
+                    : single(Keys.oneEach(rows, name, coder), first);
         }
 
         private static Tensor single(int[] codes, long first) {
@@ -239,7 +241,8 @@ sealed interface Encoder {
             return Tensor.of(shifted);
         }
 
-        private static Tensor padded(Keys keys, Rows rows, long first) { int[] codes = keys.codes();
+        private static Tensor padded(Keys keys, Rows rows, long first) {
+            int[] codes = keys.codes();
             int longest = 1;
             for (int row = 0; row < rows.size(); row++) {
                 int present = 0;

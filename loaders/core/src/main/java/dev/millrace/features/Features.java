@@ -142,7 +142,7 @@ public final class Features {
         int start = 0;
         for (Map.Entry<String, Encoder> column : encoders.entrySet()) {
             Encoder encoder = column.getValue();
-            
+
             if (encoder instanceof Encoder.Codes codes) {
                 encoded.put(column.getKey(), codes.encode(rows, column.getKey()));
             } else if (encoder.width() > 0) {

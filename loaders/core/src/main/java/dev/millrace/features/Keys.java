@@ -77,7 +77,9 @@ record Keys(int @Nullable [] offsets, int[] codes) {
         DenseStorage numbers = (DenseStorage) view.stored();
         int[] codes = new int[numbers.size()];
         for (int i = 0; i < codes.length; i++) {
-            codes[i] = numbers.isMissing(i) ? ColumnView.NONE : coder.code(Elements.getLong(dense.element(), numbers.array(), i));
+            codes[i] = numbers.isMissing(i)
+                    ? ColumnView.NONE
+                    : coder.code(Elements.getLong(dense.element(), numbers.array(), i));
         }
         return codes;
     }

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 record Label(String column, Names classes, Kind kind, double mean, double deviation) {
     private static final String MISSING = "the label is missing; filter such rows out, or skip them as bad records";
 
- enum Kind {
+    enum Kind {
         TEXT,
         WHOLE,
         BOOLEAN
@@ -40,7 +40,11 @@ record Label(String column, Names classes, Kind kind, double mean, double deviat
         for (int row = 0; row < numbers.length; row++) {
             numbers[row] = (float) ((given[row] - mean) / deviation);
             if (Double.isNaN(given[row]) || Math.abs(numbers[row]) > Values.LARGEST) {
-                throw Values.badRow(rows, column, row, Double.isNaN(given[row]) ? MISSING : shown(rows, row) + " is too large to be a label");
+                throw Values.badRow(
+                        rows,
+                        column,
+                        row,
+                        Double.isNaN(given[row]) ? MISSING : shown(rows, row) + " is too large to be a label");
             }
         }
         return numbers;
@@ -51,7 +55,13 @@ record Label(String column, Names classes, Kind kind, double mean, double deviat
         long[] codes = new long[found.length];
         for (int row = 0; row < codes.length; row++) {
             if (found[row] < 0) {
-                throw Values.badRow(rows, column, row, found[row] == ColumnView.NONE ? MISSING : "the label " + shown(rows, row) + " is not one of " + describe());
+                throw Values.badRow(
+                        rows,
+                        column,
+                        row,
+                        found[row] == ColumnView.NONE
+                                ? MISSING
+                                : "the label " + shown(rows, row) + " is not one of " + describe());
             }
             codes[row] = found[row];
         }

@@ -12,17 +12,19 @@ import java.util.stream.IntStream;
 final class Names implements Coder {
     private static final int SMALL_NUMBERS = 256;
 
- private final List<String> list;
+    private final List<String> list;
     private final Map<String, Integer> positions = new HashMap<>();
 
-/** Classes are mostly these, and spelling a number takes longer than the rest of its row. */
-private final int[] ofSmallNumbers;
+    /** Classes are mostly these, and spelling a number takes longer than the rest of its row. */
+    private final int[] ofSmallNumbers;
 
     @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
     Names(List<String> names) {
         list = List.copyOf(names);
         list.forEach(name -> positions.put(name, positions.size()));
- ofSmallNumbers = IntStream.range(0, SMALL_NUMBERS).map(number -> code(Integer.toString(number))).toArray();
+        ofSmallNumbers = IntStream.range(0, SMALL_NUMBERS)
+                .map(number -> code(Integer.toString(number)))
+                .toArray();
     }
 
     @JsonValue

@@ -52,11 +52,15 @@ final class Quantities {
     }
 
     static boolean isNumbers(ColumnType type, int width) {
-        return type instanceof ColumnType.Dense dense ? dense.width() == width : type instanceof ColumnType.Timestamp && width == 1;
+        return type instanceof ColumnType.Dense dense
+                ? dense.width() == width
+                : type instanceof ColumnType.Timestamp && width == 1;
     }
 
     private static double[] flat(DenseStorage stored) {
-        if (stored.array() instanceof double[] own && own.length == stored.size() * stored.width && !stored.hasMissing()) {
+        if (stored.array() instanceof double[] own
+                && own.length == stored.size() * stored.width
+                && !stored.hasMissing()) {
             return own;
         }
         double[] numbers = new double[stored.size() * stored.width];
@@ -64,7 +68,8 @@ final class Quantities {
             long nanosInUnit = time.unit().toNanos(1);
             long inSecond = 1_000_000_000 / nanosInUnit;
             for (int i = 0; i < numbers.length; i++) {
-                numbers[i] = Values.seconds(Math.floorDiv(counts[i], inSecond), Math.floorMod(counts[i], inSecond) * nanosInUnit);
+                numbers[i] = Values.seconds(
+                        Math.floorDiv(counts[i], inSecond), Math.floorMod(counts[i], inSecond) * nanosInUnit);
             }
         } else if (stored.array() instanceof long[] wholes) {
             for (int i = 0; i < numbers.length; i++) {

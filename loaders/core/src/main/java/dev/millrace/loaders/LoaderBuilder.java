@@ -62,7 +62,7 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of the rows after the steps so far
  */
 public final class LoaderBuilder<T> {
-    private static final int DEFAULT_PREFETCH = 32;
+    private static final int DEFAULT_PREFETCH = 128;
     private static final int MAX_PREFETCH = 65_536;
 
     private final InputBuilder input;
@@ -326,7 +326,7 @@ public final class LoaderBuilder<T> {
         return this;
     }
 
-    /** Sets how many finished batches may wait for the trainer, up to 64 MiB of them and within {@link #memory}. The default is 32. */
+    /** Sets how many finished batches may wait for the trainer, up to 64 MiB of them and within {@link #memory}. The default is 128. */
     public LoaderBuilder<T> prefetch(int batches) {
         if (batches < 1 || batches > MAX_PREFETCH) {
             throw new IllegalArgumentException(

@@ -29,7 +29,9 @@ public final class Bytes {
 
     /** Like {@link System#arraycopy}, and faster for the few bytes of an id. It may overwrite 16 bytes of the target from {@code at} on. */
     public static void copy(byte[] source, int from, byte[] target, int at, int length) {
-        if (length <= 2 * Long.BYTES && from <= source.length - 2 * Long.BYTES && at <= target.length - 2 * Long.BYTES) {
+        if (length <= 2 * Long.BYTES
+                && from <= source.length - 2 * Long.BYTES
+                && at <= target.length - 2 * Long.BYTES) {
             WORDS.set(target, at, (long) WORDS.get(source, from));
             WORDS.set(target, at + Long.BYTES, (long) WORDS.get(source, from + Long.BYTES));
         } else {
@@ -40,6 +42,12 @@ public final class Bytes {
     /** Marks the bytes of a word that have this value. Only the {@link #first} mark can be trusted. */
     public static long equal(long word, int value) {
         return below(word ^ (ONES * (value & 0xFF)), 1);
+    }
+
+    /** Like {@link #equal}, with a little more work for marks that can all be trusted. */
+    public static long everyEqual(long word, int value) {
+        long differences = word ^ (ONES * (value & 0xFF));
+        return ~(((differences & ~HIGH_BITS) + ~HIGH_BITS) | differences) & HIGH_BITS;
     }
 
     /** Like {@link #equal}, for the bytes below an ASCII character. */

@@ -12,29 +12,30 @@ public final class Decimals {
     /** So many digits always fit a long. */
     public static final int MOST_DIGITS = 18;
 
-    private static final double[] POWERS_OF_TEN = IntStream.rangeClosed(0, MOST_DIGITS).mapToDouble(n -> Math.pow(10, n)).toArray();
-
-
-
+    private static final double[] POWERS_OF_TEN = IntStream.rangeClosed(0, MOST_DIGITS)
+            .mapToDouble(n -> Math.pow(10, n))
+            .toArray();
 
     private Decimals() {}
 
-
-
-
-
-
-    // In the first case both operands are exact, so the quotient is the nearest value.
+    /** If the type holds both operands exactly, the quotient is the nearest value. */
+    public static double toDouble(long digits, int scale) {
+        return (double) digits / POWERS_OF_TEN[scale];
+    }
 
     public static double toDouble(long digits, int scale, byte[] text, int from, int to) {
         return digits >= 0 && digits < 1L << 53
-                ? (double) digits / POWERS_OF_TEN[scale] * signOf(text[from])
+                ? toDouble(digits, scale) * signOf(text[from])
                 : JavaDoubleParser.parseDouble(text, from, to - from);
+    }
+
+    public static float toFloat(long digits, int scale) {
+        return (float) digits / (float) POWERS_OF_TEN[scale];
     }
 
     public static float toFloat(long digits, int scale, byte[] text, int from, int to) {
         return digits >= 0 && digits < 1 << 24 && scale <= 10
-                ? (float) digits / (float) POWERS_OF_TEN[scale] * signOf(text[from])
+                ? toFloat(digits, scale) * signOf(text[from])
                 : JavaFloatParser.parseFloat(text, from, to - from);
     }
 

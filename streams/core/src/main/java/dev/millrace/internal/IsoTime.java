@@ -11,7 +11,9 @@ import java.time.Year;
 public final class IsoTime {
     private static final int DATE = 10;
     private static final int SECONDS = 19;
-    private static final int[] NANOS_IN_PLACE = {0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000, 100, 10, 1};
+    private static final int[] NANOS_IN_PLACE = {
+        0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000, 100, 10, 1
+    };
 
     /** Since 1970, with a local time taken as UTC. */
     public long seconds;
@@ -28,7 +30,10 @@ public final class IsoTime {
 
     public boolean read(byte[] text, int from, int to) {
         int length = to - from;
-        if ((length != DATE && length < SECONDS) || text[from + 4] != '-' || text[from + 7] != '-' || !readDate(text, from)) {
+        if ((length != DATE && length < SECONDS)
+                || text[from + 4] != '-'
+                || text[from + 7] != '-'
+                || !readDate(text, from)) {
             return false;
         }
         seconds = 86_400 * knownDay;
@@ -90,7 +95,9 @@ public final class IsoTime {
     private static int minutes(byte[] text, int at, int hoursBelow) {
         int hour = pair(text, at);
         int minute = pair(text, at + 3);
-        return (hour | minute) < 0 || text[at + 2] != ':' || hour >= hoursBelow || minute > 59 ? -1 : 60 * hour + minute;
+        return (hour | minute) < 0 || text[at + 2] != ':' || hour >= hoursBelow || minute > 59
+                ? -1
+                : 60 * hour + minute;
     }
 
     private static int pair(byte[] text, int at) {

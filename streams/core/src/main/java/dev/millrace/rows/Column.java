@@ -21,7 +21,6 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -201,7 +200,10 @@ public final class Column implements Sized {
      */
     public void writeTo(ByteBuffer buffer) {
         Dense layout = type instanceof ColumnType.ListOf ? denseType() : type.layout();
-        if (layout == null || (type instanceof ColumnType.ListOf ? !view.areListsOf(layout) : view.selection().isWholeChunk())) {
+        if (layout == null
+                || (type instanceof ColumnType.ListOf
+                        ? !view.areListsOf(layout)
+                        : view.selection().isWholeChunk())) {
             toTensor().writeTo(buffer);
             return;
         }
@@ -221,10 +223,6 @@ public final class Column implements Sized {
         return view;
     }
 
-
-
-
-
     private Storage convert(ColumnType target) {
         try {
             return Retyping.of(view, target);
@@ -232,8 +230,6 @@ public final class Column implements Sized {
             throw e.inField(name).locate(origins);
         }
     }
-
-
 
     private Object flat(ElementType element) {
         Tensor tensor = toTensor();
@@ -269,11 +265,14 @@ public final class Column implements Sized {
             requirePresent();
         }
         int row = first.orElse(-1);
-        return ColumnType.dense(element, row < 0 ? new int[1]
-            : view.source(row) instanceof ListStorage list && list.numbers() != null ? list.shapeOf(view.row(row)) : DenseValues.shapeOf(get(row)));
+        return ColumnType.dense(
+                element,
+                row < 0
+                        ? new int[1]
+                        : view.source(row) instanceof ListStorage list && list.numbers() != null
+                                ? list.shapeOf(view.row(row))
+                                : DenseValues.shapeOf(get(row)));
     }
-
-
 
     private void requirePresent() {
         if (view.isComplete()) {

@@ -92,13 +92,15 @@ public sealed interface ColumnType {
 
         /** Returns the shape of {@code rows} rows stacked. */
         public int[] stacked(int rows) {
-            int[] stacked = filled(new int[shape.size() + 1], shape); stacked[0] = rows;
+            int[] stacked = filled(new int[shape.size() + 1], shape);
+            stacked[0] = rows;
             return stacked;
         }
 
         /** Returns the shape as an array. */
         public int[] dimensions() {
-            return filled(new int[shape.size()], shape); }
+            return filled(new int[shape.size()], shape);
+        }
 
         /** Puts the shape at the end. */
         private static int[] filled(int[] dimensions, List<Integer> shape) {

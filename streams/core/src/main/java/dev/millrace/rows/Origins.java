@@ -60,7 +60,7 @@ public final class Origins extends AbstractList<Origin> implements RandomAccess 
     }
 
     @SuppressWarnings("ReferenceEquality") // A split that was rewound equals the one before.
-public static Origins concat(List<Origins> pieces) {
+    public static Origins concat(List<Origins> pieces) {
         int size = pieces.stream().mapToInt(Origins::size).sum();
         Split only = size == 0 ? null : pieces.get(0).onlySplit();
         boolean isOne = only != null && pieces.stream().allMatch(piece -> piece.onlySplit() == only);
@@ -69,7 +69,9 @@ public static Origins concat(List<Origins> pieces) {
         long[] parts = pieces.stream().allMatch(piece -> piece.parts == null) ? null : new long[size];
         int at = 0;
         for (Origins piece : pieces) {
-            if (!isOne && piece.splits.length == 1) { Arrays.fill(splits, at, at + piece.size, piece.splits[0]); } else if (!isOne) {
+            if (!isOne && piece.splits.length == 1) {
+                Arrays.fill(splits, at, at + piece.size, piece.splits[0]);
+            } else if (!isOne) {
                 System.arraycopy(piece.splits, 0, splits, at, piece.size);
             }
             for (int row = 0; row < piece.size; row++) {
@@ -148,10 +150,10 @@ public static Origins concat(List<Origins> pieces) {
     }
 
     private @Nullable Split onlySplit() {
- return splits.length == 1 ? splits[0] : null;
-}
+        return splits.length == 1 ? splits[0] : null;
+    }
 
-private long packed(int row) {
+    private long packed(int row) {
         return parts == null ? WHOLE : parts[row];
     }
 

@@ -70,7 +70,8 @@ public final class Padding {
         int[] shape = paddedShape(rows, arrays.rank());
         int size = Elements.count(shape);
         Object padded = Elements.allocate(element, size);
-        if (size > 0 && !value.equals(0)) { Elements.set(element, padded, 0, value);
+        if (size > 0 && !value.equals(0)) {
+            Elements.set(element, padded, 0, value);
             for (int filled = 1; filled < size; filled += Math.min(filled, size - filled)) {
                 System.arraycopy(padded, 0, padded, filled, Math.min(filled, size - filled));
             }

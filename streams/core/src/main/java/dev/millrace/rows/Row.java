@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** One row of {@link Rows}, read by column name. Its values are those that {@link Column#get} returns. */
 public final class Row {
     final StructStorage chunk;
- final int row;
+    final int row;
 
     /** The size of the Java value that it stands for, or -1. */
     private final long standsFor;

@@ -45,8 +45,6 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
         this.origins = origins;
     }
 
-
-
     /**
      * Makes a table of columns. Each is a {@link Column}, or a list, array or tensor that gives one row for each leading
      * element. Flat arrays and tensors are not copied, so they must not change afterwards.
@@ -65,7 +63,10 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
      * @hidden
      */
     @Internal
-    public static @Nullable Rows ofViews(Schema schema, List<?> values, Origins origins) { if (values.isEmpty() || !(values.get(0) instanceof Row)) { return null; }
+    public static @Nullable Rows ofViews(Schema schema, List<?> values, Origins origins) {
+        if (values.isEmpty() || !(values.get(0) instanceof Row)) {
+            return null;
+        }
         List<StructStorage> chunks = new ArrayList<>();
         StructStorage last = null;
         long[] places = new long[values.size()];
@@ -200,8 +201,7 @@ public final class Rows extends AbstractList<Row> implements RandomAccess, Sized
         for (int i = 0; i < fields.length; i++) {
             String name = target.names().get(i);
             ColumnType type = target.types().get(i);
-            fields[i] =
-                    schema.has(name) ? column(name).as(type).view().stored() : Appender.allMissing(type, size());
+            fields[i] = schema.has(name) ? column(name).as(type).view().stored() : Appender.allMissing(type, size());
         }
         return new StructStorage(target, fields, size(), new BitSet(0)).rows(origins);
     }

@@ -21,11 +21,12 @@ public record SourceContext(
         boolean tolerant,
         @Nullable Shuffle shuffle,
         boolean wholeSplits,
- RowUse use,
- long memory) {
+        RowUse use,
+        long memory) {
     /** Returns the context of a single process that fails on a bad record. */
     public static SourceContext of(Workers workers) {
-        return new SourceContext(Topology.SINGLE, workers, 256, false, null, false, RowUse.WHOLE, MemoryBudget.defaultBytes());
+        return new SourceContext(
+                Topology.SINGLE, workers, 256, false, null, false, RowUse.WHOLE, MemoryBudget.defaultBytes());
     }
 
     public SourceContext withWholeSplits() {

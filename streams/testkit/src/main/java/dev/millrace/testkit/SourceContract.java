@@ -231,7 +231,10 @@ public final class SourceContract<T> {
                 workers,
                 WINDOW.rows(),
                 true,
-                shuffled ? Shuffle.of(1, 0).withWindow(WINDOW) : null, false, RowUse.WHOLE, MemoryBudget.defaultBytes());
+                shuffled ? Shuffle.of(1, 0).withWindow(WINDOW) : null,
+                false,
+                RowUse.WHOLE,
+                MemoryBudget.defaultBytes());
     }
 
     private List<Chunk<T>> read(Topology topology, boolean shuffled, Ledger ledger) {

@@ -28,7 +28,9 @@ public record HostArray(String name, ElementType element, Shape shape, Consumer<
 
     static Shape shapeOf(int[] dimensions) {
         long[] shape = new long[dimensions.length];
-        for (int axis = 0; axis < shape.length; axis++) { shape[axis] = dimensions[axis]; }
+        for (int axis = 0; axis < shape.length; axis++) {
+            shape[axis] = dimensions[axis];
+        }
         return new Shape(shape);
     }
 

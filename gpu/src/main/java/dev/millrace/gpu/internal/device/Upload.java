@@ -134,10 +134,12 @@ final class Upload {
     }
 
     private static Column cast(Column column, ElementType element) {
- ColumnType.Dense own = column.denseType();
-        
+        ColumnType.Dense own = column.denseType();
+
         boolean writesItself = column.type().layout() != null || column.type() instanceof ColumnType.ListOf;
-        return writesItself && own.element() == element ? column : column.as(new ColumnType.Dense(element, own.shape()));
+        return writesItself && own.element() == element
+                ? column
+                : column.as(new ColumnType.Dense(element, own.shape()));
     }
 
     private Column filled(Column column) {

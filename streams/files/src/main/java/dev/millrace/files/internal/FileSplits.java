@@ -27,21 +27,21 @@ public final class FileSplits implements SplitSource<Row> {
     private final TableFormat.Table table;
     private final FileOptions options;
     private final Schema schema;
-    
-/** The part of the schema that is decoded. */
-private final Schema wanted;
 
-private final List<SplitInfo> splits;
+    /** The part of the schema that is decoded. */
+    private final Schema wanted;
+
+    private final List<SplitInfo> splits;
     private final Map<String, SplitInfo> measured;
 
     public FileSplits(List<DataFile> found, TableFormat.Table table, FileOptions options) {
         files = new LinkedHashMap<>();
- measured = new ConcurrentHashMap<>();
- found.forEach(file -> files.put(file.name(), file));
+        measured = new ConcurrentHashMap<>();
+        found.forEach(file -> files.put(file.name(), file));
         this.table = table;
         this.options = options;
         schema = options.apply(table.schema(), found.get(0));
- wanted = schema;
+        wanted = schema;
         splits = found.stream()
                 .map(file -> table.describe(
                         file,
@@ -67,7 +67,8 @@ private final List<SplitInfo> splits;
         return kept.keySet().retainAll(columns) && !kept.isEmpty() ? new FileSplits(this, Schema.of(kept)) : this;
     }
 
-    @Override public List<SplitInfo> splits() {
+    @Override
+    public List<SplitInfo> splits() {
         return splits;
     }
 

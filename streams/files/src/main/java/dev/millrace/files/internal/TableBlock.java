@@ -40,8 +40,11 @@ public interface TableBlock extends Block<Row> {
         }
         Map<Integer, DataException> bad = new TreeMap<>();
         Rows rows = decode(count == wanted.length ? wanted : Arrays.copyOf(wanted, count), bad);
-        if (rows.size() == wanted.length) { out.rows(first, rows); return; }
- long[] offsets = new long[rows.size()];
+        if (rows.size() == wanted.length) {
+            out.rows(first, rows);
+            return;
+        }
+        long[] offsets = new long[rows.size()];
         for (int i = 0, good = 0; i < count; i++) {
             DataException failure = bad.isEmpty() ? null : bad.get(wanted[i]);
             if (failure == null) {

@@ -67,7 +67,7 @@ public record GroupOperator(
             graph.via(Stages.shuffle(shuffle));
         }
         graph.encodeEarly();
- graph.via(Stages.batch(batchSize, lastBatch, maxWait));
+        graph.via(Stages.batch(batchSize, lastBatch, maxWait));
     }
 
     @Override

@@ -140,7 +140,7 @@ public record StreamedInput(StreamSource<?> source, Placement placement, boolean
                 plan.isTolerant(),
                 shuffle,
                 plan.has(Operator.Trait.SAVED_MEMORY),
- group.buckets() == null ? plan.rowUse() : RowUse.WHOLE,
- plan.tuning().memory())));
+                group.buckets() == null ? plan.rowUse() : RowUse.WHOLE,
+                plan.tuning().memory())));
     }
 }

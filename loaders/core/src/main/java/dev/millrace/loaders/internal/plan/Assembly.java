@@ -62,7 +62,10 @@ public final class Assembly {
     /** Adds the encoding of rows that are about to be cut into batches, if nothing will change them before they are encoded anyway. */
     public void encodeEarly() {
         Features features = plan.features();
-        if (features != null && !features.dependsOnBatch() && plan.batchSteps().isEmpty() && plan.collate().function() == null
+        if (features != null
+                && !features.dependsOnBatch()
+                && plan.batchSteps().isEmpty()
+                && plan.collate().function() == null
                 && plan.collate().collation().declared().size() == 0) {
             fuse("encode", new EarlyEncoding(features));
         }

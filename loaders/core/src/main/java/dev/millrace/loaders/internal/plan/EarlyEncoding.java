@@ -19,11 +19,15 @@ record EarlyEncoding(Features features) implements Step<Object, Object> {
     @Override
     public Chunk<Object> apply(Chunk<Object> chunk) {
         List<?> values = chunk.values();
-        long bytes = chunk.size() * ((long) Float.BYTES * features.width() + (long) Long.BYTES * (features.inputs().size() + 1));
+        long bytes = chunk.size()
+                * ((long) Float.BYTES * features.width()
+                        + (long) Long.BYTES * (features.inputs().size() + 1));
         if (chunk.isEmpty() || bytes > MOST_BYTES) {
             return chunk;
         }
-        Rows rows = values instanceof Parsed<?> parsed ? parsed.columns(chunk.origins()) : values instanceof Rows table ? table : null;
+        Rows rows = values instanceof Parsed<?> parsed
+                ? parsed.columns(chunk.origins())
+                : values instanceof Rows table ? table : null;
         try {
             return rows == null ? chunk : chunk.with(chunk.trail().withEncoded(Rows.of(features.encode(rows))));
         } catch (RuntimeException e) {

@@ -16,7 +16,8 @@ record EncodeOperator(Features features) implements Operator {
     public void addTo(Assembly graph) {
         graph.collate(
                 name(),
-                (name, before, earlier) -> Collating.encode(graph.pools.workers(), name, before, features::encode, earlier));
+                (name, before, earlier) ->
+                        Collating.encode(graph.pools.workers(), name, before, features::encode, earlier));
     }
 
     @Override

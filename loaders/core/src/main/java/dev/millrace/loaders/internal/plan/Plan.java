@@ -25,13 +25,11 @@ public record Plan(
     /** Returns everything that happens between the input and the trainer, in order. */
     public List<Operator> operators() {
         List<Operator> all = new ArrayList<>(remote == null ? onRows() : List.of(new RemoteOperator(remote, onRows())));
-        
+
         all.addAll(input.grouping());
         all.addAll(onBatches());
         return all;
     }
-
-
 
     /** Returns the operators whose results depend on no batch, and so can be made again from origins. */
     public List<Operator> onRows() {
@@ -57,7 +55,10 @@ public record Plan(
             return RowUse.WHOLE;
         }
         // A handler of bad records is given whole rows, and a declared type is checked.
-        if (features == null || !batchSteps.isEmpty() || isTolerant() || collate.collation().closed()) {
+        if (features == null
+                || !batchSteps.isEmpty()
+                || isTolerant()
+                || collate.collation().closed()) {
             return new RowUse(true, null);
         }
         Set<String> used = new HashSet<>(features.columns());

@@ -15,7 +15,11 @@ import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.millrace.internal.Threads;
 import dev.millrace.streams.Stages;
+import java.io.IOException;
+import java.net.URL;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Enumeration;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CancellationException;
@@ -28,6 +32,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.jar.JarFile;
 import org.jspecify.annotations.Nullable;
 import scala.concurrent.duration.FiniteDuration;
 
@@ -58,6 +63,14 @@ final class StreamRuntime implements AutoCloseable {
     /** Samplers and subscribers are users' code, which may block. */
     private static final Attributes OFF_DEFAULT_DISPATCHER = Attributes.apply(ActorAttributes.IODispatcher());
 
+    /** Akka reads the manifest of every jar to compare its own versions. That is most of its start, and once is enough. */
+    private static final ClassLoader WITHOUT_MANIFESTS = new ClassLoader(ActorSystem.class.getClassLoader()) {
+        @Override
+        public Enumeration<URL> getResources(String name) throws IOException {
+            return name.equals(JarFile.MANIFEST_NAME) ? Collections.emptyEnumeration() : super.getResources(name);
+        }
+    };
+
     private final @Nullable ActorSystem owned;
     private final Materializer materializer;
     private final Attributes attributes;
@@ -77,8 +90,11 @@ final class StreamRuntime implements AutoCloseable {
         if (Thread.currentThread().isInterrupted()) {
             throw new CancellationException("Interrupted while opening the loader");
         }
+        long number = NUMBERS.incrementAndGet();
         return ActorSystem.create(
-                "millrace-akka-" + NUMBERS.incrementAndGet(), CONFIG, ActorSystem.class.getClassLoader());
+                "millrace-akka-" + number,
+                CONFIG,
+                number == 1 ? ActorSystem.class.getClassLoader() : WITHOUT_MANIFESTS);
     }
 
     <M> M run(RunnableGraph<M> graph) {

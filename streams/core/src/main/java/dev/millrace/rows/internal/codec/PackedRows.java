@@ -62,7 +62,7 @@ public final class PackedRows {
                 start += bytes;
             }
         }
-        return new StructStorage(layout, columns, rows.size(), new BitSet(0)).rows(
-                Origins.range(Split.INDEXED, 0, rows.size()));
+        return new StructStorage(layout, columns, rows.size(), new BitSet(0))
+                .rows(Origins.range(Split.INDEXED, 0, rows.size()));
     }
 }

@@ -112,7 +112,7 @@ public final class RowCodec {
             fields[schema.positionOf(name)] = ColumnBuilder.convert(
                     rows.stream().map(bytes -> ValueCodec.read(bytes, type)).toArray(), type);
         }
-        return new StructStorage(schema, fields, rows.size(), new BitSet(0)).rows(
-                Origins.range(Split.INDEXED, 0, rows.size()));
+        return new StructStorage(schema, fields, rows.size(), new BitSet(0))
+                .rows(Origins.range(Split.INDEXED, 0, rows.size()));
     }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record ArrayRows(
         ElementType element, int rank, @Nullable ArraySlice[] rows) {
     public static ArrayRows of(ColumnView view) {
- ColumnType type = view.type();
+        ColumnType type = view.type();
         if (UsualNumbers.areNeededFor(type)) {
             return ofObjects(view.values());
         }
@@ -33,7 +33,8 @@ public record ArrayRows(
             rows[i] = view.source(i) instanceof ListStorage list ? list.slice(view.row(i)) : null;
             others[i] = rows[i] == null ? view.source(i).get(view.row(i)) : null;
         }
-        ColumnBuilder.forEachPresent(others, (row, i) -> rows[i] = ArraySlice.of(DenseValues.tensorOf(coded(row, type), element)));
+        ColumnBuilder.forEachPresent(
+                others, (row, i) -> rows[i] = ArraySlice.of(DenseValues.tensorOf(coded(row, type), element)));
         return new ArrayRows(element, Math.max(1, rankOf(type)), rows);
     }
 

@@ -187,7 +187,7 @@ public final class Collator {
                             "\"" + entry.getKey() + "\" has " + entry.getValue().size())
                     .collect(Collectors.joining(", ", "Columns must have the same number of rows, but ", "")));
         }
-        return StructStorage.of(vectors, size, new BitSet(0)).rows( Origins.range(Split.INDEXED, 0, size));
+        return StructStorage.of(vectors, size, new BitSet(0)).rows(Origins.range(Split.INDEXED, 0, size));
     }
 
     private Storage column(String name, @Nullable Object values) {
@@ -219,7 +219,7 @@ public final class Collator {
                     ? structs.build(Target.exactly(new ColumnType.Struct(pinned)), Schema.empty())
                     : structs.build(Target.atLeast(Kind.ANY_STRUCT), pinned);
             return table instanceof StructStorage struct
-                    ? struct.rows( origins)
+                    ? struct.rows(origins)
                     : collate(Arrays.asList(asValueColumn(rows)), origins, pinned, closed);
         } catch (BadValue e) {
             throw e.locate(origins);

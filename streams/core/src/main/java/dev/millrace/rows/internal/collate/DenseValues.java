@@ -66,7 +66,8 @@ public final class DenseValues {
             int next = source.missing.nextSetBit(row);
             try {
                 for (int end = next < 0 ? source.size() : next; row < end; row++) {
-                    Elements.copy(from, source.array(), row * width, type.element(), vector.array(), row * width, width);
+                    Elements.copy(
+                            from, source.array(), row * width, type.element(), vector.array(), row * width, width);
                 }
             } catch (BadValue e) {
                 throw e.atRow(row);

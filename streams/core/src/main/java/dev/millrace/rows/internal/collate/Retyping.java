@@ -54,13 +54,21 @@ public final class Retyping {
             DenseStorage stacked = view.areListsOf(own) ? new Gather(own, view).copy(own) : null;
             return stacked == null || own.equals(dense) ? stacked : DenseValues.convert(stacked, dense);
         }
-        if (type instanceof Struct own && target instanceof Struct wider && own.fields().names().stream().allMatch(wider.fields()::has)) {
+        if (type instanceof Struct own
+                && target instanceof Struct wider
+                && own.fields().names().stream().allMatch(wider.fields()::has)) {
             StructStorage struct = (StructStorage) view.stored();
             Schema schema = wider.fields();
             Storage[] fields = new Storage[schema.size()];
-            Arrays.setAll(fields, i -> struct.schema.has(schema.names().get(i))
-                    ? inner(struct.fields[struct.schema.positionOf(schema.names().get(i))], schema.types().get(i))
-                    : Appender.allMissing(schema.types().get(i), struct.size()));
+            Arrays.setAll(
+                    fields,
+                    i -> struct.schema.has(schema.names().get(i))
+                            ? inner(
+                                    struct.fields[
+                                            struct.schema.positionOf(
+                                                    schema.names().get(i))],
+                                    schema.types().get(i))
+                            : Appender.allMissing(schema.types().get(i), struct.size()));
             return new StructStorage(schema, fields, struct.size(), struct.missing);
         }
         return null;
@@ -72,13 +80,19 @@ public final class Retyping {
             return values;
         }
         ColumnView view = ColumnView.of(values);
-        return values.type().layout() == null || values.type() instanceof Dense ? of(view, target) : ColumnBuilder.convert(view.values(), target);
+        return values.type().layout() == null || values.type() instanceof Dense
+                ? of(view, target)
+                : ColumnBuilder.convert(view.values(), target);
     }
 
     /** Whether decoded columns convert to a declared type as the Java values would that they stand for. */
     public static boolean keepsMeaning(Storage values, ColumnType target) {
         if (values instanceof StructStorage struct && target instanceof Struct wanted) {
-            return IntStream.range(0, struct.fields.length).allMatch(i -> keepsMeaning(struct.fields[i], Widening.typeIn(wanted.fields(), struct.schema.names().get(i))));
+            return IntStream.range(0, struct.fields.length)
+                    .allMatch(i -> keepsMeaning(
+                            struct.fields[i],
+                            Widening.typeIn(
+                                    wanted.fields(), struct.schema.names().get(i))));
         }
         if (values instanceof ListStorage list) {
             return keepsMeaning(list.items(), target instanceof ListOf wanted ? wanted.item() : target);
@@ -86,7 +100,10 @@ public final class Retyping {
         ElementType element = DenseValues.elementOf(target);
         if (values instanceof DenseStorage dense && element != null) {
             // A large whole number may have been written as one, and then float32 must hold it exactly.
-            return dense.type() instanceof Dense && !(element == ElementType.FLOAT32 && dense.array() instanceof double[] numbers && Arrays.stream(numbers).anyMatch(number -> Math.abs(number) > 1 << 24));
+            return dense.type() instanceof Dense
+                    && !(element == ElementType.FLOAT32
+                            && dense.array() instanceof double[] numbers
+                            && Arrays.stream(numbers).anyMatch(number -> Math.abs(number) > 1 << 24));
         }
         return values.type().equals(ColumnType.NULL) || !ColumnType.contains(target, ColumnType.OBJECT::equals);
     }

@@ -11,7 +11,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Builds a storage from runs of rows of others of its type, making no object for a value. */
-public abstract sealed class Appender permits TextAppender, Appender.OfNumbers, Appender.OfLists, Appender.OfStructs, Appender.OfObjects {
+public abstract sealed class Appender
+        permits TextAppender, Appender.OfNumbers, Appender.OfLists, Appender.OfStructs, Appender.OfObjects {
     final BitSet missing = new BitSet(0);
     int size;
 
@@ -164,7 +165,8 @@ public abstract sealed class Appender permits TextAppender, Appender.OfNumbers, 
 
         @Override
         public Storage finish() {
-            return new StructStorage(schema, Stream.of(fields).map(Appender::finish).toArray(Storage[]::new), size, missing);
+            return new StructStorage(
+                    schema, Stream.of(fields).map(Appender::finish).toArray(Storage[]::new), size, missing);
         }
     }
 

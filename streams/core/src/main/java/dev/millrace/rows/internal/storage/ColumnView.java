@@ -1,6 +1,7 @@
 package dev.millrace.rows.internal.storage;
 
 import dev.millrace.rows.ColumnType;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +12,8 @@ public record ColumnView(ColumnType type, Selection selection, int field) {
     public static final int NONE = Integer.MIN_VALUE;
 
     public static ColumnView of(Storage whole) {
-        return new ColumnView(whole.type(), new Selection(StructStorage.of(Map.of("", whole), whole.size(), new BitSet(0))), 0);
+        return new ColumnView(
+                whole.type(), new Selection(StructStorage.of(Map.of("", whole), whole.size(), new BitSet(0))), 0);
     }
 
     public int size() {
@@ -78,26 +80,54 @@ public record ColumnView(ColumnType type, Selection selection, int field) {
 
     /** Returns the number of each string, or {@link #NONE}. Those of a dictionary are coded once. */
     public int[] coded(TextCoder coder) {
-        Storage[] sources = new Storage[selection.chunks.length];
-        int[][] ofDictionaries = new int[sources.length][];
-        for (int chunk = 0; chunk < sources.length; chunk++) {
-            sources[chunk] = selection.chunks[chunk].fields[field];
-            ofDictionaries[chunk] = sources[chunk] instanceof CodedStorage coded ? coded.dictionary().codedBy(coder) : new int[0];
+        long[] places = selection.places;
+        if (places == null) {
+            return size() == 0 ? new int[0] : coded(source(0), row(0), size(), coder);
         }
-        int[] numbers = new int[size()];
-        for (int i = 0; i < numbers.length; i++) {
-            int chunk = selection.places == null ? 0 : Selection.chunkAt(selection.places[i]);
-            int row = row(i);
-            if (sources[chunk] instanceof TextStorage text) {
-                numbers[i] = text.isMissing(row) ? NONE : coder.code(text.utf8(), text.offsets()[row], text.offsets()[row + 1]);
-            } else if (sources[chunk] instanceof CodedStorage coded) {
-                numbers[i] = coded.isMissing(row) ? NONE : ofDictionaries[chunk][coded.codes()[row]];
-            } else {
-                numbers[i] = sources[chunk].isMissing(row) ? NONE : coder.code((String) sources[chunk].value(row));
-            }
+        // A shuffle window has nearly all rows of a stretch of each chunk. Going through those in order is several
+        // times as fast.
+        Selection.Stretches stretches = selection.stretches();
+        int[] numbers = new int[places.length];
+        if (stretches.rows() > 2L * places.length) {
+            Arrays.setAll(numbers, i -> coded(source(i), row(i), 1, coder)[0]);
+            return numbers;
+        }
+        int[] firsts = stretches.firsts();
+        int[][] ofChunks = new int[firsts.length][];
+        Arrays.setAll(
+                ofChunks,
+                chunk -> coded(
+                        selection.chunks[chunk].fields[field],
+                        firsts[chunk],
+                        stretches.counts()[chunk],
+                        coder));
+        for (int i = 0; i < places.length; i++) {
+            int chunk = Selection.chunkAt(places[i]);
+            numbers[i] = ofChunks[chunk][(int) places[i] - firsts[chunk]];
         }
         return numbers;
     }
 
-
+    private static int[] coded(Storage source, int first, int count, TextCoder coder) {
+        int[] numbers = new int[count];
+        if (source instanceof TextStorage text) {
+            int[] offsets = text.offsets();
+            for (int i = 0, row = first; i < count; i++, row++) {
+                numbers[i] = offsets[row] == offsets[row + 1] && text.isMissing(row)
+                        ? NONE
+                        : coder.code(text.utf8(), offsets[row], offsets[row + 1]);
+            }
+        } else if (source instanceof CodedStorage coded) {
+            int[] ofDictionary = coded.dictionary().codedBy(coder);
+            int[] codes = coded.codes();
+            for (int i = 0; i < count; i++) {
+                numbers[i] = codes[first + i] == CodedStorage.MISSING ? NONE : ofDictionary[codes[first + i]];
+            }
+        } else {
+            for (int i = 0; i < count; i++) {
+                numbers[i] = source.isMissing(first + i) ? NONE : coder.code((String) source.value(first + i));
+            }
+        }
+        return numbers;
+    }
 }

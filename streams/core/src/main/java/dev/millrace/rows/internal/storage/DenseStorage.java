@@ -103,6 +103,4 @@ public final class DenseStorage implements Storage {
     public long bytesOfEach() {
         return bytes(0);
     }
-
-
 }

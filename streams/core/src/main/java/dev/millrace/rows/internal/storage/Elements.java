@@ -190,7 +190,7 @@ public final class Elements {
 
     /** Puts the elements at the first so many indices into another array. */
     public static void pick(Object array, int[] indices, int count, Object picked, int at) {
-if (array instanceof float[] from && picked instanceof float[] to) {
+        if (array instanceof float[] from && picked instanceof float[] to) {
             for (int i = 0; i < count; i++) {
                 to[at + i] = from[indices[i]];
             }

@@ -45,7 +45,8 @@ public final class Gather {
                 && source(0).onlyRow() != null
                 && IntStream.range(0, selection.size).allMatch(i -> source(i).onlyRow() != null)) {
             ByteBuffer rest = buffer.slice().order(buffer.order());
-            IntStream.range(0, selection.size).forEach(i -> requireNonNull(source(i).onlyRow()).writeTo(rest));
+            IntStream.range(0, selection.size)
+                    .forEach(i -> requireNonNull(source(i).onlyRow()).writeTo(rest));
         } else {
             into(Buffers.output(type, buffer));
         }
@@ -77,7 +78,7 @@ public final class Gather {
         }
         Object block = isNarrow() ? Elements.allocate(type, (long) Math.min(BLOCK, selection.size) * width) : null;
         Object[] arrays = block == null ? new Object[0] : arrays();
-for (int first = 0; first < selection.size; first += BLOCK) {
+        for (int first = 0; first < selection.size; first += BLOCK) {
             int count = Math.min(BLOCK, selection.size - first);
             if (block != null) {
                 narrowRows(arrays, first, count, block);
@@ -90,7 +91,8 @@ for (int first = 0; first < selection.size; first += BLOCK) {
 
     /** Returns the array of each chunk. */
     private Object[] arrays() {
-        Object[] arrays = (Object[]) Array.newInstance(Elements.primitiveOf(type).arrayType(), selection.chunks.length);
+        Object[] arrays =
+                (Object[]) Array.newInstance(Elements.primitiveOf(type).arrayType(), selection.chunks.length);
         for (int i = 0; i < arrays.length; i++) {
             arrays[i] = ((DenseStorage) selection.chunks[i].fields[view.field()]).array();
         }
@@ -119,7 +121,8 @@ for (int first = 0; first < selection.size; first += BLOCK) {
             }
         } else {
             for (int i = 0; i < count; i++) {
-                System.arraycopy(arrays[chunkAt(places[first + i])], (int) places[first + i] * width, block, i * width, width);
+                System.arraycopy(
+                        arrays[chunkAt(places[first + i])], (int) places[first + i] * width, block, i * width, width);
             }
         }
     }
@@ -150,7 +153,8 @@ for (int first = 0; first < selection.size; first += BLOCK) {
         for (int i = 0; i < starts.length; i++) {
             float[] row = (float[]) arrays[i];
             int at = starts[i];
-            bits += Float.floatToRawIntBits(row[at] + row[at + second] + row[at + third] + row[at + fourth] + row[at + fifth]);
+            bits += Float.floatToRawIntBits(
+                    row[at] + row[at + second] + row[at + third] + row[at + fourth] + row[at + fifth]);
         }
         if (bits == 1) {
             Thread.onSpinWait(); // Harmless, and it keeps the compiler from dropping the loads.
@@ -158,7 +162,9 @@ for (int first = 0; first < selection.size; first += BLOCK) {
     }
 
     private int startOf(int i) {
-        return shapeOfLists == null ? selection.row(i) * width : ((ListStorage) view.source(i)).startOf(selection.row(i), shapeOfLists);
+        return shapeOfLists == null
+                ? selection.row(i) * width
+                : ((ListStorage) view.source(i)).startOf(selection.row(i), shapeOfLists);
     }
 
     private DenseStorage source(int i) {

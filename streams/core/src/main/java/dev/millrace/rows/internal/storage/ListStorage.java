@@ -49,14 +49,19 @@ public record ListStorage(int[] offsets, Storage items, BitSet missing) implemen
     public @Nullable DenseStorage numbers() {
         return items instanceof ListStorage inner
                 ? inner.numbers()
-                : items instanceof DenseStorage dense && dense.type() instanceof ColumnType.Dense && dense.layout.shape().isEmpty() ? dense : null;
+                : items instanceof DenseStorage dense
+                                && dense.type() instanceof ColumnType.Dense
+                                && dense.layout.shape().isEmpty()
+                        ? dense
+                        : null;
     }
 
     /** Returns the shape that the first item at each level of a row suggests. */
     public int[] shapeOf(int row) {
         int length = offsets[row + 1] - offsets[row];
         return length > 0 && items instanceof ListStorage inner
-                ? IntStream.concat(IntStream.of(length), Arrays.stream(inner.shapeOf(offsets[row]))).toArray()
+                ? IntStream.concat(IntStream.of(length), Arrays.stream(inner.shapeOf(offsets[row])))
+                        .toArray()
                 : new int[] {length};
     }
 

@@ -1,5 +1,7 @@
 package dev.millrace.rows.internal.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.rows.Rows;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -11,15 +13,12 @@ import org.jspecify.annotations.Nullable;
 /** Rows picked from chunks that share a schema. It copies no values, and retains no more chunks than it has rows, or else one. */
 public final class Selection {
 
-
-
     public final int size;
 
     private final boolean complete;
 
-/** See {@link Storage#bytesOfEach}. */
-private final long bytesOfEach;
-
+    /** See {@link Storage#bytesOfEach}. */
+    private final long bytesOfEach;
 
     final StructStorage[] chunks;
 
@@ -27,6 +26,11 @@ private final long bytesOfEach;
     final long @Nullable [] places;
 
     private final int first;
+
+    private @Nullable Stretches stretches;
+
+    /** For each chunk, the shortest stretch of rows that has all those that are picked from it. */
+    record Stretches(int[] firsts, int[] counts, long rows) {}
 
     public Selection(StructStorage chunk) {
         this(chunk, 0, chunk.size());
@@ -42,13 +46,13 @@ private final long bytesOfEach;
         this.chunks = chunks;
         this.places = places;
         boolean all = true;
- long each = chunks.length == 0 ? 0 : chunks[0].bytesOfEach();
+        long each = chunks.length == 0 ? 0 : chunks[0].bytesOfEach();
         for (StructStorage chunk : chunks) {
             all &= chunk.complete;
- each = chunk.bytesOfEach() == each ? each : -1;
+            each = chunk.bytesOfEach() == each ? each : -1;
         }
         complete = all;
- bytesOfEach = each;
+        bytesOfEach = each;
     }
 
     /** Packs the number of a chunk and a row of it. */
@@ -122,12 +126,6 @@ private final long bytesOfEach;
         return places == null;
     }
 
-
-
-
-
-
-
     public Selection select(int[] picks) {
         long[] picked = new long[picks.length];
         for (int i = 0; i < picks.length; i++) {
@@ -137,7 +135,28 @@ private final long bytesOfEach;
     }
 
     public Selection slice(int from, int to) {
-        return places == null ? new Selection(chunks[0], first + from, to - from) : of(chunks, Arrays.copyOfRange(places, from, to));
+        return places == null
+                ? new Selection(chunks[0], first + from, to - from)
+                : of(chunks, Arrays.copyOfRange(places, from, to));
+    }
+
+    /** A race only works it out twice. */
+    Stretches stretches() {
+        Stretches known = stretches;
+        if (known == null) {
+            int[] firsts = new int[chunks.length];
+            int[] counts = new int[chunks.length];
+            Arrays.fill(firsts, Integer.MAX_VALUE);
+            for (long place : requireNonNull(places)) {
+                firsts[chunkAt(place)] = Math.min(firsts[chunkAt(place)], (int) place);
+                counts[chunkAt(place)] = Math.max(counts[chunkAt(place)], (int) place + 1);
+            }
+            Arrays.setAll(counts, chunk -> Math.max(0, counts[chunk] - firsts[chunk]));
+            known = new Stretches(
+                    firsts, counts, Arrays.stream(counts).asLongStream().sum());
+            stretches = known;
+        }
+        return known;
     }
 
     /** Returns about how much memory some of the rows take. */

@@ -4,7 +4,8 @@ import dev.millrace.rows.ColumnType;
 import org.jspecify.annotations.Nullable;
 
 /** The storage of one column of one chunk. Immutable once built. */
-public sealed interface Storage permits DenseStorage, TextStorage, CodedStorage, ListStorage, StructStorage, ObjectStorage {
+public sealed interface Storage
+        permits DenseStorage, TextStorage, CodedStorage, ListStorage, StructStorage, ObjectStorage {
     ColumnType type();
 
     int size();

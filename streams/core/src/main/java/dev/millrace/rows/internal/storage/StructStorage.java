@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 public final class StructStorage implements Storage {
     public final Schema schema;
     public final Storage[] fields;
-    
 
     /** Whether no field has a missing value. */
     final boolean complete;
@@ -25,26 +24,26 @@ public final class StructStorage implements Storage {
     private final long evenBytes;
     private final Storage[] varying;
 
-    
-
     public StructStorage(Schema schema, Storage[] fields, int size, BitSet missing) {
-        
+
         this.schema = schema;
         this.fields = fields;
         this.size = size;
         this.missing = missing;
         boolean anyMissing = false;
- long bytes = 0; List<Storage> others = new ArrayList<>();
+        long bytes = 0;
+        List<Storage> others = new ArrayList<>();
         for (Storage field : fields) {
- anyMissing |= field.hasMissing();
-            if (field.bytesOfEach() >= 0) { bytes += field.bytesOfEach();
+            anyMissing |= field.hasMissing();
+            if (field.bytesOfEach() >= 0) {
+                bytes += field.bytesOfEach();
             } else {
                 others.add(field);
             }
         }
         evenBytes = bytes;
         varying = others.toArray(Storage[]::new);
-        
+
         complete = !anyMissing;
     }
 
@@ -106,8 +105,6 @@ public final class StructStorage implements Storage {
     public long bytesOfEach() {
         return varying.length == 0 ? evenBytes : -1;
     }
-
-
 
     /** Returns this as a table. */
     public Rows rows(Origins origins) {

@@ -11,7 +11,7 @@ public final class TextAppender extends Appender {
     private byte[] utf8;
     private int[] offsets;
     private int length;
- private int longest;
+    private int longest;
 
     /** Takes over at the first Java string, since one with half a surrogate pair has no UTF-8. */
     private @Nullable Appender strings;
@@ -33,7 +33,7 @@ public final class TextAppender extends Appender {
         makeRoom(1, to - from);
         Bytes.copy(text, from, utf8, length, to - from);
         length += to - from;
- longest = Math.max(longest, to - from);
+        longest = Math.max(longest, to - from);
         offsets[++size] = length;
     }
 
@@ -49,7 +49,7 @@ public final class TextAppender extends Appender {
                 offsets[++size] = length + text.offsets()[row + 1] - start;
             }
             length += end - start;
- longest = Math.max(longest, Math.min(text.longest(), end - start));
+            longest = Math.max(longest, Math.min(text.longest(), end - start));
         } else if (strings == null && source instanceof CodedStorage coded) {
             for (int row = from; row < to; row++) {
                 if (coded.isMissing(row)) {
@@ -101,6 +101,9 @@ public final class TextAppender extends Appender {
     /** Like {@link #finish}, where nothing but bytes was added. */
     public TextStorage texts() {
         return new TextStorage(
-                utf8.length / 2 > length ? Arrays.copyOf(utf8, length) : utf8, (int[]) Elements.resized(offsets, size + 1), missing, longest);
+                utf8.length / 2 > length ? Arrays.copyOf(utf8, length) : utf8,
+                (int[]) Elements.resized(offsets, size + 1),
+                missing,
+                longest);
     }
 }

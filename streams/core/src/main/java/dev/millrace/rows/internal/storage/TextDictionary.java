@@ -48,7 +48,9 @@ public final class TextDictionary {
         for (int i = 0; i < numbers.length; i++) {
             numbers[i] = coder.code(texts.utf8(), offsets[i], offsets[i + 1]);
         }
-        coded = Stream.concat(Stream.of(new Coded(coder, numbers)), Stream.of(coded)).limit(MOST_CODERS).toArray(Coded[]::new);
+        coded = Stream.concat(Stream.of(new Coded(coder, numbers)), Stream.of(coded))
+                .limit(MOST_CODERS)
+                .toArray(Coded[]::new);
         return numbers;
     }
 }

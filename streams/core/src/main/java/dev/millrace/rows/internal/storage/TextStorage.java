@@ -18,7 +18,9 @@ public record TextStorage(byte[] utf8, int[] offsets, BitSet missing, int longes
         for (int i = 0; text != null && i < text.length(); i++) {
             char c = text.charAt(i);
             bytes += c < 0x80 ? 1 : c < 0x800 || Character.isSurrogate(c) ? 2 : 3;
-        } return Math.max(LEAST_BYTES, bytes); }
+        }
+        return Math.max(LEAST_BYTES, bytes);
+    }
 
     @Override
     public ColumnType type() {

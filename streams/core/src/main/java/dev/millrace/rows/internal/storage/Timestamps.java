@@ -39,7 +39,11 @@ public final class Timestamps {
 
     /** Returns the coarsest unit that holds this part of a second. */
     public static TimeUnit unitFor(int nanos) {
-        return nanos == 0 ? TimeUnit.SECONDS : nanos % 1_000_000 == 0 ? TimeUnit.MILLISECONDS : nanos % 1_000 == 0 ? TimeUnit.MICROSECONDS : TimeUnit.NANOSECONDS;
+        return nanos == 0
+                ? TimeUnit.SECONDS
+                : nanos % 1_000_000 == 0
+                        ? TimeUnit.MILLISECONDS
+                        : nanos % 1_000 == 0 ? TimeUnit.MICROSECONDS : TimeUnit.NANOSECONDS;
     }
 
     public static long count(Timestamp type, Object value) {
@@ -63,7 +67,8 @@ public final class Timestamps {
         long unitsInSecond = 1_000_000_000 / nanosInUnit;
         // Borrowing a second keeps the product in range for the earliest times that fit.
         long borrowed = seconds < 0 ? 1 : 0;
-        return Math.addExact(Math.multiplyExact(seconds + borrowed, unitsInSecond), nanos / nanosInUnit - borrowed * unitsInSecond);
+        return Math.addExact(
+                Math.multiplyExact(seconds + borrowed, unitsInSecond), nanos / nanosInUnit - borrowed * unitsInSecond);
     }
 
     public static Object value(Timestamp type, long count) {

@@ -71,12 +71,15 @@ public final class Chunks {
     public static <T> Chunk<T> slice(Chunk<T> chunk, int from, int to) {
         Trail sliced = chunk.trail().withWindowLeft(chunk.trail().windowLeft() + chunk.size() - to);
         Rows encoded = encodedOf(chunk);
-        sliced = chunk.trail().encoded() == null ? sliced : sliced.withEncoded(encoded == null ? null : encoded.subList(from, to));
+        sliced = chunk.trail().encoded() == null
+                ? sliced
+                : sliced.withEncoded(encoded == null ? null : encoded.subList(from, to));
         if (chunk.values() instanceof Rows rows) {
             return Chunks.<T>ofRows(rows.subList(from, to)).with(sliced);
         }
         if (chunk.values() instanceof Parsed<T> parsed) {
-            return Chunk.of(parsed.subList(from, to), chunk.origins().subList(from, to)).with(sliced);
+            return Chunk.of(parsed.subList(from, to), chunk.origins().subList(from, to))
+                    .with(sliced);
         }
         return chunk.select(IntStream.range(from, to).toArray()).with(sliced);
     }
@@ -98,7 +101,12 @@ public final class Chunks {
         Trail trail = pieces.get(0)
                 .trail()
                 .withWindowLeft(pieces.get(pieces.size() - 1).trail().windowLeft())
-                .withEncoded(pieces.stream().allMatch(piece -> encodedOf(piece) != null) ? Rows.concat(pieces.stream().map(piece -> requireNonNull(encodedOf(piece))).toList()) : null);
+                .withEncoded(
+                        pieces.stream().allMatch(piece -> encodedOf(piece) != null)
+                                ? Rows.concat(pieces.stream()
+                                        .map(piece -> requireNonNull(encodedOf(piece)))
+                                        .toList())
+                                : null);
         if (pieces.stream().allMatch(piece -> piece.values() instanceof Rows)) {
             return Chunks.<T>ofRows(Rows.concat(pieces.stream().map(Chunk::rows).toList()))
                     .with(trail);
@@ -108,7 +116,12 @@ public final class Chunks {
             return Chunk.<T>of(typed(new Indices(origins)), origins).with(trail);
         }
         if (pieces.stream().allMatch(piece -> piece.values() instanceof Parsed)) {
-            return Chunk.of(Parsed.concat(pieces.stream().map(piece -> (Parsed<T>) piece.values()).toList()), origins).with(trail);
+            return Chunk.of(
+                            Parsed.concat(pieces.stream()
+                                    .map(piece -> (Parsed<T>) piece.values())
+                                    .toList()),
+                            origins)
+                    .with(trail);
         }
         List<T> values = new ArrayList<>(origins.size());
         pieces.forEach(piece -> values.addAll(piece.values()));
@@ -134,7 +147,10 @@ public final class Chunks {
     public static long weigh(Chunk<?> chunk, int row, Weigher weigher) {
         try {
             return chunk.values() instanceof Indices
-                    ? Long.BYTES : chunk.values() instanceof Parsed<?> parsed ? parsed.bytes(row) : weigher.next(chunk.values().get(row));
+                    ? Long.BYTES
+                    : chunk.values() instanceof Parsed<?> parsed
+                            ? parsed.bytes(row)
+                            : weigher.next(chunk.values().get(row));
         } catch (RuntimeException e) {
             throw new DataException(chunk.origins().get(row), String.valueOf(e.getMessage()), e);
         }
@@ -150,7 +166,10 @@ public final class Chunks {
         Weigher weigher = new Weigher();
         long bytes = 0;
         try {
-            weigher.follow(chunk.size() > 1 && !(chunk.values() instanceof Parsed) ? chunk.values().get(chunk.size() - 1) : null);
+            weigher.follow(
+                    chunk.size() > 1 && !(chunk.values() instanceof Parsed)
+                            ? chunk.values().get(chunk.size() - 1)
+                            : null);
             for (int i = 0; i < samples; i++) {
                 bytes += weigh(chunk, (int) ((long) i * chunk.size() / samples), weigher);
             }

@@ -51,7 +51,11 @@ public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
         StructStorage as(Schema settled, Schema declared) {
             Conformed known = latest;
             if (known == null || !known.schema.equals(settled)) {
-                known = new Conformed(settled, convertedTo(settled, declared)); latest = known; } return known.columns; }
+                known = new Conformed(settled, convertedTo(settled, declared));
+                latest = known;
+            }
+            return known.columns;
+        }
 
         @Nullable
         StructStorage convertedTo(Schema settled, Schema declared) {
@@ -59,11 +63,16 @@ public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
         }
 
         private static boolean fits(Rows columns, Schema settled, Schema declared) {
- Schema own = columns.schema();
-            return own.size() > 0 && own.names().stream().allMatch(name -> settled.has(name)
-                    && !ColumnType.contains(settled.type(name), ColumnType.OBJECT::equals)
-                    && (declared.has(name) ? Retyping.keepsMeaning(columns.column(name).view().stored(),  settled.type(name))
-                            : ColumnType.widen(settled.type(name), own.type(name)).equals(settled.type(name))));
+            Schema own = columns.schema();
+            return own.size() > 0
+                    && own.names().stream()
+                            .allMatch(name -> settled.has(name)
+                                    && !ColumnType.contains(settled.type(name), ColumnType.OBJECT::equals)
+                                    && (declared.has(name)
+                                            ? Retyping.keepsMeaning(
+                                                    columns.column(name).view().stored(), settled.type(name))
+                                            : ColumnType.widen(settled.type(name), own.type(name))
+                                                    .equals(settled.type(name))));
         }
 
         private static @Nullable StructStorage converted(Rows columns, Schema settled) {
@@ -91,7 +100,9 @@ public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
     public static <T> Parsed<T> of(int size, @Nullable StructStorage columns, IntFunction<T> objects, long bytes) {
         long all = bytes + (columns == null ? 0 : columns.bytes(0, size));
         Rows rows = columns == null ? null : columns.rows(Origins.range(Split.INDEXED, 0, size));
-        return new Parsed<>(List.of(new Part<>(rows, objects, 1 + all / Math.max(1, size))), LongStream.range(0, size).toArray());
+        return new Parsed<>(
+                List.of(new Part<>(rows, objects, 1 + all / Math.max(1, size))),
+                LongStream.range(0, size).toArray());
     }
 
     static <T> Parsed<T> concat(List<Parsed<T>> pieces) {
@@ -133,7 +144,13 @@ public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
 
     /** Returns the columns in types that hold them all, whatever collation will choose, or null if there are none. */
     public @Nullable Rows columns(Origins origins) {
-        return as(parts.stream().map(part -> part.columns == null ? Schema.empty() : part.columns.schema()).reduce(Schema.empty(), Schema::widen), Schema.empty(), origins, false);
+        return as(
+                parts.stream()
+                        .map(part -> part.columns == null ? Schema.empty() : part.columns.schema())
+                        .reduce(Schema.empty(), Schema::widen),
+                Schema.empty(),
+                origins,
+                false);
     }
 
     /** Returns what collating the objects would give after batches with these types, or null if it takes that to know. */
@@ -141,9 +158,11 @@ public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
         return as(settled, declared, origins, true);
     }
 
-    private @Nullable Rows as(Schema settled, Schema declared, Origins origins, boolean remember) { StructStorage[] chunks = new StructStorage[parts.size()];
+    private @Nullable Rows as(Schema settled, Schema declared, Origins origins, boolean remember) {
+        StructStorage[] chunks = new StructStorage[parts.size()];
         for (int i = 0; i < chunks.length; i++) {
-            StructStorage chunk = remember ? parts.get(i).as(settled, declared) : parts.get(i).convertedTo(settled, declared);
+            StructStorage chunk =
+                    remember ? parts.get(i).as(settled, declared) : parts.get(i).convertedTo(settled, declared);
             if (chunk == null) {
                 return null;
             }

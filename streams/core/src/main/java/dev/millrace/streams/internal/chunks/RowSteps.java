@@ -64,7 +64,8 @@ public final class RowSteps {
         List<R> values = out.size() == origins.size() ? out : out.subList(0, origins.size());
         // Rows that were only passed on stay in their columns.
         Rows table = chunk.values() instanceof Rows rows ? Rows.ofViews(rows.schema(), values, origins) : null;
-        return Chunk.of(table == null ? values : Chunks.<R>typed(table), origins).with(tally.trail());
+        return Chunk.of(table == null ? values : Chunks.<R>typed(table), origins)
+                .with(tally.trail());
     }
 
     public static <T> Chunk<T> filter(Chunk<T> chunk, String name, IntPredicate keep) {

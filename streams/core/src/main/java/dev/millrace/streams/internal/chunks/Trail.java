@@ -30,7 +30,7 @@ public record Trail(
         boolean tolerant,
         @Nullable RuntimeException failure,
         @Nullable Place place,
- @Nullable Rows encoded) {
+        @Nullable Rows encoded) {
     public static final Trail NONE =
             new Trail(Skipped.NONE, OptionalLong.empty(), 0, List.of(), null, false, null, null, null);
 
@@ -60,7 +60,9 @@ public record Trail(
                 schemas,
                 inputs,
                 tolerant,
-                failure, null, encoded);
+                failure,
+                null,
+                encoded);
     }
 
     public Trail withWindowLeft(int rows) {
@@ -82,7 +84,9 @@ public record Trail(
                 schemas,
                 inputs != null ? inputs : rows,
                 tolerant,
-                failure, place, encoded);
+                failure,
+                place,
+                encoded);
     }
 
     public Trail tolerating() {
@@ -98,7 +102,9 @@ public record Trail(
                 schemas,
                 inputs,
                 tolerant,
-                cause, place, encoded);
+                cause,
+                place,
+                encoded);
     }
 
     public Trail at(Place where) {

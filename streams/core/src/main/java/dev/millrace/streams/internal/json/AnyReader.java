@@ -89,12 +89,16 @@ final class AnyReader implements ValueReader {
     }
 
     private JsonKeys keys() {
-        if (keys == null) { keys = new JsonKeys(column, name -> new AnyReader(column.field(name))); }
+        if (keys == null) {
+            keys = new JsonKeys(column, name -> new AnyReader(column.field(name)));
+        }
         return keys;
     }
 
     private AnyReader items() {
-        if (items == null) { items = new AnyReader(column.items()); }
+        if (items == null) {
+            items = new AnyReader(column.items());
+        }
         return items;
     }
 }

@@ -49,11 +49,7 @@ final class ExactJson<T> {
             .addModule(ExactDeserializers.module())
             .build();
 
-
-
     private final ObjectReader reader;
-
-
 
     ExactJson(Type type) {
         reader = MAPPER.readerFor(MAPPER.constructType(type));
@@ -65,12 +61,9 @@ final class ExactJson<T> {
         return read(json.array(), from, from + json.remaining());
     }
 
-
-
-
-
     /** Throws a {@link DataException} that names the field, if the bytes are not exactly one value of the type. */
- T read(byte[] json, int from, int to) { try (JsonParser parser = new ExactNumbers(reader.createParser(json, from, to - from))) {
+    T read(byte[] json, int from, int to) {
+        try (JsonParser parser = new ExactNumbers(reader.createParser(json, from, to - from))) {
 
             T value = reader.readValue(parser);
             if (value == null) {

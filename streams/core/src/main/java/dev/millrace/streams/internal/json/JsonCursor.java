@@ -45,7 +45,7 @@ final class JsonCursor {
     private long digits;
     private int scale;
     private int numberFrom;
- private final Digits run = new Digits();
+    private final Digits run = new Digits();
 
     @SuppressWarnings("ReferenceEquality") // Storing a reference costs more than comparing it.
     void begin(byte[] json, int from, int to) {
@@ -189,7 +189,10 @@ final class JsonCursor {
     private int endOfPlain(int from) {
         for (int place = from; ; ) {
             long word = Bytes.word(bytes, place);
-            long marks = Bytes.equal(word, '"') | Bytes.equal(word, '\\') | Bytes.below(word, ' ') | (word & Bytes.HIGH_BITS);
+            long marks = Bytes.equal(word, '"')
+                    | Bytes.equal(word, '\\')
+                    | Bytes.below(word, ' ')
+                    | (word & Bytes.HIGH_BITS);
             place += Bytes.first(marks);
             if (place >= end) {
                 throw new DataException("the JSON ends inside a string");
@@ -208,7 +211,9 @@ final class JsonCursor {
         do {
             int length = Bytes.lengthOfCharacter(bytes, place, end);
             if (length == 0) {
-                throw new DataException("a string " + (bytes[place] < 0 ? "is not UTF-8" : "has a control character that is not escaped") + ", at byte " + (place - start));
+                throw new DataException("a string "
+                        + (bytes[place] < 0 ? "is not UTF-8" : "has a control character that is not escaped")
+                        + ", at byte " + (place - start));
             }
             place += length;
         } while (place < end && bytes[place] < 0);
@@ -228,7 +233,9 @@ final class JsonCursor {
                 break;
             }
             int character = escape();
-            if (Character.isHighSurrogate((char) character) && isNext("\\u") && Character.isLowSurrogate((char) hexAt(at + 2))) {
+            if (Character.isHighSurrogate((char) character)
+                    && isNext("\\u")
+                    && Character.isLowSurrogate((char) hexAt(at + 2))) {
                 character = Character.toCodePoint((char) character, (char) hexAt(at + 2));
                 at += 6;
             }
@@ -269,13 +276,15 @@ final class JsonCursor {
             return length + 1;
         }
         if (character >= Character.MIN_SURROGATE && character <= Character.MAX_SURROGATE) {
-            beyondUtf8 = (beyondUtf8 != null ? beyondUtf8 : new StringBuilder()).append(Bytes.text(scratch, 0, length)).append((char) character);
+            beyondUtf8 = (beyondUtf8 != null ? beyondUtf8 : new StringBuilder())
+                    .append(Bytes.text(scratch, 0, length))
+                    .append((char) character);
             return 0;
         }
         int following = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
-        scratch[length] = (byte) (0xFF80 >> following | character >> 6 * following);
+        scratch[length] = (byte) (0xFF80 >> following | character >> (6 * following));
         for (int i = 1; i <= following; i++) {
-            scratch[length + i] = (byte) (0x80 | (character >> 6 * (following - i) & 0x3F));
+            scratch[length + i] = (byte) (0x80 | (character >> (6 * (following - i)) & 0x3F));
         }
         return length + 1 + following;
     }
@@ -299,21 +308,20 @@ final class JsonCursor {
         int sign = Decimals.minusIn(peek());
         numberFrom = at;
         int first = at + sign;
-        run.value = 0; int point = run.read(bytes, first, end);
+        run.value = 0;
+        int point = run.read(bytes, first, end);
         if (point == first || (bytes[first] == '0' && point > first + 1)) {
             notFinite();
             return;
         }
         at = point < end && bytes[point] == '.' ? someDigitsFrom(point + 1) : point;
         digits = run.value;
- scale = Math.max(0, at - point - 1);
+        scale = Math.max(0, at - point - 1);
         isWhole = at == point;
         if (point - first + scale > Decimals.MOST_DIGITS || (at < end && (bytes[at] | ' ') == 'e')) {
             restOfNumber();
         }
     }
-
-
 
     private int someDigitsFrom(int from) {
         at = run.read(bytes, from, end);
@@ -335,7 +343,11 @@ final class JsonCursor {
     }
 
     private void notFinite() {
-        at += NOT_FINITE.stream().filter(this::isNext).findFirst().orElseThrow(() -> unexpected("a value")).length();
+        at += NOT_FINITE.stream()
+                .filter(this::isNext)
+                .findFirst()
+                .orElseThrow(() -> unexpected("a value"))
+                .length();
         isWhole = false;
         digits = -1;
     }
@@ -351,7 +363,10 @@ final class JsonCursor {
         }
         try {
             if (isWhole || digits >= 0) {
-                return isWhole ? Long.parseLong(spelling()) : BigDecimal.valueOf(bytes[numberFrom] == '-' ? -digits : digits, scale).longValueExact();
+                return isWhole
+                        ? Long.parseLong(spelling())
+                        : BigDecimal.valueOf(bytes[numberFrom] == '-' ? -digits : digits, scale)
+                                .longValueExact();
             }
         } catch (ArithmeticException | NumberFormatException e) {
             // It is no long.
@@ -362,7 +377,9 @@ final class JsonCursor {
     /** A whole number has no negative zero. */
     double doubleValue() {
         if (!isFinite()) {
-            return bytes[numberFrom] == 'N' ? Double.NaN : bytes[numberFrom] == '-' ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
+            return bytes[numberFrom] == 'N'
+                    ? Double.NaN
+                    : bytes[numberFrom] == '-' ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
         }
         double value = Decimals.toDouble(digits, scale, bytes, numberFrom, at);
         if (Double.isInfinite(value)) {
@@ -397,7 +414,8 @@ final class JsonCursor {
     }
 
     DataException unexpected(String expected) {
-        return new DataException("the JSON needs " + expected + " at byte " + (at - start) + ", and " + (at < end ? "has " + here() : "ends there"));
+        return new DataException("the JSON needs " + expected + " at byte " + (at - start) + ", and "
+                + (at < end ? "has " + here() : "ends there"));
     }
 
     private String here() {

@@ -25,10 +25,13 @@ public final class JsonFormat<T> {
         if (type.equals(Map.class)) {
             Set<String> used = use.columns();
             return (RecordFormat.Decoder<T>) new ColumnDecoder<>(
-                    table -> new JsonMaps(table, name -> used == null || used.contains(name), name -> Set.of()), maxRecords, use.onlyCollated());
+                    table -> new JsonMaps(table, name -> used == null || used.contains(name), name -> Set.of()),
+                    maxRecords,
+                    use.onlyCollated());
         }
         if (OfRecord.suits(type)) {
-            return new ColumnDecoder<>(Records::new, maxRecords, use.onlyCollated() && OfRecord.needsNoObject(type, Set.of()));
+            return new ColumnDecoder<>(
+                    Records::new, maxRecords, use.onlyCollated() && OfRecord.needsNoObject(type, Set.of()));
         }
         return RecordFormat.<T>of(jackson::read).newDecoder(maxRecords);
     }

@@ -26,7 +26,7 @@ final class JsonKeys {
         final @Nullable ValueReader reader;
 
         /** Open-ended keys are not, from some number on. */
- final boolean isRemembered;
+        final boolean isRemembered;
 
         // As it was last written, with its quotes and colon.
         private long[] words = {};
@@ -46,7 +46,7 @@ final class JsonKeys {
             length = to - from;
             words = new long[(length + Long.BYTES - 1) / Long.BYTES];
             Arrays.setAll(words, word -> Bytes.word(bytes, from + word * Long.BYTES));
-            lastMask = -1L >>> Byte.SIZE * (words.length * Long.BYTES - length);
+            lastMask = -1L >>> (Byte.SIZE * (words.length * Long.BYTES - length));
             words[words.length - 1] &= lastMask;
         }
     }
@@ -88,7 +88,8 @@ final class JsonKeys {
         in.expect(':');
         Key key = known.get(name);
         if (key == null) {
-            key = new Key(name, readers.apply(name), struct.takeKey()); if (!key.isRemembered) {
+            key = new Key(name, readers.apply(name), struct.takeKey());
+            if (!key.isRemembered) {
                 return key;
             }
             known.put(name, key);
@@ -108,7 +109,8 @@ final class JsonKeys {
     void add(JsonCursor in, int row) {
         struct.addStruct(row);
         for (Key key = first(in); key != null; key = next(key, in)) {
-            if (!key.isRemembered) { throw new Irregular();
+            if (!key.isRemembered) {
+                throw new Irregular();
             }
             if (key.reader == null) {
                 in.skipValue();

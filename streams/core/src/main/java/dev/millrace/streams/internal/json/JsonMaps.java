@@ -29,7 +29,9 @@ public final class JsonMaps implements RecordReader<Map<String, @Nullable Object
             }
             ValueReader values = new AnyReader(table.field(name));
             Set<String> missing = markers.apply(name);
-            return missing.isEmpty() ? values : new Marked(values, missing, missing.stream().anyMatch(NUMBER.asMatchPredicate()));
+            return missing.isEmpty()
+                    ? values
+                    : new Marked(values, missing, missing.stream().anyMatch(NUMBER.asMatchPredicate()));
         });
     }
 
@@ -69,12 +71,15 @@ public final class JsonMaps implements RecordReader<Map<String, @Nullable Object
             boolean isNumber = first != '"' && first < '[';
             if ((isNumber && !hasNumbers) || !isMarker(first, in)) {
                 in.at = from;
-                values.add(in, row); } }
+                values.add(in, row);
+            }
+        }
 
         /** An object's keys get no column from being looked at. */
         private boolean isMarker(int first, JsonCursor in) {
-            return first == '{' || first == '['
-                    ? markers.stream().anyMatch(marker -> marker.indexOf(first) == 0) && markers.contains(new AnyReader(new GrowingColumn(0)).read(in).toString())
+            return (first == '{' || first == '[') ? markers.stream().anyMatch(marker -> marker.indexOf(first) == 0)
+                            && markers.contains(
+                                    new AnyReader(new GrowingColumn(0)).read(in).toString())
                     : read(in) == null;
         }
     }

@@ -21,7 +21,9 @@ final class OfRecord implements ValueReader {
     private static final ClassValue<Optional<Shape>> SHAPES = new ClassValue<>() {
         @Override
         protected Optional<Shape> computeValue(Class<?> type) {
-            return type.isRecord() && PlainRecords.isPlain(type) && Stream.of(type.getRecordComponents()).noneMatch(OfRecord::hasValueForNull)
+            return type.isRecord()
+                            && PlainRecords.isPlain(type)
+                            && Stream.of(type.getRecordComponents()).noneMatch(OfRecord::hasValueForNull)
                     ? Optional.of(new Shape(PlainRecords.constructorOf(type), List.of(type.getRecordComponents())))
                     : Optional.empty();
         }
@@ -66,7 +68,9 @@ final class OfRecord implements ValueReader {
     }
 
     private static boolean hasValueForNull(RecordComponent component) {
-        return Pattern.matches(".*\\b(com\\.fasterxml|AtomicReference|Optional).*", component.getGenericType().getTypeName());
+        return Pattern.matches(
+                ".*\\b(com\\.fasterxml|AtomicReference|Optional).*",
+                component.getGenericType().getTypeName());
     }
 
     /** Whether no record in a column of this type has code that must run. */
@@ -75,9 +79,13 @@ final class OfRecord implements ValueReader {
             return needsNoObject(generic.getActualTypeArguments()[0], enclosing);
         }
         // Those that are left to Jackson are made anyway.
-        return !(type instanceof Class<?> raw) || enclosing.contains(raw) || !suits(raw)
+        return !(type instanceof Class<?> raw)
+                || enclosing.contains(raw)
+                || !suits(raw)
                 || (PlainRecords.onlyHoldsValues(raw)
-                        && Stream.of(raw.getRecordComponents()).allMatch(component -> needsNoObject(component.getGenericType(), with(enclosing, raw))));
+                        && Stream.of(raw.getRecordComponents())
+                                .allMatch(
+                                        component -> needsNoObject(component.getGenericType(), with(enclosing, raw))));
     }
 
     private static Set<Class<?>> with(Set<Class<?>> enclosing, Class<?> type) {
@@ -90,10 +98,15 @@ final class OfRecord implements ValueReader {
         shape = SHAPES.get(type).orElseThrow();
         Map<String, Component> components = new HashMap<>();
         for (RecordComponent component : shape.components) {
-            ValueReader values = TypedReaders.of(component.getGenericType(), column.field(component.getName()), with(enclosing, type));
-            components.put(component.getName(), new Component(components.size(), values, component.getType().isPrimitive()));
+            ValueReader values = TypedReaders.of(
+                    component.getGenericType(), column.field(component.getName()), with(enclosing, type));
+            components.put(
+                    component.getName(),
+                    new Component(components.size(), values, component.getType().isPrimitive()));
         }
-        primitives = shape.components.stream().filter(component -> component.getType().isPrimitive()).count();
+        primitives = shape.components.stream()
+                .filter(component -> component.getType().isPrimitive())
+                .count();
         keys = new JsonKeys(column, components::get);
     }
 

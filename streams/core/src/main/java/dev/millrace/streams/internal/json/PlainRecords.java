@@ -38,18 +38,25 @@ final class PlainRecords {
     /** Whether it is a record with no annotation that could tell Jackson to read it differently. */
     static boolean isPlain(Class<?> type) {
         Stream<AnnotatedElement> parts = Stream.of(
-                        Stream.of(type), Stream.of(type.getDeclaredFields()), Stream.of(type.getDeclaredMethods()), Stream.of(type.getDeclaredConstructors()),
-                        Stream.of(type.getDeclaredConstructors()).flatMap(constructor -> Stream.of(constructor.getParameters())))
+                        Stream.of(type),
+                        Stream.of(type.getDeclaredFields()),
+                        Stream.of(type.getDeclaredMethods()),
+                        Stream.of(type.getDeclaredConstructors()),
+                        Stream.of(type.getDeclaredConstructors())
+                                .flatMap(constructor -> Stream.of(constructor.getParameters())))
                 .flatMap(Function.identity());
         return type.isRecord()
-                && Stream.of(type.getInterfaces()).allMatch(each -> each.getAnnotations().length == 0 && each.getMethods().length == 0)
+                && Stream.of(type.getInterfaces())
+                        .allMatch(each -> each.getAnnotations().length == 0 && each.getMethods().length == 0)
                 && parts.allMatch(part -> part.getAnnotations().length == 0)
                 && constructorOf(type).trySetAccessible();
     }
 
     static Constructor<?> constructorOf(Class<?> record) {
         try {
-            return record.getDeclaredConstructor(Stream.of(record.getRecordComponents()).map(RecordComponent::getType).toArray(Class<?>[]::new));
+            return record.getDeclaredConstructor(Stream.of(record.getRecordComponents())
+                    .map(RecordComponent::getType)
+                    .toArray(Class<?>[]::new));
         } catch (NoSuchMethodException e) {
             throw new LinkageError("A record has no canonical constructor", e);
         }
@@ -66,8 +73,15 @@ final class PlainRecords {
         StringBuilder constructor = new StringBuilder("call java/lang/Record;");
         int slot = 1;
         for (RecordComponent component : record.getRecordComponents()) {
-            code.put(component.getName() + Type.getMethodDescriptor(component.getAccessor()), "get " + component.getName() + ";");
-            constructor.append("load ").append(slot).append(";put ").append(component.getName()).append(';');
+            code.put(
+                    component.getName() + Type.getMethodDescriptor(component.getAccessor()),
+                    "get " + component.getName() + ";");
+            constructor
+                    .append("load ")
+                    .append(slot)
+                    .append(";put ")
+                    .append(component.getName())
+                    .append(';');
             slot += Type.getType(component.getType()).getSize();
         }
         code.put("<init>" + Type.getConstructorDescriptor(constructorOf(record)), constructor.toString());
@@ -79,7 +93,11 @@ final class PlainRecords {
         file.accept(parsed, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
         Map<String, String> code = new HashMap<>();
         for (MethodNode method : parsed.methods) {
-            code.put(method.name + method.desc, Stream.of(method.instructions.toArray()).map(PlainRecords::stepOf).collect(Collectors.joining()));
+            code.put(
+                    method.name + method.desc,
+                    Stream.of(method.instructions.toArray())
+                            .map(PlainRecords::stepOf)
+                            .collect(Collectors.joining()));
         }
         code.keySet().retainAll(codeOfCompiler(record).keySet());
         return code;

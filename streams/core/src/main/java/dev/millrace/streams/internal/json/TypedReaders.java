@@ -32,7 +32,8 @@ final class TypedReaders {
             return new OfList(column, of(generic.getActualTypeArguments()[0], column.items(), enclosing));
         }
         if (type instanceof Class<?> raw) {
-            ElementType element = Elements.typeOf(MethodType.methodType(raw).unwrap().returnType());
+            ElementType element =
+                    Elements.typeOf(MethodType.methodType(raw).unwrap().returnType());
             if (element != null) {
                 return new OfNumber(column, ColumnType.dense(element), element);
             }

@@ -113,22 +113,30 @@ public final class ColumnDecoder<T> implements RecordFormat.Decoder<T> {
     /** Gives up the columns, and returns the object of each good record so far. */
     public List<T> objects() {
         if (objects == null) {
-            objects = IntStream.range(0, originals.size).mapToObj(originals).collect(Collectors.toCollection(ArrayList::new));
+            objects = IntStream.range(0, originals.size)
+                    .mapToObj(originals)
+                    .collect(Collectors.toCollection(ArrayList::new));
         }
         return objects;
     }
 
-
-
     /** Returns the good records as a table, or null if only their {@link #objects} will do. Call it once, after the last. */
     public @Nullable StructStorage columns() {
         try {
-            if (objects != null || originals.size == 0 || !(table.finish(tableRows) instanceof StructStorage all) || all.schema.size() == 0) {
+            if (objects != null
+                    || originals.size == 0
+                    || !(table.finish(tableRows) instanceof StructStorage all)
+                    || all.schema.size() == 0) {
                 return null;
             }
             Rows rows = all.rows(Origins.range(Split.INDEXED, 0, tableRows));
-            return holes.isEmpty() ? all
-                    : Selection.in(rows.select(IntStream.range(0, tableRows).filter(row -> !holes.get(row)).toArray()).compact()).chunk(0);
+            return holes.isEmpty()
+                    ? all
+                    : Selection.in(rows.select(IntStream.range(0, tableRows)
+                                            .filter(row -> !holes.get(row))
+                                            .toArray())
+                                    .compact())
+                            .chunk(0);
         } catch (Irregular | DataException e) {
             return null;
         }
@@ -140,6 +148,8 @@ public final class ColumnDecoder<T> implements RecordFormat.Decoder<T> {
             return objects();
         }
         StructStorage columns = columns();
-        return columns != null ? Parsed.of(originals.size, columns, originals, bytes) : Parsed.of(objects().size(), null, objects()::get, OBJECT_FACTOR * bytes);
+        return columns != null
+                ? Parsed.of(originals.size, columns, originals, bytes)
+                : Parsed.of(objects().size(), null, objects()::get, OBJECT_FACTOR * bytes);
     }
 }

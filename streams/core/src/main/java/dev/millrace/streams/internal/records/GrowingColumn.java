@@ -123,7 +123,9 @@ public final class GrowingColumn {
     public GrowingColumn field(String name) {
         fields = fields != null ? fields : new LinkedHashMap<>();
         // Once the keys are used up, no more rows are written.
-        return room.keys < 0 ? new GrowingColumn(room, 0) : fields.computeIfAbsent(name, unused -> new GrowingColumn(room, expectedRows));
+        return room.keys < 0
+                ? new GrowingColumn(room, 0)
+                : fields.computeIfAbsent(name, unused -> new GrowingColumn(room, expectedRows));
     }
 
     /** Its values then go to {@link #items}, each to the row that {@link #nextItem} gives. */
@@ -157,7 +159,9 @@ public final class GrowingColumn {
         }
         type = of;
         if (row >= capacity) {
-            int grown = Math.max(Math.min(FIRST_CAPACITY, Math.max(16, expectedRows)), row < expectedRows ? Math.min(expectedRows, 16 * row) : 2 * row + 1);
+            int grown = Math.max(
+                    Math.min(FIRST_CAPACITY, Math.max(16, expectedRows)),
+                    row < expectedRows ? Math.min(expectedRows, 16 * row) : 2 * row + 1);
             resize(grown);
         }
         missing.set(size, row);
@@ -197,7 +201,9 @@ public final class GrowingColumn {
     /** Nothing may be added afterwards. */
     Storage finish(int rows) {
         take(0);
- if (rows != capacity) { resize(rows); }
+        if (rows != capacity) {
+            resize(rows);
+        }
         missing.set(size, rows);
         if (texts != null) {
             texts.addMissing(rows - size);
@@ -210,7 +216,8 @@ public final class GrowingColumn {
         }
         if (type.equals(STRUCT)) {
             Map<String, Storage> finished = new LinkedHashMap<>();
-            requireNonNullElse(fields, Map.<String, GrowingColumn>of()).forEach((name, field) -> finished.put(name, field.finish(rows)));
+            requireNonNullElse(fields, Map.<String, GrowingColumn>of())
+                    .forEach((name, field) -> finished.put(name, field.finish(rows)));
             return StructStorage.of(finished, rows, missing);
         }
         if (type instanceof ColumnType.Timestamp time) {
@@ -226,13 +233,17 @@ public final class GrowingColumn {
     /** Changes the counts to the coarsest unit that holds them all. */
     private ColumnType coarsened(ColumnType.Timestamp time) {
         TimeUnit unit = time.unit();
-        for (; unit != TimeUnit.SECONDS && Arrays.stream(wholes).allMatch(count -> count % 1000 == 0); unit = coarserThan(unit)) {
+        for (;
+                unit != TimeUnit.SECONDS && Arrays.stream(wholes).allMatch(count -> count % 1000 == 0);
+                unit = coarserThan(unit)) {
             Arrays.setAll(wholes, row -> wholes[row] / 1000);
         }
         return new ColumnType.Timestamp(unit, time.zone());
     }
 
     private static TimeUnit coarserThan(TimeUnit unit) {
-        return unit == TimeUnit.NANOSECONDS ? TimeUnit.MICROSECONDS : unit == TimeUnit.MICROSECONDS ? TimeUnit.MILLISECONDS : TimeUnit.SECONDS;
+        return unit == TimeUnit.NANOSECONDS
+                ? TimeUnit.MICROSECONDS
+                : unit == TimeUnit.MICROSECONDS ? TimeUnit.MILLISECONDS : TimeUnit.SECONDS;
     }
 }

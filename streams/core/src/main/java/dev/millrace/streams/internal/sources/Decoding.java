@@ -44,10 +44,9 @@ public final class Decoding<T> implements RowSink<T> {
     private long from;
     private long to;
     private @Nullable LongPredicate isWanted;
-    
-/** Null while they count up from {@link #from}. */
-private long @Nullable [] offsets;
 
+    /** Null while they count up from {@link #from}. */
+    private long @Nullable [] offsets;
 
     private int count;
     private final NavigableMap<Long, BadRecord> badOfBlock = new TreeMap<>();
@@ -83,7 +82,9 @@ private long @Nullable [] offsets;
         bad.addAll(badOfBlock.headMap(to).values());
         badOfBlock.clear();
         int inRun = offsets == null ? count : 0;
- long next = from + inRun; for (int row = inRun; row <= count; row++) { long offset = row < count ? offsetOf(row) : to;
+        long next = from + inRun;
+        for (int row = inRun; row <= count; row++) {
+            long offset = row < count ? offsetOf(row) : to;
             if (offset < next) {
                 throw new SourceException(
                         "%s%d came out of order or twice from its block".formatted(split.place(), offset));
@@ -94,8 +95,7 @@ private long @Nullable [] offsets;
             next = offset + 1;
         }
         origins.add(
-                offsets == null ? Origins.range(split, from, count)
-                        : Origins.of(split, Arrays.copyOf(offsets, count)));
+                offsets == null ? Origins.range(split, from, count) : Origins.of(split, Arrays.copyOf(offsets, count)));
     }
 
     /** Returns the offsets that gave rows, for each block that was decoded. */
@@ -156,7 +156,11 @@ private long @Nullable [] offsets;
 
     @Override
     public void rows(long first, List<T> values) {
-        if (isWanted != null || offsets != null || first != from + count || values.isEmpty() || values.size() > to - first) {
+        if (isWanted != null
+                || offsets != null
+                || first != from + count
+                || values.isEmpty()
+                || values.size() > to - first) {
             RowSink.super.rows(first, values);
             return;
         }

@@ -52,7 +52,7 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
 
     public SplitDriver(SplitSource<T> source, SourceContext context) {
         Set<String> used = context.use().columns();
- this.source = used == null ? source : source.narrowedTo(used);
+        this.source = used == null ? source : source.narrowedTo(used);
         this.context = context;
         numbered = source.numbersRows();
         survey = new Survey(source, context);

@@ -25,10 +25,9 @@ final class Turns<T> implements AutoCloseable {
     /** The most that it does when its turn lasts to its end. */
     private static final long MOST_AHEAD_BYTES = 32 << 20;
 
-
     private final List<Lane<T>> lanes;
     private final long turn;
- private final long aheadBytes;
+    private final long aheadBytes;
     private final Workers readers;
     private final OrderedTasks<List<Slice<T>>> ahead;
     private final Deque<Slice<T>> ready = new ArrayDeque<>();
@@ -36,7 +35,7 @@ final class Turns<T> implements AutoCloseable {
     /** How many offsets of each lane come before the slice that is next. */
     private final long[] counted;
 
-private long countedInAll;
+    private long countedInAll;
 
     private long limit;
     private int started;
@@ -44,33 +43,52 @@ private long countedInAll;
     private boolean ended;
 
     Turns(List<Lane<T>> lanes, long turn, Workers readers) {
-        this(lanes, turn, readers, AHEAD_BYTES, new OrderedTasks<>(2 * readers.parallelism(), MemoryBudget::defaultPart));
+        this(
+                lanes,
+                turn,
+                readers,
+                AHEAD_BYTES,
+                new OrderedTasks<>(2 * readers.parallelism(), MemoryBudget::defaultPart));
     }
 
-    private Turns(List<Lane<T>> lanes, long turn, Workers readers, long aheadBytes, OrderedTasks<List<Slice<T>>> ahead) {
+    private Turns(
+            List<Lane<T>> lanes, long turn, Workers readers, long aheadBytes, OrderedTasks<List<Slice<T>>> ahead) {
         this.aheadBytes = aheadBytes;
         this.lanes = lanes;
         this.turn = turn;
         this.readers = readers;
-        this.ahead = ahead; counted = new long[lanes.size()];
+        this.ahead = ahead;
+        counted = new long[lanes.size()];
         current = lanes.size();
     }
 
     /** Whether {@link #inOrder} is worth its readers. One that holds much, as Parquet's does, has work of its own to do. */
     static boolean pay(SplitSource<?> source, List<Piece> pieces) {
-        return source.bytesToOpen() > 0 && source.numbersRows() && !pieces.isEmpty() && pieces.stream().allMatch(Piece::isCounted);
+        return source.bytesToOpen() > 0
+                && source.numbersRows()
+                && !pieces.isEmpty()
+                && pieces.stream().allMatch(Piece::isCounted);
     }
 
     /** Gives the pieces' slices in their own order, while the next stretches are being read. */
-    static <T> Turns<T> inOrder(SplitSource<T> source, List<Piece> pieces, SourceLedger ledger, Workers readers, long memory) {
+    static <T> Turns<T> inOrder(
+            SplitSource<T> source, List<Piece> pieces, SourceLedger ledger, Workers readers, long memory) {
         long part = MemoryBudget.usualPart(memory);
         int atOnce = (int) Math.max(1, Math.min(readers.parallelism(), part / source.bytesToOpen()));
         long bytes = Math.min(MOST_AHEAD_BYTES, part / (atOnce + 1));
-        List<List<Piece>> stretches = atOnce == 1 ? List.of(pieces)
-                : Interleaving.cut(pieces, 1 + bytes / 2 / Math.max(1, source.bytesInRow())).stream().map(List::of).toList();
+        List<List<Piece>> stretches = atOnce == 1
+                ? List.of(pieces)
+                : Interleaving.cut(pieces, 1 + bytes / 2 / Math.max(1, source.bytesInRow())).stream()
+                        .map(List::of)
+                        .toList();
         return new Turns<>(
-                stretches.stream().map(stretch -> new Lane<>(source, stretch, ledger, false, 0)).toList(),
-                Long.MAX_VALUE, readers, bytes, new OrderedTasks<>(atOnce + 1, () -> Long.MAX_VALUE));
+                stretches.stream()
+                        .map(stretch -> new Lane<>(source, stretch, ledger, false, 0))
+                        .toList(),
+                Long.MAX_VALUE,
+                readers,
+                bytes,
+                new OrderedTasks<>(atOnce + 1, () -> Long.MAX_VALUE));
     }
 
     /** The last slice has no piece, and its shift counts the whole epoch. */
@@ -100,7 +118,7 @@ private long countedInAll;
         limit = lanes.size() == 1 ? Long.MAX_VALUE : start + turn;
         Arrays.setAll(counted, lane -> Math.min(start, lanes.get(lane).position()));
         countedInAll = Arrays.stream(counted).sum();
- started = 0;
+        started = 0;
         current = -1;
     }
 
@@ -112,8 +130,8 @@ private long countedInAll;
                 return;
             }
             long reached = Math.min(limit, lane.position());
- countedInAll += reached - counted[current];
- counted[current] = reached;
+            countedInAll += reached - counted[current];
+            counted[current] = reached;
         }
         if (++current < lanes.size() && lanes.size() > 1) {
             while (started < lanes.size() && ahead.hasRoom()) {
@@ -134,7 +152,8 @@ private long countedInAll;
         slices.forEach(slice -> ready.add(slice.after(others)));
     }
 
-    @Override public void close() {
+    @Override
+    public void close() {
         lanes.forEach(Lane::close);
     }
 }

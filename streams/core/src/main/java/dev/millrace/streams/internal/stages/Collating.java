@@ -53,20 +53,35 @@ public final class Collating {
         // The parallel half reads it early, so it is only a guess, which the ordered half checks.
         AtomicReference<Schema> settled = new AtomicReference<>(earlier);
         Function<Chunk<T>, Collated> parallel = task(before, chunk -> {
-            Rows guessed = chunk.values() instanceof Parsed<R> parsed && collator.hasFixedRules() ? parsed.as(requireNonNull(settled.get()), collator.declared(), chunk.origins()) : null;
-            return guessed != null ? new Collated(chunk, guessed, true) : new Collated(chunk, collator.collate(chunk.values(), chunk.origins()));
+            Rows guessed = chunk.values() instanceof Parsed<R> parsed && collator.hasFixedRules()
+                    ? parsed.as(requireNonNull(settled.get()), collator.declared(), chunk.origins())
+                    : null;
+            return guessed != null
+                    ? new Collated(chunk, guessed, true)
+                    : new Collated(chunk, collator.collate(chunk.values(), chunk.origins()));
         });
         boolean onlyCollates = before.equals(Step.identity());
-        return OrderedParallel.on(workers, name, parallel, Collated::bytes,
-                        chunk -> onlyCollates && (chunk.values() instanceof Parsed<T> parsed ? parsed.isReadyAs(requireNonNull(settled.get())) : collator.isReady(chunk.values())))
+        return OrderedParallel.on(
+                        workers,
+                        name,
+                        parallel,
+                        Collated::bytes,
+                        chunk -> onlyCollates
+                                && (chunk.values() instanceof Parsed<T> parsed
+                                        ? parsed.isReadyAs(requireNonNull(settled.get()))
+                                        : collator.isReady(chunk.values())))
                 .via(ordered(
                         earlier,
                         // Collated again without a bad row, so that its keys and types leave no trace.
                         (whole, left) -> collator.collate(left.values(), left.origins()),
                         (batch, schema) -> {
                             List<?> values = batch.input.values();
-                            Rows rows = !batch.guessed ? collator.conform(values, batch.rows, schema)
-                                    : batch.rows.schema().equals(schema) ? batch.rows : collator.conform(values, collator.collate(values, batch.input.origins()), schema);
+                            Rows rows = !batch.guessed
+                                    ? collator.conform(values, batch.rows, schema)
+                                    : batch.rows.schema().equals(schema)
+                                            ? batch.rows
+                                            : collator.conform(
+                                                    values, collator.collate(values, batch.input.origins()), schema);
                             if (!rows.schema().equals(settled.get())) {
                                 settled.set(rows.schema());
                             }
@@ -76,7 +91,11 @@ public final class Collating {
 
     /** Like {@link #apply}, for fitted features. Batches whose rows were encoded ahead need no worker. */
     public static <T> Flow<Chunk<T>, Chunk<Row>, NotUsed> encode(
-            Workers workers, String name, Step<T, T> before, Function<Rows, ? extends Map<String, ?>> features, Schema earlier) {
+            Workers workers,
+            String name,
+            Step<T, T> before,
+            Function<Rows, ? extends Map<String, ?>> features,
+            Schema earlier) {
         Collator collator = Collator.standard();
         Function<Chunk<T>, Collated> parallel = task(before, chunk -> {
             Rows encoded = Chunks.encodedOf(chunk);
@@ -87,13 +106,15 @@ public final class Collating {
             Chunk<Row> rows = plain.withValues(encoded);
             return new Collated(rows, rows.rows());
         });
-        return OrderedParallel.on(workers, name, parallel, Collated::bytes, chunk -> Chunks.encodedOf(chunk) != null).via(ofResults(collator, earlier));
+        return OrderedParallel.on(workers, name, parallel, Collated::bytes, chunk -> Chunks.encodedOf(chunk) != null)
+                .via(ofResults(collator, earlier));
     }
 
-
-
     private static Flow<Collated, Chunk<Row>, NotUsed> ofResults(Collator collator, Schema earlier) {
-        return ordered(earlier, Collated::rowsOf, (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema)));
+        return ordered(
+                earlier,
+                Collated::rowsOf,
+                (batch, schema) -> collator.conform(batch.rows, batch.rows, withShapesOf(batch.rows, schema)));
     }
 
     public static <T, R> Flow<Chunk<T>, Chunk<Row>, NotUsed> apply(

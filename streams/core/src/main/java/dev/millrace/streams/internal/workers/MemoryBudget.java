@@ -32,9 +32,12 @@ public final class MemoryBudget implements Attributes.Attribute {
     }
 
     public static long defaultPart() {
-        return usualPart(defaultBytes()); }
+        return usualPart(defaultBytes());
+    }
 
-public static long usualPart(long bytes) { return bytes / USUAL_HOLDERS; }
+    public static long usualPart(long bytes) {
+        return bytes / USUAL_HOLDERS;
+    }
 
     /** Returns the graph's budget, or one for a single stage. */
     public static MemoryBudget in(Attributes attributes) {

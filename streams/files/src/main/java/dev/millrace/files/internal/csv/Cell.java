@@ -6,57 +6,68 @@ import dev.millrace.internal.Bytes;
 import java.util.Arrays;
 import java.util.Set;
 
-/** One column's field in the current record, trimmed and with its markers for a missing value. */
+/** Steps through one column of some cells, trimming each and recognising missing ones. */
 final class Cell {
-    final CsvFields record;
-    final int field;
+    final CsvCells cells;
+    final int column;
     private final byte[][] markers;
+    private int row;
     int from;
     int to;
 
-    Cell(CsvFields record, int field, Set<String> markers) {
-        this.record = record;
-        this.field = field;
+    Cell(CsvCells cells, int column, Set<String> markers) {
+        this.cells = cells;
+        this.column = column;
         this.markers = markers.stream().map(marker -> marker.getBytes(UTF_8)).toArray(byte[][]::new);
     }
 
-    /** Trims the field, and returns whether it has anything but spaces or a marker. */
-    boolean hasValue() {
-        trim();
-        return from < to && !isMarker();
+    boolean hasMarkers() {
+        return markers.length > 0;
     }
 
-    /** Whether the field as it was written is a text. Two quotes are an empty one. */
-    boolean hasText() {
-        if (markers.length > 0) {
-            trim();
+    /** Moves to a row, and returns whether its cell has anything but spaces or a marker. */
+    boolean moveTo(int newRow) {
+        row = newRow;
+        byte[] text = cells.text;
+        int start = start();
+        int end = end();
+        while (start < end && text[start] <= ' ' && (isSpace(text[start]) || isNoBreakSpace(text, start))) {
+            start += text[start] < 0 ? 2 : 1;
         }
-        return (record.starts[field] < record.ends[field] || record.isQuoted(field)) && !isMarker();
+        while (start < end
+                && text[end - 1] <= ' '
+                && (isSpace(text[end - 1]) || (end - start > 1 && isNoBreakSpace(text, end - 2)))) {
+            end -= text[end - 1] < 0 ? 2 : 1;
+        }
+        from = start;
+        to = end;
+        return start < end && !isMarker();
+    }
+
+    /** Whether the cell as it was written is a text. */
+    boolean isText() {
+        return (start() < end() || cells.isQuotedEmpty(row, column)) && !isMarker();
     }
 
     String trimmed() {
-        return Bytes.text(record.text, from, to);
+        return Bytes.text(cells.text, from, to);
     }
 
     String written() {
-        return Bytes.text(record.text, record.starts[field], record.ends[field]);
+        return Bytes.text(cells.text, start(), end());
     }
 
-    private void trim() {
-        byte[] text = record.text;
-        from = record.starts[field];
-        to = record.ends[field];
-        while (from < to && text[from] <= ' ' && (isSpace(text[from]) || isNoBreakSpace(text, from))) {
-            from += text[from] < 0 ? 2 : 1;
-        }
-        while (from < to && text[to - 1] <= ' ' && (isSpace(text[to - 1]) || (to - from > 1 && isNoBreakSpace(text, to - 2)))) {
-            to -= text[to - 1] < 0 ? 2 : 1;
-        }
+    private int start() {
+        return cells.bounds[2 * (row * cells.width + column)];
+    }
+
+    private int end() {
+        return cells.bounds[2 * (row * cells.width + column) + 1];
     }
 
     private boolean isMarker() {
         for (byte[] marker : markers) {
-            if (marker.length == to - from && Arrays.equals(record.text, from, to, marker, 0, marker.length)) {
+            if (marker.length == to - from && Arrays.equals(cells.text, from, to, marker, 0, marker.length)) {
                 return true;
             }
         }

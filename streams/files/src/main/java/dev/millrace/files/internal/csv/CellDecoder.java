@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.files.internal.Texts;
 import dev.millrace.files.internal.text.DateReader;
 import dev.millrace.files.internal.text.NumberText;
+import dev.millrace.files.internal.text.ShortNumber;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
@@ -16,9 +17,10 @@ import dev.millrace.rows.internal.storage.Storage;
 import dev.millrace.rows.internal.storage.TextAppender;
 import java.util.BitSet;
 import java.util.OptionalInt;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Turns one column's cells into values, a row at a time. */
+/** Turns one column's cells into values, some rows at a time. */
 final class CellDecoder {
     private final CsvColumn column;
     private final Cell cell;
@@ -35,12 +37,14 @@ final class CellDecoder {
     private final long @Nullable [] wholes;
 
     private final @Nullable DateReader dates;
-    private final boolean isInt64;
 
-    CellDecoder(CsvColumn column, CsvDialect dialect, CsvFields record, int rows) {
+    /** Whether a plain number means itself, as it does unless one is a marker. */
+    private final boolean hasShortNumbers;
+
+    CellDecoder(CsvColumn column, CsvDialect dialect, CsvCells cells, int rows) {
         this.column = column;
         this.rows = rows;
-        cell = new Cell(record, dialect.positionOf(column.name()), column.markers());
+        cell = new Cell(cells, dialect.positionOf(column.name()), column.markers());
         delimiter = dialect.delimiter();
         mark = column.mark() == null ? '.' : column.mark();
         ColumnType type = column.type();
@@ -48,38 +52,81 @@ final class CellDecoder {
         floats = type.equals(ColumnType.FLOAT32) ? new float[rows] : null;
         doubles = type.equals(ColumnType.FLOAT64) ? new double[rows] : null;
         wholes = type.layout() != null && floats == null && doubles == null ? new long[rows] : null;
-        dates = type instanceof ColumnType.Timestamp time ? new DateReader(time, column.order(), column.options().dateOrder() != null) : null;
-        isInt64 = type.equals(ColumnType.INT64);
+        dates = type instanceof ColumnType.Timestamp time
+                ? new DateReader(time, column.order(), column.options().dateOrder() != null)
+                : null;
+        hasShortNumbers =
+                (floats != null || doubles != null || type.equals(ColumnType.INT64) || type.equals(ColumnType.INT32))
+                        && column.markers().stream()
+                                .noneMatch(marker -> marker.chars().anyMatch(Character::isDigit));
     }
 
-    /** Takes the current record's cell. Returns what is wrong with it, or null. */
-    @Nullable
-    String add(int row) {
-        try {
-            if (texts != null ? !cell.hasText() : !cell.hasValue()) {
-                addMissing(row);
-            } else if (texts != null) {
-                texts.add(cell.record.text, cell.record.starts[cell.field], cell.record.ends[cell.field]);
-            } else if (floats != null) {
-                floats[row] = number().toFloat();
-            } else if (doubles != null) {
-                doubles[row] = number().toDouble();
-            } else if (wholes != null) {
-                wholes[row] = isInt64 ? number().toLong() : otherWhole();
+    /** Takes the cells that are loaded, as the rows from {@code first} on. It reports each bad one by that number. */
+    void add(int first, BiConsumer<Integer, String> bad) {
+        if (texts != null) {
+            addTexts(texts);
+            return;
+        }
+        for (int row = 0; (row = hasShortNumbers ? addShortNumbers(row, first) : row) < cell.cells.rows; row++) {
+            try {
+                add(row, first + row);
+            } catch (ArithmeticException | DataException e) {
+                missing.set(first + row);
+                bad.accept(
+                        first + row,
+                        "column \"" + column.name() + "\": "
+                                + (e instanceof DataException
+                                        ? e.getMessage()
+                                        : Texts.quote(cell.trimmed()) + " has no exact " + column.type()
+                                                + " value; set columnType(...) to one that holds it"));
             }
-            return null;
-        } catch (ArithmeticException | DataException e) {
-            missing.set(row);
-            return "column \"" + column.name() + "\": " + (e instanceof DataException ? e.getMessage()
-                    : Texts.quote(cell.trimmed()) + " has no exact " + column.type() + " value; set columnType(...) to one that holds it");
         }
     }
 
-    void addMissing(int row) {
-        if (texts != null) {
-            texts.addMissing(1);
-        } else {
-            missing.set(row);
+    private void addTexts(TextAppender all) {
+        CsvCells cells = cell.cells;
+        int[] bounds = cells.bounds;
+        for (int row = 0, at = 2 * cell.column; row < cells.rows; row++, at += 2 * cells.width) {
+            if ((bounds[at] < bounds[at + 1] && !cell.hasMarkers()) || cell.moveTo(row) || cell.isText()) {
+                all.add(cells.text, bounds[at], bounds[at + 1]);
+            } else {
+                all.addMissing(1);
+            }
+        }
+    }
+
+    /** Goes on until a cell is anything else, and returns its row. */
+    private int addShortNumbers(int from, int first) {
+        CsvCells cells = cell.cells;
+        byte[] text = cells.text;
+        int[] bounds = cells.bounds;
+        int row = from;
+        for (int at = 2 * (row * cells.width + cell.column); row < cells.rows; row++, at += 2 * cells.width) {
+            long number = ShortNumber.read(text, bounds[at], bounds[at + 1], mark);
+            if (number == ShortNumber.NONE
+                    || (ShortNumber.scale(number) > 0 && (wholes != null || column.mark() == null))) {
+                break;
+            }
+            if (doubles != null) {
+                doubles[first + row] = ShortNumber.toDouble(number);
+            } else if (floats != null) {
+                floats[first + row] = ShortNumber.toFloat(number);
+            } else {
+                requireNonNull(wholes)[first + row] = ShortNumber.toLong(number);
+            }
+        }
+        return row;
+    }
+
+    private void add(int row, int place) {
+        if (!cell.moveTo(row)) {
+            missing.set(place);
+        } else if (floats != null) {
+            floats[place] = number().toFloat();
+        } else if (doubles != null) {
+            doubles[place] = number().toDouble();
+        } else if (wholes != null) {
+            wholes[place] = whole();
         }
     }
 
@@ -88,14 +135,19 @@ final class CellDecoder {
         if (layout == null) {
             return texts != null ? texts.finish() : Appender.allMissing(column.type(), rows);
         }
-        Object array = floats != null ? floats : doubles != null ? doubles
-                : Tensor.wrap(ElementType.INT64, new int[] {rows}, requireNonNull(wholes)).as(layout.element()).array();
+        Object array = floats != null
+                ? floats
+                : doubles != null
+                        ? doubles
+                        : Tensor.wrap(ElementType.INT64, new int[] {rows}, requireNonNull(wholes))
+                                .as(layout.element())
+                                .array();
         return new DenseStorage(column.type(), rows, array, missing);
     }
 
-    private long otherWhole() {
+    private long whole() {
         if (dates != null) {
-            return dates.count(cell.record.text, cell.from, cell.to);
+            return dates.count(cell.cells.text, cell.from, cell.to);
         }
         if (column.type() instanceof ColumnType.Category category) {
             Vocabulary known = category.vocabulary();
@@ -105,7 +157,7 @@ final class CellDecoder {
                     .orElseThrow(() -> new DataException(Texts.quote(text) + " is not in the vocabulary"));
         }
         ElementType element = requireNonNull(column.type().layout()).element();
-        if (element == ElementType.BOOL && CellEvidence.isBoolean(cell.record.text, cell.from, cell.to)) {
+        if (element == ElementType.BOOL && CellEvidence.isBoolean(cell.cells.text, cell.from, cell.to)) {
             return cell.to - cell.from == "true".length() ? 1 : 0;
         }
         long value = number().toLong();
@@ -116,12 +168,13 @@ final class CellDecoder {
     }
 
     private NumberText number() {
-        boolean valid = number.read(cell.record.text, cell.from, cell.to, mark);
+        boolean valid = number.read(cell.cells.text, cell.from, cell.to, mark);
         if (column.mark() == null && (!valid || number.marked)) {
             valid = readInDoubt(valid);
         }
         if (!valid) {
-            throw new DataException(Texts.quote(cell.trimmed()) + " is not a number; correct it, or set missing(...) if it stands for no value");
+            throw new DataException(Texts.quote(cell.trimmed())
+                    + " is not a number; correct it, or set missing(...) if it stands for no value");
         }
         return number;
     }
@@ -133,7 +186,7 @@ final class CellDecoder {
             return true;
         }
         NumberText other = new NumberText();
-        if (!other.read(cell.record.text, cell.from, cell.to, ',')
+        if (!other.read(cell.cells.text, cell.from, cell.to, ',')
                 || (withPoint && other.toDouble() == number.toDouble())) {
             return withPoint;
         }
@@ -142,6 +195,6 @@ final class CellDecoder {
                     "the number " + Texts.quote(cell.trimmed())
                             + " is ambiguous; set decimalMark(...) to say whether a point or a comma marks decimals, or columnType(...) to read it as a string");
         }
-        return number.read(cell.record.text, cell.from, cell.to, ',');
+        return number.read(cell.cells.text, cell.from, cell.to, ',');
     }
 }

@@ -79,9 +79,7 @@ final class CellEvidence {
             return Sort.NUMBER;
         }
         boolean comma = number.read(text, from, to, ',') && !number.leadingZero;
-        if (comma
-                && !point
-                && ADDRESS.matcher(Bytes.text(text, from, to)).matches()) {
+        if (comma && !point && ADDRESS.matcher(Bytes.text(text, from, to)).matches()) {
             return Sort.CODE;
         }
         if (point || comma) {
@@ -104,7 +102,11 @@ final class CellEvidence {
             return Sort.TEXT;
         }
         String cell = Bytes.text(text, from, to);
-        return cell.length() > LONGEST_SUSPECT ? Sort.TEXT : STAND_IN.matcher(cell).matches() ? Sort.STAND_IN : DECORATED.matcher(cell).matches() ? Sort.DECORATED : Sort.TEXT;
+        return cell.length() > LONGEST_SUSPECT
+                ? Sort.TEXT
+                : STAND_IN.matcher(cell).matches()
+                        ? Sort.STAND_IN
+                        : DECORATED.matcher(cell).matches() ? Sort.DECORATED : Sort.TEXT;
     }
 
     static boolean isBoolean(byte[] text, int from, int to) {

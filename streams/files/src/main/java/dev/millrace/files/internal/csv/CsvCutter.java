@@ -22,7 +22,13 @@ final class CsvCutter extends RowCutter {
     private final CsvFields fields;
     private int breaks;
 
-    CsvCutter(DataFile file, CsvDialect dialect, Charset encoding, TextIndex.Start first, long endRow, @Nullable Indexer indexer) {
+    CsvCutter(
+            DataFile file,
+            CsvDialect dialect,
+            Charset encoding,
+            TextIndex.Start first,
+            long endRow,
+            @Nullable Indexer indexer) {
         super(file, encoding, first, endRow, indexer);
         this.dialect = dialect;
         fields = dialect.splitter();
@@ -40,11 +46,18 @@ final class CsvCutter extends RowCutter {
         if (fields.fault == CsvFields.Fault.NONE) {
             return end;
         }
-        if (!last && end > to - CHARACTER) { return to; }
- checkLength(end);
+        if (!last && end > to - CHARACTER) {
+            return to;
+        }
+        checkLength(end);
         throw new SourceException(
                 "%s, line %d: the quotes do not match; inside a quoted value, a quote is written twice. Set quoted(false) if they are plain text. %s"
-                        .formatted(file.path(), line, fields.fault == CsvFields.Fault.UNCLOSED_QUOTE ? "One is never closed" : "Text follows a closing one"));
+                        .formatted(
+                                file.path(),
+                                line,
+                                fields.fault == CsvFields.Fault.UNCLOSED_QUOTE
+                                        ? "One is never closed"
+                                        : "Text follows a closing one"));
     }
 
     @Override
@@ -61,6 +74,8 @@ final class CsvCutter extends RowCutter {
             return Sort.ROW;
         }
         fields.split(text, from, to);
-        return !fields.isEmpty() ? Sort.ROW : fields.count > 1 || dialect.positions().size() == 1 ? Sort.EMPTY_ROW : Sort.NOTHING;
+        return !fields.isEmpty()
+                ? Sort.ROW
+                : fields.count > 1 || dialect.positions().size() == 1 ? Sort.EMPTY_ROW : Sort.NOTHING;
     }
 }

@@ -38,8 +38,7 @@ final class CsvFields {
     int[] starts = new int[16];
     int[] ends = new int[16];
     private byte[] forms = new byte[16];
-    private byte[] scratch = {};
-    private boolean hasQuotes;
+
     private boolean filledBeyond;
 
     int count;
@@ -70,7 +69,6 @@ final class CsvFields {
         }
         count = 0;
         breaks = 0;
-        hasQuotes = false;
         filledBeyond = false;
         for (int at = from; ; at += delimiter.length) {
             int first = spaced ? afterSpaces(at, to) : at;
@@ -79,6 +77,36 @@ final class CsvFields {
                 return at;
             }
         }
+    }
+
+    /**
+     * Splits a whole record into the start and end of each field, if it has no quote and just the kept number of fields. Most do, and
+     * their delimiters can be found without looking at any field.
+     */
+    boolean splitPlain(byte[] bytes, int from, int to, int[] bounds, int first) {
+        if (spaced || delimiter.length > 1 || from == to || bytes[from] == quote) {
+            return false;
+        }
+        int next = first;
+        int last = first + 2 * (kept - 1);
+        int mark = delimiter[0];
+        long quotes = 0;
+        bounds[next] = from;
+        for (int at = from; at < to; at += Long.BYTES) {
+            long word = Bytes.word(bytes, at);
+            long within = to - at < Long.BYTES ? ~(-1L << (Byte.SIZE * (to - at))) : -1;
+            quotes |= Bytes.equal(word, quote) & within;
+            for (long marks = Bytes.everyEqual(word, mark) & within; marks != 0; marks &= marks - 1) {
+                if (next == last || quotes != 0) {
+                    return false;
+                }
+                bounds[next + 1] = at + Bytes.first(marks);
+                next += 2;
+                bounds[next] = at + Bytes.first(marks) + 1;
+            }
+        }
+        bounds[next + 1] = to;
+        return next == last && quotes == 0;
     }
 
     private int bare(int from, int to) {
@@ -98,7 +126,7 @@ final class CsvFields {
                 breaks += text[at] == '\n' && text[at - 1] == '\r' ? 0 : 1;
             } else if (at + 1 < to && text[at + 1] == quote) {
                 form = HAS_QUOTES;
-                hasQuotes = true;
+
                 at++;
             } else {
                 break;
@@ -132,26 +160,17 @@ final class CsvFields {
         count++;
     }
 
-    /** Makes each doubled quote a single one, in a copy of the record. */
-    void undouble() {
-        if (!hasQuotes) {
-            return;
+    /** Makes each doubled quote a single one, and returns the new end. */
+    static int undouble(byte[] text, int from, int to) {
+        int end = from;
+        for (int at = from; at < to; at += text[at] == '"' ? 2 : 1) {
+            text[end++] = text[at];
         }
-        int fields = Math.min(count, kept);
-        scratch = scratch.length >= ends[fields - 1] - starts[0] ? scratch : new byte[2 * (ends[fields - 1] - starts[0])];
-        for (int field = 0, length = 0; field < fields; field++) {
-            int at = starts[field];
-            starts[field] = length;
-            while (at < ends[field]) {
-                int end = forms[field] == HAS_QUOTES ? Math.min(ends[field], Bytes.indexOf(text, at, ends[field], quote) + 1) : ends[field];
-                System.arraycopy(text, at, scratch, length, end - at);
-                length += end - at;
-                at = end + 1;
-            }
-            ends[field] = length;
-        }
-        text = scratch;
-        hasQuotes = false;
+        return end;
+    }
+
+    boolean hasQuotes(int field) {
+        return forms[field] == HAS_QUOTES;
     }
 
     boolean isQuoted(int field) {
@@ -164,7 +183,9 @@ final class CsvFields {
     }
 
     boolean isEmpty() {
-        return !filledBeyond && IntStream.range(0, Math.min(count, kept)).allMatch(field -> !isQuoted(field) && isBlank(starts[field], ends[field]));
+        return !filledBeyond
+                && IntStream.range(0, Math.min(count, kept))
+                        .allMatch(field -> !isQuoted(field) && isBlank(starts[field], ends[field]));
     }
 
     /** Whether a record is seen not to be empty without splitting it. */
@@ -173,17 +194,26 @@ final class CsvFields {
         while (at < to && (bytes[at] == delimiter[0] || bytes[at] == ' ' || bytes[at] == '\t')) {
             at++;
         }
-        return at < to && (bytes[at] != quote || at == from) && (delimiter.length == 1 || at == from) && (bytes[at] > ' ' || bytes[at] < 0);
+        return at < to
+                && (bytes[at] != quote || at == from)
+                && (delimiter.length == 1 || at == from)
+                && (bytes[at] > ' ' || bytes[at] < 0);
     }
 
     List<String> strings() {
-        undouble();
-        return IntStream.range(0, Math.min(count, kept)).mapToObj(field -> Bytes.text(text, starts[field], ends[field])).toList();
+        return IntStream.range(0, Math.min(count, kept))
+                .mapToObj(field -> {
+                    byte[] own = Arrays.copyOfRange(text, starts[field], ends[field]);
+                    return Bytes.text(own, 0, hasQuotes(field) ? undouble(own, 0, own.length) : own.length);
+                })
+                .toList();
     }
 
     private boolean isDelimiter(int at, int to) {
         return text[at] == delimiter[0]
-                && (delimiter.length == 1 || (to - at >= delimiter.length && Arrays.equals(text, at, at + delimiter.length, delimiter, 0, delimiter.length)));
+                && (delimiter.length == 1
+                        || (to - at >= delimiter.length
+                                && Arrays.equals(text, at, at + delimiter.length, delimiter, 0, delimiter.length)));
     }
 
     private int afterSpaces(int from, int to) {

@@ -66,12 +66,6 @@ public final class CsvTable extends IndexedTable {
         return schema;
     }
 
-
-
-
-
-
-
     @Override
     protected RowCutter cutter(DataFile file, TextIndex.Start first, long endRow, @Nullable Indexer indexer) {
         return new CsvCutter(file, dialect(file), options.encoding(), first, endRow, indexer);
@@ -79,7 +73,12 @@ public final class CsvTable extends IndexedTable {
 
     @Override
     protected TextBlock.Decoder decoder(DataFile file, Schema wanted) {
-        return new CsvDecoder(dialect(file), wanted, wanted.names().stream().map(name -> requireNonNull(columns.get(file)).get(schema.positionOf(name))).toList());
+        return new CsvDecoder(
+                dialect(file),
+                wanted,
+                wanted.names().stream()
+                        .map(name -> requireNonNull(columns.get(file)).get(schema.positionOf(name)))
+                        .toList());
     }
 
     private CsvDialect dialect(DataFile file) {
@@ -106,26 +105,32 @@ public final class CsvTable extends IndexedTable {
         return all;
     }
 
+    /** A row with the wrong number of fields is reported when it is read, and says nothing about types. */
     private List<CellEvidence> evidence(TextRows rows) {
         CsvDialect dialect = dialect(rows.file());
-        CsvFields record = dialect.splitter();
-        CellEvidence[] evidence = Stream.generate(CellEvidence::new).limit(names.size()).toArray(CellEvidence[]::new);
-        @Nullable Cell[] cells = new Cell[evidence.length];
-        for (int i = 0; i < cells.length; i++) {
+        CsvCells cells = new CsvCells(rows, dialect);
+        List<CellEvidence> evidence =
+                Stream.generate(CellEvidence::new).limit(names.size()).toList();
+        Map<Cell, CellEvidence> typed = new LinkedHashMap<>();
+        for (int i = 0; i < names.size(); i++) {
             String name = names.get(i);
-            boolean isText = options.types().has(name) && options.types().type(name).layout() == null;
-            cells[i] = isText ? null : new Cell(record, dialect.positionOf(name), options.markersOf(name));
-        }
-        for (int row = 0; row < rows.size(); row++) {
-            // A row with the wrong number of fields is reported when it is read, and says nothing about types.
-            for (int i = CsvDecoder.split(rows, row, record) ? 0 : cells.length; i < cells.length; i++) {
-                Cell cell = cells[i];
-                if (cell != null && cell.hasValue()) {
-                    evidence[i].add(record.text, cell.from, cell.to, rows.file(), rows.line(row));
-                }
+            if (!options.types().has(name) || options.types().type(name).layout() != null) {
+                typed.put(new Cell(cells, dialect.positionOf(name), options.markersOf(name)), evidence.get(i));
             }
         }
-        return List.of(evidence);
+        int[] all = IntStream.range(0, rows.size()).toArray();
+        for (int first = 0; first < all.length; first += cells.rows) {
+            cells.load(all, first);
+            int firstRow = first;
+            typed.forEach((cell, column) -> {
+                for (int row = 0; row < cells.rows; row++) {
+                    if (cell.moveTo(row)) {
+                        column.add(cells.text, cell.from, cell.to, rows.file(), rows.line(firstRow + row));
+                    }
+                }
+            });
+        }
+        return evidence;
     }
 
     private ColumnType infer(int column, Map<DataFile, Evidence> evidence) {

@@ -78,8 +78,7 @@ final class CsvTitles {
                 records.get(Math.min(records.size() - 1, MAX_TITLE_RECORDS)).width();
         return record.field(0).startsWith("#")
                 && at + 1 < records.size()
-                && (record.width() != tableWidth
-                        || (record.field(0).startsWith("# ") && headsValues(records, at + 1)));
+                && (record.width() != tableWidth || (record.field(0).startsWith("# ") && headsValues(records, at + 1)));
     }
 
     private static boolean isSetOff(List<CsvRecord> records, int at) {

@@ -39,7 +39,8 @@ final class JsonDates {
     void add(Storage values) {
         if (values instanceof TextStorage text) {
             for (int row = 0; row < text.size() && !hasOtherText; row++) {
-                hasOtherText = !text.isMissing(row) && !dates.add(text.utf8(), text.offsets()[row], text.offsets()[row + 1]);
+                hasOtherText =
+                        !text.isMissing(row) && !dates.add(text.utf8(), text.offsets()[row], text.offsets()[row + 1]);
             }
         } else if (values instanceof ListStorage list) {
             items().add(list.items());
@@ -78,19 +79,26 @@ final class JsonDates {
             DateReader reader = new DateReader(time, dates.order(options, dates), options.dateOrder() != null);
             long[] counts = new long[text.size()];
             for (int row = 0; row < counts.length; row++) {
-                counts[row] = text.isMissing(row) ? 0 : reader.count(text.utf8(), text.offsets()[row], text.offsets()[row + 1]);
+                counts[row] = text.isMissing(row)
+                        ? 0
+                        : reader.count(text.utf8(), text.offsets()[row], text.offsets()[row + 1]);
             }
             return new DenseStorage(time, counts.length, counts, text.missing());
         }
         if (type instanceof ColumnType.ListOf list && values instanceof ListStorage lists && items != null) {
-            return new ListStorage(lists.offsets(), items.convert(lists.items(), list.item(), options), lists.missing());
+            return new ListStorage(
+                    lists.offsets(), items.convert(lists.items(), list.item(), options), lists.missing());
         }
         if (type instanceof ColumnType.Struct wanted && values instanceof StructStorage struct) {
             Map<String, Storage> converted = new LinkedHashMap<>();
             for (String name : struct.schema.names()) {
                 JsonDates node = fields.get(name);
                 Storage field = struct.fields[converted.size()];
-                converted.put(name, node == null || !wanted.fields().has(name) ? field : node.convert(field, wanted.fields().type(name), options));
+                converted.put(
+                        name,
+                        node == null || !wanted.fields().has(name)
+                                ? field
+                                : node.convert(field, wanted.fields().type(name), options));
             }
             return StructStorage.of(converted, struct.size(), struct.missing);
         }

@@ -28,7 +28,12 @@ final class JsonRows {
     private final ColumnDecoder<Map<String, @Nullable Object>> decoder;
 
     /** Puts the lines that are no JSON objects in {@code bad}, as it later does those that fit no column. */
-    JsonRows(TextRows lines, int[] wanted, Predicate<String> keys, FileOptions options, Map<Integer, DataException> bad) {
+    JsonRows(
+            TextRows lines,
+            int[] wanted,
+            Predicate<String> keys,
+            FileOptions options,
+            Map<Integer, DataException> bad) {
         this.lines = lines;
         this.wanted = wanted;
         this.bad = bad;
@@ -38,10 +43,15 @@ final class JsonRows {
                 decoder.add(lines.text(), lines.start(row), lines.end(row));
             } catch (DataException e) {
                 String line = lines.string(row).strip();
-                bad.put(row, line.startsWith("{") && !line.equals("{")
-                        ? lines.badRow(row, e.problem(), null)
-                        : lines.badRow(row, "expected one whole JSON object on each line, got " + Texts.quote(line)
-                                + "; a file that is one array, or has comments or line breaks in its objects, is not JSON Lines", null));
+                bad.put(
+                        row,
+                        line.startsWith("{") && !line.equals("{")
+                                ? lines.badRow(row, e.problem(), null)
+                                : lines.badRow(
+                                        row,
+                                        "expected one whole JSON object on each line, got " + Texts.quote(line)
+                                                + "; a file that is one array, or has comments or line breaks in its objects, is not JSON Lines",
+                                        null));
             }
         }
     }

@@ -50,7 +50,8 @@ public final class JsonTable extends IndexedTable {
     public JsonTable(List<DataFile> files, FileOptions options) {
         super(options.encoding());
         this.options = options;
-        boolean declared = !options.columns().isEmpty() && options.columns().stream().allMatch(options.types()::has);
+        boolean declared =
+                !options.columns().isEmpty() && options.columns().stream().allMatch(options.types()::has);
         Schema found = declared ? options.types() : scan(files);
         schema = options.apply(found, files.get(0));
         dates.cover(new ColumnType.Struct(schema));
@@ -75,7 +76,9 @@ public final class JsonTable extends IndexedTable {
             StructStorage columns = decoded.columns();
             try {
                 if (columns != null && Retyping.keepsMeaning(columns, type)) {
-                    return ((StructStorage) dates.convert(columns, type, options)).rows(Origins.range(Split.INDEXED, 0, columns.size())).as(wanted);
+                    return ((StructStorage) dates.convert(columns, type, options))
+                            .rows(Origins.range(Split.INDEXED, 0, columns.size()))
+                            .as(wanted);
                 }
             } catch (DataException e) {
                 // The maps show which rows are bad.

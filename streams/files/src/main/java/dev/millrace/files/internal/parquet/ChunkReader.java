@@ -35,12 +35,16 @@ final class ChunkReader {
                 return entries(row, rows);
             } catch (DataException | ArithmeticException e) {
                 inBulk = false; // If the file is damaged, reading it again fails again.
-                reader = fromStart(new Pages.Source(source.input(), new SharedPages.OfGroup(), source.rowsBegun()), leaf.unconverted());
+                reader = fromStart(
+                        new Pages.Source(source.input(), new SharedPages.OfGroup(), source.rowsBegun()),
+                        leaf.unconverted());
             }
         }
         LeafReader.Entries stored = entries(row, rows);
         int[] rowOf = rowsOfValues(stored);
-        Storage values = leaf.conversion().oneByOne(Conversion.arrayOf(stored.values()),
+        Storage values = leaf.conversion()
+                .oneByOne(
+                        Conversion.arrayOf(stored.values()),
                         (value, problem) -> bad.computeIfAbsent(
                                 row + rowOf[value],
                                 unused -> new DataException("column \"" + leaf.path() + "\": " + problem)));

@@ -33,11 +33,17 @@ record Conversion(ColumnType type, UnaryOperator<Object> values) {
     }
 
     static Conversion ofBytes(Function<byte[], String> text) {
-        return new Conversion(ColumnType.STRING, stored -> Arrays.stream((Object[]) stored).map(bytes -> text.apply((byte[]) bytes)).toArray());
+        return new Conversion(
+                ColumnType.STRING,
+                stored -> Arrays.stream((Object[]) stored)
+                        .map(bytes -> text.apply((byte[]) bytes))
+                        .toArray());
     }
 
     static Storage storageOf(ColumnType type, Object array) {
-        return array instanceof Object[] objects ? new ObjectStorage(type, objects) : new DenseStorage(type, Array.getLength(array), array, new BitSet(0));
+        return array instanceof Object[] objects
+                ? new ObjectStorage(type, objects)
+                : new DenseStorage(type, Array.getLength(array), array, new BitSet(0));
     }
 
     static Object arrayOf(Storage values) {

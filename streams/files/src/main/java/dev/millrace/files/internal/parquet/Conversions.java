@@ -97,7 +97,11 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
                 : isInteger(ConvertedType.UINT_8, 8, false)
                         ? ElementType.UINT8
                         : isInteger(ConvertedType.INT_16, 16, true) ? ElementType.INT16 : ElementType.INT32;
-        return narrow == ElementType.INT32 ? asItIs(ColumnType.INT32) : new Conversion(ColumnType.dense(narrow), stored -> Tensor.of(stored).as(narrow).array());
+        return narrow == ElementType.INT32
+                ? asItIs(ColumnType.INT32)
+                : new Conversion(
+                        ColumnType.dense(narrow),
+                        stored -> Tensor.of(stored).as(narrow).array());
     }
 
     private Conversion ofInt64() {
@@ -263,11 +267,7 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
         return stored instanceof int[] ints ? Arrays.stream(ints).asLongStream() : Arrays.stream((long[]) stored);
     }
 
-
-
     private static Conversion ofLongs(ColumnType type, LongUnaryOperator each) {
         return new Conversion(type, stored -> longs(stored).map(each).toArray());
     }
-
-
 }

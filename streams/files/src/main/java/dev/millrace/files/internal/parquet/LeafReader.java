@@ -127,13 +127,19 @@ final class LeafReader {
             }
             return numbers;
         }
-        List<Storage> parts = spans.stream().filter(span -> span.count > 0).map(span -> span.page.values().next(span.count)).toList();
+        List<Storage> parts = spans.stream()
+                .filter(span -> span.count > 0)
+                .map(span -> span.page.values().next(span.count))
+                .toList();
         return parts.size() == 1 ? parts.get(0) : joined(parts, count);
     }
 
     private Storage joined(List<Storage> parts, int count) {
-        if (count > 0 && parts.get(0) instanceof CodedStorage first
-                && parts.stream().allMatch(part -> part instanceof CodedStorage coded && coded.dictionary().equals(first.dictionary()))) {
+        if (count > 0
+                && parts.get(0) instanceof CodedStorage first
+                && parts.stream()
+                        .allMatch(part -> part instanceof CodedStorage coded
+                                && coded.dictionary().equals(first.dictionary()))) {
             IntBuffer codes = IntBuffer.allocate(count);
             parts.forEach(part -> codes.put(((CodedStorage) part).codes()));
             return new CodedStorage(first.dictionary(), codes.array(), false);

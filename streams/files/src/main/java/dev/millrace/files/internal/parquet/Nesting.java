@@ -21,7 +21,9 @@ record Nesting(LeafReader.@Nullable Entries[] entries) {
 
     /** An entry is a place of this node if it has at least this definition level and at most this repetition level. */
     private Storage build(Node node, int definition, int repetition, int size) {
-        Node.Leaf first = node instanceof Node.Leaf leaf ? leaf : node.leaves().findFirst().orElseThrow();
+        Node.Leaf first = node instanceof Node.Leaf leaf
+                ? leaf
+                : node.leaves().findFirst().orElseThrow();
         LeafReader.Entries own = requireNonNull(entries[first.number()]);
         Levels levels = own.levels();
         Node.Items list = node instanceof Node.Items items ? items : null;
@@ -57,9 +59,8 @@ record Nesting(LeafReader.@Nullable Entries[] entries) {
             struct.fields().forEach((name, field) -> fields.put(name, build(field, definition, repetition, size)));
             return StructStorage.of(fields, size, missing);
         }
-        return spread(own.values(), missing, size); }
-
-
+        return spread(own.values(), missing, size);
+    }
 
     /** Gives each missing value a place. */
     private static Storage spread(Storage values, BitSet missing, int size) {

@@ -35,7 +35,13 @@ sealed interface Node {
 
         Leaf unconverted() {
             ElementType numbers = Plain.elementOf(this);
-            return new Leaf(number, path, element, present, maxRepetition, Conversion.asItIs(numbers == null ? ColumnType.OBJECT : ColumnType.dense(numbers)));
+            return new Leaf(
+                    number,
+                    path,
+                    element,
+                    present,
+                    maxRepetition,
+                    Conversion.asItIs(numbers == null ? ColumnType.OBJECT : ColumnType.dense(numbers)));
         }
     }
 

@@ -16,24 +16,19 @@ import org.apache.parquet.format.Util;
 /** A file's bytes, for one thread. */
 final class PageInput implements Closeable {
     private static final int HEADER_BUFFER = 256;
-    
 
     private final SeekableByteChannel channel;
     private final long size;
     final SpareBuffers buffers;
 
-/** For any page of this thread to use for a moment. */
-final int[] codes = new int[1024];
+    /** For any page of this thread to use for a moment. */
+    final int[] codes = new int[1024];
 
     PageInput(DataFile file, SpareBuffers buffers) throws IOException {
- this.buffers = buffers;
+        this.buffers = buffers;
         channel = file.open();
         size = file.size();
     }
-
-
-
-
 
     /** Returns the bytes at the start of one of the {@link #buffers}, with {@link Runs#PADDING} after them. */
     byte[] read(long from, int length) throws IOException {
@@ -52,15 +47,12 @@ final int[] codes = new int[1024];
 
     StoredPage pageAt(long position) throws IOException {
         BoundedInputStream in = BoundedInputStream.builder()
-                .setInputStream(new BufferedInputStream(Channels.newInputStream(channel.position(position)), HEADER_BUFFER))
+                .setInputStream(
+                        new BufferedInputStream(Channels.newInputStream(channel.position(position)), HEADER_BUFFER))
                 .get();
         PageHeader header = Util.readPageHeader(in);
         return new StoredPage(header, position + in.getCount());
     }
-
-
-
-
 
     @Override
     public void close() throws IOException {

@@ -79,15 +79,16 @@ final class Pages {
         Encoding encoding = data.hasRemaining() ? contents.encoding() : Encoding.PLAIN;
         Values values = encoding == Encoding.PLAIN_DICTIONARY || encoding == Encoding.RLE_DICTIONARY
                 ? new Values.Coded(
-                        requireNonNull(dictionary, "a page has codes, and its column no dictionary").dictionary(source.input, leaf, chunk),
-                        Runs.of(data, data.limit(), data.get()), source.input.codes)
+                        requireNonNull(dictionary, "a page has codes, and its column no dictionary")
+                                .dictionary(source.input, leaf, chunk),
+                        Runs.of(data, data.limit(), data.get()),
+                        source.input.codes)
                 : Values.of(encoding, leaf, data, page.entries());
-        return new Page(page, contents.levels(), values); }
+        return new Page(page, contents.levels(), values);
+    }
 
     /** Takes back a page whose last value has been read. */
     void release(Page page) {
         page.stored.release(source.input);
     }
-
-
 }

@@ -24,7 +24,7 @@ record ParquetFile(
         List<ParquetFooter.Group> groups,
         Map<String, Node> columns,
         Map<String, @Nullable Object> constants,
- Map<Long, Integer> rowsBegun) {
+        Map<Long, Integer> rowsBegun) {
     /** What writers usually allow a page and a dictionary together. */
     private static final long OPEN_BYTES_OF_A_LEAF = 2 << 20;
 

@@ -25,27 +25,32 @@ import org.jspecify.annotations.Nullable;
 /** Reads a file from any row on. It passes over row groups and, where their headers count rows, pages without reading them. */
 final class ParquetReader implements SplitReader<Row> {
     /** Large, so that a dictionary is in the processor's cache for many rows. */
-    private static final long BLOCK_BYTES = 2 << 20;
+    private static final long LEAST_BLOCK_BYTES = 1 << 20;
+
+    private static final long BYTES_FOR_A_LEAF = 8200;
+    private static final long MOST_BLOCK_BYTES = 8 << 20;
 
     private static final int BLOCK_ROWS = 16_384;
 
     private final ParquetFile file;
     private final Schema schema;
     private final PageInput input;
- private final SharedPages shared;
- private final List<Node.Leaf> leaves;
+    private final SharedPages shared;
+    private final List<Node.Leaf> leaves;
     private final Iterator<ParquetFooter.Group> groups;
     private List<ChunkReader> readers = List.of();
- private final Schema ownSchema;
- private boolean closed;
+    private final Schema ownSchema;
+    private boolean closed;
     private final long end;
+    private final long blockBytes;
     private long row;
     private long endOfGroup;
     private long bytesInRow;
 
-    ParquetReader(ParquetFile file, Schema schema, SharedPages shared, long from, long to) throws IOException { this.file = file;
- this.shared = shared;
- leaves = file.leaves().toList();
+    ParquetReader(ParquetFile file, Schema schema, SharedPages shared, long from, long to) throws IOException {
+        this.file = file;
+        this.shared = shared;
+        leaves = file.leaves().toList();
         this.schema = schema;
         groups = file.groups().stream()
                 .filter(group -> group.firstRow() + group.rows() > from)
@@ -53,10 +58,11 @@ final class ParquetReader implements SplitReader<Row> {
         Map<String, ColumnType> types = schema.toMap();
         file.columns().forEach((name, column) -> types.put(name, column.type()));
         ownSchema = Schema.of(types).equals(schema) ? schema : Schema.of(types);
+        blockBytes = Math.min(MOST_BLOCK_BYTES, Math.max(LEAST_BLOCK_BYTES, BYTES_FOR_A_LEAF * leaves.size()));
         row = from;
         end = Math.min(to, file.rows());
         input = new PageInput(file.file(), shared.buffers);
- shared.join();
+        shared.join();
     }
 
     @Override
@@ -73,39 +79,53 @@ final class ParquetReader implements SplitReader<Row> {
             open(groups.next());
         }
         int size = (int)
-                Math.min(Math.min(end, endOfGroup) - row, Math.max(1, Math.min(BLOCK_ROWS, BLOCK_BYTES / bytesInRow)));
-        LeafReader.@Nullable Entries[] entries = new LeafReader.Entries[leaves.stream().mapToInt(Node.Leaf::number).max().orElse(0) + 1];
+                Math.min(Math.min(end, endOfGroup) - row, Math.max(1, Math.min(BLOCK_ROWS, blockBytes / bytesInRow)));
+        LeafReader.@Nullable Entries[] entries = new LeafReader.Entries
+                [leaves.stream().mapToInt(Node.Leaf::number).max().orElse(0) + 1];
         Map<Long, DataException> unfit = new HashMap<>();
-        for (int i = 0; i < leaves.size(); i++) { Node.Leaf leaf = leaves.get(i); try { entries[leaf.number()] = readers.get(i).read(row, size, unfit);
+        for (int i = 0; i < leaves.size(); i++) {
+            Node.Leaf leaf = leaves.get(i);
+            try {
+                entries[leaf.number()] = readers.get(i).read(row, size, unfit);
             } catch (IOException | RuntimeException e) {
                 throw new DataException(
                         "column \"%s\", from row %d on: %s".formatted(leaf.path(), row, ParquetFile.reasonOf(e)), e);
             }
         }
         Nesting nesting = new Nesting(entries);
-        Storage[] columns = new Storage[schema.size()]; for (int i = 0; i < columns.length; i++) { String name = schema.names().get(i); Node node = file.columns().get(name); columns[i] = node != null
-                            ? nesting.column(node, size)
-                            : ColumnBuilder.convert(
-                                    Collections.nCopies(size, file.constants().get(name))
-                                            .toArray(),
-                                    schema.type(name));
+        Storage[] columns = new Storage[schema.size()];
+        for (int i = 0; i < columns.length; i++) {
+            String name = schema.names().get(i);
+            Node node = file.columns().get(name);
+            columns[i] = node != null
+                    ? nesting.column(node, size)
+                    : ColumnBuilder.convert(
+                            Collections.nCopies(size, file.constants().get(name))
+                                    .toArray(),
+                            schema.type(name));
         }
-        Rows rows = new StructStorage(ownSchema, columns, size, new BitSet(0)).rows(
-                Origins.range(file.file().split(), row, size));
+        Rows rows = new StructStorage(ownSchema, columns, size, new BitSet(0))
+                .rows(Origins.range(file.file().split(), row, size));
         row += size;
         return new ParquetBlock(row - size, rows, schema, size * bytesInRow, unfit);
     }
 
     private void open(ParquetFooter.Group group) {
         Pages.Source source = new Pages.Source(input, shared.of(group), file.rowsBegun());
- readers = leaves.stream().map(leaf -> new ChunkReader(source, leaf, group)).toList();
+        readers = leaves.stream()
+                .map(leaf -> new ChunkReader(source, leaf, group))
+                .toList();
         endOfGroup = group.firstRow() + group.rows();
         bytesInRow = Math.max(1, file.bytesOf(group) / group.rows());
     }
 
     @Override
     public void close() throws IOException {
-        if (!closed) { closed = true; shared.leave(); input.close(); }
+        if (!closed) {
+            closed = true;
+            shared.leave();
+            input.close();
+        }
     }
 
     /**

@@ -28,10 +28,13 @@ public final class ParquetTable implements TableFormat.Table {
     /** With fewer row groups in all, a shuffle also starts inside them, and reads their dictionaries again for that. */
     private static final int ENOUGH_STARTS = 32;
 
+    /** Starting costs something for each leaf, so starts in a wide file lie further apart. */
+    private static final int ROWS_FOR_A_LEAF = 5;
+
     private final Map<InputFile, ParquetFile> files = new HashMap<>();
     private final Map<List<String>, String> durationUnits = new HashMap<>();
     private final SharedPages shared = new SharedPages();
-private final Schema schema;
+    private final Schema schema;
     private final long rowsBetweenStarts;
 
     public ParquetTable(List<DataFile> found, FileOptions options) {
@@ -49,7 +52,13 @@ private final Schema schema;
             file.columns().keySet().removeIf(name -> !schema.has(name));
             file.constants().keySet().removeIf(name -> !schema.has(name));
         });
-        rowsBetweenStarts = files.values().stream().mapToLong(ParquetFile::rows).sum() / ENOUGH_STARTS + 1;
+        long leaves = files.values().stream()
+                .mapToLong(file -> file.leaves().count())
+                .max()
+                .orElse(0);
+        rowsBetweenStarts = Math.max(
+                files.values().stream().mapToLong(ParquetFile::rows).sum() / ENOUGH_STARTS + 1,
+                ROWS_FOR_A_LEAF * leaves);
     }
 
     private ParquetFile inspect(DataFile file, FileOptions options) {

@@ -53,14 +53,16 @@ final class Plain implements Values {
                 bits[i] = (data.get(data.position() + booleans / Byte.SIZE) >> (booleans % Byte.SIZE) & 1) == 1;
             }
         } else if (element != null) {
-            copy(element, count, stored, 0); } else {
+            copy(element, count, stored, 0);
+        } else {
             for (int i = 0; i < count; i++) {
                 byte[] value = new byte[nextLength()];
                 data.get(value);
                 ((Object[]) stored)[i] = value;
             }
         }
-        return leaf.conversion().apply(stored); }
+        return leaf.conversion().apply(stored);
+    }
 
     @Override
     public void next(int count, Object numbers, int at) {

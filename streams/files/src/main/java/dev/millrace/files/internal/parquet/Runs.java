@@ -92,7 +92,7 @@ final class Runs {
             long word = wordAt(at);
             values[i] = (int) (word & mask);
             values[i + 1] = (int) (word >>> width & mask);
-            values[i + 2] = (int) (word >>> 2 * width & mask);
+            values[i + 2] = (int) (word >>> (2 * width) & mask);
         }
         for (; i < to; i++, at += width) {
             values[i] = valueAt(at);

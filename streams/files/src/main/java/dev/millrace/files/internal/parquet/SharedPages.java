@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
  * all need its dictionaries. It keeps no page alive, and forgets everything when the last reader closes.
  */
 final class SharedPages {
-    private final Map<ParquetFooter.Group, WeakReference<OfGroup>> groups = new IdentityHashMap<>();
+    private final IdentityHashMap<ParquetFooter.Group, WeakReference<OfGroup>> groups = new IdentityHashMap<>();
     final SpareBuffers buffers = new SpareBuffers();
-private int readers;
+    private int readers;
 
     static final class OfGroup {
         private final Map<Long, WeakReference<StoredPage>> byPosition = new ConcurrentHashMap<>();
@@ -47,7 +47,7 @@ private int readers;
     synchronized void leave() {
         if (--readers == 0) {
             groups.clear();
- buffers.clear();
+            buffers.clear();
         }
     }
 }

@@ -27,7 +27,7 @@ final class StoredPage {
     private final PageHeader header;
     final long start;
     private @Nullable Contents contents;
-private int readers;
+    private int readers;
     private @Nullable Dictionary dictionary;
 
     /** A data page, decompressed. Each reader duplicates {@code values}. */
@@ -47,24 +47,32 @@ private int readers;
     }
 
     int entries() {
-        return checked(type() == PageType.DATA_PAGE_V2 ? header.getData_page_header_v2().getNum_values() : header.getData_page_header().getNum_values());
+        return checked(
+                type() == PageType.DATA_PAGE_V2
+                        ? header.getData_page_header_v2().getNum_values()
+                        : header.getData_page_header().getNum_values());
     }
 
-    synchronized Dictionary dictionary(PageInput input, Node.Leaf leaf, ParquetFooter.ColumnChunk chunk) throws IOException {
+    synchronized Dictionary dictionary(PageInput input, Node.Leaf leaf, ParquetFooter.ColumnChunk chunk)
+            throws IOException {
         if (dictionary == null) {
             ByteBuffer data = body(input, chunk, 0);
-            dictionary = Dictionary.of(new Plain(leaf, data).next(checked(header.getDictionary_page_header().getNum_values())));
+            dictionary = Dictionary.of(new Plain(leaf, data)
+                    .next(checked(header.getDictionary_page_header().getNum_values())));
             input.buffers.give(data.array());
         }
         return dictionary;
     }
 
-    synchronized Contents contents(PageInput input, Node.Leaf leaf, ParquetFooter.ColumnChunk chunk) throws IOException {
+    synchronized Contents contents(PageInput input, Node.Leaf leaf, ParquetFooter.ColumnChunk chunk)
+            throws IOException {
         if (contents == null) {
-            contents = type() == PageType.DATA_PAGE_V2 ? ofVersion2(input, leaf, chunk) : ofVersion1(input, leaf, chunk);
+            contents =
+                    type() == PageType.DATA_PAGE_V2 ? ofVersion2(input, leaf, chunk) : ofVersion1(input, leaf, chunk);
         }
         readers++;
-        return contents; }
+        return contents;
+    }
 
     /** Says that a reader has taken the last of the {@link #contents}. One that stops earlier leaves them for the next. */
     synchronized void release(PageInput input) {
@@ -86,7 +94,10 @@ private int readers;
         DataPageHeaderV2 own = header.getData_page_header_v2();
         int repetitionBytes = checked(own.getRepetition_levels_byte_length());
         int definitionBytes = checked(own.getDefinition_levels_byte_length());
-        ByteBuffer data = body(input, chunk, own.isIs_compressed() ? repetitionBytes + definitionBytes : header.getCompressed_page_size());
+        ByteBuffer data = body(
+                input,
+                chunk,
+                own.isIs_compressed() ? repetitionBytes + definitionBytes : header.getCompressed_page_size());
         Levels repetitions = levels(data, repetitionBytes, leaf.maxRepetition());
         Levels definitions = levels(data, definitionBytes, leaf.present());
         return new Contents(Levels.zip(repetitions, definitions), own.getEncoding(), data);
@@ -114,7 +125,7 @@ private int readers;
             System.arraycopy(stored, 0, body, 0, raw);
             Codecs.decompress(chunk.codec(), stored, raw, length - raw, body, raw, size - raw);
             input.buffers.give(stored);
- length = size;
+            length = size;
         }
         return ByteBuffer.wrap(body, 0, length).order(ByteOrder.LITTLE_ENDIAN);
     }
@@ -128,13 +139,19 @@ private int readers;
         ByteBufferInputStream in = ByteBufferInputStream.wrap(data.slice());
         reader.initFromPage(entries(), in);
         data.position(data.position() + (int) in.position());
-        Levels levels = new Levels(); for (int i = entries(); i > 0; i--) { levels.add(0, reader.readInteger(), 1); }
+        Levels levels = new Levels();
+        for (int i = entries(); i > 0; i--) {
+            levels.add(0, reader.readInteger(), 1);
+        }
         return levels;
     }
 
     private Levels levels(ByteBuffer data, int length, int highest) {
         int end = data.position() + length;
-        Levels levels = highest == 0 ? new Levels() : Runs.of(data, end, Integer.SIZE - Integer.numberOfLeadingZeros(highest)).levels(entries());
+        Levels levels = highest == 0
+                ? new Levels()
+                : Runs.of(data, end, Integer.SIZE - Integer.numberOfLeadingZeros(highest))
+                        .levels(entries());
         if (highest == 0) {
             levels.add(0, 0, entries());
         }

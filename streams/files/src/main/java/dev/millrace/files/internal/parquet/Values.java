@@ -18,7 +18,8 @@ import org.apache.parquet.schema.PrimitiveType;
 /** The values of a page that are not null, in order. */
 interface Values {
     /** Returns the next ones, as the leaf's {@link Conversion} gives them. */
-    Storage next(int count); /** Like {@link #next}, for numbers, into an array of their type. */
+    Storage next(int count);
+    /** Like {@link #next}, for numbers, into an array of their type. */
     default void next(int count, Object numbers, int at) {
         System.arraycopy(Conversion.arrayOf(next(count)), 0, numbers, at, count);
     }
@@ -34,7 +35,7 @@ interface Values {
     static Values of(Encoding encoding, Node.Leaf leaf, ByteBuffer data, int entries) throws IOException {
         return switch (encoding) {
             case PLAIN -> new Plain(leaf, data);
-            
+
             case RLE -> {
                 Runs bits = Runs.of(data.position(data.position() + Integer.BYTES), data.limit(), 1);
                 yield count -> leaf.conversion().apply(Elements.pick(new boolean[] {false, true}, bits.next(count)));
@@ -55,7 +56,8 @@ interface Values {
         }
 
         @Override
-        public Storage next(int count) { return dictionary.lookUp(codes.next(count));
+        public Storage next(int count) {
+            return dictionary.lookUp(codes.next(count));
         }
 
         @Override
@@ -63,8 +65,6 @@ interface Values {
             codes.skip(count);
         }
     }
-
-
 
     /** The delta and byte-stream encodings go through parquet-java, a call for each value. */
     private static Values rare(Encoding encoding, Node.Leaf leaf, ByteBuffer data, int entries) throws IOException {
@@ -81,7 +81,8 @@ interface Values {
                 return texts.finish();
             };
         }
-        return count -> { Object stored = Plain.allocate(leaf, count);
+        return count -> {
+            Object stored = Plain.allocate(leaf, count);
             for (int i = 0; i < count; i++) {
                 switch (leaf.element().getType()) {
                     case INT32 -> ((int[]) stored)[i] = reader.readInteger();

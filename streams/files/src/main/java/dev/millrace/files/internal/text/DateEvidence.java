@@ -20,7 +20,7 @@ public final class DateEvidence {
     private final Set<DateOrder> provenWithDots = EnumSet.noneOf(DateOrder.class);
     private ColumnType type = ColumnType.NULL;
     private boolean dotted;
- private final IsoTime iso = new IsoTime();
+    private final IsoTime iso = new IsoTime();
 
     /** Like {@link #add(String)}, with no object made for most. */
     public boolean add(byte[] text, int from, int to) {
@@ -28,7 +28,9 @@ public final class DateEvidence {
             return Dates.mayBeDate(text, from, to) && add(Bytes.text(text, from, to));
         }
         TimeUnit unit = Timestamps.unitFor(iso.nanos);
-        if (!(type instanceof ColumnType.Timestamp known) || known.unit().compareTo(unit) > 0 || (known.zone() != null) != iso.zoned) {
+        if (!(type instanceof ColumnType.Timestamp known)
+                || known.unit().compareTo(unit) > 0
+                || (known.zone() != null) != iso.zoned) {
             type = ColumnType.widen(type, new ColumnType.Timestamp(unit, iso.zoned ? ZoneOffset.UTC : null));
         }
         return true;

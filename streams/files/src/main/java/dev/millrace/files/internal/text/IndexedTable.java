@@ -40,11 +40,14 @@ public abstract class IndexedTable implements TableFormat.Table {
         Indexer indexer = new Indexer(file);
         LongAdder count = new LongAdder();
         try (RowCutter cutter = cutter(file, TextIndex.Start.OF_FILE, Long.MAX_VALUE, indexer)) {
-            OrderedTasks.<TextRows, R>map(cutter::next, rows -> {
-                rows.checkEncoding();
-                count.add(rows.size());
-                return look.apply(rows);
-            }, results);
+            OrderedTasks.<TextRows, R>map(
+                    cutter::next,
+                    rows -> {
+                        rows.checkEncoding();
+                        count.add(rows.size());
+                        return look.apply(rows);
+                    },
+                    results);
         }
         indexes.put(file, indexer.finish(count.sum()));
     }
@@ -58,7 +61,8 @@ public abstract class IndexedTable implements TableFormat.Table {
     public final SplitReader<Row> open(InputFile input, long from, long to, Schema wanted) {
         DataFile file = (DataFile) input;
         TextIndex index = indexes.get(file);
-        Map.Entry<Long, TextIndex.Start> start = index == null ? null : index.starts().floorEntry(from);
+        Map.Entry<Long, TextIndex.Start> start =
+                index == null ? null : index.starts().floorEntry(from);
         TextBlock.Decoder decoder = decoder(file, wanted);
         RowCutter cutter = cutter(file, start == null ? TextIndex.Start.OF_FILE : start.getValue(), to, null);
         return new SplitReader<>() {
@@ -90,7 +94,12 @@ public abstract class IndexedTable implements TableFormat.Table {
         if (!indexes.containsKey(file) && Indexer.canSeek(file, encoding)) {
             Indexer indexer = new Indexer(file);
             try (RowCutter cutter = cutter(file, TextIndex.Start.OF_FILE, Long.MAX_VALUE, indexer)) {
-                indexes.put(file, indexer.finish(Stream.generate(cutter::next).takeWhile(Objects::nonNull).mapToLong(TextRows::size).sum()));
+                indexes.put(
+                        file,
+                        indexer.finish(Stream.generate(cutter::next)
+                                .takeWhile(Objects::nonNull)
+                                .mapToLong(TextRows::size)
+                                .sum()));
             }
         }
         return describe(file, known);

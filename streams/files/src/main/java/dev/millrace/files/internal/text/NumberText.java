@@ -24,12 +24,11 @@ public final class NumberText {
     /** Whether it has any mark or grouping, so that another decimal mark might read it differently. */
     public boolean marked;
 
-
     /** Negative if they do not fit, or the number has an exponent. */
     private long digits;
 
     private int scale;
- private final Digits run = new Digits();
+    private final Digits run = new Digits();
 
     // The number as Java spells it.
     private byte[] spelling = {};
@@ -43,7 +42,8 @@ public final class NumberText {
 
     /** Returns whether the UTF-8, which has no spaces around it, is a number. */
     public boolean read(byte[] text, int from, int to, char mark) {
-        return readPlain(text, from, to, mark) || (mayBeOther(text, from, to) && readOther(Bytes.text(text, from, to), mark));
+        return readPlain(text, from, to, mark)
+                || (mayBeOther(text, from, to) && readOther(Bytes.text(text, from, to), mark));
     }
 
     private boolean readPlain(byte[] text, int from, int to, char mark) {
@@ -152,7 +152,9 @@ public final class NumberText {
     /** Throws {@link ArithmeticException} if it is out of range, or a whole number that would change. */
     public double toDouble() {
         double value = Decimals.toDouble(digits, scale, spelling, start, end);
-        if (Math.abs(value) >= 0x1p53 && isFinite() && (Double.isInfinite(value) || (!floating && new BigDecimal(value).compareTo(exact()) != 0))) {
+        if (Math.abs(value) >= 0x1p53
+                && isFinite()
+                && (Double.isInfinite(value) || (!floating && new BigDecimal(value).compareTo(exact()) != 0))) {
             throw new ArithmeticException();
         }
         return value;

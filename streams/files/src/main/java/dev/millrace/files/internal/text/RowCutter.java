@@ -56,7 +56,8 @@ public abstract class RowCutter implements AutoCloseable {
     }
 
     /** Reads from a row up to the row {@code endRow}. */
-    protected RowCutter(DataFile file, Charset encoding, TextIndex.Start first, long endRow, @Nullable Indexer indexer) {
+    protected RowCutter(
+            DataFile file, Charset encoding, TextIndex.Start first, long endRow, @Nullable Indexer indexer) {
         this.file = file;
         this.encoding = encoding;
         this.endRow = endRow;
@@ -131,7 +132,8 @@ public abstract class RowCutter implements AutoCloseable {
     }
 
     protected final void checkLength(int end) {
-        if (end - at > TextInput.MAX_ROW && (end - at > 3 * TextInput.MAX_ROW || characters(at, end) > TextInput.MAX_ROW)) {
+        if (end - at > TextInput.MAX_ROW
+                && (end - at > 3 * TextInput.MAX_ROW || characters(at, end) > TextInput.MAX_ROW)) {
             throw TextInput.rowTooLong(file, line);
         }
     }

@@ -21,14 +21,6 @@ public final class TextInput {
     /** The most characters in one row of a text file: 2^24. */
     public static final int MAX_ROW = 1 << 24;
 
-
-
-
-
-
-
-
-
     private static final int BUFFER = 1 << 16;
 
     private TextInput() {}
@@ -40,10 +32,17 @@ public final class TextInput {
             stored.skipNBytes(position);
             // The JDK's gzip takes a damaged header of a later member for the end of the file.
             InputStream bytes = isGzip(file)
-                    ? GzipCompressorInputStream.builder().setInputStream(new BufferedInputStream(stored, BUFFER)).setDecompressConcatenated(true).get()
+                    ? GzipCompressorInputStream.builder()
+                            .setInputStream(new BufferedInputStream(stored, BUFFER))
+                            .setDecompressConcatenated(true)
+                            .get()
                     : stored;
-            return encoding.equals(UTF_8) ? bytes
-                    : ReaderInputStream.builder().setReader(new InputStreamReader(bytes, encoding.newDecoder())).setCharset(UTF_8).get();
+            return encoding.equals(UTF_8)
+                    ? bytes
+                    : ReaderInputStream.builder()
+                            .setReader(new InputStreamReader(bytes, encoding.newDecoder()))
+                            .setCharset(UTF_8)
+                            .get();
         } catch (IOException e) {
             stored.close();
             throw e;
@@ -81,6 +80,4 @@ public final class TextInput {
     static boolean isGzip(DataFile file) {
         return file.path().toString().toLowerCase(Locale.ROOT).endsWith(".gz");
     }
-
-
 }

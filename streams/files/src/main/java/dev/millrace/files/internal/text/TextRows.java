@@ -11,7 +11,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param places the start, the end and the line of each row, counted from {@code firstLine}. Other blocks may share this and the text
  */
-public record TextRows(DataFile file, Charset encoding, byte[] text, long firstRow, long firstLine, int[] places, int first, int size) {
+public record TextRows(
+        DataFile file,
+        Charset encoding,
+        byte[] text,
+        long firstRow,
+        long firstLine,
+        int[] places,
+        int first,
+        int size) {
     static final int PLACES_IN_ROW = 3;
 
     public int start(int row) {
@@ -31,7 +39,8 @@ public record TextRows(DataFile file, Charset encoding, byte[] text, long firstR
     }
 
     public TextRows slice(long from, long to) {
-        return new TextRows(file, encoding, text, from, firstLine, places, first + (int) (from - firstRow), (int) (to - from));
+        return new TextRows(
+                file, encoding, text, from, firstLine, places, first + (int) (from - firstRow), (int) (to - from));
     }
 
     public long bytes() {

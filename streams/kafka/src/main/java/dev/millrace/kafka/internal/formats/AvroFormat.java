@@ -61,7 +61,8 @@ public final class AvroFormat {
 
     private static Schema lookUp(int id, RowFunction<Integer, @Nullable String> schemaOfId, Retries retries) {
         try {
-            String schema = retries.call("Looking up the Avro schema with id " + id, () -> schemaOfId.apply(id), failure -> true);
+            String schema = retries.call(
+                    "Looking up the Avro schema with id " + id, () -> schemaOfId.apply(id), failure -> true);
             if (schema != null) {
                 return parse(schema);
             }
@@ -107,7 +108,8 @@ public final class AvroFormat {
                 in.finish();
                 return (Map<String, Object>) requireNonNull(record);
             } catch (EOFException e) {
-                throw new DataException("the value ends before the Avro record does; it is cut short, or has another schema", e);
+                throw new DataException(
+                        "the value ends before the Avro record does; it is cut short, or has another schema", e);
             } catch (IOException | AvroRuntimeException e) {
                 throw new DataException("the value is no Avro record of its schema: " + e.getMessage(), e);
             }
@@ -118,7 +120,9 @@ public final class AvroFormat {
                 throw new DataException("the value has no schema registry header");
             }
             in.begin(bytes, framed ? from + HEADER_BYTES : from, to);
-            return byId.computeIfAbsent(framed ? ByteBuffer.wrap(bytes).getInt(from + 1) : 0, id -> new AvroValues(schemas.apply(id), table, used, 1));
+            return byId.computeIfAbsent(
+                    framed ? ByteBuffer.wrap(bytes).getInt(from + 1) : 0,
+                    id -> new AvroValues(schemas.apply(id), table, used, 1));
         }
     }
 }

@@ -29,7 +29,8 @@ final class AvroInput {
 
     void finish() throws IOException {
         if (!decoder.isEnd()) {
-            throw new DataException("bytes are left after the Avro record; it has another schema, or a registry's header");
+            throw new DataException(
+                    "bytes are left after the Avro record; it has another schema, or a registry's header");
         }
     }
 
@@ -73,7 +74,8 @@ final class AvroInput {
     int choice(int count) throws IOException {
         int choice = decoder.readInt();
         if (choice < 0 || choice >= count) {
-            throw new DataException("the value has the choice " + choice + " among " + count + "; it has another schema");
+            throw new DataException(
+                    "the value has the choice " + choice + " among " + count + "; it has another schema");
         }
         return choice;
     }

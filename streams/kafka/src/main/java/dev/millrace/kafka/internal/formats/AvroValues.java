@@ -57,9 +57,9 @@ final class AvroValues {
     private AvroValues @Nullable [] parts;
 
     /** A map has a column for each key. */
-private final Map<String, AvroValues> byKey = new HashMap<>();
+    private final Map<String, AvroValues> byKey = new HashMap<>();
 
-private boolean isSkipped;
+    private boolean isSkipped;
 
     /** {@code used} names the only fields to decode, or is null. */
     AvroValues(Schema schema, GrowingColumn column, @Nullable Set<String> used, int depth) {
@@ -71,11 +71,17 @@ private boolean isSkipped;
         this.used = used;
         this.depth = depth;
         kind = schema.getType();
-        String logical = schema.getLogicalType() == null ? "" : schema.getLogicalType().getName();
+        String logical =
+                schema.getLogicalType() == null ? "" : schema.getLogicalType().getName();
         conversion = CONVERSIONS.get(logical);
-        TimeUnit unit = logical.endsWith("millis") ? TimeUnit.MILLISECONDS : logical.endsWith("micros") ? TimeUnit.MICROSECONDS
-                : logical.endsWith("nanos") ? TimeUnit.NANOSECONDS : TimeUnit.SECONDS;
-        wholeType = conversion == null ? ColumnType.INT64 : new ColumnType.Timestamp(unit, logical.startsWith("timestamp") ? ZoneOffset.UTC : null);
+        TimeUnit unit = logical.endsWith("millis")
+                ? TimeUnit.MILLISECONDS
+                : logical.endsWith("micros")
+                        ? TimeUnit.MICROSECONDS
+                        : logical.endsWith("nanos") ? TimeUnit.NANOSECONDS : TimeUnit.SECONDS;
+        wholeType = conversion == null
+                ? ColumnType.INT64
+                : new ColumnType.Timestamp(unit, logical.startsWith("timestamp") ? ZoneOffset.UTC : null);
     }
 
     @Nullable
@@ -88,7 +94,8 @@ private boolean isSkipped;
             case FLOAT -> (Object) in.decoder.readFloat();
             case DOUBLE -> (Object) in.decoder.readDouble();
             case STRING -> in.readString();
-            case ENUM -> schema.getEnumSymbols().get(in.choice(schema.getEnumSymbols().size()));
+            case ENUM ->
+                schema.getEnumSymbols().get(in.choice(schema.getEnumSymbols().size()));
             case BYTES, FIXED -> readBytes(in);
             case UNION -> branch(in).read(in);
             case RECORD -> readRecord(in);
@@ -97,14 +104,18 @@ private boolean isSkipped;
     }
 
     private Object converted(Object stored) {
-        return conversion == null ? stored : Conversions.convertToLogicalType(stored, schema, schema.getLogicalType(), conversion);
+        return conversion == null
+                ? stored
+                : Conversions.convertToLogicalType(stored, schema, schema.getLogicalType(), conversion);
     }
 
     private Object readBytes(AvroInput in) throws IOException {
         in.run(kind == Schema.Type.FIXED ? schema.getFixedSize() : in.decoder.readLong());
         byte[] bytes = Arrays.copyOfRange(in.bytes, in.from, in.to);
         try {
-            return conversion == null ? bytes : conversion.fromBytes(ByteBuffer.wrap(bytes), schema, schema.getLogicalType());
+            return conversion == null
+                    ? bytes
+                    : conversion.fromBytes(ByteBuffer.wrap(bytes), schema, schema.getLogicalType());
         } catch (NumberFormatException e) {
             throw new DataException("a decimal has no bytes", e);
         }
@@ -140,7 +151,11 @@ private boolean isSkipped;
         switch (kind) {
             case NULL -> {}
             case BOOLEAN -> column.addWhole(row, ColumnType.BOOL, in.decoder.readBoolean() ? 1 : 0);
-            case INT -> column.addWhole(row, wholeType, conversion == null ? in.decoder.readInt() : TimeUnit.DAYS.toSeconds(in.decoder.readInt()));
+            case INT ->
+                column.addWhole(
+                        row,
+                        wholeType,
+                        conversion == null ? in.decoder.readInt() : TimeUnit.DAYS.toSeconds(in.decoder.readInt()));
             case LONG -> column.addWhole(row, wholeType, in.decoder.readLong());
             case FLOAT -> column.addFloat(row, ColumnType.FLOAT32, in.decoder.readFloat());
             case DOUBLE -> column.addFloat(row, ColumnType.FLOAT64, in.decoder.readDouble());
@@ -185,7 +200,8 @@ private boolean isSkipped;
             if (!keys.add(key) || !(byKey.containsKey(key) || column.takeKey())) {
                 throw new Irregular();
             }
-            byKey.computeIfAbsent(key, unused -> inner(schema.getValueType(), column.field(key))).add(in, row);
+            byKey.computeIfAbsent(key, unused -> inner(schema.getValueType(), column.field(key)))
+                    .add(in, row);
         }
     }
 
@@ -212,7 +228,10 @@ private boolean isSkipped;
         if (parts == null) {
             parts = switch (kind) {
                 case RECORD -> schema.getFields().stream().map(this::field).toArray(AvroValues[]::new);
-                case UNION -> schema.getTypes().stream().map(branch -> new AvroValues(branch, column, null, depth)).toArray(AvroValues[]::new);
+                case UNION ->
+                    schema.getTypes().stream()
+                            .map(branch -> new AvroValues(branch, column, null, depth))
+                            .toArray(AvroValues[]::new);
                 case ARRAY -> new AvroValues[] {inner(schema.getElementType(), column.items())};
                 default -> new AvroValues[] {inner(schema.getValueType(), new GrowingColumn(0))};
             };

@@ -27,7 +27,9 @@ public interface PollFormat<T> {
         List<T> rows();
     }
 
-    static <T> PollFormat<T> ofValues(BiFunction<Integer, RowUse, RecordFormat.Decoder<T>> decoders) { return (maxRecords, use) -> new Decoder<>() { private final RecordFormat.Decoder<T> values = decoders.apply(maxRecords, use);
+    static <T> PollFormat<T> ofValues(BiFunction<Integer, RowUse, RecordFormat.Decoder<T>> decoders) {
+        return (maxRecords, use) -> new Decoder<>() {
+            private final RecordFormat.Decoder<T> values = decoders.apply(maxRecords, use);
 
             @Override
             public void add(ConsumerRecord<byte[], ByteBuffer> record) throws Exception {
@@ -42,7 +44,8 @@ public interface PollFormat<T> {
         };
     }
 
-    static <T> PollFormat<T> byRecord(RowFunction<ConsumerRecord<byte[], ByteBuffer>, T> decode) { return (maxRecords, use) -> new Decoder<>() {
+    static <T> PollFormat<T> byRecord(RowFunction<ConsumerRecord<byte[], ByteBuffer>, T> decode) {
+        return (maxRecords, use) -> new Decoder<>() {
             private final List<T> rows = new ArrayList<>(maxRecords);
 
             @Override
@@ -60,7 +63,9 @@ public interface PollFormat<T> {
     static <T> PollFormat<WithColumns<T>> withColumns(PollFormat<T> values, List<RecordColumn> columns) {
         if (columns.stream().map(column -> column.name()).distinct().count() != columns.size()) {
             throw new IllegalArgumentException("The added columns need distinct names");
-        } return (maxRecords, use) -> new Decoder<>() { private final Decoder<T> decoder = values.decoder(maxRecords, RowUse.WHOLE);
+        }
+        return (maxRecords, use) -> new Decoder<>() {
+            private final Decoder<T> decoder = values.decoder(maxRecords, RowUse.WHOLE);
             private final List<Map<String, @Nullable Object>> added = new ArrayList<>(maxRecords);
 
             @Override

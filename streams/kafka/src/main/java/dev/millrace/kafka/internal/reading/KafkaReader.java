@@ -97,7 +97,8 @@ public final class KafkaReader<T> implements SourceReader<T>, SourceStatus.Repor
                 .via(Stages.parallel(
                         context.workers(),
                         "decode",
-                        poll -> poll.decode(format, context.use(),  assignment::needless, context.tolerant(), tombstones)));
+                        poll -> poll.decode(
+                                format, context.use(), assignment::needless, context.tolerant(), tombstones)));
         return context.wholeSplits() && reading.untilEnd() && !ledger.isReplay()
                 ? chunks.concatLazy(Source.single(Chunks.<T>ending(
                         ranges.stream().map(PartitionRange::split).toList(), Cut.Kind.END_FOR_NOW)))

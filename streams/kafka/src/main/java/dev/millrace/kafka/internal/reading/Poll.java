@@ -51,7 +51,11 @@ record Poll(List<Piece> pieces, int[] pieceOf) {
     /** Decodes the records that were not settled when the epoch began: a piece at a time, as they lie in memory. */
     @SuppressWarnings("unchecked") // A bad record is one of those that were given.
     <T> Chunk<T> decode(
-            PollFormat<T> format, RowUse use, Function<TrackedSplit, OffsetSet> needless, boolean tolerant, LongAdder tombstones) {
+            PollFormat<T> format,
+            RowUse use,
+            Function<TrackedSplit, OffsetSet> needless,
+            boolean tolerant,
+            LongAdder tombstones) {
         PollFormat.Decoder<T> decoder = format.decoder(pieceOf.length, use);
         // The decoder keeps the rows of the whole poll, so each record stands in for its own.
         Parser<ConsumerRecord<byte[], ByteBuffer>, Object> parser = record -> {

@@ -53,7 +53,11 @@ class TimeMergeTest {
 
     private static Chunk<Long> times(Poll poll) {
         return poll.decode(
-                PollFormat.byRecord(ConsumerRecord::timestamp), RowUse.WHOLE, split -> new OffsetSet(), false, new LongAdder());
+                PollFormat.byRecord(ConsumerRecord::timestamp),
+                RowUse.WHOLE,
+                split -> new OffsetSet(),
+                false,
+                new LongAdder());
     }
 
     @Property(tries = 200, seed = "1")
