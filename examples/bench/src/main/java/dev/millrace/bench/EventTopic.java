@@ -70,7 +70,7 @@ record EventTopic(LocalBroker broker, String avroSchema) {
     }
 
     @SuppressWarnings("StreamToIterable") // It is read once.
-private static EventTopic filled(LocalBroker broker, String avroSchema, Stream<byte[]> values) {
+    private static EventTopic filled(LocalBroker broker, String avroSchema, Stream<byte[]> values) {
         broker.createTopic(NAME, PARTITIONS);
         broker.produce(NAME, values::iterator);
         return new EventTopic(broker, avroSchema);

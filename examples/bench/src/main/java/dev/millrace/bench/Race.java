@@ -12,7 +12,7 @@ import java.util.function.LongSupplier;
 /** Times contestants in turn, so that a busy moment on the machine costs them all alike. */
 public final class Race {
     private static final int MAX_WARM_UPS = 200;
-    private static final long LONGEST_WARM_UP_NANOS = 40_000_000_000L;
+    private static final long LONGEST_WARM_UP_NANOS = 25_000_000_000L;
 
     private final long rows;
     private final int passes;

@@ -4,6 +4,7 @@ import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.storage.Limits;
+import dev.millrace.rows.internal.storage.RecordMap;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -52,14 +53,30 @@ final class MapPlan extends RowPlan {
         if (!(row instanceof Map<?, ?> map) || map.size() != kinds.length) {
             return false;
         }
+        RecordMap.Keys keys = map instanceof RecordMap decoded ? decoded.sharedKeys() : null;
+        if (keys != null) {
+            List<@Nullable Object> own = ((RecordMap) map).valuesInOrder();
+            for (int i = 0; i < kinds.length; i++) {
+                if (!read(keys.names.get(i), own.get(i), values)) {
+                    return false;
+                }
+            }
+            return true;
+        }
         for (Map.Entry<?, ?> entry : map.entrySet()) {
-            Integer field = positions.get(entry.getKey());
-            Object value = entry.getValue();
-            if (field == null || !accepts(field, value)) {
+            if (!read(entry.getKey(), entry.getValue(), values)) {
                 return false;
             }
-            values[field] = value;
         }
+        return true;
+    }
+
+    private boolean read(@Nullable Object key, @Nullable Object value, @Nullable Object[] values) {
+        Integer field = positions.get(key);
+        if (field == null || !accepts(field, value)) {
+            return false;
+        }
+        values[field] = value;
         return true;
     }
 

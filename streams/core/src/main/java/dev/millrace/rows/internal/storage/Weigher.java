@@ -132,6 +132,9 @@ public final class Weigher {
 
     /** Returns -1 for a value that may hold others. */
     private static long flatBytes(@Nullable Object value) {
+        if (value instanceof String text) {
+            return 2L * text.length(); // First, since a test for a class is far faster than one for an interface.
+        }
         if (value == null || value instanceof Number || value instanceof Enum) {
             return 0;
         }
@@ -172,6 +175,9 @@ public final class Weigher {
     private static @Nullable Collection<?> itemsOf(Object value) {
         if (value instanceof Object[] items) {
             return Arrays.asList(items);
+        }
+        if (value instanceof RecordMap decoded && decoded.sharedKeys() != null) {
+            return decoded.valuesInOrder();
         }
         if (value instanceof Optional<?> optional) {
             return optional.stream().toList();

@@ -2,7 +2,6 @@ package dev.millrace.streams.internal.json;
 
 import dev.millrace.rows.ColumnType;
 import dev.millrace.streams.internal.records.GrowingColumn;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +11,9 @@ final class AnyReader implements ValueReader {
     private final GrowingColumn column;
     private @Nullable JsonKeys keys;
     private @Nullable AnyReader items;
-    private int lastSize;
+
+    /** Made on need, since most places hold no objects. */
+    private @Nullable MapBuilder maps;
 
     AnyReader(GrowingColumn column) {
         this.column = column;
@@ -39,21 +40,10 @@ final class AnyReader implements ValueReader {
     }
 
     Map<String, @Nullable Object> readMap(JsonCursor in) {
-        Map<String, @Nullable Object> map = new LinkedHashMap<>(Math.min(lastSize, 256) * 4 / 3 + 1);
-        JsonKeys all = keys();
-        for (JsonKeys.Key key = all.first(in); key != null; key = all.next(key, in)) {
-            if (key.reader == null) {
-                in.skipValue();
-                continue;
-            }
-            int before = map.size();
-            map.put(key.name, key.reader.readOrNull(in));
-            if (map.size() == before) {
-                throw JsonKeys.duplicate(key);
-            }
+        if (maps == null) {
+            maps = new MapBuilder(keys());
         }
-        lastSize = map.size();
-        return map;
+        return maps.read(in);
     }
 
     @Override

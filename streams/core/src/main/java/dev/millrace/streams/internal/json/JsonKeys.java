@@ -75,7 +75,7 @@ final class JsonKeys {
             key = unforeseen(before, in);
         }
         if (key.lastObject == objects) {
-            throw duplicate(key);
+            throw duplicate(key.name);
         }
         key.lastObject = objects;
         return key;
@@ -101,8 +101,8 @@ final class JsonKeys {
         return key;
     }
 
-    static DataException duplicate(Key key) {
-        return new DataException("Duplicate field '" + Shown.value(key.name) + "'");
+    static DataException duplicate(String name) {
+        return new DataException("Duplicate field '" + Shown.value(name) + "'");
     }
 
     /** Writes an object to the columns of its keys. */

@@ -77,7 +77,8 @@ public final class JsonMaps implements RecordReader<Map<String, @Nullable Object
 
         /** An object's keys get no column from being looked at. */
         private boolean isMarker(int first, JsonCursor in) {
-            return (first == '{' || first == '[') ? markers.stream().anyMatch(marker -> marker.indexOf(first) == 0)
+            return (first == '{' || first == '[')
+                    ? markers.stream().anyMatch(marker -> marker.indexOf(first) == 0)
                             && markers.contains(
                                     new AnyReader(new GrowingColumn(0)).read(in).toString())
                     : read(in) == null;

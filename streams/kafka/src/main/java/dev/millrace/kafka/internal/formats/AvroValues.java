@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.internal.storage.Limits;
+import dev.millrace.rows.internal.storage.RecordMap;
 import dev.millrace.streams.internal.records.GrowingColumn;
 import dev.millrace.streams.internal.records.Irregular;
 import java.io.IOException;
@@ -59,6 +60,7 @@ final class AvroValues {
     /** A map has a column for each key. */
     private final Map<String, AvroValues> byKey = new HashMap<>();
 
+    private RecordMap.@Nullable Keys keys;
     private boolean isSkipped;
 
     /** {@code used} names the only fields to decode, or is null. */
@@ -122,16 +124,26 @@ final class AvroValues {
     }
 
     private Object readRecord(AvroInput in) throws IOException {
-        Map<String, @Nullable Object> values = new HashMap<>();
-        AvroValues[] fields = parts();
-        for (int i = 0; i < fields.length; i++) {
-            if (fields[i].isSkipped) {
-                fields[i].skip(in);
+        if (keys == null) {
+            keys = new RecordMap.Keys(schema.getFields().stream()
+                    .map(Schema.Field::name)
+                    .filter(this::isUsed)
+                    .toList());
+        }
+        @Nullable Object[] values = new Object[keys.names.size()];
+        int next = 0;
+        for (AvroValues field : parts()) {
+            if (field.isSkipped) {
+                field.skip(in);
             } else {
-                values.put(schema.getFields().get(i).name(), fields[i].read(in));
+                values[next++] = field.read(in);
             }
         }
-        return values;
+        return new RecordMap(keys, values);
+    }
+
+    private boolean isUsed(String field) {
+        return used == null || used.contains(field);
     }
 
     private Object readItems(AvroInput in) throws IOException {
@@ -240,7 +252,7 @@ final class AvroValues {
     }
 
     private AvroValues field(Schema.Field field) {
-        boolean skipped = used != null && !used.contains(field.name());
+        boolean skipped = !isUsed(field.name());
         AvroValues values = inner(field.schema(), skipped ? new GrowingColumn(0) : column.field(field.name()));
         values.isSkipped = skipped;
         return values;
