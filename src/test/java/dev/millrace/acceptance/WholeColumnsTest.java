@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.features.Encoding;
 import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
 import dev.millrace.files.FileSource;
@@ -22,6 +23,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.DriverManager;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -176,5 +178,32 @@ class WholeColumnsTest {
             assertThatThrownBy(() -> run.forEach(delivered::add)).hasMessageContainingAll("row 100", "the label c");
         }
         assertThat(delivered).hasSize(10);
+    }
+
+    @Test
+    void aListOfOneNumber_isNoTimeAndNoLabel() {
+        Features features = DataLoader.from(Dataset.of(List.of(
+                        Map.of("at", Instant.EPOCH, "y", 0.5), Map.of("at", Instant.ofEpochSecond(9), "y", 1.5))))
+                .build()
+                .fit(FeaturePlan.predicting("y"));
+
+        assertThatThrownBy(() -> features.encodeRequests(List.of(Map.of("at", List.of(1)))))
+                .hasMessageContaining("unit is unknown");
+        assertThatThrownBy(
+                        () -> features.encode(Rows.of(Map.of("at", List.of(Instant.EPOCH), "y", List.of(List.of(1))))))
+                .hasMessageContaining("expected a number");
+    }
+
+    @Test
+    void aFloat32ThatIsACategory_waitsForItsBatch() {
+        List<Rows> chunks = List.of(
+                Rows.of(Map.of("c", new double[] {0.5}, "y", new long[] {0})),
+                Rows.of(Map.of("c", new float[] {0.1f}, "y", new long[] {1})));
+        Features features = DataLoader.from(Dataset.of(Rows.concat(chunks)))
+                .build()
+                .fit(FeaturePlan.predicting("y").with("c", Encoding.hashedCodes(1000)));
+
+        assertThat(features.encodeAlike(chunks.get(0).schema())).isTrue();
+        assertThat(features.encodeAlike(chunks.get(1).schema())).isFalse();
     }
 }

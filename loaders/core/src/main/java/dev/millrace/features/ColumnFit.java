@@ -1,5 +1,6 @@
 package dev.millrace.features;
 
+import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
@@ -50,6 +51,36 @@ final class ColumnFit {
                 ? holds(now, ColumnFit::isText)
                 : chosen.kind == Encoding.Kind.ONE_HOT || chosen.kind == Encoding.Kind.CODES;
         boolean mixed = chosen == null && holds(now, ColumnType.OBJECT::equals);
+        if (numbers && Quantities.areStored(now)) {
+            addNumbers(rows, name);
+        } else if (chosen == null
+                || numbers
+                || keys
+                || (chosen.kind == Encoding.Kind.HASHED_CODES && !lists && !now.equals(ColumnType.STRING))) {
+            addValues(rows, name, numbers, keys, mixed);
+        }
+    }
+
+    private void addNumbers(Rows rows, String name) {
+        Column column = rows.column(name);
+        boolean isTime = column.type() instanceof ColumnType.Timestamp;
+        boolean single = Quantities.isSingle(column.type());
+        for (int row = 0; firstNumber == null && single && !isTime && row < rows.size(); row++) {
+            firstNumber = column.get(row) instanceof Number number && !Values.isMissing(number)
+                    ? rows.origins().get(row)
+                    : null;
+        }
+        Quantities.forEach(column, numbers -> {
+            if (!single || !Double.isNaN(numbers[0])) {
+                present++;
+                lists |= !single;
+                times += isTime ? 1 : 0;
+                moments.add(numbers);
+            }
+        });
+    }
+
+    private void addValues(Rows rows, String name, boolean numbers, boolean keys, boolean mixed) {
         Values.forEach(rows, name, (value, row) -> {
             if (Values.isMissing(value)) {
                 return;

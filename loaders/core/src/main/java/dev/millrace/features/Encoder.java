@@ -62,7 +62,7 @@ sealed interface Encoder {
 
         @Override
         public void write(Rows rows, String name, float[] features, int at, int stride) {
-            write(Quantities.of(rows, name, means.length, Values::numbers), rows, name, features, at, stride);
+            write(Quantities.of(rows, name, means.length), rows, name, features, at, stride);
         }
 
         void write(double[] numbers, Rows rows, String name, float[] features, int first, int stride) {
@@ -129,7 +129,7 @@ sealed interface Encoder {
             if (ofTimes && Values.typeOf(rows, name) instanceof ColumnType.Dense) {
                 Values.forEach(rows, name, (value, row) -> secondsOf(value));
             }
-            double[] times = Quantities.of(rows, name, 1, value -> new double[] {secondsOf(value)});
+            double[] times = Quantities.oneEach(rows, name, this::secondsOf);
             seconds.write(times, rows, name, features, first + 2 * PERIODS.length, stride);
             for (int row = 0, at = first; row < times.length; row++, at += stride) {
                 for (int i = 0; i < PERIODS.length && !Double.isNaN(times[row]); i++) {

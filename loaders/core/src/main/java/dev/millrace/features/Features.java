@@ -7,9 +7,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.Internal;
 import dev.millrace.internal.StoredJson;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.Schema;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.collate.Collator;
+import dev.millrace.rows.internal.collate.DenseValues;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
@@ -105,9 +108,24 @@ public final class Features {
                 .toList();
     }
 
-    /** Whether the shape of a column follows the batch, as lists of codes are padded to its longest. */
-    public boolean dependsOnBatch() {
-        return encoders.values().stream().anyMatch(encoder -> encoder instanceof Encoder.Codes codes && codes.lists());
+    /**
+     * Whether rows of these types are encoded alike in any batch. They are not if a list of codes is padded to the batch's longest, or if a
+     * float32 is a category, whose name changes when its column widens.
+     */
+    public boolean encodeAlike(Schema types) {
+        return encoders.entrySet().stream().noneMatch(column -> {
+                    Encoder encoder = column.getValue();
+                    boolean isCategory = encoder instanceof Encoder.Codes
+                            || encoder instanceof Encoder.OneHot
+                            || encoder instanceof Encoder.Hashed;
+                    return (encoder instanceof Encoder.Codes codes && codes.lists())
+                            || (isCategory && hasFloats(types, column.getKey()));
+                })
+                && !(classCount() > 0 && hasFloats(types, label.column()));
+    }
+
+    private static boolean hasFloats(Schema types, String column) {
+        return types.has(column) && DenseValues.elementOf(types.type(column)) == ElementType.FLOAT32;
     }
 
     /** Returns the size of embedding that a column of codes needs, with the reserved ones. */

@@ -35,7 +35,7 @@ record Label(String column, Names classes, Kind kind, double mean, double deviat
     }
 
     private float[] standardized(Rows rows) {
-        double[] given = Quantities.of(rows, column, 1, value -> new double[] {Values.number(value)});
+        double[] given = Quantities.oneEach(rows, column, Values::number);
         float[] numbers = new float[given.length];
         for (int row = 0; row < numbers.length; row++) {
             numbers[row] = (float) ((given[row] - mean) / deviation);

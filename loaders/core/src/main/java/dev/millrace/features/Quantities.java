@@ -1,5 +1,6 @@
 package dev.millrace.features;
 
+import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
@@ -7,16 +8,18 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.internal.storage.DenseStorage;
 import dev.millrace.rows.internal.storage.Elements;
 import dev.millrace.rows.internal.storage.ListStorage;
+import dev.millrace.rows.internal.storage.Storage;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.function.Function;
+import java.util.function.Consumer;
+import java.util.function.ToDoubleFunction;
 
 /** Reads a column as numbers, so many for each row and with NaN for a missing one. A time is its seconds since 1970. */
 final class Quantities {
     private Quantities() {}
 
-    /** What is not stored as numbers or times goes through {@code numbersOf}, value by value. The result must not be changed. */
-    static double[] of(Rows rows, String name, int width, Function<Object, double[]> numbersOf) {
+    /** The result must not be changed. */
+    static double[] of(Rows rows, String name, int width) {
         ColumnType type = Values.typeOf(rows, name);
         if (isNumbers(type, width)) {
             return flat((DenseStorage) rows.column(name).view().stored());
@@ -27,7 +30,7 @@ final class Quantities {
             ListStorage lists = (ListStorage) rows.column(name).view().stored();
             double[] items = flat((DenseStorage) lists.items());
             for (int row = 0; row < rows.size(); row++) {
-                int length = lists.offsets()[row + 1] - lists.offsets()[row];
+                int length = lists.length(row);
                 if (length != width && !lists.isMissing(row)) {
                     throw Values.badRow(rows, name, row, wrongCount(width, length));
                 }
@@ -37,7 +40,7 @@ final class Quantities {
         }
         Values.forEach(rows, name, (value, row) -> {
             if (value != null) {
-                double[] numbers = numbersOf.apply(value);
+                double[] numbers = Values.numbers(value);
                 if (numbers.length != width) {
                     throw new DataException(wrongCount(width, numbers.length));
                 }
@@ -47,11 +50,49 @@ final class Quantities {
         return all;
     }
 
+    /** Like {@link #of}, where each row must be one value and no list of one. */
+    static double[] oneEach(Rows rows, String name, ToDoubleFunction<Object> numberOf) {
+        if (isSingle(Values.typeOf(rows, name))) {
+            return flat((DenseStorage) rows.column(name).view().stored());
+        }
+        double[] all = new double[rows.size()];
+        Values.forEach(
+                rows, name, (value, row) -> all[row] = value == null ? Double.NaN : numberOf.applyAsDouble(value));
+        return all;
+    }
+
+    static boolean isSingle(ColumnType type) {
+        return type instanceof ColumnType.Timestamp
+                || (type instanceof ColumnType.Dense dense && dense.shape().isEmpty());
+    }
+
+    /** Whether {@link #forEach} takes this type. */
+    static boolean areStored(ColumnType type) {
+        return isNumbers(type instanceof ColumnType.ListOf list ? list.item() : type, 1)
+                || type instanceof ColumnType.Dense;
+    }
+
+    /** Gives the numbers of each row that is not missing, whatever their count. */
+    static void forEach(Column column, Consumer<double[]> action) {
+        Storage stored = column.view().stored();
+        int[] offsets = stored instanceof ListStorage lists ? lists.offsets() : null;
+        DenseStorage items = (DenseStorage) (stored instanceof ListStorage lists ? lists.items() : stored);
+        double[] all = flat(items);
+        for (int row = 0; row < stored.size(); row++) {
+            if (!stored.isMissing(row)) {
+                action.accept(
+                        offsets != null
+                                ? Arrays.copyOfRange(all, offsets[row], offsets[row + 1])
+                                : Arrays.copyOfRange(all, row * items.width, (row + 1) * items.width));
+            }
+        }
+    }
+
     private static String wrongCount(int expected, int got) {
         return "expected " + expected + " numbers, got " + got;
     }
 
-    static boolean isNumbers(ColumnType type, int width) {
+    private static boolean isNumbers(ColumnType type, int width) {
         return type instanceof ColumnType.Dense dense
                 ? dense.width() == width
                 : type instanceof ColumnType.Timestamp && width == 1;

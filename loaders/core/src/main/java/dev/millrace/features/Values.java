@@ -22,6 +22,7 @@ import java.time.temporal.TemporalAccessor;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -91,8 +92,7 @@ final class Values {
             return seconds(instant.getEpochSecond(), instant.getNano());
         }
         if (value != null) {
-            throw new DataException(
-                    "expected a number or a time, got a " + value.getClass().getSimpleName());
+            throw new DataException("expected a number or a time, got a " + nameOf(value));
         }
         return Double.NaN;
     }
@@ -123,8 +123,7 @@ final class Values {
         if (value instanceof CharSequence || value instanceof Number || value instanceof Boolean) {
             return value.toString();
         }
-        throw new DataException("expected a string or a number as a category, got a "
-                + value.getClass().getSimpleName());
+        throw new DataException("expected a string or a number as a category, got a " + nameOf(value));
     }
 
     /** Returns the category of a value, or those of a list's items. */
@@ -163,5 +162,9 @@ final class Values {
                 .flatMap(text -> WORD.matcher(text.toLowerCase(Locale.ROOT)).results())
                 .map(MatchResult::group)
                 .toList();
+    }
+
+    private static String nameOf(Object value) {
+        return value instanceof Map ? "map" : value.getClass().getSimpleName();
     }
 }

@@ -1,25 +1,34 @@
 package dev.millrace.files;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.TextNode;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
+import dev.millrace.rows.Schema;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.zip.GZIPOutputStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Files of several blocks, whose ends fall anywhere in a row. */
 class LargeTextTest {
@@ -82,5 +91,53 @@ class LargeTextTest {
                 folder.resolve(name), first + "\n" + (usual + "\n").repeat(700_000) + last, ISO_8859_1);
 
         assertThatThrownBy(() -> FileSource.of(file).build()).hasMessageContaining("is not UTF-8 text; set encoding(");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a.csv", "a.csv.gz"})
+    void theOrderOfDayAndMonth_isFoundInTheFirstRows_howeverTheyAreStored(String name, @TempDir Path folder)
+            throws IOException {
+        String note = "台".repeat(100);
+        Path file = folder.resolve(name);
+        try (OutputStream out =
+                name.endsWith("gz") ? new GZIPOutputStream(Files.newOutputStream(file)) : Files.newOutputStream(file)) {
+            out.write(("day,note\n" + ("01/03/2024," + note + "\n").repeat(1000) + "13/03/2024,x\n").getBytes(UTF_8));
+        }
+        Schema declared = Schema.of("day", new ColumnType.Timestamp(TimeUnit.SECONDS, null))
+                .with("note", ColumnType.STRING);
+
+        assertThat(FileSource.of(file)
+                        .schema(declared)
+                        .build()
+                        .load()
+                        .column("day")
+                        .toList())
+                .hasSize(1001)
+                .startsWith(LocalDateTime.parse("2024-03-01T00:00"));
+    }
+
+    @Test
+    void aFewThousandKeys_ofWhichEachRowHasOne_areRead(@TempDir Path folder) throws IOException {
+        Path file = Files.write(
+                folder.resolve("a.jsonl"),
+                IntStream.range(0, 4000)
+                        .mapToObj(i -> "{\"note\":\"%s\",\"tags\":{\"k%d\":1}}".formatted("x".repeat(55), i % 3000))
+                        .toList());
+
+        assertThat(FileSource.of(file)
+                        .build()
+                        .load()
+                        .select(3001)
+                        .column("tags")
+                        .field("k1")
+                        .toList())
+                .containsExactly(1L);
+    }
+
+    @Test
+    void aByteOfAnotherEncoding_isNeverAQuote(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("a.csv"), "a,b\n" + "1,x\n".repeat(9000) + "2,ÿ", ISO_8859_1);
+
+        assertThatThrownBy(() -> FileSource.of(file).quoted(false).build()).hasMessageContaining("set encoding(");
     }
 }

@@ -63,7 +63,7 @@ public final class Assembly {
     public void encodeEarly() {
         Features features = plan.features();
         if (features != null
-                && !features.dependsOnBatch()
+                && features.encodeAlike(Schema.empty())
                 && plan.batchSteps().isEmpty()
                 && plan.collate().function() == null
                 && plan.collate().collation().declared().size() == 0) {

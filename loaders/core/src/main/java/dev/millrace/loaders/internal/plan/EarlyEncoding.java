@@ -29,7 +29,9 @@ record EarlyEncoding(Features features) implements Step<Object, Object> {
                 ? parsed.columns(chunk.origins())
                 : values instanceof Rows table ? table : null;
         try {
-            return rows == null ? chunk : chunk.with(chunk.trail().withEncoded(Rows.of(features.encode(rows))));
+            return rows == null || !features.encodeAlike(rows.schema())
+                    ? chunk
+                    : chunk.with(chunk.trail().withEncoded(Rows.of(features.encode(rows))));
         } catch (RuntimeException e) {
             return chunk; // It fails again in its batch, after the batches before that.
         }

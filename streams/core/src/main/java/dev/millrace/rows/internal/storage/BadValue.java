@@ -31,6 +31,9 @@ public final class BadValue extends DataException {
         if (value instanceof CharSequence text) {
             return '"' + Shown.value(text) + '"';
         }
+        if (value instanceof RecordMap) {
+            return "a map";
+        }
         return value == null
                 ? "a missing value"
                 : value instanceof Number || value instanceof Boolean

@@ -45,6 +45,10 @@ public record ListStorage(int[] offsets, Storage items, BitSet missing) implemen
         return (long) Integer.BYTES * (to - from) + items.bytes(offsets[from], offsets[to]);
     }
 
+    public int length(int row) {
+        return offsets[row + 1] - offsets[row];
+    }
+
     /** Returns the numbers at the bottom of the lists, or null if those hold anything else. */
     public @Nullable DenseStorage numbers() {
         return items instanceof ListStorage inner
@@ -58,7 +62,7 @@ public record ListStorage(int[] offsets, Storage items, BitSet missing) implemen
 
     /** Returns the shape that the first item at each level of a row suggests. */
     public int[] shapeOf(int row) {
-        int length = offsets[row + 1] - offsets[row];
+        int length = length(row);
         return length > 0 && items instanceof ListStorage inner
                 ? IntStream.concat(IntStream.of(length), Arrays.stream(inner.shapeOf(offsets[row])))
                         .toArray()
@@ -75,7 +79,7 @@ public record ListStorage(int[] offsets, Storage items, BitSet missing) implemen
                 return -1;
             }
             for (int i = from; i < to; i++) {
-                if (list.offsets[i + 1] - list.offsets[i] != length) {
+                if (list.length(i) != length) {
                     return -1;
                 }
             }

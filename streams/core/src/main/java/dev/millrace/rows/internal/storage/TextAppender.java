@@ -8,6 +8,10 @@ import org.jspecify.annotations.Nullable;
 /** Builds a column of strings as UTF-8. */
 public final class TextAppender extends Appender {
     private static final int USUAL_LENGTH = 12;
+
+    /** Longer strings of a dictionary are shared as Java strings, since a copy for each row could fill the heap. */
+    private static final int LONGEST_REPEATED = 64;
+
     private byte[] utf8;
     private int[] offsets;
     private int length;
@@ -50,7 +54,9 @@ public final class TextAppender extends Appender {
             }
             length += end - start;
             longest = Math.max(longest, Math.min(text.longest(), end - start));
-        } else if (strings == null && source instanceof CodedStorage coded) {
+        } else if (strings == null
+                && source instanceof CodedStorage coded
+                && coded.dictionary().texts.longest() <= LONGEST_REPEATED) {
             for (int row = from; row < to; row++) {
                 if (coded.isMissing(row)) {
                     addMissing(1);

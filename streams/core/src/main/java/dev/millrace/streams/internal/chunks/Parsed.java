@@ -6,6 +6,7 @@ import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
+import dev.millrace.rows.internal.collate.KeyGrowth;
 import dev.millrace.rows.internal.collate.Retyping;
 import dev.millrace.rows.internal.storage.Elements;
 import dev.millrace.rows.internal.storage.Selection;
@@ -28,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * result does not depend on which records were decoded together.
  */
 public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
+    private static final int SPARE_KEYS = 32;
+
     private final List<Part<T>> parts;
 
     /** For each row, its {@link Selection#place} among the parts. */
@@ -64,7 +67,10 @@ public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
 
         private static boolean fits(Rows columns, Schema settled, Schema declared) {
             Schema own = columns.schema();
-            return own.size() > 0
+            // Every key gets a place in every row, and no window has weighed those that the records lack.
+            return KeyGrowth.keysIn(new ColumnType.Struct(settled))
+                            <= 2 * KeyGrowth.keysIn(new ColumnType.Struct(own)) + SPARE_KEYS
+                    && own.size() > 0
                     && own.names().stream()
                             .allMatch(name -> settled.has(name)
                                     && !ColumnType.contains(settled.type(name), ColumnType.OBJECT::equals)

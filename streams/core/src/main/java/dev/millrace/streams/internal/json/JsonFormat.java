@@ -1,11 +1,9 @@
 package dev.millrace.streams.internal.json;
 
-import dev.millrace.rows.DataException;
 import dev.millrace.spi.RecordFormat;
 import dev.millrace.streams.RowUse;
 import dev.millrace.streams.internal.records.ColumnDecoder;
 import dev.millrace.streams.internal.records.GrowingColumn;
-import dev.millrace.streams.internal.records.Irregular;
 import dev.millrace.streams.internal.records.RecordReader;
 import java.util.Map;
 import java.util.Set;
@@ -58,7 +56,7 @@ public final class JsonFormat<T> {
                 Object record = records.read(in);
                 in.finish();
                 return type.cast(record);
-            } catch (Irregular | DataException e) {
+            } catch (RuntimeException e) {
                 return jackson.read(bytes, from, to);
             }
         }

@@ -188,7 +188,7 @@ final class TypedReaders {
             try {
                 return jackson.read(in.bytes, from, in.at);
             } catch (SourceException e) {
-                throw new Irregular();
+                throw new Irregular(); // Reading the whole record names its type.
             }
         }
 

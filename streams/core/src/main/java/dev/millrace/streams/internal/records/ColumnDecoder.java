@@ -8,6 +8,7 @@ import dev.millrace.rows.internal.storage.Limits;
 import dev.millrace.rows.internal.storage.Selection;
 import dev.millrace.rows.internal.storage.StructStorage;
 import dev.millrace.spi.RecordFormat;
+import dev.millrace.streams.SourceException;
 import dev.millrace.streams.internal.chunks.Parsed;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -103,7 +104,10 @@ public final class ColumnDecoder<T> implements RecordFormat.Decoder<T> {
                 reader.add(array, from, to, row);
                 return true;
             }
-        } catch (Irregular | DataException e) {
+        } catch (SourceException e) {
+            holes.set(row);
+            throw e;
+        } catch (RuntimeException e) {
             // Its object shows whether it is bad or only odd.
         }
         holes.set(row);

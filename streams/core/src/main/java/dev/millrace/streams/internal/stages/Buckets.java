@@ -1,7 +1,10 @@
 package dev.millrace.streams.internal.stages;
 
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Rows;
 import dev.millrace.rows.internal.collate.Fields;
+import dev.millrace.rows.internal.storage.ColumnView;
+import dev.millrace.rows.internal.storage.ListStorage;
 import dev.millrace.sampling.internal.TokenBudget;
 import dev.millrace.streams.Chunk;
 import java.util.ArrayList;
@@ -26,7 +29,11 @@ public record Buckets(String column, TokenBudget budget) {
     public int lengthOf(Chunk<?> chunk, int row) {
         long length;
         try {
-            length = Fields.lengthOf(chunk.values().get(row), column);
+            ColumnView view =
+                    chunk.values() instanceof Rows rows ? rows.column(column).view() : null;
+            length = view != null && view.source(row) instanceof ListStorage lists && !lists.isMissing(view.row(row))
+                    ? lists.length(view.row(row))
+                    : Fields.lengthOf(chunk.values().get(row), column);
         } catch (RuntimeException e) {
             throw new DataException(chunk.origins().get(row), String.valueOf(e.getMessage()), e);
         }

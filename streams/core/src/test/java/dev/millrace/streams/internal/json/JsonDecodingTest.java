@@ -2,16 +2,21 @@ package dev.millrace.streams.internal.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origins;
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.streams.RowUse;
 import dev.millrace.streams.internal.chunks.Parsed;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Arrays;
@@ -20,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -130,6 +136,34 @@ class JsonDecodingTest {
                     .isEqualTo(byJackson(type, negative.get(0)))
                     .hasSize(1);
         }
+    }
+
+    record Pay(long id, BigDecimal amount) {}
+
+    @Test
+    void aRecordThatFailsInAnyWay_leavesNoRow() {
+        var decoder = new JsonFormat<>(Pay.class).newDecoder(2, COLLATED);
+
+        assertThatThrownBy(() -> decoder.add(ByteBuffer.wrap("{\"id\":1,\"amount\":NaN}".getBytes(UTF_8))))
+                .hasMessageContaining("amount");
+        assertThatCode(() -> decoder.add(ByteBuffer.wrap("{\"id\":2}".getBytes(UTF_8))))
+                .doesNotThrowAnyException();
+
+        assertThat(((Parsed<Pay>) decoder.rows()).columns(Origins.range(Split.INDEXED, 0, 1)))
+                .map(Row::toString)
+                .containsExactly("{id=2, amount=null}");
+    }
+
+    @Test
+    void aFewKeys_areNotWidenedToThousands() {
+        Parsed<?> parsed = (Parsed<?>) decode(Map.class, COLLATED, List.of("{\"k0\":1}".getBytes(UTF_8)));
+        IntFunction<Schema> keys = count -> Schema.of(
+                IntStream.range(0, count).boxed().collect(Collectors.toMap(key -> "k" + key, key -> ColumnType.INT64)));
+
+        assertThat(parsed.as(keys.apply(20), Schema.empty(), Origins.range(Split.INDEXED, 0, 1)))
+                .hasSize(1);
+        assertThat(parsed.as(keys.apply(2000), Schema.empty(), Origins.range(Split.INDEXED, 0, 1)))
+                .isNull();
     }
 
     @Test

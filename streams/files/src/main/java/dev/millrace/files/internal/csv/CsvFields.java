@@ -14,8 +14,8 @@ import java.util.stream.IntStream;
  * <p>A quote opens a value only at the start of a field, and inside one it is written twice.
  */
 final class CsvFields {
-    /** No UTF-8 has this byte. */
-    private static final byte NO_QUOTE = -1;
+    /** No byte equals it, and a search for it stops only where one for a line break does. */
+    private static final int NO_QUOTE = 256 + '\n';
 
     private static final byte BARE = 0;
     private static final byte QUOTED = 1;
@@ -28,7 +28,7 @@ final class CsvFields {
         TEXT_AFTER_QUOTE
     }
 
-    final byte quote;
+    final int quote;
     private final byte[] delimiter;
     private final boolean spaced;
     private final int kept;
@@ -53,7 +53,7 @@ final class CsvFields {
      */
     CsvFields(char delimiter, char quote, boolean spaced, int kept) {
         this.delimiter = String.valueOf(delimiter).getBytes(UTF_8);
-        this.quote = quote == '"' ? (byte) quote : NO_QUOTE;
+        this.quote = quote == '"' ? quote : NO_QUOTE;
         this.spaced = spaced;
         this.kept = kept;
     }

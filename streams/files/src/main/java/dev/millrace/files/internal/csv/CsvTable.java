@@ -29,6 +29,11 @@ import org.jspecify.annotations.Nullable;
 
 /** CSV files. Each may have its own dialect and order of columns; their types come from all of them together. */
 public final class CsvTable extends IndexedTable {
+    /** How much of a file with declared types is looked at for its decimal mark and its order of day and month. */
+    private static final int SAMPLED_ROWS = 4096;
+
+    private static final int SAMPLED_BYTES = 1 << 21;
+
     private final FileOptions options;
     private final Map<DataFile, CsvDialect> dialects = new LinkedHashMap<>();
     private final Map<InputFile, List<CsvColumn>> columns = new HashMap<>();
@@ -85,7 +90,7 @@ public final class CsvTable extends IndexedTable {
         return requireNonNull(dialects.get(file));
     }
 
-    /** Reads the whole file, or only its first block if every type is declared. */
+    /** Reads the whole file, or only its start if every type is declared. */
     private List<CellEvidence> scan(DataFile file) {
         List<CellEvidence> all =
                 Stream.generate(CellEvidence::new).limit(names.size()).toList();
@@ -96,10 +101,13 @@ public final class CsvTable extends IndexedTable {
             return all;
         }
         try (RowCutter cutter = cutter(file, TextIndex.Start.OF_FILE, Long.MAX_VALUE, null)) {
-            TextRows first = cutter.next();
-            if (first != null) {
-                first.checkEncoding();
-                merge.accept(evidence(first));
+            long rows = 0;
+            long bytes = 0;
+            for (TextRows block; rows < SAMPLED_ROWS && bytes < SAMPLED_BYTES && (block = cutter.next()) != null; ) {
+                block.checkEncoding();
+                merge.accept(evidence(block));
+                rows += block.size();
+                bytes += block.bytes();
             }
         }
         return all;

@@ -11,8 +11,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the rows of a JSON Lines file. Blank lines are none. */
 final class JsonLines extends RowCutter {
-    JsonLines(DataFile file, Charset encoding, TextIndex.Start first, long endRow, @Nullable Indexer indexer) {
+    private final long mostRows;
+
+    JsonLines(
+            DataFile file,
+            Charset encoding,
+            TextIndex.Start first,
+            long endRow,
+            @Nullable Indexer indexer,
+            long mostRows) {
         super(file, encoding, first, endRow, indexer);
+        this.mostRows = mostRows;
+    }
+
+    @Override
+    protected int mostRows() {
+        return (int) Math.min(super.mostRows(), mostRows);
     }
 
     @Override

@@ -35,7 +35,10 @@ import org.jspecify.annotations.Nullable;
 
 /** JSON Lines files. Their values are collated by the same rules as Java maps, and strings that are all dates become times. */
 public final class JsonTable extends IndexedTable {
+    /** The most places for values in {@link #MEASURED_BYTES} of a file. */
     private static final long MAX_CELLS = 1 << 23;
+
+    private static final int MEASURED_BYTES = 1 << 17;
 
     /** For each byte, if it has to be made into maps. */
     private static final int BYTES_WHILE_PARSING = 16;
@@ -44,7 +47,10 @@ public final class JsonTable extends IndexedTable {
     private final JsonDates dates = new JsonDates();
     private final Schema schema;
 
-    /** What a scan learns from some lines. */
+    /** Of a block, each of which has a place for every key. */
+    private long mostRows = Long.MAX_VALUE;
+
+    /** What a scan learns from some lines. {@code rows} is how many of them {@link #MEASURED_BYTES} hold. */
     private record Found(Schema schema, JsonDates dates, int rows, Collection<DataException> bad) {}
 
     public JsonTable(List<DataFile> files, FileOptions options) {
@@ -55,6 +61,7 @@ public final class JsonTable extends IndexedTable {
         Schema found = declared ? options.types() : scan(files);
         schema = options.apply(found, files.get(0));
         dates.cover(new ColumnType.Struct(schema));
+        mostRows = 1 + MAX_CELLS / Math.max(1, KeyGrowth.keysIn(new ColumnType.Struct(schema)));
     }
 
     @Override
@@ -64,7 +71,7 @@ public final class JsonTable extends IndexedTable {
 
     @Override
     protected RowCutter cutter(DataFile file, TextIndex.Start first, long endRow, @Nullable Indexer indexer) {
-        return new JsonLines(file, options.encoding(), first, endRow, indexer);
+        return new JsonLines(file, options.encoding(), first, endRow, indexer, mostRows);
     }
 
     @Override
@@ -92,18 +99,18 @@ public final class JsonTable extends IndexedTable {
         asObjects.replaceAll((name, type) -> ColumnType.OBJECT);
         Collator inferring = new Collator(new Collation(Schema.of(asObjects), false, true));
         Schema[] found = {Schema.of(asObjects)};
-        int[] mostRows = {0};
+        int[] densest = {0};
         List<DataException> firstBad = new ArrayList<>();
         for (DataFile file : files) {
             scan(file, lines -> new Weighed<>(scan(lines, inferring), BYTES_WHILE_PARSING * lines.bytes()), block -> {
                 found[0] = found[0].widen(block.schema);
-                mostRows[0] = Math.max(mostRows[0], block.rows);
-                checkCells(file, found[0], mostRows[0]);
+                densest[0] = Math.max(densest[0], block.rows);
+                checkCells(file, found[0], densest[0]);
                 dates.merge(block.dates);
                 block.bad.stream().limit(1 - firstBad.size()).forEach(firstBad::add);
             });
         }
-        if (found[0].size() == 0 || mostRows[0] == 0) {
+        if (found[0].size() == 0 || densest[0] == 0) {
             throw firstBad.isEmpty() ? new SourceException(files.get(0).path() + " is empty") : firstBad.get(0);
         }
         return ((ColumnType.Struct) dates.refine(new ColumnType.Struct(found[0]), "", files.get(0))).fields();
@@ -117,17 +124,21 @@ public final class JsonTable extends IndexedTable {
         if (!bad.isEmpty()) {
             decoded = new JsonRows(lines, decoded.goodRows(), keys, options, bad);
         }
+        int measured = 1
+                + (int) Math.min(
+                        lines.size() - 1,
+                        (long) lines.size() * MEASURED_BYTES / (lines.end(lines.size() - 1) - lines.start(0)));
         JsonDates found = new JsonDates();
         StructStorage columns = decoded.columns();
         if (columns != null) {
             found.add(columns);
-            return new Found(columns.schema, found, lines.size(), bad.values());
+            return new Found(columns.schema, found, measured, bad.values());
         }
         Rows rows = decoded.collate(inferring, row -> {
             found.addValue(row);
             return row;
         });
-        return new Found(rows.schema(), found, lines.size(), bad.values());
+        return new Found(rows.schema(), found, measured, bad.values());
     }
 
     /** Every row of a block has a place for every key of the file. */

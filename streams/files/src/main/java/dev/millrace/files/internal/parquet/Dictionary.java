@@ -19,10 +19,7 @@ record Dictionary(Storage values, @Nullable TextDictionary texts) {
     }
 
     Storage lookUp(int[] codes) {
-        if (texts == null) {
-            return Conversion.storageOf(values.type(), Elements.pick(Conversion.arrayOf(values), codes));
-        }
-        int last = texts.size() - 1;
+        int last = values.size() - 1;
         int outside = 0;
         for (int code : codes) {
             outside |= code | (last - code);
@@ -30,6 +27,8 @@ record Dictionary(Storage values, @Nullable TextDictionary texts) {
         if (outside < 0) {
             throw new DataException("a page is damaged: it has a code that its dictionary lacks");
         }
-        return new CodedStorage(texts, codes, false);
+        return texts != null
+                ? new CodedStorage(texts, codes, false)
+                : Conversion.storageOf(values.type(), Elements.pick(Conversion.arrayOf(values), codes));
     }
 }

@@ -123,7 +123,7 @@ final class SchemaReader {
         return new Node.Items(
                 context.definition,
                 inside.repetition,
-                isMap && !repeated.children.isEmpty()
+                isMap && repeated.children.size() > 1
                         ? struct(repeated, inside, List.of("key", "value"))
                         : wrapsItem ? field(repeated.children.get(0), inside) : value(repeated, inside));
     }

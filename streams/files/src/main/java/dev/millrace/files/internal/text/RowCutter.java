@@ -83,9 +83,13 @@ public abstract class RowCutter implements AutoCloseable {
         return 0;
     }
 
+    protected int mostRows() {
+        return BLOCK_ROWS;
+    }
+
     /** Returns null after the last block. */
     public final @Nullable TextRows next() {
-        int most = (int) Math.max(0, Math.min(BLOCK_ROWS, endRow - row));
+        int most = (int) Math.max(0, Math.min(mostRows(), endRow - row));
         int[] places = new int[TextRows.PLACES_IN_ROW * Math.min(most, BLOCK_ROWS / 4)];
         long firstLine = 0;
         int size = 0;
@@ -142,7 +146,9 @@ public abstract class RowCutter implements AutoCloseable {
         int from = keepEarlierRows ? 0 : at;
         boolean isStart = positionOf(at) == 0 && limit == 0;
         int kept = limit - from;
-        byte[] more = new byte[(int) Math.max(2L * kept, Math.min(BLOCK_BYTES, file.size() + 4096))];
+        byte[] more = new byte
+                [(int) Math.max(
+                        2L * kept, TextInput.isGzip(file) ? BLOCK_BYTES : Math.min(BLOCK_BYTES, file.size() + 4096))];
         System.arraycopy(text, from, more, 0, kept);
         try {
             limit = kept + in.readNBytes(more, kept, more.length - kept);
