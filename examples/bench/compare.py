@@ -49,7 +49,7 @@ if __name__ == "__main__":
     for case in sys.argv[2:] or WORKLOADS:
         workload, _, variant = case.partition(":")
         data = folder / (variant or ("everyday" if workload in EVERYDAY else "data"))
-        rates = measure(MILLRACE, "bench", workload, "--data", data, "--full", "--json") | peers(workload, data)
+        rates = measure(MILLRACE, "bench", workload, "--data", data, "--full", "--json", *["--mapped"] * (not variant)) | peers(workload, data)
         others = {name: rate for name, rate in rates.items() if not name.startswith("millrace")}
         fastest_peer = max((name for name in others if name not in LIMITS), key=lambda name: others[name][1])
         for ours in [name for name in rates if name not in others]:

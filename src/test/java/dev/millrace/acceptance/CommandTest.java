@@ -66,11 +66,40 @@ class CommandTest {
         "kafka-json, bare-consumer"
     })
     void bench_reportsBothRates(String workload, String baseline) {
-        JsonNode rates = Launcher.call("bench", workload, "--rows", 2000, "--passes", 1, "--json")
+        JsonNode rates = Launcher.call("bench", workload, "--rows", 2000, "--passes", 1, "--warm-up", 1, "--json")
                 .last();
 
         assertThat(rates.fieldNames()).toIterable().containsExactly("millrace", baseline);
         assertThat(rates).allMatch(rate -> rate.asLong() > 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"events-jsonl", "events-kafka-json"})
+    void benchOfEvents_checksItsTensorsAndGivesARate(String workload, @TempDir Path folder) throws IOException {
+        Files.writeString(
+                folder.resolve("events.jsonl"),
+                IntStream.range(0, 600)
+                        .mapToObj(id -> """
+                {"user":"u%d","item":"i","category":null,"device":"d","price":%<d.5,"dwell":1,"position":2,"clicked":%d}
+                """.formatted(id, id % 2))
+                        .collect(Collectors.joining()));
+
+        assertThat(Launcher.call(
+                                "bench",
+                                workload,
+                                "--data",
+                                folder,
+                                "--passes",
+                                1,
+                                "--warm-up",
+                                0,
+                                "--mapped",
+                                "--json")
+                        .json()
+                        .get(0)
+                        .path("millrace-mapped")
+                        .asLong())
+                .isPositive();
     }
 
     @Test
@@ -78,7 +107,7 @@ class CommandTest {
         String header = IntStream.range(0, 32).mapToObj(i -> "f" + i + ",").collect(Collectors.joining());
         Files.writeString(folder.resolve("table.csv"), header + "label\n" + ("0.5,".repeat(32) + "1\n").repeat(300));
 
-        assertThat(Launcher.call("bench", "csv", "--data", folder, "--json")
+        assertThat(Launcher.call("bench", "csv", "--data", folder, "--warm-up", 1, "--json")
                         .last()
                         .get("millrace")
                         .asLong())

@@ -83,10 +83,20 @@ public final class BenchCommand implements Runnable, Subcommand {
     int passes = 5;
 
     @Option(
+            names = "--warm-up",
+            paramLabel = "SECONDS",
+            description = "The longest to wait for the JIT compiler. Default: ${DEFAULT-VALUE}.")
+    int warmUp = 45;
+
+    @Option(
             names = "--full",
-            description =
-                    "Also measure the workload's limit, or its rate through a row step. With --json, give the slowest, median and fastest rates.")
+            description = "Also measure the workload's limit. With --json, give the slowest, median and fastest rates.")
     boolean full;
+
+    @Option(
+            names = "--mapped",
+            description = "For ids, text and lists, also measure with a step that is given each row and returns it.")
+    boolean mapped;
 
     @Option(names = "--seconds", paramLabel = "N", description = "How long soak runs. Default: ${DEFAULT-VALUE}.")
     int seconds = 600;
@@ -104,7 +114,7 @@ public final class BenchCommand implements Runnable, Subcommand {
             throw new IllegalArgumentException("DJL's baseline holds under 2 GiB, so --rows must be at most "
                     + MOST_TENSOR_ROWS + ", got " + rows);
         }
-        Race.Plan plan = new Race.Plan(passes, full);
+        Race.Plan plan = new Race.Plan(passes, Duration.ofSeconds(warmUp), full, mapped);
         switch (workload) {
             case TENSORS -> report(TensorsBench.run(rows, plan));
             case ROWS -> report(TensorsBench.byRow(rows, plan));

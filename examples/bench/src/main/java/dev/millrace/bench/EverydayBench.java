@@ -123,7 +123,6 @@ public final class EverydayBench {
                         .toList());
     }
 
-    /** The full plan also times it with a step that is given each row and returns it. */
     private static Map<String, Race.Rate> race(
             String name, Supplier<StreamSource<?>> source, Work work, Race.Plan plan) {
         Supplier<LoaderBuilder<?>> rows = () -> DataLoader.from(source.get()).batchSize(Passes.BATCH_SIZE);
@@ -135,7 +134,7 @@ public final class EverydayBench {
             Map<String, Race.Rate> rates = new Race(timed.rows, plan)
                     .enter(name, () -> touchEach(direct.get(), manager, work.arrays))
                     .run();
-            if (plan.withLimit()) {
+            if (plan.mapped()) {
                 rates.putAll(new Race(timed.rows, plan)
                         .enter(name + "-mapped", () -> touchEach(mapped.get(), manager, work.arrays))
                         .run());

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -11,23 +12,24 @@ import java.util.function.LongSupplier;
 
 /** Times contestants in turn, so that a busy moment on the machine costs them all alike. */
 public final class Race {
-    private static final int MAX_WARM_UPS = 200;
-    private static final long LONGEST_WARM_UP_NANOS = 25_000_000_000L;
+    private static final int MAX_WARM_UPS = 300;
 
     private final long rows;
     private final int passes;
+    private final Duration longestWarmUp;
     private final boolean withLimit;
     private final Map<String, LongSupplier> contestants = new LinkedHashMap<>();
 
     /** Rows a second over the timed passes. */
     public record Rate(long median, long slowest, long fastest) {}
 
-    /** How many passes are timed, and whether the workload's limit takes part. */
-    public record Plan(int passes, boolean withLimit) {}
+    /** How many passes are timed, and whether the workload's limit takes part, and the same work through a row step. */
+    public record Plan(int passes, Duration longestWarmUp, boolean withLimit, boolean mapped) {}
 
     Race(long rows, Plan plan) {
         this.rows = rows;
         passes = plan.passes;
+        longestWarmUp = plan.longestWarmUp;
         withLimit = plan.withLimit;
     }
 
@@ -64,7 +66,7 @@ public final class Race {
         CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
         long start = System.nanoTime();
         for (int round = 0, quiet = 0;
-                round < MAX_WARM_UPS && quiet < 3 && System.nanoTime() - start < LONGEST_WARM_UP_NANOS;
+                round < MAX_WARM_UPS && quiet < 3 && System.nanoTime() - start < longestWarmUp.toNanos();
                 round++) {
             long compiling = compiler.getTotalCompilationTime();
             long nanos = contestants.keySet().stream().mapToLong(this::time).sum();

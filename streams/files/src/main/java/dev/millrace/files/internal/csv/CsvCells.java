@@ -30,6 +30,7 @@ final class CsvCells {
     int rows;
 
     CsvCells(TextRows source, CsvDialect dialect) {
+        source.checkEncoding();
         this.source = source;
         fields = dialect.splitter();
         text = source.text();

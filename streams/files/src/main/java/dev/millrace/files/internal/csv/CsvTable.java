@@ -104,7 +104,7 @@ public final class CsvTable extends IndexedTable {
             long rows = 0;
             long bytes = 0;
             for (TextRows block; rows < SAMPLED_ROWS && bytes < SAMPLED_BYTES && (block = cutter.next()) != null; ) {
-                block.checkEncoding();
+
                 merge.accept(evidence(block));
                 rows += block.size();
                 bytes += block.bytes();

@@ -42,6 +42,8 @@ final class JsonRows {
             try {
                 decoder.add(lines.text(), lines.start(row), lines.end(row));
             } catch (DataException e) {
+                // A row that parses is UTF-8.
+                lines.slice(lines.firstRow() + row, lines.firstRow() + row + 1).checkEncoding();
                 String line = lines.string(row).strip();
                 bad.put(
                         row,

@@ -43,7 +43,6 @@ public abstract class IndexedTable implements TableFormat.Table {
             OrderedTasks.<TextRows, R>map(
                     cutter::next,
                     rows -> {
-                        rows.checkEncoding();
                         count.add(rows.size());
                         return look.apply(rows);
                     },

@@ -34,7 +34,7 @@ public record TextBlock(TextRows rows, Decoder decoder) implements TableBlock {
 
     @Override
     public Rows decode(int[] wanted, Map<Integer, DataException> bad) {
-        rows.checkEncoding();
+
         return decoder.decode(rows, wanted, bad);
     }
 
