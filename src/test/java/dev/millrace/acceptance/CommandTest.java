@@ -66,7 +66,7 @@ class CommandTest {
         "kafka-json, bare-consumer"
     })
     void bench_reportsBothRates(String workload, String baseline) {
-        JsonNode rates = Launcher.call("bench", workload, "--rows", 2000, "--passes", 1, "--warm-up", 1, "--json")
+        JsonNode rates = Launcher.call("bench", workload, "--rows", 2000, "--passes", 1, "--json")
                 .last();
 
         assertThat(rates.fieldNames()).toIterable().containsExactly("millrace", baseline);
@@ -107,7 +107,7 @@ class CommandTest {
         String header = IntStream.range(0, 32).mapToObj(i -> "f" + i + ",").collect(Collectors.joining());
         Files.writeString(folder.resolve("table.csv"), header + "label\n" + ("0.5,".repeat(32) + "1\n").repeat(300));
 
-        assertThat(Launcher.call("bench", "csv", "--data", folder, "--warm-up", 1, "--json")
+        assertThat(Launcher.call("bench", "csv", "--data", folder, "--json")
                         .last()
                         .get("millrace")
                         .asLong())

@@ -14,6 +14,11 @@ import java.util.function.LongSupplier;
 public final class Race {
     private static final int MAX_WARM_UPS = 300;
 
+    /** A pass over so few is mostly opening and closing, for which the compiler is never quiet. */
+    private static final int FEW_ROWS = 20_000;
+
+    private static final int FEW_WARM_UPS = 20;
+
     private final long rows;
     private final int passes;
     private final Duration longestWarmUp;
@@ -66,7 +71,9 @@ public final class Race {
         CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
         long start = System.nanoTime();
         for (int round = 0, quiet = 0;
-                round < MAX_WARM_UPS && quiet < 3 && System.nanoTime() - start < longestWarmUp.toNanos();
+                round < (rows < FEW_ROWS ? FEW_WARM_UPS : MAX_WARM_UPS)
+                        && quiet < 3
+                        && System.nanoTime() - start < longestWarmUp.toNanos();
                 round++) {
             long compiling = compiler.getTotalCompilationTime();
             long nanos = contestants.keySet().stream().mapToLong(this::time).sum();

@@ -32,10 +32,7 @@ final class AnyReader implements ValueReader {
             case '{' -> readMap(in);
             case '[' -> ValueReader.readList(in, items());
             case 't', 'f' -> in.bool();
-            default -> {
-                in.number();
-                yield in.boxedValue();
-            }
+            default -> in.number().boxedValue();
         };
     }
 
@@ -60,11 +57,11 @@ final class AnyReader implements ValueReader {
     }
 
     private void addNumber(JsonCursor in, int row) {
-        in.number();
-        if (in.isWhole) {
-            column.addWhole(row, ColumnType.INT64, in.longValue());
+        JsonNumber number = in.number();
+        if (number.isWhole) {
+            column.addWhole(row, ColumnType.INT64, number.longValue());
         } else {
-            column.addFloat(row, ColumnType.FLOAT64, in.doubleValue());
+            column.addFloat(row, ColumnType.FLOAT64, number.doubleValue());
         }
     }
 

@@ -1,16 +1,10 @@
 package dev.millrace.streams.internal.json;
 
 import dev.millrace.internal.Bytes;
-import dev.millrace.internal.Decimals;
-import dev.millrace.internal.Digits;
-import dev.millrace.internal.Shown;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.internal.storage.Limits;
 import dev.millrace.streams.internal.records.Irregular;
-import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.util.HexFormat;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,11 +13,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class JsonCursor {
     static final int END = -1;
-    private static final int LONGEST_NUMBER = 1000;
+
     private static final int SHOWN_BYTES = 20;
     private static final String ESCAPES = "\"\\/bfnrt";
     private static final String ESCAPED = "\"\\/\b\f\n\r\t";
-    private static final List<String> NOT_FINITE = List.of("NaN", "Infinity", "-Infinity", "+Infinity", "-INF", "+INF");
 
     byte[] bytes = {};
     int at;
@@ -40,12 +33,7 @@ final class JsonCursor {
     /** Its start, up to the last half of a surrogate pair that stands alone. UTF-8 cannot hold that. */
     private @Nullable StringBuilder beyondUtf8;
 
-    // The last number, as Decimals takes it. Only a whole one has no point and no exponent.
-    boolean isWhole;
-    private long digits;
-    private int scale;
-    private int numberFrom;
-    private final Digits run = new Digits();
+    private final JsonNumber number = new JsonNumber();
 
     @SuppressWarnings("ReferenceEquality") // Storing a reference costs more than comparing it.
     void begin(byte[] json, int from, int to) {
@@ -303,114 +291,14 @@ final class JsonCursor {
         return escaped && beyondUtf8 != null ? beyondUtf8 + text : text;
     }
 
-    /** Reads a number, which the next methods then give. */
-    void number() {
-        int sign = Decimals.minusIn(peek());
-        numberFrom = at;
-        int first = at + sign;
-        run.value = 0;
-        int point = run.read(bytes, first, end);
-        if (point == first || (bytes[first] == '0' && point > first + 1)) {
-            notFinite();
-            return;
+    /** Reads a number, which is valid until the next. */
+    JsonNumber number() {
+        int after = peek() == END ? JsonNumber.NONE : number.read(bytes, at, end);
+        if (after == JsonNumber.NONE) {
+            throw unexpected("a value");
         }
-        at = point < end && bytes[point] == '.' ? someDigitsFrom(point + 1) : point;
-        digits = run.value;
-        scale = Math.max(0, at - point - 1);
-        isWhole = at == point;
-        if (point - first + scale > Decimals.MOST_DIGITS || (at < end && (bytes[at] | ' ') == 'e')) {
-            restOfNumber();
-        }
-    }
-
-    private int someDigitsFrom(int from) {
-        at = run.read(bytes, from, end);
-        if (at == from) {
-            throw unexpected("a digit");
-        }
-        return at;
-    }
-
-    private void restOfNumber() {
-        if (at < end && (bytes[at] | ' ') == 'e') {
-            at = someDigitsFrom(at + (at + 1 < end && (bytes[at + 1] == '+' || bytes[at + 1] == '-') ? 2 : 1));
-            isWhole = false;
-        }
-        digits = -1;
-        if (at - numberFrom > LONGEST_NUMBER) {
-            throw new DataException("a number is longer than the limit of " + LONGEST_NUMBER + " characters");
-        }
-    }
-
-    private void notFinite() {
-        at += NOT_FINITE.stream()
-                .filter(this::isNext)
-                .findFirst()
-                .orElseThrow(() -> unexpected("a value"))
-                .length();
-        isWhole = false;
-        digits = -1;
-    }
-
-    private boolean isFinite() {
-        return bytes[at - 1] <= '9';
-    }
-
-    /** Throws {@link Irregular} unless the number is exactly a long, and plainly so. */
-    long longValue() {
-        if (digits >= 0 && scale == 0) {
-            return bytes[numberFrom] == '-' ? -digits : digits;
-        }
-        try {
-            if (isWhole || digits >= 0) {
-                return isWhole
-                        ? Long.parseLong(spelling())
-                        : BigDecimal.valueOf(bytes[numberFrom] == '-' ? -digits : digits, scale)
-                                .longValueExact();
-            }
-        } catch (ArithmeticException | NumberFormatException e) {
-            // It is no long.
-        }
-        throw new Irregular();
-    }
-
-    /** A whole number has no negative zero. */
-    double doubleValue() {
-        if (!isFinite()) {
-            return bytes[numberFrom] == 'N'
-                    ? Double.NaN
-                    : bytes[numberFrom] == '-' ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
-        }
-        double value = Decimals.toDouble(digits, scale, bytes, numberFrom, at);
-        if (Double.isInfinite(value)) {
-            throw new DataException(Shown.value(spelling()) + " has no exact float64 value");
-        }
-        return isWhole ? value + 0.0 : value;
-    }
-
-    float floatValue() {
-        float value = isFinite() ? Decimals.toFloat(digits, scale, bytes, numberFrom, at) : (float) doubleValue();
-        if (Float.isInfinite(value) && isFinite()) {
-            throw new DataException(Shown.value(spelling()) + " has no exact float32 value");
-        }
-        return isWhole ? value + 0f : value;
-    }
-
-    /** Returns the narrowest of Integer, Long and BigInteger for a whole number, and otherwise a Double. */
-    Number boxedValue() {
-        if (!isWhole) {
-            return doubleValue();
-        }
-        BigInteger large = digits < 0 ? new BigInteger(spelling()) : null;
-        if (large != null && large.bitLength() >= Long.SIZE) {
-            return large;
-        }
-        long value = longValue();
-        return value == (int) value ? (Number) (int) value : (Number) value;
-    }
-
-    private String spelling() {
-        return Bytes.text(bytes, numberFrom, at);
+        at = after;
+        return number;
     }
 
     DataException unexpected(String expected) {

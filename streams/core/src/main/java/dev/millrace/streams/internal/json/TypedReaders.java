@@ -54,8 +54,7 @@ final class TypedReaders {
         if (element == ElementType.BOOL) {
             return in.bool() ? 1 : 0;
         }
-        in.number();
-        long value = in.longValue();
+        long value = in.number().longValue();
         if (!element.holds(value)) {
             throw new Irregular();
         }
@@ -63,8 +62,9 @@ final class TypedReaders {
     }
 
     private static double floating(JsonCursor in, ElementType element) {
-        in.number();
-        return element == ElementType.FLOAT32 ? in.floatValue() : in.doubleValue();
+        return element == ElementType.FLOAT32
+                ? in.number().floatValue()
+                : in.number().doubleValue();
     }
 
     private record OfNumber(GrowingColumn column, ColumnType type, ElementType element) implements ValueReader {
@@ -162,8 +162,7 @@ final class TypedReaders {
                     values = Elements.resized(values, capacity);
                 }
                 if (values instanceof float[] floats) {
-                    in.number();
-                    floats[count] = in.floatValue();
+                    floats[count] = in.number().floatValue();
                 } else if (values instanceof double[] doubles) {
                     doubles[count] = floating(in, element);
                 } else {
