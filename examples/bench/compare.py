@@ -37,7 +37,7 @@ def plot(bars: list[tuple[str, float]], file: Path) -> None:
     names, ratios = zip(*reversed(bars))
     drawn = axes.barh(names, [ratio - 1 for ratio in ratios], left=1, color=["#2a78c8" if ratio >= 1 else "#c8642a" for ratio in ratios])
     axes.bar_label(drawn, [f"{ratio:.2f}×" for ratio in ratios], padding=3)
-    axes.set(xscale="log", xlim=(0.3, 2 * max(ratios)), xlabel="Millrace's rate over the peer's")
+    axes.set(xscale="log", xlim=(0.2, 3 * max(ratios)), xlabel="Millrace's rate over the peer's")
     axes.axvline(1, color="black", linewidth=0.8)
     axes.spines[["top", "right"]].set_visible(False)
     pyplot.savefig(file, metadata={"Date": None})
