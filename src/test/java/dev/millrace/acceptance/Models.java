@@ -2,6 +2,7 @@ package dev.millrace.acceptance;
 
 import ai.djl.Device;
 import ai.djl.Model;
+import ai.djl.engine.Engine;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDArrays;
 import ai.djl.ndarray.NDList;
@@ -78,7 +79,11 @@ final class Models {
     }
 
     static Model of(Block block) {
-        Model model = Model.newInstance("test", Device.cpu());
+        return of(block, Engine.getInstance().defaultDevice());
+    }
+
+    private static Model of(Block block, Device device) {
+        Model model = Model.newInstance("test", device);
         model.setBlock(block);
         return model;
     }
@@ -101,25 +106,36 @@ final class Models {
     }
 
     static Model network() {
-        return of(new SequentialBlock()
-                .add(Linear.builder().setUnits(16).build())
-                .add(Activation::relu)
-                .add(Dropout.builder().optRate(0.25f).build())
-                .add(Linear.builder().setUnits(2).build()));
+        return network(Engine.getInstance().defaultDevice());
+    }
+
+    static Model network(Device device) {
+        return of(
+                new SequentialBlock()
+                        .add(Linear.builder().setUnits(16).build())
+                        .add(Activation::relu)
+                        .add(Dropout.builder().optRate(0.25f).build())
+                        .add(Linear.builder().setUnits(2).build()),
+                device);
     }
 
     static TrainerBuilder classifying(Model model) {
         Optimizer adam =
                 Optimizer.adam().optLearningRateTracker(Tracker.fixed(0.01f)).build();
         return OnlineTrainer.of(
-                        model, config(Loss.softmaxCrossEntropyLoss(), adam).addEvaluator(new Accuracy()))
+                        model,
+                        config(Loss.softmaxCrossEntropyLoss(), adam)
+                                .addEvaluator(new Accuracy())
+                                .optDevices(new Device[] {model.getNDManager().getDevice()}))
                 .inputs("x")
                 .labels("label")
                 .retention(new Checkpoints.Retention(100, 1 << 20));
     }
 
     static DefaultTrainingConfig config(Loss loss, Optimizer optimizer) {
-        return new DefaultTrainingConfig(loss).optOptimizer(optimizer).optDevices(new Device[] {Device.cpu()});
+        return new DefaultTrainingConfig(loss)
+                .optOptimizer(optimizer)
+                .optDevices(Engine.getInstance().getDevices(1));
     }
 
     static float[] weights(Model model) {

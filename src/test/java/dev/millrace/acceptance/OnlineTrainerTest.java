@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
-import ai.djl.Device;
 import ai.djl.Model;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
@@ -63,7 +62,7 @@ class OnlineTrainerTest {
     Path folder;
 
     static Model torchScript() {
-        Model model = Model.newInstance("module", Device.cpu());
+        Model model = Model.newInstance("module");
         try {
             model.load(
                     Path.of(OnlineTrainerTest.class.getResource("module.pt").toURI()),
@@ -304,7 +303,9 @@ class OnlineTrainerTest {
                 .build();
         try (Model model = layers(4, BatchNorm.builder().build());
                 OnlineTrainer trainer = Models.classifying(model).open(folder)) {
-            assertThatThrownBy(() -> trainer.train(loader)).hasMessageContaining("not finite at step 9");
+            // A GPU's kernel overflows sooner, so there the loss shows it.
+            assertThatThrownBy(() -> trainer.train(loader)).hasMessageFindingMatch("(not finite|NaN) at step 9");
+            assertThat(trainer.checkpoint().orElseThrow().step()).isZero();
         }
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import ai.djl.Device;
 import ai.djl.Model;
 import ai.djl.ndarray.NDArray;
 import ai.djl.nn.Parameter;
@@ -277,7 +278,7 @@ class SavingTest {
         }
     }
 
-    /** The sample's journal has a row that was rejected from its batch. */
+    /** The sample's journal has a row that was rejected from its batch. It was trained on a CPU, and a GPU draws other dropout masks. */
     @Test
     void format2_opensAndReplays() throws Exception {
         Path stored = Path.of(getClass().getResource("checkpoints-2").toURI());
@@ -289,7 +290,7 @@ class SavingTest {
                 .build();
 
         try (Model saved = Models.network();
-                Model replayed = Models.network();
+                Model replayed = Models.network(Device.cpu());
                 TableModel served = TableModel.load(Path.of(
                         getClass().getResource("snapshot-features-2.zip").toURI()))) {
             assertThat(Models.classifying(saved).replay(loader, both.get(1), 3).firstPass())

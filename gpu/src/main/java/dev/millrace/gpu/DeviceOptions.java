@@ -8,17 +8,20 @@ import java.util.stream.Stream;
 
 /** What goes to the device ahead of demand, and how. Immutable. */
 public interface DeviceOptions {
-    /** Copies every dense column that has no missing value, to the manager's device, with DJL's blocking copy. */
+    /** Copies every dense column that has no missing value, to the manager's device. */
     DeviceOptions DEFAULT = of();
 
     /** Copies just these ahead of demand. Any other column is copied if it is asked for. */
     static DeviceOptions of(DeviceColumn... columns) {
-        return new CopyPlan(Stream.of(columns).map(ColumnCopy.class::cast).toList(), List.of(), false);
+        return new CopyPlan(Stream.of(columns).map(ColumnCopy.class::cast).toList(), List.of(), CopyPlan.Route.FASTEST);
     }
 
     /** Gives each of these devices a slice of every batch; see {@link DeviceBatch#slices()}. */
     DeviceOptions across(Device... each);
 
-    /** Copies to a GPU from pinned memory on a stream of its own, so that copies overlap training. A CPU needs no copy. */
+    /** Insists on what is the default wherever the CUDA runtime is found: copying to a GPU from pinned memory, so that copies overlap training. */
     DeviceOptions pinned();
+
+    /** Copies with DJL's own call, which pins no memory and queues behind the trainer's kernels. */
+    DeviceOptions blocking();
 }

@@ -3,7 +3,6 @@ package dev.millrace.gpu;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import ai.djl.Device;
 import ai.djl.Model;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.nn.Block;
@@ -58,7 +57,7 @@ class BlameTest {
     }
 
     private static Model of(Block block) {
-        Model model = Model.newInstance("model", Device.cpu());
+        Model model = Model.newInstance("model");
         model.setBlock(block);
         return model;
     }

@@ -80,6 +80,19 @@ class DeviceBatchesTest {
     }
 
     @Test
+    void zeroingAllGradients_neverMeetsAnArrayThatAWorkerMayFree() {
+        try (var batches = DeviceBatches.open(samples(40, 2), manager)) {
+            NDArray x = batches.iterator().next().get("x");
+            NDArray own = manager.ones(new Shape(1));
+
+            assertThat(manager.getParentManager().getManagedArrays())
+                    .map(NDArray::getUid)
+                    .contains(own.getUid())
+                    .doesNotContain(x.getUid());
+        }
+    }
+
+    @Test
     void aView_outlivesItsBatchAndAGarbageCollection() {
         NDArray view;
         try (var batches = DeviceBatches.open(samples(4, 2), manager)) {
@@ -181,7 +194,11 @@ class DeviceBatchesTest {
     @Test
     void anAbsentGpu_isAnErrorThatSaysWhatToInstall() {
         assertThatThrownBy(() -> DeviceBatches.open(samples(1, 1), manager.newSubManager(Device.gpu(63))))
-                .hasMessageContainingAll("no usable gpu(63)", "MILLRACE_CUDA", "PYTORCH_LIBRARY_PATH");
+                .hasMessageContaining("no usable gpu(63)")
+                .hasMessageContainingAll(
+                        OnGpuTest.hasGpu()
+                                ? new String[] {"The last GPU", "CUDA_VISIBLE_DEVICES"}
+                                : new String[] {"MILLRACE_CUDA", "PYTORCH_LIBRARY_PATH"});
     }
 
     @Test

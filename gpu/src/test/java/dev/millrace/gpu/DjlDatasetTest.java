@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import ai.djl.Device;
 import ai.djl.Model;
+import ai.djl.engine.Engine;
 import ai.djl.metric.Metrics;
 import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.Shape;
@@ -38,7 +39,7 @@ class DjlDatasetTest {
     private static Trainer trainer(Model model, List<String> seen) {
         model.setBlock(Linear.builder().setUnits(1).build());
         Trainer trainer = model.newTrainer(new DefaultTrainingConfig(Loss.l2Loss())
-                .optDevices(new Device[] {Device.cpu()})
+                .optDevices(Engine.getInstance().getDevices(1))
                 .addTrainingListeners(TrainingListener.Defaults.logging())
                 .addTrainingListeners(new TrainingListenerAdapter() {
                     @Override
@@ -61,7 +62,7 @@ class DjlDatasetTest {
                 .data("x")
                 .labels("y")
                 .stepsInEpoch(steps);
-        try (Model model = Model.newInstance("line", Device.cpu());
+        try (Model model = Model.newInstance("line");
                 Trainer trainer = trainer(model, seen)) {
             EasyTrain.fit(trainer, epochs, dataset, null);
         }

@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
-import ai.djl.Device;
 import ai.djl.Model;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
@@ -323,7 +322,7 @@ class DjlSettingsTest {
 
     @Test
     void aModelWithBatchNorm_canBeUnfrozen() {
-        try (Model model = Model.newInstance("normalised", Device.cpu())) {
+        try (Model model = Model.newInstance("normalised")) {
             model.setBlock(new SequentialBlock().add(BatchNorm.builder().build()));
             model.getBlock().initialize(model.getNDManager(), DataType.FLOAT32, new Shape(2, 1));
             model.getBlock().freezeParameters(false);

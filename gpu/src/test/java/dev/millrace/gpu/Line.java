@@ -1,7 +1,7 @@
 package dev.millrace.gpu;
 
-import ai.djl.Device;
 import ai.djl.Model;
+import ai.djl.engine.Engine;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
@@ -31,7 +31,7 @@ final class Line {
     }
 
     static Model withWeight(float weight) {
-        Model model = Model.newInstance("line", Device.cpu());
+        Model model = Model.newInstance("line");
         Block block = Linear.builder().setUnits(1).optBias(false).build();
         block.setInitializer(new ConstantInitializer(weight), Parameter.Type.WEIGHT);
         block.initialize(model.getNDManager(), DataType.FLOAT32, new Shape(1, 1));
@@ -52,7 +52,9 @@ final class Line {
     }
 
     static DefaultTrainingConfig config(Loss loss, Optimizer optimizer) {
-        return new DefaultTrainingConfig(loss).optOptimizer(optimizer).optDevices(new Device[] {Device.cpu()});
+        return new DefaultTrainingConfig(loss)
+                .optOptimizer(optimizer)
+                .optDevices(Engine.getInstance().getDevices(1));
     }
 
     static TrainerBuilder trainer(Model model, DefaultTrainingConfig config) {

@@ -3,6 +3,7 @@ package dev.millrace.bench;
 import static java.util.Objects.requireNonNull;
 
 import ai.djl.Device;
+import ai.djl.engine.Engine;
 import dev.millrace.cli.BrokerCommand;
 import dev.millrace.cli.Output;
 import dev.millrace.cli.Subcommand;
@@ -17,7 +18,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
-import ml.dmlc.xgboost4j.java.XGBoostError;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -44,6 +44,8 @@ public final class BenchCommand implements Runnable, Subcommand {
         VECTORS,
         WIDE,
         IMAGES,
+        TRAINING,
+        TRAINING_LARGE,
         XGBOOST,
         WORKERS,
         GPU,
@@ -129,21 +131,18 @@ public final class BenchCommand implements Runnable, Subcommand {
             case VECTORS -> report(EverydayBench.vectors(data.resolve("vectors.parquet"), plan));
             case WIDE -> report(EverydayBench.wide(data.resolve("wide.parquet"), plan));
             case IMAGES -> report(ImagesBench.run(data.resolve("images"), plan));
+            case TRAINING ->
+                report(TrainingBench.run(Engine.getInstance().defaultDevice(), TrainingBench.ROWS, plan, 128));
+            case TRAINING_LARGE ->
+                report(TrainingBench.run(
+                        Engine.getInstance().defaultDevice(), TrainingBench.ROWS / 4, plan, 4096, 4096, 4096));
             case STEP -> show(StepBench.run());
-            case XGBOOST -> xgboost();
+            case XGBOOST -> show(XgboostBench.run(route, rows, data));
             case WORKERS -> show(WorkersBench.run());
             case GPU -> show(GpuBench.run(Device.gpu(), GpuBench.ROWS, passes));
             case FASHION -> show(FashionBench.run(data));
             case TRICKLE -> trickle();
             case SOAK -> soak();
-        }
-    }
-
-    private void xgboost() {
-        try {
-            show(XgboostBench.run(route, rows, data));
-        } catch (XGBoostError e) {
-            throw new IllegalStateException(e);
         }
     }
 

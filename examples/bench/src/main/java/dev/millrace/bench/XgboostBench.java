@@ -35,7 +35,15 @@ public final class XgboostBench {
     }
 
     /** The routes that are not quantile ones do their binning in the first round, so that is timed with the building too. */
-    public static Map<String, Double> run(Route route, int rows, Path folder) throws XGBoostError {
+    public static Map<String, Double> run(Route route, int rows, Path folder) {
+        try {
+            return measure(route, rows, folder);
+        } catch (XGBoostError e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private static Map<String, Double> measure(Route route, int rows, Path folder) throws XGBoostError {
         Dataset<Row> generated = Dataset.inBulk(rows, XgboostBench::generate);
         Matrices matrices = Matrices.from(
                 DataLoader.from(generated).batchSize(BATCH_SIZE).prefetch(4).build(),

@@ -3,6 +3,7 @@ package dev.millrace.gpu.internal.device;
 import ai.djl.Device;
 import dev.millrace.gpu.DeviceColumn;
 import dev.millrace.gpu.DeviceOptions;
+import dev.millrace.gpu.internal.CudaRuntime;
 import dev.millrace.rows.Rows;
 import java.util.HashMap;
 import java.util.List;
@@ -14,13 +15,20 @@ public final class CopyPlan implements DeviceOptions {
 
     public final List<ColumnCopy> columns;
     final List<Device> devices;
-    final boolean pinned;
+    private final Route route;
     private final Map<String, ColumnCopy> byArray = new HashMap<>();
 
-    public CopyPlan(List<ColumnCopy> columns, List<Device> devices, boolean pinned) {
+    /** How arrays reach a GPU. */
+    public enum Route {
+        FASTEST,
+        PINNED,
+        BLOCKING
+    }
+
+    public CopyPlan(List<ColumnCopy> columns, List<Device> devices, Route route) {
         this.columns = columns;
         this.devices = devices;
-        this.pinned = pinned;
+        this.route = route;
         columns.forEach(column -> column.arrays().forEach(array -> {
             if (byArray.put(array, column) != null) {
                 throw new IllegalArgumentException("Two columns would give an array named \"" + array + "\"");
@@ -30,19 +38,31 @@ public final class CopyPlan implements DeviceOptions {
 
     @Override
     public CopyPlan across(Device... each) {
-        return new CopyPlan(columns, List.of(each), pinned);
+        return new CopyPlan(columns, List.of(each), route);
     }
 
     @Override
     public CopyPlan pinned() {
-        return new CopyPlan(columns, devices, true);
+        return new CopyPlan(columns, devices, Route.PINNED);
+    }
+
+    @Override
+    public CopyPlan blocking() {
+        return new CopyPlan(columns, devices, Route.BLOCKING);
+    }
+
+    /** PyTorch has a CUDA runtime of its own inside, so a GPU can work where the system has none to pin memory with. */
+    Copier copierFor(List<Device> targets) {
+        boolean pins = targets.stream().allMatch(Device::isGpu)
+                && (route == Route.PINNED || (route == Route.FASTEST && Devices.canLoad(CudaRuntime.LIBRARY)));
+        return pins ? new PinnedCopier(new CudaRuntime(), PinnedCopier.LARGEST_BATCH) : Copier.BLOCKING;
     }
 
     /** Returns these options with the named arrays copied ahead too, and then no others that they did not choose. */
     public CopyPlan needing(Stream<String> arrays) {
         Stream<ColumnCopy> more =
                 arrays.distinct().filter(name -> !byArray.containsKey(name)).map(CopyPlan::dense);
-        return new CopyPlan(Stream.concat(columns.stream(), more).toList(), devices, pinned);
+        return new CopyPlan(Stream.concat(columns.stream(), more).toList(), devices, route);
     }
 
     List<ColumnCopy> columnsOf(Rows rows) {

@@ -1,6 +1,7 @@
 package dev.millrace.gpu.internal.device;
 
 import ai.djl.ndarray.NDManager;
+import dev.millrace.gpu.internal.djl.Managers;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Preparer;
 import dev.millrace.loaders.Run;
@@ -45,7 +46,7 @@ public final class DevicePreparer implements Preparer<BatchOnDevice> {
 
     @Override
     public BatchOnDevice prepare(Batch batch) {
-        NDManager own = manager.getEngine().newBaseManager(manager.getDevice());
+        NDManager own = Managers.unlisted(manager.getEngine(), manager.getDevice());
         try {
             BatchOnDevice staged = new BatchOnDevice(this, batch, batch.rows(), own, null);
             try {

@@ -6,7 +6,6 @@ import ai.djl.Device;
 import ai.djl.ndarray.NDManager;
 import dev.millrace.gpu.DeviceBatch;
 import dev.millrace.gpu.DeviceBatches;
-import dev.millrace.gpu.internal.CudaRuntime;
 import dev.millrace.gpu.internal.djl.OwnedScalars;
 import dev.millrace.loaders.Run;
 import java.util.Iterator;
@@ -34,8 +33,8 @@ public final class DeviceRun implements DeviceBatches {
             if (devices.stream().allMatch(Device.cpu()::equals)) {
                 Devices.warnOfIdleGpu();
             }
-            boolean pinned = options.pinned && devices.stream().allMatch(Device::isGpu);
-            return new DeviceRun(run, manager, options, pinned ? new PinnedCopier(new CudaRuntime()) : Copier.BLOCKING);
+
+            return new DeviceRun(run, manager, options, options.copierFor(devices));
         } catch (RuntimeException e) {
             run.close();
             throw e;

@@ -8,6 +8,7 @@ import ai.djl.ndarray.types.Shape;
 import com.sun.jna.NativeLibrary;
 import dev.millrace.gpu.DeviceBatches;
 import dev.millrace.gpu.EngineReport;
+import dev.millrace.gpu.internal.djl.Managers;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,14 +24,18 @@ public final class Devices {
         if (device.equals(Device.cpu())) {
             return;
         }
-        try (NDManager manager = engine.newBaseManager(device)) {
+        try (NDManager manager = Managers.unlisted(engine, device)) {
             manager.zeros(new Shape(1));
         } catch (EngineException e) {
             EngineReport report = EngineReport.load();
             throw new IllegalStateException(
-                    "There is no usable %s, and the engine sees %d GPUs. %s"
-                            .formatted(device, report.gpus(), report.advice())
-                            .strip(),
+                    "There is no usable %s. %s"
+                            .formatted(
+                                    device,
+                                    report.gpus() == 0
+                                            ? report.advice()
+                                            : "The last GPU that the engine sees is %s; check CUDA_VISIBLE_DEVICES, and that it has memory free."
+                                                    .formatted(Device.gpu(report.gpus() - 1))),
                     e);
         }
     }

@@ -1,11 +1,13 @@
 package dev.millrace.gpu.internal.device;
 
 import ai.djl.Device;
+import ai.djl.engine.Engine;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
 import ai.djl.training.dataset.ArrayDataset;
 import ai.djl.training.dataset.RandomAccessDataset;
 import ai.djl.translate.TranslateException;
+import dev.millrace.gpu.internal.djl.Managers;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.streams.RowFunction;
@@ -39,7 +41,7 @@ public record DjlRows(RandomAccessDataset dataset) implements RowFunction<long[]
             }
         };
 
-        try (NDManager manager = NDManager.newBaseManager(Device.cpu())) {
+        try (NDManager manager = Managers.unlisted(Engine.getInstance(), Device.cpu())) {
             ai.djl.training.dataset.Batch batch =
                     dataset.getData(manager, once).iterator().next();
             Map<String, Object> columns = new LinkedHashMap<>();

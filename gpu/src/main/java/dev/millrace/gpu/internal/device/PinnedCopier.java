@@ -3,7 +3,6 @@ package dev.millrace.gpu.internal.device;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDManager;
 import dev.millrace.gpu.internal.Cuda;
-import dev.millrace.rows.DataException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
@@ -18,23 +17,32 @@ import org.jspecify.annotations.Nullable;
  * a lane, so there are as many as calls have run at once.
  */
 final class PinnedCopier implements Copier {
+    /** Pinned memory is taken from the whole machine, so a batch of more bytes goes DJL's way. */
+    static final int LARGEST_BATCH = 512 << 20;
+
     private static final int ALIGNMENT = 256;
 
     private final Cuda cuda;
+    private final int largestBatch;
     private final Map<Integer, Deque<Lane>> idle = new HashMap<>();
     private boolean closed;
 
-    PinnedCopier(Cuda cuda) {
+    PinnedCopier(Cuda cuda, int largestBatch) {
+        this.largestBatch = largestBatch;
         this.cuda = cuda;
     }
 
     @Override
     public List<NDArray> copy(NDManager manager, List<HostArray> arrays) {
+        long bytes = arrays.stream().mapToLong(PinnedCopier::aligned).sum();
+        if (bytes > largestBatch) {
+            return BLOCKING.copy(manager, arrays);
+        }
         int device = manager.getDevice().getDeviceId();
         cuda.setDevice(device);
         Lane lane = borrow(device);
         try {
-            return lane.copy(manager, arrays);
+            return lane.copy(manager, arrays, (int) bytes);
         } finally {
             giveBack(device, lane);
         }
@@ -70,9 +78,8 @@ final class PinnedCopier implements Copier {
         private final long copied = cuda.createEvent();
         private @Nullable ByteBuffer pinned;
 
-        List<NDArray> copy(NDManager manager, List<HostArray> arrays) {
-            ByteBuffer buffer =
-                    reserve(arrays.stream().mapToLong(PinnedCopier::aligned).sum());
+        List<NDArray> copy(NDManager manager, List<HostArray> arrays, int bytes) {
+            ByteBuffer buffer = reserve(bytes);
             List<NDArray> tensors =
                     arrays.stream().map(array -> array.allocate(manager)).toList();
             long[] addresses = tensors.stream()
@@ -100,14 +107,11 @@ final class PinnedCopier implements Copier {
             return tensors;
         }
 
-        private ByteBuffer reserve(long bytes) {
-            if (bytes > Integer.MAX_VALUE) {
-                throw new DataException("A batch takes more than 2 GiB of pinned memory; use smaller batches");
-            }
+        private ByteBuffer reserve(int bytes) {
             if (pinned == null || pinned.capacity() < bytes) {
                 freeBuffer();
                 // With room to spare, since pinning is slow and padded batches vary.
-                pinned = cuda.allocatePinned((int) Math.min(Integer.MAX_VALUE, bytes + bytes / 4 + ALIGNMENT));
+                pinned = cuda.allocatePinned(bytes + bytes / 4 + ALIGNMENT);
             }
             return pinned;
         }

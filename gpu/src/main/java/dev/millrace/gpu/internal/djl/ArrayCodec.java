@@ -56,7 +56,7 @@ final class ArrayCodec {
         if (order != LITTLE_ENDIAN || bytes != shape.size() * type.getNumOfBytes()) {
             throw new StreamCorruptedException("an array's bytes do not fit its shape " + shape);
         }
-        try (NDManager host = manager.getEngine().newBaseManager(Device.cpu())) {
+        try (NDManager host = Managers.unlisted(manager.getEngine(), Device.cpu())) {
             NDArray onHost = host.create(shape, type);
             ByteBuffer elements = bytes == 0 ? ByteBuffer.allocate(0) : TensorMemory.of(onHost);
             byte[] piece = new byte[Math.min(PIECE_BYTES, bytes)];

@@ -26,7 +26,7 @@ public final class Readback {
             return reader.read(ByteBuffer.allocate(0));
         }
         READS.get()[0]++;
-        try (NDManager scratch = array.getManager().getEngine().newBaseManager(array.getDevice())) {
+        try (NDManager scratch = Managers.unlisted(array.getManager().getEngine(), array.getDevice())) {
             NDArray source = array instanceof PtNDArray tensor ? new Alias(tensor, scratch) : array;
             return reader.read((source.isSparse() ? source.toDense() : source)
                     .toType(type, false)

@@ -1,5 +1,6 @@
 package dev.millrace.gpu.internal.train;
 
+import ai.djl.engine.EngineException;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -48,5 +49,15 @@ final class Fault extends Exception {
                                 stage == Stage.VALUES
                                         ? "check what the columns hold"
                                         : "check the data's scale, or try a lower learning rate"));
+    }
+
+    /** A kernel's failed check cannot be undone, so no trial can look for the row. */
+    static RuntimeException explained(EngineException failure, long step) {
+        return !String.valueOf(failure.getMessage()).contains("device-side assert")
+                ? failure
+                : new IllegalStateException(
+                        "A check in a GPU kernel failed at step %d, most likely on an index outside an embedding or a label outside the classes. This process cannot use the GPU again; the same run on the CPU names the row"
+                                .formatted(step),
+                        failure);
     }
 }

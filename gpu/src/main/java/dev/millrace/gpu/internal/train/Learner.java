@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import ai.djl.Device;
 import ai.djl.Model;
+import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.NDScope;
@@ -150,6 +151,8 @@ public final class Learner implements AutoCloseable {
                     tellListeners(batches, learned.predictions());
                     return true;
                 }
+            } catch (EngineException e) {
+                throw Fault.explained(e, number);
             }
             all.forEach(BatchOnDevice::screen); // Copies what is left, outside the scope that would free it.
         }

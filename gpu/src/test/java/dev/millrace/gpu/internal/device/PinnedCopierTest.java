@@ -23,7 +23,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class PinnedCopierTest {
-    /** Returns what went wrong. Rows grow, so that buffers are replaced on the way. */
+    /** Returns what went wrong. Rows grow, so that buffers are replaced on the way, and the last batches are too large to pin. */
     private static List<String> train(SimulatedCuda cuda) {
         var loader = DataLoader.from(Dataset.byRow(400, id -> Map.of("tokens", new long[(int) (long) id], "id", id)))
                 .batchSize(8)
@@ -31,7 +31,8 @@ class PinnedCopierTest {
                 .build();
         var options = DeviceOptions.of(DeviceColumn.padded("tokens", Padding.with(1)), DeviceColumn.of("id"));
         try (NDManager manager = NDManager.newBaseManager(Device.cpu());
-                var batches = new DeviceRun(loader.open(), manager, CopyPlan.of(options), new PinnedCopier(cuda))) {
+                var batches =
+                        new DeviceRun(loader.open(), manager, CopyPlan.of(options), new PinnedCopier(cuda, 20_000))) {
             for (DeviceBatch batch : batches) {
                 cuda.launchOn(batch.get("id"));
                 if (!Arrays.equals(
@@ -62,7 +63,7 @@ class PinnedCopierTest {
                         loader.open(),
                         manager,
                         CopyPlan.of(DeviceOptions.of(DeviceColumn.of("a"), DeviceColumn.of("x"))),
-                        new PinnedCopier(cuda))) {
+                        new PinnedCopier(cuda, 20_000))) {
             assertThatThrownBy(() -> batches.forEach(DeviceBatch::size)).hasMessageContaining("row 50");
         }
         assertThat(cuda.faults).isEmpty();
