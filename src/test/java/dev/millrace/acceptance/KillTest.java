@@ -9,7 +9,11 @@ import static org.awaitility.Awaitility.await;
 import ai.djl.Model;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.Topics.Event;
+import dev.millrace.features.FeaturePlan;
+import dev.millrace.features.Features;
+import dev.millrace.gpu.EmbeddingTable;
 import dev.millrace.gpu.OnlineTrainer;
+import dev.millrace.gpu.TableModel;
 import dev.millrace.gpu.TrainingProgress;
 import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.Checkpoint;
@@ -19,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -35,14 +40,20 @@ class KillTest {
     Path folder;
 
     private void killAfter(int steps, String mode, String... topics) throws Exception {
-        Process trainer = Launcher.java(Stream.concat(
-                                Stream.of(Models.class.getName(), mode, folder, BROKER.bootstrap()), Stream.of(topics))
-                        .toArray())
+        kill(
+                steps,
+                mode.equals("hanging"),
+                Stream.concat(Stream.of(Models.class.getName(), mode, folder, BROKER.bootstrap()), Stream.of(topics))
+                        .toArray());
+    }
+
+    private void kill(int steps, boolean hangs, Object... command) throws Exception {
+        Process trainer = Launcher.java(command)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         try {
             assertThat(trainer.inputReader().lines().limit(steps).anyMatch("hanging"::equals))
-                    .isEqualTo(mode.equals("hanging"));
+                    .isEqualTo(hangs);
             assertThatThrownBy(() -> Checkpoints.open(folder)).hasMessageContaining("Another trainer is using");
         } finally {
             trainer.toHandle().destroyForcibly();
@@ -149,6 +160,54 @@ class KillTest {
                 assertThat(Models.weights(model)).isEqualTo(trained);
             }
         });
+    }
+
+    @Test
+    @Timeout(300)
+    void killedTenTimes_tablesThatGrowAndExpire_replayBitForBit(@TempDir Path exports) throws Exception {
+        String topic = Topics.create(3, 55_000);
+        DataLoader clicks = Shop.topic(BROKER.bootstrap(), topic);
+        Features features = clicks.fit(FeaturePlan.predicting("clicked"), 1000);
+        Random random = new Random(18);
+        for (int kill = 0; kill < 10; kill++) {
+            kill(
+                    5 + random.nextInt(14),
+                    false,
+                    Shop.class.getName(),
+                    folder,
+                    BROKER.bootstrap(),
+                    topic,
+                    features.toJson());
+        }
+
+        TrainingProgress end;
+        LongSummaryStatistics users = new LongSummaryStatistics();
+        try (TableModel model = TableModel.create(features, Shop.CRAMPED);
+                OnlineTrainer trainer = Shop.trainer(model)
+                        .onStep(progress -> users.accept(((EmbeddingTable)
+                                        model.model().getBlock().getChildren().valueAt(0))
+                                .size()))
+                        .open(folder)) {
+            assertThat(trainer.checkpoint().orElseThrow().step()).isGreaterThan(50);
+            end = trainer.train(clicks);
+            model.export(exports.resolve("trained"));
+        }
+
+        assertThat(end.rows()).isEqualTo(55_000);
+        assertThat(users.getMax() - users.getMin()).as("rows came and went").isGreaterThan(50);
+        for (int from : new int[] {0, 5}) {
+            try (TableModel model = TableModel.create(features, Shop.CRAMPED)) {
+                assertThat(model.trainer()
+                                .replay(
+                                        clicks,
+                                        Checkpoint.open(Checkpoints.list(folder).get(from)),
+                                        end.steps())
+                                .recent())
+                        .isEqualTo(end.recent());
+                model.export(exports.resolve("replayed"));
+                assertThat(exports.resolve("replayed")).hasSameBinaryContentAs(exports.resolve("trained"));
+            }
+        }
     }
 
     @Test

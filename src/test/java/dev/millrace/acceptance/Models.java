@@ -191,7 +191,7 @@ final class Models {
         }
     }
 
-    private static void hang() {
+    static void hang() {
         System.out.println("hanging");
         new CompletableFuture<Void>().orTimeout(2, TimeUnit.MINUTES).join();
     }

@@ -5,8 +5,8 @@ import ai.djl.training.TrainingConfig;
 import ai.djl.training.listener.EarlyStoppingListener.EarlyStoppedException;
 import dev.millrace.gpu.internal.device.BatchOnDevice;
 import dev.millrace.gpu.internal.device.DeviceRun;
+import dev.millrace.gpu.internal.models.Snapshots;
 import dev.millrace.gpu.internal.train.Learner;
-import dev.millrace.gpu.internal.train.Snapshots;
 import dev.millrace.gpu.internal.train.TrainerSettings;
 import dev.millrace.gpu.internal.train.TrainingLoop;
 import dev.millrace.internal.Threads;
@@ -49,6 +49,7 @@ public final class OnlineTrainer implements AutoCloseable {
     private volatile boolean stopping;
     private volatile @Nullable Throwable failedSave;
     private long savedStep;
+    /** The weights are not those of the position, so they must not be saved. */
     private boolean broken;
 
     private OnlineTrainer(TrainerSettings settings, Checkpoints checkpoints, Learner learner) {
@@ -72,7 +73,7 @@ public final class OnlineTrainer implements AutoCloseable {
                 Snapshots.claim(settings.snapshot(), settings.model(), latest != null);
             }
             if (learner.state.scores.steps() > 0) {
-                settings.writeSnapshot(); // It may be from a later checkpoint that is gone, or from an earlier one.
+                learner.writeSnapshot(); // It may be from a later checkpoint that is gone, or from an earlier one.
             }
             return new OnlineTrainer(settings, checkpoints, learner);
         } catch (RuntimeException | Error e) {
@@ -115,7 +116,9 @@ public final class OnlineTrainer implements AutoCloseable {
             long first = resumed.state().epoch();
             long end =
                     OpenRun.of(resumed).plan().input().mayGrow() && epochs > 0 ? Math.max(epochs, first + 1) : epochs;
-            for (long epoch = first; epoch < end && !stopping; epoch++) {
+            for (long epoch = first; epoch < end && !stopping && !learner.hasLostPatience(); epoch++) {
+                long number = epoch;
+                locked(() -> learner.validateBefore(number));
                 trainEpoch(batches);
             }
             Throwable failure = failedSave;
@@ -125,10 +128,10 @@ public final class OnlineTrainer implements AutoCloseable {
             if (failure != null) {
                 throw (RuntimeException) failure;
             }
-            locked(this::save);
+            locked(this::finish);
             return learner.reportEnd(resumed);
         } catch (EarlyStoppedException e) { // DJL's way for a listener to end training that has gone well.
-            locked(this::save);
+            locked(this::finish);
             throw e;
         }
     }
@@ -152,9 +155,18 @@ public final class OnlineTrainer implements AutoCloseable {
         });
     }
 
+    private void finish() {
+        if (!stopping && !broken) {
+            learner.validateAtEnd();
+        }
+        save();
+        // The checkpoint must keep the weights that go with its position.
+        broken |= learner.restoreBest();
+    }
+
     private void trainEpoch(DeviceRun batches) {
         TrainingLoop.of(settings.accumulate(), () -> stopping, this::step).epoch(learner, batches);
-        if (!stopping) {
+        if (!stopping && !learner.hasLostPatience()) {
             locked(checkpoints::catchUp);
             learner.endEpoch();
         }
@@ -169,6 +181,7 @@ public final class OnlineTrainer implements AutoCloseable {
             }
             keepingFailure(
                     number, batches, () -> learner.step(number, batches, () -> checkpoints.step(hosts(batches))));
+            learner.validateAfterStep();
             if (learner.state.scores.steps() - savedStep >= settings.everySteps()) {
                 save();
             }
@@ -233,7 +246,7 @@ public final class OnlineTrainer implements AutoCloseable {
             learner.state.checkFinite();
             savedStep = checkpoints.save(learner.state.parts()).step();
             if (savedStep > 0) {
-                settings.writeSnapshot();
+                learner.writeSnapshot();
             }
         }
     }

@@ -12,36 +12,42 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Answers from a snapshot file that a trainer keeps replacing. Thread-safe; a request never sees half a swap. */
 public final class ServedModel implements AutoCloseable {
     private final Path snapshot;
-    private final Function<Features, Model> architecture;
+    private final Supplier<TableModel> load;
     private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
     private TableModel current;
     private List<Object> version;
 
-    private ServedModel(Path snapshot, Function<Features, Model> architecture) {
+    private ServedModel(Path snapshot, Supplier<TableModel> load) {
         this.snapshot = snapshot;
-        this.architecture = architecture;
+        this.load = load;
         version = versionOf(snapshot);
-        current = TableModel.load(snapshot, architecture);
+        current = load.get();
     }
 
-    /** Loads a snapshot of the default network. */
+    /** Loads a snapshot of the default network, or of a TorchScript module. */
     public static ServedModel open(Path snapshot) {
-        return open(snapshot, TableModel::network);
+        return new ServedModel(snapshot, () -> TableModel.load(snapshot));
     }
 
     public static ServedModel open(Path snapshot, Function<Features, Model> architecture) {
-        return new ServedModel(snapshot, architecture);
+        return new ServedModel(snapshot, () -> TableModel.load(snapshot, architecture));
     }
 
     /** Predicts for a record, map or row. */
     public Prediction predict(Object row) {
+        return predictAll(List.of(row)).get(0);
+    }
+
+    /** Predicts for many, all from one snapshot, which is far faster than a call for each. */
+    public List<Prediction> predictAll(List<?> rows) {
         lock.readLock().lock();
         try {
-            return current.predict(List.of(row)).get(0);
+            return current.predict(rows);
         } finally {
             lock.readLock().unlock();
         }
@@ -53,7 +59,7 @@ public final class ServedModel implements AutoCloseable {
         if (now.equals(version) || !current.model().getNDManager().isOpen()) {
             return false;
         }
-        replace(TableModel.load(snapshot, architecture));
+        replace(load.get());
         version = now;
         return true;
     }

@@ -1,45 +1,50 @@
 package dev.millrace.gpu;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import ai.djl.Device;
 import ai.djl.Model;
 import ai.djl.inference.Predictor;
-import ai.djl.nn.Activation;
-import ai.djl.nn.SequentialBlock;
-import ai.djl.nn.core.Linear;
 import ai.djl.training.DefaultTrainingConfig;
-import ai.djl.training.evaluator.Accuracy;
 import ai.djl.training.loss.Loss;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.Tracker;
 import ai.djl.translate.TranslateException;
 import dev.millrace.features.Features;
 import dev.millrace.features.Prediction;
-import dev.millrace.gpu.internal.train.History;
-import dev.millrace.gpu.internal.train.RowTranslator;
-import dev.millrace.gpu.internal.train.Snapshots;
-import dev.millrace.loaders.Batch;
+import dev.millrace.gpu.internal.device.CopyPlan;
+import dev.millrace.gpu.internal.djl.Readback;
+import dev.millrace.gpu.internal.djl.WeightsWriter;
+import dev.millrace.gpu.internal.metrics.Task;
+import dev.millrace.gpu.internal.models.Blocks;
+import dev.millrace.gpu.internal.models.ClassLoss;
+import dev.millrace.gpu.internal.models.Export;
+import dev.millrace.gpu.internal.models.History;
+import dev.millrace.gpu.internal.models.Networks;
+import dev.millrace.gpu.internal.models.RowTranslator;
+import dev.millrace.gpu.internal.models.Snapshots;
+import dev.millrace.gpu.internal.train.Inference;
+import dev.millrace.internal.Temporaries;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.loaders.Loaders;
-import dev.millrace.loaders.Run;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
-import dev.millrace.rows.Tensor;
 import dev.millrace.sampling.Stage;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.DoubleSummaryStatistics;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /**
  * A DJL model together with the {@link Features} that it was trained on, so that it takes raw rows and answers in the
  * label's own terms. Several threads may predict at once, while none trains.
  */
 public final class TableModel implements AutoCloseable {
-    private static final int HIDDEN_UNITS = 128;
+
     private static final float LEARNING_RATE = 0.003f;
     /** Far above an ordinary gradient, so that only an outlier is clipped. */
     private static final float GRADIENT_CLIP = 10;
@@ -54,20 +59,34 @@ public final class TableModel implements AutoCloseable {
         this.model = model;
     }
 
-    /** Returns an untrained {@link #network}. */
+    /** Returns an untrained {@link #network} for the features {@linkplain Features#withIds with their ids}. */
     public static TableModel create(Features features) {
-        return of(features, network(features));
+        return create(features, EmbeddingOptions.DEFAULT);
     }
 
-    /** Takes over a model that maps {@link Features#inputs()} to a score for each class, or to one number. One that was trained with other features is refused. */
+    /** Like {@link #create(Features)}. The columns of ids share the options' memory equally, and each gets at least 1 MiB. */
+    public static TableModel create(Features features, EmbeddingOptions tables) {
+        return of(features, Networks.suiting(features.withIds(), tables));
+    }
+
+    /** Loads a module that {@code torch.jit.save} wrote, to be trained. It is a model as {@link #of} takes, and its snapshots need no other file. */
+    public static TableModel ofTorchScript(Features features, Path module) {
+        return of(features, Networks.torchScript(module));
+    }
+
+    /**
+     * Takes over a model that maps {@link Features#inputs()} to a score for each class, to the log odds of the second of two, or to one number.
+     * One that has an {@link EmbeddingTable} gets the features {@linkplain Features#withIds with their ids}. One that was trained with other features is refused.
+     */
     public static TableModel of(Features features, Model model) {
-        new History(model).checkTakes(features);
-        return new TableModel(features, model);
+        Features used = Blocks.hasTables(model.getBlock()) ? features.withIds() : features;
+        new History(model).checkTakes(used);
+        return new TableModel(used, model);
     }
 
-    /** Reads a snapshot of a {@link #network}. It takes no lock, so it works beside a running trainer. */
+    /** Reads a snapshot of a {@link #network} or of a TorchScript module. It takes no lock, so it works beside a running trainer. */
     public static TableModel load(Path snapshot) {
-        return load(snapshot, TableModel::network);
+        return Snapshots.read(snapshot, null);
     }
 
     /** Reads a snapshot into the model that {@code architecture} builds. */
@@ -75,20 +94,9 @@ public final class TableModel implements AutoCloseable {
         return Snapshots.read(snapshot, architecture);
     }
 
-    /** Returns the default architecture, with one hidden layer of 128 units, on the engine's default device. */
+    /** Returns the default architecture on the engine's default device: a DeepFM if a column is encoded as ids, and otherwise one hidden layer of 128 units. */
     public static Model network(Features features) {
-        if (!features.inputs().equals(List.of(Features.FEATURES))) {
-            throw new IllegalArgumentException("The default network has no embeddings for " + features.inputs()
-                    + "; use TableModel.of with your own");
-        }
-        Model model = Model.newInstance("table");
-        model.setBlock(new SequentialBlock()
-                .add(Linear.builder().setUnits(HIDDEN_UNITS).build())
-                .add(Activation::relu)
-                .add(Linear.builder()
-                        .setUnits(Math.max(1, features.classCount()))
-                        .build()));
-        return model;
+        return Networks.suiting(features, EmbeddingOptions.DEFAULT);
     }
 
     public Features features() {
@@ -103,31 +111,28 @@ public final class TableModel implements AutoCloseable {
     public TrainerBuilder trainer() {
         boolean classifies = features.classCount() > 0;
         DefaultTrainingConfig config = new DefaultTrainingConfig(
-                        classifies ? Loss.softmaxCrossEntropyLoss() : Loss.l2Loss())
+                        classifies ? new ClassLoss(features.classCount()) : Loss.l2Loss())
                 .optOptimizer(Optimizer.adam()
                         .optLearningRateTracker(Tracker.fixed(LEARNING_RATE))
                         .optClipGrad(GRADIENT_CLIP)
                         .build())
                 .optDevices(new Device[] {model.getNDManager().getDevice()});
-        return OnlineTrainer.of(model, classifies ? config.addEvaluator(new Accuracy()) : config)
+        return OnlineTrainer.of(model, classifies ? config.addEvaluator(new ClassLoss.Hits()) : config)
                 .features(features);
     }
 
     /** Returns a DJL predictor for records, maps and rows, which the caller closes. One thread may use it at a time. */
     public Predictor<Object, Prediction> newPredictor() {
         requireTrained();
-        return model.newPredictor(new RowTranslator(features, features::encodeRequests));
+        return model.newPredictor(new RowTranslator(features));
     }
 
     /** Returns a prediction for each record, map or row. */
     public List<Prediction> predict(List<?> rows) {
-        return predict(features.tableOf(rows), features::encodeRequests);
-    }
-
-    private List<Prediction> predict(Rows table, Function<List<?>, Map<String, Tensor>> encode) {
+        Rows table = features.tableOf(rows);
         requireTrained();
         List<Prediction> predictions = new ArrayList<>(table.size());
-        try (Predictor<Object, Prediction> predictor = model.newPredictor(new RowTranslator(features, encode))) {
+        try (Predictor<Object, Prediction> predictor = model.newPredictor(new RowTranslator(features))) {
 
             for (int from = 0; from < table.size(); from += ROWS_IN_PASS) {
                 @SuppressWarnings("unchecked") // It is only read, and stays a table with its origins.
@@ -141,58 +146,100 @@ public final class TableModel implements AutoCloseable {
         return predictions;
     }
 
-    /** Scores one epoch of raw rows: {@code accuracy} for classes, and {@code rmse} and {@code r2} for a quantity. */
-    public Map<String, Double> score(DataLoader loader) {
-        DoubleSummaryStatistics errors = new DoubleSummaryStatistics();
-        DoubleSummaryStatistics labels = new DoubleSummaryStatistics();
-        double squares = 0;
-        try (Run run = Loaders.forRank(loader, loader.placement().topology(), Stage.EVAL)
-                .encodedBy(features)
-                .open()) {
-            for (Batch batch : run) {
-                double[] truth = batch.column(Features.LABEL).toDoubleArray();
-                List<Prediction> predictions = predict(batch.rows(), this::encodedInputs);
-                for (int row = 0; row < truth.length; row++) {
-                    Object value = predictions.get(row).value();
-                    if (features.classCount() > 0) {
-                        errors.accept(
-                                features.classNames().get((int) truth[row]).equals(value.toString()) ? 0 : 1);
-                    } else {
-                        double label = (Double) features.decode(new float[] {(float) truth[row]})
-                                .value();
-                        double before = label - labels.getAverage();
-                        labels.accept(label);
-                        squares += before * (label - labels.getAverage());
-                        errors.accept(Math.pow(label - (Double) value, 2));
-                    }
-                }
-            }
+    /**
+     * Predicts for one epoch of raw rows, which need no label, and gives each batch's predictions in order. A batch is acknowledged once
+     * the sink has returned, so a topic that is read with {@code commitAs} has each row predicted at least once.
+     */
+    public void predict(DataLoader loader, Consumer<List<Predicted>> sink) {
+        RowTranslator translator = new RowTranslator(features);
+        run(loader, Stage.PREDICT, features.withoutLabel(), (batch, outputs) -> {
+            List<Prediction> predictions = translator.decode(outputs);
+            sink.accept(IntStream.range(0, batch.size())
+                    .mapToObj(row -> new Predicted(batch.rows().origins().get(row), predictions.get(row)))
+                    .toList());
+        });
+    }
+
+    /** Writes a line of {@linkplain Predicted#toJson JSON} for each row. The file appears once it is whole. */
+    public void predict(DataLoader loader, Path file) {
+        if (loader.length().isUnbounded()) {
+            throw new IllegalArgumentException("A file of predictions needs rows that end; read a topic untilEnd()");
         }
-        if (errors.getCount() == 0) {
+        try {
+            Temporaries.replace(
+                    file,
+                    out -> predict(loader, batch -> {
+                        try {
+                            for (Predicted row : batch) {
+                                out.write((row.toJson() + "\n").getBytes(UTF_8));
+                            }
+                        } catch (IOException e) {
+                            throw new UncheckedIOException(e);
+                        }
+                    }));
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot write " + file + ": " + e, e);
+        }
+    }
+
+    /**
+     * Scores one epoch of raw rows. A quantity gets {@code mae}, {@code rmse} and {@code r2}. Classes get {@code accuracy}, {@code baselineAccuracy},
+     * {@code logLoss}, {@code precision} and {@code recall}, and two classes {@code auc} and {@code calibration} too.
+     */
+    public Map<String, Double> score(DataLoader loader) {
+        Task task = Task.of(features);
+        double[] tally = task.empty();
+        run(loader, Stage.EVAL, features, (batch, outputs) -> {
+            if (!task.fits(batch.size(), batch.size(), outputs.head().size())) {
+                throw new IllegalArgumentException("The model must give %d outputs for each row, got the shape %s"
+                        .formatted(Math.max(1, task.classes()), outputs.head().getShape()));
+            }
+            Rows rows = batch.rows();
+            task.add(
+                    rows.column(Features.LABEL).toDoubleArray(),
+                    Readback.doubles(outputs.head()),
+                    features.weightColumn().isEmpty()
+                            ? null
+                            : rows.column(Features.WEIGHT).toDoubleArray(),
+                    tally);
+        });
+        Map<String, Double> metrics = task.metrics(tally);
+        if (metrics.isEmpty()) {
             throw new DataException("There are no rows to score");
         }
-        return new TreeMap<>(
-                features.classCount() > 0
-                        ? Map.of("accuracy", 1 - errors.getAverage())
-                        : Map.of("rmse", Math.sqrt(errors.getAverage()), "r2", 1 - errors.getSum() / squares));
+        return metrics;
+    }
+
+    private void run(DataLoader loader, Stage stage, Features encoding, Inference.Use use) {
+        requireTrained();
+        Inference.over(
+                Inference.whole(loader, stage, encoding).open(),
+                model,
+                features.inputs(),
+                CopyPlan.of(DeviceOptions.DEFAULT).needing(features.inputs().stream()),
+                use);
     }
 
     /** Writes a snapshot of the weights, the features and the label's names, atomically. */
     public void save(Path snapshot) {
         requireTrained();
-        Snapshots.write(snapshot, features, model);
+        Snapshots.write(snapshot, features, model, out -> WeightsWriter.write(model.getBlock(), out));
+    }
+
+    /** Writes the model for PyTorch: a TorchScript module for {@code torch.jit.load}, and DJL's blocks as safetensors with the features in their metadata. */
+    public void export(Path file) {
+        requireTrained();
+        Export.write(file, model, features);
+    }
+
+    /** Like {@link #export(Path)}, for any trained DJL model. */
+    public static void export(Model model, Path file) {
+        Export.write(file, model, null);
     }
 
     @Override
     public void close() {
         model.close();
-    }
-
-    private Map<String, Tensor> encodedInputs(List<?> encoded) {
-        Map<String, Tensor> inputs = new LinkedHashMap<>();
-        features.inputs()
-                .forEach(name -> inputs.put(name, ((Rows) encoded).column(name).toTensor()));
-        return inputs;
     }
 
     private void requireTrained() {

@@ -1,13 +1,16 @@
 package dev.millrace.gpu;
 
 import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.within;
 
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;
+import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.internal.device.CopyPlan;
 import dev.millrace.gpu.internal.device.DeviceRun;
-import dev.millrace.gpu.internal.train.History;
+import dev.millrace.gpu.internal.models.Blocks;
+import dev.millrace.gpu.internal.models.History;
 import dev.millrace.gpu.internal.train.Learner;
 import dev.millrace.gpu.internal.train.TrainerSettings;
 import dev.millrace.gpu.internal.train.TrainingLoop;
@@ -35,6 +38,8 @@ public final class TrainerBuilder {
     private final TrainingConfig config;
     private List<String> inputs = List.of();
     private List<String> labels = List.of();
+    private @Nullable String weights;
+    private @Nullable Validation validation;
     private DeviceOptions options = DeviceOptions.DEFAULT;
     private int accumulate = 1;
     private long seed;
@@ -65,11 +70,24 @@ public final class TrainerBuilder {
         return this;
     }
 
-    /** Encodes the loader's raw rows by these features, which also name the inputs and the label. */
+    /** Encodes the loader's raw rows by these features, which also name the inputs, the label and any weights. A model that has an {@link EmbeddingTable} gets them {@linkplain Features#withIds with ids}. */
     public TrainerBuilder features(Features fitted) {
-        features = fitted;
-        inputs = fitted.inputs();
+        features = Blocks.hasTables(model.getBlock()) ? fitted.withIds() : fitted;
+        inputs = features.inputs();
+        weights = features.isWeighted() ? Features.WEIGHT : null;
         return labels(Features.LABEL);
+    }
+
+    /** Names the column that says how much each row counts, in the gradient and in the built-in metrics. With features, use {@link FeaturePlan#weightedBy}. */
+    public TrainerBuilder weights(String column) {
+        weights = column;
+        return this;
+    }
+
+    /** Scores other rows now and then, to stop early and to end with the best weights. Checkpoints hold what it has found. */
+    public TrainerBuilder validate(Validation how) {
+        validation = how;
+        return this;
     }
 
     /** Replaces this file by a snapshot with each checkpoint, for {@link ServedModel} and {@link TableModel#load}. Opening refuses a file that holds another model. */
@@ -153,17 +171,25 @@ public final class TrainerBuilder {
                 DeviceRun batches =
                         learner.batchesOf(loader, settings.encoded(loader).open(history.epochs()))) {
             for (long epoch = 0; epoch < epochs; epoch++) {
+                learner.validateBefore(epoch);
+                if (learner.hasLostPatience()) {
+                    break;
+                }
                 history.countEpoch();
                 TrainingLoop.of(accumulate, () -> false, gathered -> {
                             learner.prepare(gathered);
-                            return learner.step(history.steps() + 1, gathered, history::countStep);
+                            boolean stepped = learner.step(history.steps() + 1, gathered, history::countStep);
+                            learner.validateAfterStep();
+                            return stepped;
                         })
                         .epoch(learner, batches);
                 learner.endEpoch();
             }
+            learner.validateAtEnd();
+            learner.restoreBest();
             if (learner.state.scores.steps() > 0 && snapshot != null) {
                 learner.state.checkFinite();
-                settings.writeSnapshot();
+                learner.writeSnapshot();
             }
             return learner.reportEnd(batches.run());
         }
@@ -185,7 +211,7 @@ public final class TrainerBuilder {
      */
     public TrainingProgress replay(DataLoader loader, Checkpoint from, long lastStep) {
         Journal journal = Journal.in(requireNonNull(from.file().toAbsolutePath().getParent()));
-        try (Learner learner = new Learner(settings(), from, true);
+        try (Learner learner = new Learner(settings(null), from, true);
                 DeviceRun batches =
                         learner.batchesOf(loader, journal.replay(settings().encoded(loader), from, lastStep))) {
             AtomicLong number = new AtomicLong(from.step());
@@ -203,15 +229,28 @@ public final class TrainerBuilder {
     }
 
     private TrainerSettings settings() {
+        return settings(validation);
+    }
+
+    private TrainerSettings settings(@Nullable Validation validating) {
         if (inputs.isEmpty()) {
             throw new IllegalStateException("Name the columns that the model takes with inputs(...)");
+        }
+        if (weights != null && inputs.contains(weights)) {
+            throw new IllegalStateException("\"" + weights + "\" holds the weights, and cannot be an input too");
+        }
+        if (features != null && weights != null && !(features.isWeighted() && weights.equals(Features.WEIGHT))) {
+            throw new IllegalStateException("With features, name the weights by FeaturePlan.weightedBy");
         }
         return new TrainerSettings(
                 model,
                 config,
                 inputs,
                 labels,
-                CopyPlan.of(options).needing(Stream.concat(inputs.stream(), labels.stream())),
+                weights,
+                CopyPlan.of(options)
+                        .needing(Stream.concat(
+                                Stream.concat(inputs.stream(), labels.stream()), Stream.ofNullable(weights))),
                 accumulate,
                 seed,
                 everySteps,
@@ -222,7 +261,8 @@ public final class TrainerBuilder {
                 Optional.ofNullable(listener),
                 independentRanks,
                 features,
-                snapshot);
+                snapshot,
+                validating);
     }
 
     private static long within(String setting, long value, long max) {

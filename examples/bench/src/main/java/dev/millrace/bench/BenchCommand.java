@@ -46,6 +46,8 @@ public final class BenchCommand implements Runnable, Subcommand {
         IMAGES,
         TRAINING,
         TRAINING_LARGE,
+        CLICKS,
+        TABLES,
         XGBOOST,
         WORKERS,
         GPU,
@@ -136,6 +138,8 @@ public final class BenchCommand implements Runnable, Subcommand {
             case TRAINING_LARGE ->
                 report(TrainingBench.run(
                         Engine.getInstance().defaultDevice(), TrainingBench.ROWS / 4, plan, 4096, 4096, 4096));
+            case CLICKS -> show(ClicksBench.run(data, passes));
+            case TABLES -> show(TablesBench.run(passes));
             case STEP -> show(StepBench.run());
             case XGBOOST -> show(XgboostBench.run(route, rows, data));
             case WORKERS -> show(WorkersBench.run());
@@ -150,7 +154,7 @@ public final class BenchCommand implements Runnable, Subcommand {
         output.result(
                 figures,
                 figures.entrySet().stream()
-                        .map(figure -> Output.format("%-40s %8.3f", figure.getKey(), figure.getValue()))
+                        .map(figure -> Output.format("%-40s %,14.4f", figure.getKey(), figure.getValue()))
                         .collect(Collectors.joining("\n")));
     }
 

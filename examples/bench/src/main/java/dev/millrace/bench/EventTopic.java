@@ -26,7 +26,7 @@ import org.apache.avro.io.EncoderFactory;
 
 /** The click events in a topic of four partitions. {@code avroSchema} is empty for JSON. */
 record EventTopic(LocalBroker broker, String avroSchema) {
-    private static final String NAME = "events";
+    static final String NAME = "events";
     private static final int PARTITIONS = 4;
 
     static EventTopic ofJson(LocalBroker broker, Path lines) {

@@ -23,7 +23,8 @@ final class DemoCommand implements Runnable {
                     .println("Training on " + engine.join().defaultDevice() + " from a topic at " + broker.bootstrap());
             ProgressLog log = new ProgressLog(output.err());
             result = DigitsDemo.run(
-                    broker, (rows, all, loss) -> log.onStep(rows, loss, rows == all, () -> 100 * rows / all + "%"));
+                    broker,
+                    (rows, all, loss) -> log.onStep(rows, rows == all, () -> loss, () -> 100 * rows / all + "%"));
         }
         output.result(
                 result,

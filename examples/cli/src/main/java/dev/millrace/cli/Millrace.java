@@ -28,6 +28,8 @@ import picocli.CommandLine.Option;
             BrokerCommand.class,
             PeekCommand.class,
             TrainCommand.class,
+            PredictCommand.class,
+            ExportCommand.class,
             WorkerCommand.class
         })
 public final class Millrace {
@@ -54,6 +56,7 @@ public final class Millrace {
                 .setExpandAtFiles(false)
                 .registerConverter(FileFormat.class, text -> constant(FileFormat.class, text))
                 .registerConverter(DateOrder.class, text -> constant(DateOrder.class, text))
+                .registerConverter(PlanOptions.Kind.class, text -> constant(PlanOptions.Kind.class, text))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler(Millrace::misuse)
                 .setExecutionExceptionHandler(Millrace::failure)

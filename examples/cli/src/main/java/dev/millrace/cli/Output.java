@@ -20,7 +20,11 @@ public final class Output {
 
     /** Prints a result as JSON or as text, whichever was asked for. */
     public void result(Object value, String text) {
-        out().println(json ? JSON.valueToTree(value).toString() : text);
+        out().println(json ? toJson(value) : text);
+    }
+
+    static String toJson(Object value) {
+        return JSON.valueToTree(value).toString();
     }
 
     PrintWriter out() {

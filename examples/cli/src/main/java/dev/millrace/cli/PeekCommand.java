@@ -9,7 +9,6 @@ import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Run;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
-import dev.millrace.streams.BadRecords;
 import dev.millrace.vision.ContactSheet;
 import dev.millrace.vision.ImageFolder;
 import java.nio.file.Path;
@@ -87,9 +86,8 @@ final class PeekCommand implements Runnable {
         }
         LoaderBuilder<?> builder = source.loader(inMemory, KafkaSource.Builder::untilEnd);
         Optional.ofNullable(seed).ifPresent(builder::shuffle);
-        DataLoader whole = builder.batchSize(batchSize)
-                .badRecords(source.passingOver(BadRecords.FAIL))
-                .build();
+        DataLoader whole =
+                builder.batchSize(batchSize).badRecords(source.passingOver(0)).build();
         List<LoaderState> states = resume.stream().map(LoaderState::load).toList();
         try (Run run = open(whole, rank, states)) {
             Batch last = null;

@@ -118,10 +118,16 @@ final class SourceOptions {
     @Mixin
     KafkaOptions kafka = new KafkaOptions();
 
+    /** Columns that a model was fitted on as text, and that must stay so if every value looks like a number. */
+    List<String> texts = List.of();
+
+    boolean writesToTopic;
+
     private @Nullable ImageFolder images;
 
     LoaderBuilder<?> loader(boolean inMemory, Consumer<KafkaSource.Builder> kafkaSettings) {
-        if (!KafkaOptions.isKafka(location) && (kafka.binary || kafka.bytes || kafka.properties != null)) {
+        if (!KafkaOptions.isKafka(location)
+                && (kafka.binary || kafka.bytes || (kafka.properties != null && !writesToTopic))) {
             throw new IllegalArgumentException("--binary, --bytes and --kafka-properties are for topics, not files");
         }
         if (images().isPresent()) {
@@ -146,8 +152,9 @@ final class SourceOptions {
         return loader;
     }
 
-    BadRecords passingOver(BadRecords policy) {
-        return policy.passingOver(passedOver.toArray(String[]::new));
+    BadRecords passingOver(long skipped) {
+        return (skipped == 0 ? BadRecords.FAIL : BadRecords.skip(skipped))
+                .passingOver(passedOver.toArray(String[]::new));
     }
 
     Optional<ImageFolder> images() {
@@ -181,7 +188,15 @@ final class SourceOptions {
         Optional.ofNullable(quoted).ifPresent(files::quoted);
         Optional.ofNullable(header).ifPresent(files::header);
         Optional.ofNullable(skipLines).ifPresent(files::skipLines);
-        return files.build();
+        FileSource guessed = files.build();
+        Schema found = texts.isEmpty() ? Schema.empty() : guessed.schema().orElseThrow();
+        List<String> changed = texts.stream()
+                .filter(name -> found.has(name)
+                        && !types.containsKey(name)
+                        && !found.type(name).equals(ColumnType.STRING))
+                .toList();
+        changed.forEach(name -> files.columnType(name, ColumnType.STRING));
+        return changed.isEmpty() ? guessed : files.build();
     }
 
     /** Rewrites the settings that a message names as options. */
@@ -189,6 +204,9 @@ final class SourceOptions {
         return SETTING.matcher(withPassOver(message.replaceFirst("\\. Journal\\.in\\(folder\\)[^\"]*$", ""))
                         .replace("allowDataLoss()", "--allow-data-loss")
                         .replace("tls(...)", "--tls")
+                        .replaceFirst(
+                                "set classes\\((\\d+)\\) or regression\\(\\)$", "set --classes $1 or --regression")
+                        .replace("read a topic untilEnd()", "set --until-end")
                         .replace("skip them as bad records", "set --skip-bad")
                         .replace("fit on more rows, or name the classes", "check --classes, or raise --warm-up"))
                 .replaceAll(setting ->

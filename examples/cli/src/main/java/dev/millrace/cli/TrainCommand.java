@@ -4,19 +4,24 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
+import dev.millrace.gpu.EmbeddingOptions;
+import dev.millrace.gpu.EngineReport;
+import dev.millrace.gpu.OnlineTrainer;
+import dev.millrace.gpu.TableModel;
+import dev.millrace.gpu.TrainerBuilder;
 import dev.millrace.gpu.TrainingProgress;
+import dev.millrace.gpu.Validation;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.LoaderBuilder;
-import dev.millrace.streams.BadRecords;
+import dev.millrace.rows.DataException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -24,21 +29,20 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "train",
-        description = "Trains a classifier online, and resumes from its checkpoints.",
+        description = "Learns one column from the others, online, and resumes from its checkpoints.",
         sortOptions = false)
 final class TrainCommand implements Runnable {
-
+    private static final String SNAPSHOT = "model.zip";
     private static final Duration EXIT_WAIT = Duration.ofSeconds(60);
+    private static final Duration CHECKPOINT_INTERVAL = Duration.ofSeconds(10);
+    private static final int MOST_EPOCHS = 200;
+    private static final int TOPIC_WARM_UP_ROWS = 10_000;
+    private static final int SMALL_BATCH = 32;
+    private static final int LARGE_BATCH = 1024;
+    private static final int STEPS_IN_EPOCH = 500;
 
-    @Option(
-            names = "--label",
-            required = true,
-            paramLabel = "COL",
-            description = "The column to predict: names, or numbers from 0.")
-    String label = "";
-
-    @Option(names = "--classes", required = true, paramLabel = "N", description = "The number of classes.")
-    int classes;
+    @Mixin
+    PlanOptions task = new PlanOptions();
 
     @Option(
             names = "--checkpoint",
@@ -56,17 +60,54 @@ final class TrainCommand implements Runnable {
     @Option(names = "--until-end", description = "Stop at the topic's current end. Files always have one.")
     boolean untilEnd;
 
-    @Option(names = "--drop", split = ",", paramLabel = "COL", description = "Leave a column out of the features.")
-    List<String> dropped = new ArrayList<>();
-
-    @Option(names = "--batch-size", paramLabel = "N", description = "Rows in a batch. Default: ${DEFAULT-VALUE}.")
-    int batchSize = 32;
+    @Option(
+            names = "--batch-size",
+            paramLabel = "N",
+            description = "Rows in a batch. Default: 32, or up to 1024 for many rows with ids.")
+    @Nullable
+    Integer batchSize;
 
     @Option(
             names = "--epochs",
             paramLabel = "N",
-            description = "Passes over data that has an end. Default: ${DEFAULT-VALUE}.")
-    long epochs = 1;
+            description = "Passes over data that has an end. Default: 1, or with --hold-out up to 200.")
+    @Nullable
+    Long epochs;
+
+    @Option(
+            names = "--hold-out",
+            paramLabel = "SHARE",
+            description = "Validate on this share of the rows, stop early and keep the best model.")
+    @Nullable
+    Double heldOut;
+
+    @Option(names = "--validate-every", paramLabel = "STEPS", description = "Default: after each epoch.")
+    long validateEvery;
+
+    @Option(
+            names = "--patience",
+            paramLabel = "N",
+            description = "Stop after so many validations with no gain. Default: ${DEFAULT-VALUE}.")
+    int patience = 5;
+
+    @Option(
+            names = "--module",
+            paramLabel = "FILE",
+            description = "Train this TorchScript module, in place of the default network.")
+    @Nullable
+    Path module;
+
+    @Option(
+            names = "--id-memory",
+            paramLabel = "MIB",
+            description = "The most that the tables of ids may take. Default: ${DEFAULT-VALUE}.")
+    int idMemory = (int) (EmbeddingOptions.DEFAULT.memory() >> 20);
+
+    @Option(
+            names = "--seed",
+            paramLabel = "N",
+            description = "Seeds the order and the first weights. Default: ${DEFAULT-VALUE}.")
+    long seed;
 
     @Option(
             names = "--commit-as",
@@ -84,7 +125,8 @@ final class TrainCommand implements Runnable {
     @Option(
             names = "--warm-up",
             paramLabel = "ROWS",
-            description = "Fit the features on this many rows. Default: all, or on an endless topic up to 10000.")
+            description =
+                    "Fit the features on this many rows. Default: all, or up to 10000 of a topic that is endless or has ids.")
     @Nullable
     Long warmUp;
 
@@ -94,93 +136,150 @@ final class TrainCommand implements Runnable {
     @Mixin
     SourceOptions source = new SourceOptions();
 
+    private long opened;
+    private long updated;
+
     @Override
     public void run() {
-        if (epochs < 1) {
+        checkOptions();
+        FeaturePlan plan = task.plan();
+        // The engine takes a second to load, in which the features can be fitted.
+        CompletableFuture<?> engine =
+                CompletableFuture.runAsync(EngineReport::load, load -> new Thread(load, "millrace-engine").start());
+        opened = System.nanoTime();
+        updated = opened;
+        AtomicReference<Runnable> stop = new AtomicReference<>(Thread.currentThread()::interrupt);
+        try (GracefulExit exit =
+                new GracefulExit(() -> requireNonNull(stop.get()).run(), EXIT_WAIT)) {
+            try {
+                Features features = Checkpoints.featuresIn(folder)
+                        .map(saved -> task.check(saved, folder))
+                        .orElseGet(() -> task.sampled(fit(plan)));
+                output.err().println("Features: " + BatchTable.printable(String.join(", ", features.columns())));
+                features.describe()
+                        .forEach((column, choice) ->
+                                output.err().println("  " + BatchTable.printable(column + ": " + choice)));
+                engine.join();
+                train(features, stop);
+            } catch (CancellationException e) {
+                output.err().println("Stopped before training began.");
+            }
+            exit.succeeded();
+        } finally {
+            engine.exceptionally(failure -> null).join(); // Exiting while a native library loads may crash.
+        }
+    }
+
+    private void checkOptions() {
+        if (epochs != null && epochs < 1) {
             throw new IllegalArgumentException("--epochs must be at least 1, got " + epochs);
         }
         if (source.images().isPresent()) {
             throw new IllegalArgumentException("train learns from tables and topics; for images, see docs/images.md");
         }
-        if (!KafkaOptions.isKafka(source.location) && (group != null || allowDataLoss)) {
+        if (!isTopic() && (group != null || allowDataLoss)) {
             throw new IllegalArgumentException("--commit-as and --allow-data-loss are for topics, not files");
         }
-        FeaturePlan plan = FeaturePlan.predicting(label).classes(classes).drop(dropped.toArray(String[]::new));
-        LoaderBuilder<?> rows = source.loader(false, kafka -> {
-            Optional.ofNullable(group).ifPresent(kafka::commitAs);
-            if (untilEnd) {
-                kafka.untilEnd();
-            }
-            if (allowDataLoss) {
-                kafka.allowDataLoss();
-            }
-        });
-        DataLoader loader = rows.shuffle(0)
-                .batchSize(batchSize)
-                .badRecords(source.passingOver(skipBad == 0 ? BadRecords.FAIL : BadRecords.skip(skipBad)))
-                .build();
-        AtomicReference<Runnable> stop = new AtomicReference<>(Thread.currentThread()::interrupt);
-        try (GracefulExit exit =
-                new GracefulExit(() -> requireNonNull(stop.get()).run(), EXIT_WAIT)) {
-            try {
-                train(loader, features(loader, plan), stop);
-            } catch (CancellationException e) {
-                output.err().println("Stopped before training began.");
-            }
-            exit.succeeded();
-        }
-    }
-
-    private Features features(DataLoader loader, FeaturePlan plan) {
-        Features features = Checkpoints.featuresIn(folder).orElseGet(() -> {
-            output.err().println("Reading rows to fit the features on...");
-            return warmUp == null ? loader.fit(plan) : loader.fit(plan, warmUp);
-        });
-        List<String> undropped =
-                dropped.stream().filter(features.columns()::contains).toList();
-        if (!features.labelColumn().equals(label) || features.classCount() != classes || !undropped.isEmpty()) {
+        if (heldOut == null ? validateEvery != 0 : isTopic() && !untilEnd) {
             throw new IllegalArgumentException(
-                    "%s was started with --label %s --classes %d%s; delete it, or give this task a folder of its own"
-                            .formatted(
-                                    folder,
-                                    features.labelColumn(),
-                                    features.classCount(),
-                                    undropped.isEmpty() ? "" : ", and without dropping " + undropped));
+                    "--validate-every needs --hold-out, and on a topic that needs --until-end");
         }
-
-        output.err().println("Features: " + BatchTable.printable(String.join(", ", features.columns())));
-        features.describe()
-                .forEach((column, choice) -> output.err().println("  " + BatchTable.printable(column + ": " + choice)));
-        return features;
     }
 
-    private void train(DataLoader loader, Features features, AtomicReference<Runnable> stop) {
+    private boolean isTopic() {
+        return KafkaOptions.isKafka(source.location);
+    }
+
+    private Features fit(FeaturePlan plan) {
+        output.err().println("Reading rows to fit the features on...");
+        DataLoader rows = training(LARGE_BATCH);
+        UnaryOperator<Features> forNetwork = features -> module == null ? features.withIds() : features;
+        if (warmUp == null && isTopic() && untilEnd) {
+            // Tables grow, so with ids there is no need to read the topic twice, unless later rows may bring more
+            // classes.
+            try {
+                Features early = forNetwork.apply(rows.fit(plan, TOPIC_WARM_UP_ROWS));
+                if (!early.idColumns().isEmpty()
+                        && early.fittedRows() >= TOPIC_WARM_UP_ROWS
+                        && early.classCount() <= 2) {
+                    return early;
+                }
+            } catch (DataException e) {
+                output.err().println("The first rows do not settle them, so reading all...");
+            }
+        }
+        return forNetwork.apply(warmUp == null ? rows.fit(plan) : rows.fit(plan, warmUp));
+    }
+
+    private DataLoader training(int rowsInBatch) {
+        LoaderBuilder<?> rows = rows(true).shuffle(seed).batchSize(rowsInBatch);
+        return (heldOut == null ? rows : rows.exceptHeldOut(heldOut)).build();
+    }
+
+    private LoaderBuilder<?> rows(boolean trained) {
+        return source.loader(false, kafka -> {
+                    Optional.ofNullable(trained ? group : null).ifPresent(kafka::commitAs);
+                    if (untilEnd) {
+                        kafka.untilEnd();
+                    }
+                    if (allowDataLoss) {
+                        kafka.allowDataLoss();
+                    }
+                })
+                .badRecords(source.passingOver(skipBad));
+    }
+
+    /** It follows from the saved features, so that a restart makes the same choice. */
+    private int batchSizeFor(Features features) {
+        return batchSize != null
+                ? batchSize
+                : features.idColumns().isEmpty()
+                        ? SMALL_BATCH
+                        : isTopic() && (!untilEnd || features.fittedRows() >= TOPIC_WARM_UP_ROWS)
+                                ? LARGE_BATCH
+                                : (int) Math.max(
+                                        SMALL_BATCH,
+                                        Math.min(
+                                                LARGE_BATCH,
+                                                Long.highestOneBit(features.fittedRows() / STEPS_IN_EPOCH)));
+    }
+
+    private void train(Features features, AtomicReference<Runnable> stop) {
+        try (TableModel model = module != null
+                        ? TableModel.ofTorchScript(features, module)
+                        : TableModel.create(features, EmbeddingOptions.DEFAULT.memory((long) idMemory << 20));
+                OnlineTrainer trainer = configure(model.trainer(), features).open(folder)) {
+            stop.set(trainer::stop);
+            trainer.checkpoint().ifPresent(saved -> output.err().println("Resuming after step " + saved.step()));
+            TrainingProgress end = trainer.train(
+                    training(batchSizeFor(features)), epochs != null ? epochs : heldOut != null ? MOST_EPOCHS : 1);
+            TrainReport report = new TrainReport(features, end, (updated - opened) / 1e9);
+            output.result(report.json(), report.text(folder));
+        }
+    }
+
+    private TrainerBuilder configure(TrainerBuilder trainer, Features features) {
         ProgressLog log = new ProgressLog(output.err());
-        try (TableClassifier classifier = new TableClassifier(
-                features,
-                folder,
-                every,
-                progress -> log.onStep(
-                        progress.rows(),
-                        progress.recent().getOrDefault("loss", 0.0).floatValue(),
-                        false,
-                        () -> describe(progress)))) {
-            stop.set(classifier::stop);
-            classifier.resumedAt().ifPresent(step -> output.err().println("Resuming after step " + step));
-            TableClassifier.Result result = classifier.train(loader, epochs);
-            output.result(
-                    result,
-                    Output.format("Trained on %,d rows in all, saved in %s.", result.rowsTrained(), folder)
-                            + (result.accuracy() == null
-                                    ? ""
-                                    : Output.format(
-                                            " Accuracy on rows before they were learned: %.3f", result.accuracy())));
+        if (heldOut != null) {
+            trainer.validate(Validation.on(rows(false)
+                            .onlyHeldOut(heldOut)
+                            .batchSize(LARGE_BATCH)
+                            .build())
+                    .everySteps(validateEvery)
+                    .patience(patience));
         }
-    }
-
-    private static String describe(TrainingProgress progress) {
-        OptionalLong lag = progress.loader().lag();
-        return Output.format("accuracy %.3f", progress.recent().getOrDefault("Accuracy", 0.0))
-                + (lag.isPresent() ? Output.format("   lag %,d", lag.getAsLong()) : "");
+        return trainer.seed(seed)
+                .counters(batch -> TrainReport.countClasses(batch, features.classCount()))
+                .checkpointEvery(every)
+                .checkpointEvery(CHECKPOINT_INTERVAL)
+                .snapshotTo(folder.resolve(SNAPSHOT))
+                .onStep(progress -> {
+                    updated = progress.isLast() ? updated : System.nanoTime();
+                    log.onStep(
+                            progress.rows(),
+                            false,
+                            () -> progress.recent().getOrDefault("loss", 0.0),
+                            () -> TrainReport.lately(progress));
+                });
     }
 }

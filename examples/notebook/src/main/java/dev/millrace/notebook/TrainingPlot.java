@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -21,6 +22,10 @@ public final class TrainingPlot implements Consumer<TrainingProgress> {
     private static final int TOP = 26;
     private static final int PLOT_WIDTH = WIDTH - LEFT - 22;
     private static final int PLOT_HEIGHT = HEIGHT - TOP - 36;
+
+    /** Built-in metrics that say little which the other panels do not. */
+    private static final Set<String> LEFT_OUT =
+            Set.of("accuracy", "baselineAccuracy", "logLoss", "precision", "recall", "calibration", "rmse", "r2");
 
     private final Consumer<String> show;
     private final List<TrainingProgress> points = new ArrayList<>();
@@ -53,6 +58,7 @@ public final class TrainingPlot implements Consumer<TrainingProgress> {
         return now == null
                 ? "Waiting for the first step"
                 : now.recent().keySet().stream()
+                        .filter(name -> !LEFT_OUT.contains(name))
                         .sorted(Comparator.comparing(name -> !name.equals("loss")))
                         .map(name -> panel(name, now))
                         .collect(Collectors.joining());
@@ -65,7 +71,7 @@ public final class TrainingPlot implements Consumer<TrainingProgress> {
         DoubleSummaryStatistics range =
                 line.stream().mapToDouble(point -> value(point, metric)).summaryStatistics();
         double low = Math.min(0, range.getMin());
-        double high = metric.equals("Accuracy") ? 1 : Math.max(range.getMax(), low + 1e-9);
+        double high = metric.equals("Accuracy") || metric.equals("auc") ? 1 : Math.max(range.getMax(), low + 1e-9);
         long first = line.isEmpty() ? 0 : line.get(0).steps();
         StringBuilder svg = new StringBuilder(format(
                 "<svg width='%d' height='%d' style='vertical-align:top' font-family='sans-serif' font-size='12' fill='currentColor'>",

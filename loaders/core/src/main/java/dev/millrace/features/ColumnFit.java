@@ -8,8 +8,10 @@ import dev.millrace.rows.Rows;
 import java.time.temporal.TemporalAccessor;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What the training rows show of one column, and the encoder that follows from it. */
@@ -17,11 +19,19 @@ final class ColumnFit {
     private static final int ONE_HOT_VALUES = 100;
     private static final int BUCKETS = 256;
     private static final int LONGEST_CATEGORY = 200;
+    private static final String UNIQUE = "nearly every value is different";
+
+    /** Such as id, user_id, itemId, movieIDs and id_user, and not paid or grid. */
+    private static final Pattern ID_NAME =
+            Pattern.compile("(?s)(.*[^\\p{L}])?(?i:ids?)|.*\\p{Ll}I[dD]s?|(?i:id)[_ -].*");
+
+    private static final Pattern ISO_DATE = Pattern.compile("\\d{4}-\\d\\d-\\d\\d([T ].*)?");
 
     private final @Nullable Encoding chosen;
     private final boolean tolerant;
     final Moments moments = new Moments();
     final Frequencies frequencies;
+    private final Frequencies numberedIds = new Frequencies(0);
     private ColumnType type = ColumnType.NULL;
     long present;
     private long texts;
@@ -29,6 +39,7 @@ final class ColumnFit {
     private long words;
     private boolean lists;
     private boolean longTexts;
+    private boolean hasNoDate;
 
     /** The first number and the first text, in case the column has both. */
     private @Nullable Origin firstNumber;
@@ -51,12 +62,20 @@ final class ColumnFit {
                 ? holds(now, ColumnFit::isText)
                 : chosen.kind == Encoding.Kind.ONE_HOT || chosen.kind == Encoding.Kind.CODES;
         boolean mixed = chosen == null && holds(now, ColumnType.OBJECT::equals);
+        if (chosen == null
+                && Keys.isKey(now)
+                && isNumeric(now)
+                && ID_NAME.matcher(name).matches()) {
+            Values.forEach(rows, name, (value, row) -> Values.keys(value).forEach(numberedIds::add));
+        }
         if (numbers && Quantities.areStored(now)) {
             addNumbers(rows, name);
         } else if (chosen == null
                 || numbers
                 || keys
-                || (chosen.kind == Encoding.Kind.HASHED_CODES && !lists && !now.equals(ColumnType.STRING))) {
+                || ((chosen.kind == Encoding.Kind.HASHED_CODES || chosen.kind == Encoding.Kind.IDS)
+                        && !lists
+                        && !now.equals(ColumnType.STRING))) {
             addValues(rows, name, numbers, keys, mixed);
         }
     }
@@ -113,10 +132,19 @@ final class ColumnFit {
         for (String key : keys) {
             boolean unwieldy = chosen == null && key.length() > LONGEST_CATEGORY;
             longTexts |= unwieldy;
-            words += key.strip().chars().filter(Character::isWhitespace).count() + 1;
+            words += wordsIn(key.strip());
+            hasNoDate = hasNoDate || !ISO_DATE.matcher(key).matches();
             // Long texts are told apart by their hash, so that counting holds none of them.
             frequencies.add(unwieldy ? "\0" + key.hashCode() : key);
         }
+    }
+
+    private static int wordsIn(String text) {
+        int words = 1;
+        for (int i = 0; i < text.length(); i++) {
+            words += Character.isWhitespace(text.charAt(i)) ? 1 : 0;
+        }
+        return words;
     }
 
     /** One value of another kind makes a column of objects, and must not decide how all the others are encoded. */
@@ -155,16 +183,44 @@ final class ColumnFit {
             case HASHED, WORDS -> new Encoder.Hashed(encoding.size, encoding.kind == Encoding.Kind.WORDS);
             case CODES -> new Encoder.Codes(new Names(frequencies.top(encoding.size)), 0, lists);
             case HASHED_CODES -> new Encoder.Codes(new Names(List.of()), encoding.size, lists);
+            case IDS -> new Encoder.Ids(lists);
             case DROPPED ->
                 new Encoder.Dropped(
                         chosen != null
                                 ? "as asked"
                                 : present == 0
                                         ? "it has no values"
-                                        : holds(type, ColumnFit::isText)
-                                                ? "nearly every value is different"
-                                                : "no encoding fits " + type);
+                                        : holds(type, ColumnFit::isText) ? UNIQUE : "no encoding fits " + type);
         };
+    }
+
+    /**
+     * Returns what takes the place of {@link #encoder}'s choice in a model with embedding tables, if this column holds ids.
+     *
+     * @param prefix among the first rows of a stream, ids that will come again are nearly all different too
+     */
+    Optional<Encoder> asIds(String name, Encoder plain, boolean prefix) {
+        if (chosen != null || present == 0) {
+            return Optional.empty();
+        }
+        boolean text = holds(type, ColumnFit::isText);
+        boolean ids = plain instanceof Encoder.Hashed hashed
+                ? !hashed.words() && (hasNoDate || !text)
+                : text
+                        ? plain instanceof Encoder.Dropped && prefix && hasNoDate
+                        : holds(type, ColumnFit::isWhole)
+                                && ID_NAME.matcher(name).matches();
+        return !ids
+                ? Optional.empty()
+                : Optional.of(
+                        !prefix && numberedIds.areNearlyAllDifferent()
+                                ? new Encoder.Dropped(UNIQUE)
+                                : new Encoder.Ids(lists));
+    }
+
+    /** Whether a reader that guessed another type for this column would change its values, as from 007 to 7. */
+    boolean isSingleText() {
+        return type.equals(ColumnType.STRING);
     }
 
     private Encoder numbers(String name, Encoding.Kind kind, boolean flagged) {
@@ -196,12 +252,7 @@ final class ColumnFit {
             return Encoding.time();
         }
         if (holds(type, ColumnFit::isNumeric)) {
-            boolean ids = holds(
-                    type,
-                    item -> (item instanceof ColumnType.Dense dense
-                                    && !dense.element().isFloating())
-                            || (item instanceof ColumnType.Ragged ragged
-                                    && !ragged.element().isFloating()));
+            boolean ids = holds(type, ColumnFit::isWhole);
             boolean sparse = type instanceof ColumnType.Sparse;
             // Lists of ids may well be of one length nearly always.
             return moments.places().isEmpty() || (ids && moments.lengthsDiffer() && !(type instanceof ColumnType.Dense))
@@ -219,7 +270,7 @@ final class ColumnFit {
         if (words >= 2 * frequencies.total) {
             return Encoding.words(BUCKETS);
         }
-        return frequencies.distinctShare() > 0.95 && !lists ? Encoding.dropped() : Encoding.hashed(BUCKETS);
+        return frequencies.areNearlyAllDifferent() && !lists ? Encoding.dropped() : Encoding.hashed(BUCKETS);
     }
 
     private static boolean holds(ColumnType type, Predicate<ColumnType> items) {
@@ -231,6 +282,12 @@ final class ColumnFit {
                 || type instanceof ColumnType.Timestamp
                 || type instanceof ColumnType.Sparse
                 || type instanceof ColumnType.Ragged;
+    }
+
+    private static boolean isWhole(ColumnType type) {
+        return (type instanceof ColumnType.Dense dense && !dense.element().isFloating())
+                || (type instanceof ColumnType.Ragged ragged
+                        && !ragged.element().isFloating());
     }
 
     private static boolean isText(ColumnType type) {

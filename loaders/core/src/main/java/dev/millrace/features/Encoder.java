@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = Encoder.OneHot.class, name = "one-hot"),
     @JsonSubTypes.Type(value = Encoder.Hashed.class, name = "hashed"),
     @JsonSubTypes.Type(value = Encoder.Codes.class, name = "codes"),
+    @JsonSubTypes.Type(value = Encoder.Ids.class, name = "ids"),
     @JsonSubTypes.Type(value = Encoder.Dropped.class, name = "dropped")
 })
 sealed interface Encoder {
@@ -219,47 +220,48 @@ sealed interface Encoder {
         }
     }
 
+    /** One that gives an int64 column of its own, for an embedding. */
+    sealed interface Apart extends Encoder {
+        boolean lists();
+
+        Tensor encode(Rows rows, String name);
+    }
+
+    record Ids(boolean lists) implements Apart {
+        @Override
+        public Tensor encode(Rows rows, String name) {
+            return lists ? IdKeys.lists(rows, name) : IdKeys.single(rows, name);
+        }
+
+        @Override
+        public String describe() {
+            return (lists ? "lists of ids" : "ids") + ", each with a row of its own in a table that grows";
+        }
+    }
+
     /** {@code buckets} is 0 unless the codes are hashed. */
-    record Codes(Names values, int buckets, boolean lists) implements Encoder {
+    record Codes(Names values, int buckets, boolean lists) implements Apart {
         int count() {
             return buckets > 0 ? buckets + 1 : values.size() + 2;
         }
 
-        Tensor encode(Rows rows, String name) {
+        @Override
+        public Tensor encode(Rows rows, String name) {
             Coder coder = buckets > 0 ? new Hashing.Into(buckets) : values;
             long first = buckets > 0 ? 1 : 2;
-            return lists
-                    ? padded(Keys.of(rows, name, coder), rows, first)
-                    : single(Keys.oneEach(rows, name, coder), first);
+            if (!lists) {
+                return Tensor.of(shifted(Keys.oneEach(rows, name, coder), first));
+            }
+            Keys keys = Keys.of(rows, name, coder);
+            return Keys.padded(keys.offsets(), shifted(keys.codes(), first), rows.size(), Encoding.PADDING);
         }
 
-        private static Tensor single(int[] codes, long first) {
+        private static long[] shifted(int[] codes, long first) {
             long[] shifted = new long[codes.length];
             for (int row = 0; row < codes.length; row++) {
                 shifted[row] = codes[row] == ColumnView.NONE ? Encoding.PADDING : first + codes[row];
             }
-            return Tensor.of(shifted);
-        }
-
-        private static Tensor padded(Keys keys, Rows rows, long first) {
-            int[] codes = keys.codes();
-            int longest = 1;
-            for (int row = 0; row < rows.size(); row++) {
-                int present = 0;
-                for (int i = keys.from(row); i < keys.to(row); i++) {
-                    present += codes[i] == ColumnView.NONE ? 0 : 1;
-                }
-                longest = Math.max(longest, present);
-            }
-            long[] padded = new long[Math.multiplyExact(rows.size(), longest)];
-            for (int row = 0, i = 0; row < rows.size(); row++) {
-                for (int at = row * longest, end = keys.to(row); i < end; i++) {
-                    if (codes[i] != ColumnView.NONE) {
-                        padded[at++] = first + codes[i];
-                    }
-                }
-            }
-            return Tensor.of(padded, rows.size(), longest);
+            return shifted;
         }
 
         @Override

@@ -7,6 +7,9 @@ public final class Encoding {
     /** The code of a value that {@link #codes} has no place for. */
     public static final long UNKNOWN = 1;
 
+    /** The key of filler and of a missing value, under {@link #ids}. */
+    public static final long NO_ID = Long.MIN_VALUE;
+
     static final int MAX_WIDTH = 1 << 16;
 
     enum Kind {
@@ -18,6 +21,7 @@ public final class Encoding {
         WORDS,
         CODES,
         HASHED_CODES,
+        IDS,
         DROPPED
     }
 
@@ -74,6 +78,11 @@ public final class Encoding {
     /** Like {@link #codes}, with 1 + the value's bucket, so that there is nothing to fit or store. */
     public static Encoding hashedCodes(int buckets) {
         return sized(Kind.HASHED_CODES, "buckets", buckets, 1, Integer.MAX_VALUE - 1);
+    }
+
+    /** An int64 column of each id's {@linkplain Hashing#idKey key}, for an embedding table that grows. Lists are padded with {@link #NO_ID}. */
+    public static Encoding ids() {
+        return new Encoding(Kind.IDS, 0);
     }
 
     public static Encoding dropped() {

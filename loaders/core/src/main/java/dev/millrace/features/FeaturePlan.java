@@ -3,11 +3,15 @@ package dev.millrace.features;
 import dev.millrace.Internal;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which column to predict, and how to encode the others. Immutable. Whatever is not stated is chosen from the training rows.
@@ -20,24 +24,27 @@ public final class FeaturePlan {
     private final LabelFit.Wanted label;
     private final Map<String, Encoding> encodings;
 
-    private FeaturePlan(LabelFit.Wanted label, Map<String, Encoding> encodings) {
+    private final @Nullable String weights;
+
+    private FeaturePlan(LabelFit.Wanted label, Map<String, Encoding> encodings, @Nullable String weights) {
+        this.weights = weights;
         this.label = label;
         this.encodings = encodings;
     }
 
-    /** The label is a class if it is text, a boolean, or a whole number with at most 20 values, and otherwise a quantity. */
+    /** The label is a class if it is text, a boolean, or a whole number with at most 20 values, and otherwise a quantity. If it is exactly the numbers from 0 or 1 up to more than that, fitting asks which. */
     public static FeaturePlan predicting(String label) {
-        return new FeaturePlan(new LabelFit.Wanted(label, false, 0, List.of()), Map.of());
+        return new FeaturePlan(new LabelFit.Wanted(label, false, 0, List.of()), Map.of(), null);
     }
 
     public FeaturePlan with(String column, Encoding encoding) {
-        if (column.equals(label.column())) {
-            throw new IllegalArgumentException(
-                    "\"" + column + "\" is the label, and cannot be a feature or be dropped");
+        if (column.equals(label.column()) || column.equals(weights)) {
+            throw new IllegalArgumentException("\"%s\" is the %s, and cannot be a feature or be dropped"
+                    .formatted(column, column.equals(weights) ? "weight" : "label"));
         }
         Map<String, Encoding> more = new LinkedHashMap<>(encodings);
         more.put(column, encoding);
-        return new FeaturePlan(label, more);
+        return new FeaturePlan(label, more, weights);
     }
 
     public FeaturePlan drop(String... columns) {
@@ -48,21 +55,31 @@ public final class FeaturePlan {
         return plan;
     }
 
+    /** Makes each row count as much as this column says, in training and in metrics. The column is never an input. */
+    public FeaturePlan weightedBy(String column) {
+        if (column.equals(label.column()) || encodings.containsKey(column)) {
+            throw new IllegalArgumentException(
+                    "\"" + column + "\" has another use already, and cannot hold the weights");
+        }
+        return new FeaturePlan(label, encodings, column);
+    }
+
     /** Takes the label for a quantity. */
     public FeaturePlan regression() {
-        return new FeaturePlan(new LabelFit.Wanted(label.column(), true, 0, List.of()), encodings);
+        return new FeaturePlan(new LabelFit.Wanted(label.column(), true, 0, List.of()), encodings, weights);
     }
 
     /** States the number of classes. If the rows show another number of whole numbers, the classes are 0 to {@code count - 1}. */
     public FeaturePlan classes(int count) {
-        return new FeaturePlan(new LabelFit.Wanted(label.column(), false, checkClasses(count), List.of()), encodings);
+        return new FeaturePlan(
+                new LabelFit.Wanted(label.column(), false, checkClasses(count), List.of()), encodings, weights);
     }
 
     /** Names the classes in order, as a stream needs if its first rows may not show all. */
     public FeaturePlan classes(List<?> values) {
         List<String> names = values.stream().map(Values::key).distinct().toList();
         return new FeaturePlan(
-                new LabelFit.Wanted(label.column(), false, checkClasses(names.size()), names), encodings);
+                new LabelFit.Wanted(label.column(), false, checkClasses(names.size()), names), encodings, weights);
     }
 
     /**
@@ -70,21 +87,26 @@ public final class FeaturePlan {
      *
      * @param prefix whether they are only the start of the data, so that any value may turn out to be missing later
      * @param tolerant whether training will skip bad records, so that a few values of the wrong kind are no error
+     * @param lacksClasses is told after each batch whether the label needs more rows
      * @hidden
      */
     @Internal
-    public Features fit(Iterator<Rows> batches, boolean prefix, boolean tolerant) {
+    public Features fit(Iterator<Rows> batches, boolean prefix, boolean tolerant, Consumer<Boolean> lacksClasses) {
         Map<String, ColumnFit> columns = new LinkedHashMap<>();
         LabelFit labels = new LabelFit(label);
+        Spread weighed = new Spread();
         long count = 0;
         while (batches.hasNext()) {
             Rows rows = batches.next();
             count += rows.size();
             labels.add(rows);
+            lacksClasses.accept(labels.lacksClasses());
             for (String name : rows.schema().names()) {
                 ColumnFit column =
                         columns.computeIfAbsent(name, unused -> new ColumnFit(encodings.get(name), tolerant));
-                if (!name.equals(label.column())) {
+                if (name.equals(weights)) {
+                    Weighting.note(rows, name, weighed);
+                } else if (!name.equals(label.column())) {
                     column.add(rows, name);
                 }
             }
@@ -92,7 +114,7 @@ public final class FeaturePlan {
         if (count == 0) {
             throw new DataException("There are no rows to fit features on");
         }
-        Stream.concat(Stream.of(label.column()), encodings.keySet().stream())
+        Stream.concat(Stream.of(label.column(), weights).filter(Objects::nonNull), encodings.keySet().stream())
                 .filter(name -> !columns.containsKey(name))
                 .findFirst()
                 .ifPresent(name -> {
@@ -100,11 +122,31 @@ public final class FeaturePlan {
                             + String.join(", ", columns.keySet()));
                 });
         columns.remove(label.column());
+        columns.remove(weights);
         Map<String, Encoder> encoders = new LinkedHashMap<>();
+        Map<String, Encoder> ids = new LinkedHashMap<>();
+        List<String> texts = new ArrayList<>();
         for (Map.Entry<String, ColumnFit> column : columns.entrySet()) {
-            encoders.put(column.getKey(), column.getValue().encoder(column.getKey(), count, prefix));
+            String name = column.getKey();
+            Encoder plain = column.getValue().encoder(name, count, prefix);
+            encoders.put(name, plain);
+            if (!List.of(Features.FEATURES, Features.LABEL, Features.WEIGHT).contains(name)) {
+                column.getValue().asIds(name, plain, prefix).ifPresent(encoder -> ids.put(name, encoder));
+            }
+            if (column.getValue().isSingleText()) {
+                texts.add(name);
+            }
         }
-        return new Features(new Features.Stored(labels.label(), encoders));
+        if (encoders.values().stream().allMatch(Encoder.Dropped.class::isInstance)) {
+            encoders.putAll(ids);
+        }
+        Label fitted = labels.label();
+        return new Features(
+                fitted,
+                encoders,
+                weights == null ? Weighting.EVEN : Weighting.of(weights, weighed),
+                false,
+                new Profile(count, labels.rowsOfEach(fitted), texts, ids));
     }
 
     private static int checkClasses(int count) {

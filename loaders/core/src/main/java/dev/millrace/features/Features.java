@@ -1,7 +1,8 @@
 package dev.millrace.features;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.Internal;
@@ -13,14 +14,11 @@ import dev.millrace.rows.Schema;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.rows.internal.collate.DenseValues;
-import java.util.Arrays;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,8 +29,11 @@ public final class Features {
     /** The column of int64 classes, or of standardised float32 quantities. */
     public static final String LABEL = "label";
 
+    /** The float32 column of how much each row counts, if {@link #isWeighted}. */
+    public static final String WEIGHT = "weight";
+
     private static final String KIND = "set of features";
-    /** Format 2 adds the bound of numbers. */
+    /** Format 2 adds the bound of numbers, ids, weights and the profile. */
     private static final int FORMAT = 2;
 
     private static final int MAX_WIDTH = 1 << 22;
@@ -40,13 +41,25 @@ public final class Features {
 
     private final Label label;
     private final Map<String, Encoder> encoders;
+    private final Weighting weighting;
+    private final boolean unlabelled;
+    private final Profile profile;
     private final int width;
 
-    record Stored(Label label, Map<String, Encoder> columns) {}
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record Stored(
+            Label label,
+            Map<String, Encoder> columns,
+            @Nullable Weighting weights,
+            @Nullable Boolean unlabelled,
+            @Nullable Profile profile) {}
 
-    Features(Stored stored) {
-        label = stored.label;
-        encoders = stored.columns;
+    Features(Label label, Map<String, Encoder> encoders, Weighting weighting, boolean unlabelled, Profile profile) {
+        this.label = label;
+        this.encoders = encoders;
+        this.weighting = weighting;
+        this.unlabelled = unlabelled;
+        this.profile = profile;
         long total = encoders.values().stream().mapToLong(Encoder::width).sum();
         if (total > MAX_WIDTH || columns().isEmpty()) {
             throw new DataException(
@@ -55,24 +68,96 @@ public final class Features {
                             : "There would be " + total + " features, and the most is " + MAX_WIDTH);
         }
         width = (int) total;
-        if (encoders.get(FEATURES) instanceof Encoder.Codes || encoders.get(LABEL) instanceof Encoder.Codes) {
-            throw new DataException(
-                    "Codes cannot go in a column named " + FEATURES + " or " + LABEL + "; rename it in a map");
+        for (String taken : isWeighted() ? List.of(FEATURES, LABEL, WEIGHT) : List.of(FEATURES, LABEL)) {
+            if (encoders.get(taken) instanceof Encoder.Apart) {
+                throw new DataException(
+                        "Codes cannot go in a column named " + taken + ", and neither can ids; rename it in a map");
+            }
         }
     }
 
     /** Parses what {@link #toJson} returned. */
     public static Features fromJson(String json) {
+        Stored stored = JSON.convertValue(StoredJson.parse(json, KIND, FORMAT).required("fitted"), Stored.class);
         return new Features(
-                JSON.convertValue(StoredJson.parse(json, KIND, FORMAT).required("fitted"), Stored.class));
+                stored.label,
+                stored.columns,
+                requireNonNullElse(stored.weights, Weighting.EVEN),
+                stored.unlabelled != null,
+                requireNonNullElse(stored.profile, Profile.UNKNOWN));
     }
 
     public String toJson() {
-        return StoredJson.sealed(document(FORMAT));
+        return StoredJson.sealed(document(FORMAT, profile));
     }
 
-    private ObjectNode document(int format) {
-        return StoredJson.document(KIND, format).set("fitted", JSON.valueToTree(new Stored(label, encoders)));
+    private ObjectNode document(int format, @Nullable Profile seen) {
+        Stored stored = new Stored(
+                label, encoders, weighting.equals(Weighting.EVEN) ? null : weighting, unlabelled ? true : null, seen);
+        return StoredJson.document(KIND, format).set("fitted", JSON.valueToTree(stored));
+    }
+
+    /** Returns these features for a model with embedding tables: each column that was recognised as ids is encoded by {@link Encoding#ids}. */
+    public Features withIds() {
+        Map<String, Encoder> changed = new LinkedHashMap<>(encoders);
+        changed.putAll(profile.ids());
+        return new Features(label, changed, weighting, unlabelled, profile);
+    }
+
+    /** Returns these features for rows that have no label and no weight. Their columns are checked as in {@link #encodeRequests}. */
+    public Features withoutLabel() {
+        return new Features(label, encoders, weighting, true, profile);
+    }
+
+    /**
+     * Returns these features for training on every row of the second class, and on only this share of the first. A loader that is encoded by
+     * them drops the other rows. Those that it keeps count for more, so probabilities and metrics are as if it had dropped none.
+     */
+    public Features keepingNegatives(double share) {
+        if (!(share >= 1e-6 && share <= 1) || (share < 1 && classCount() != 2)) {
+            throw new IllegalArgumentException(
+                    "Keeping a share of negatives needs two classes and a share from 0.000001 to 1, got %d classes and %s"
+                            .formatted(classCount(), share));
+        }
+        return new Features(
+                label, encoders, new Weighting(weighting.column(), weighting.mean(), share), unlabelled, profile);
+    }
+
+    /** Returns what was given to {@link #keepingNegatives}, or 1. */
+    public double keptNegatives() {
+        return unlabelled ? 1 : weighting.negatives();
+    }
+
+    /** Whether {@link #encode} gives {@value #WEIGHT}. */
+    public boolean isWeighted() {
+        return !unlabelled && !weighting.equals(Weighting.EVEN);
+    }
+
+    /** Returns the raw column of weights. */
+    public Optional<String> weightColumn() {
+        return Optional.ofNullable(weighting.column());
+    }
+
+    /** Returns how many rows were fitted, or 0 if that was not stored. */
+    public long fittedRows() {
+        return profile.rows();
+    }
+
+    /** Returns how many of the fitted rows each class had, or nothing if that was not stored. */
+    public List<Long> classRows() {
+        return profile.classRows();
+    }
+
+    /** Returns the used columns that held text. Declare them so when reading a CSV file in which they may all look like numbers. */
+    public List<String> textColumns() {
+        return columns().stream().filter(profile.texts()::contains).toList();
+    }
+
+    /** Returns the columns that are encoded by {@link Encoding#ids}. */
+    public List<String> idColumns() {
+        return encoders.keySet().stream()
+                .filter(name -> encoders.get(name) instanceof Encoder.Ids)
+                .toList();
     }
 
     public int width() {
@@ -100,11 +185,11 @@ public final class Features {
                 .toList();
     }
 
-    /** Returns the encoded columns that a model takes: {@value #FEATURES}, unless it is empty, and then those of codes. */
+    /** Returns the encoded columns that a model takes: {@value #FEATURES}, unless it is empty, and then those of codes and ids. */
     public List<String> inputs() {
         return Stream.concat(
                         Stream.of(FEATURES).filter(unused -> width > 0),
-                        encoders.keySet().stream().filter(name -> encoders.get(name) instanceof Encoder.Codes))
+                        encoders.keySet().stream().filter(name -> encoders.get(name) instanceof Encoder.Apart))
                 .toList();
     }
 
@@ -115,10 +200,10 @@ public final class Features {
     public boolean encodeAlike(Schema types) {
         return encoders.entrySet().stream().noneMatch(column -> {
                     Encoder encoder = column.getValue();
-                    boolean isCategory = encoder instanceof Encoder.Codes
+                    boolean isCategory = encoder instanceof Encoder.Apart
                             || encoder instanceof Encoder.OneHot
                             || encoder instanceof Encoder.Hashed;
-                    return (encoder instanceof Encoder.Codes codes && codes.lists())
+                    return (encoder instanceof Encoder.Apart apart && apart.lists())
                             || (isCategory && hasFloats(types, column.getKey()));
                 })
                 && !(classCount() > 0 && hasFloats(types, label.column()));
@@ -140,15 +225,30 @@ public final class Features {
     public Map<String, String> describe() {
         Map<String, String> choices = new LinkedHashMap<>();
         encoders.forEach((name, encoder) -> choices.put(name, encoder.describe()));
+        weightColumn().ifPresent(name -> choices.put(name, "the weight of each row"));
         choices.put(label.column(), "the label, " + label.describe());
         return choices;
     }
 
-    /** Returns the {@link #inputs()} of these rows, and {@value #LABEL}. */
+    /** Returns the {@link #inputs()} of these rows, {@value #LABEL} and any {@value #WEIGHT}. */
     public Map<String, Tensor> encode(Rows rows) {
+        if (unlabelled) {
+            requestKeys().check(rows.schema().names());
+            profile.checkTexts(rows.schema(), columns());
+            return encodeInputs(rows);
+        }
         Map<String, Tensor> encoded = encodeInputs(rows);
-        encoded.put(LABEL, label.encode(rows));
+        Tensor labels = encodeLabels(rows);
+        encoded.put(LABEL, labels);
+        if (isWeighted()) {
+            encoded.put(WEIGHT, weighting.encode(rows, labels));
+        }
         return encoded;
+    }
+
+    /** Returns just {@value #LABEL}. */
+    public Tensor encodeLabels(Rows rows) {
+        return label.encode(rows);
     }
 
     private Map<String, Tensor> encodeInputs(Rows rows) {
@@ -161,8 +261,8 @@ public final class Features {
         for (Map.Entry<String, Encoder> column : encoders.entrySet()) {
             Encoder encoder = column.getValue();
 
-            if (encoder instanceof Encoder.Codes codes) {
-                encoded.put(column.getKey(), codes.encode(rows, column.getKey()));
+            if (encoder instanceof Encoder.Apart apart) {
+                encoded.put(column.getKey(), apart.encode(rows, column.getKey()));
             } else if (encoder.width() > 0) {
                 encoder.write(rows, column.getKey(), features, start, width);
             }
@@ -195,60 +295,32 @@ public final class Features {
                         ? map.keySet()
                         : rows.schema().names())
                 .distinct()
-                .forEach(this::checkKeys);
+                .forEach(requestKeys()::check);
         return rows;
     }
 
-    private void checkKeys(Collection<?> keys) {
-        List<String> used = columns();
-        List<String> absent = used.stream().filter(name -> !keys.contains(name)).toList();
-        if (absent.isEmpty()) {
-            return;
-        }
-        List<?> unknown = keys.stream()
-                .filter(key -> !encoders.containsKey(key) && !key.equals(label.column()))
-                .toList();
-        List<String> lacking = !unknown.isEmpty() || absent.size() == used.size()
-                ? absent
-                : absent.stream()
-                        .filter(name -> requireNonNull(encoders.get(name)).wasNeverMissing())
-                        .toList();
-        if (!lacking.isEmpty()) {
-            throw new DataException("The rows lack the columns " + lacking
-                    + (unknown.isEmpty() ? "" : ", and have the unknown " + unknown)
-                    + "; give null for a value that is missing");
-        }
+    private RequestKeys requestKeys() {
+        return new RequestKeys(
+                encoders,
+                columns(),
+                Stream.concat(Stream.of(label.column()), weightColumn().stream())
+                        .toList());
     }
 
-    /** Reads a model's outputs for one row: a score for each class, or one standardised quantity. */
+    /** Reads a model's outputs for one row: a score for each class, the log odds of the second of two, or one standardised quantity. */
     public Prediction decode(float[] outputs) {
-        if (outputs.length != Math.max(1, classCount())) {
-            throw new IllegalArgumentException("The model must give " + Math.max(1, classCount())
-                    + " outputs for each row, got " + outputs.length);
-        }
-        if (classCount() == 0) {
-            return new Prediction(label.mean() + label.deviation() * outputs[0], Map.of());
-        }
-        int best = IntStream.range(0, outputs.length)
-                .reduce(0, (first, second) -> outputs[second] > outputs[first] ? second : first);
-        double[] odds = IntStream.range(0, outputs.length)
-                .mapToDouble(i -> Math.exp((double) outputs[i] - outputs[best]))
-                .toArray();
-        double sum = Arrays.stream(odds).sum();
-        Map<String, Double> probabilities = new LinkedHashMap<>();
-        classNames().forEach(name -> probabilities.put(name, odds[probabilities.size()] / sum));
-        return new Prediction(label.valueOf(best), Collections.unmodifiableMap(probabilities));
+        return label.decode(outputs);
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Features features && toJson().equals(features.toJson());
+        return other instanceof Features features && document(1, null).equals(features.document(1, null));
     }
 
     /** Saved state holds this number, so it is the same in every process and release. */
     @Override
     public int hashCode() {
-        return StoredJson.text(document(1)).hashCode();
+        return StoredJson.text(document(1, null)).hashCode();
     }
 
     @Override

@@ -31,8 +31,12 @@ final class Frequencies {
         return counts.size();
     }
 
+    boolean areNearlyAllDifferent() {
+        return distinctShare() > 0.95;
+    }
+
     /** Returns the distinct keys' share of all, as of when none had been forgotten. */
-    double distinctShare() {
+    private double distinctShare() {
         return Double.isNaN(shareWhenFull) ? (double) counts.size() / total : shareWhenFull;
     }
 

@@ -3,10 +3,12 @@ package dev.millrace.features;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.storage.ColumnView;
 import dev.millrace.rows.internal.storage.DenseStorage;
 import dev.millrace.rows.internal.storage.Elements;
 import dev.millrace.rows.internal.storage.ListStorage;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -66,7 +68,30 @@ record Keys(int @Nullable [] offsets, int[] codes) {
         return from(row + 1);
     }
 
-    private static boolean isKey(ColumnType type) {
+    /** Lays out each row's values, without those that equal the filler, and fills the rows up to the longest. {@code offsets} is as in a {@link Keys}. */
+    static Tensor padded(int @Nullable [] offsets, long[] values, int rows, long filler) {
+        int longest = 1;
+        for (int row = 0; offsets != null && row < rows; row++) {
+            int present = 0;
+            for (int i = offsets[row]; i < offsets[row + 1]; i++) {
+                present += values[i] == filler ? 0 : 1;
+            }
+            longest = Math.max(longest, present);
+        }
+        long[] padded = offsets == null ? values : new long[Math.multiplyExact(rows, longest)];
+        for (int row = 0; offsets != null && row < rows; row++) {
+            int at = row * longest;
+            for (int i = offsets[row]; i < offsets[row + 1]; i++) {
+                if (values[i] != filler) {
+                    padded[at++] = values[i];
+                }
+            }
+            Arrays.fill(padded, at, (row + 1) * longest, filler);
+        }
+        return Tensor.of(padded, rows, longest);
+    }
+
+    static boolean isKey(ColumnType type) {
         return type.equals(ColumnType.STRING) || type.equals(ColumnType.INT64) || type.equals(ColumnType.INT32);
     }
 

@@ -4,10 +4,15 @@ import dev.millrace.internal.Shown;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.storage.ColumnView;
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * What is to be predicted. Its component names are part of the stored format.
@@ -72,7 +77,29 @@ record Label(String column, Names classes, Kind kind, double mean, double deviat
         return Shown.value(rows.column(column).get(row));
     }
 
-    Object valueOf(int code) {
+    Prediction decode(float[] outputs) {
+        if (outputs.length == 1 && classes.size() == 2) {
+            return decode(new float[] {0, outputs[0]});
+        }
+        if (outputs.length != Math.max(1, classes.size())) {
+            throw new IllegalArgumentException("The model must give " + Math.max(1, classes.size())
+                    + " outputs for each row, got " + outputs.length);
+        }
+        if (classes.size() == 0) {
+            return new Prediction(mean + deviation * outputs[0], Map.of());
+        }
+        int best = IntStream.range(0, outputs.length)
+                .reduce(0, (first, second) -> outputs[second] > outputs[first] ? second : first);
+        double[] odds = IntStream.range(0, outputs.length)
+                .mapToDouble(i -> Math.exp((double) outputs[i] - outputs[best]))
+                .toArray();
+        double sum = Arrays.stream(odds).sum();
+        Map<String, Double> probabilities = new LinkedHashMap<>();
+        classes.list().forEach(name -> probabilities.put(name, odds[probabilities.size()] / sum));
+        return new Prediction(valueOf(best), Collections.unmodifiableMap(probabilities));
+    }
+
+    private Object valueOf(int code) {
         String name = classes.list().get(code);
         return switch (kind) {
             case TEXT -> name;

@@ -17,6 +17,9 @@ final class LabelFit {
     /** Whole numbers with more distinct values than this are taken for a quantity. */
     private static final int FEW = 20;
 
+    /** Up to so many whole numbers with no gap, from 0 or 1, may as well be classes. */
+    private static final int MOST_IN_DOUBT = 1000;
+
     /** What the user has said. {@code count} is 0 and {@code names} empty where that is left open. */
     record Wanted(String column, boolean regression, int count, List<String> names) {}
 
@@ -76,6 +79,12 @@ final class LabelFit {
             return Label.ofClasses(column, classes, kindOf(classes));
         }
         Label.Kind kind = kindOf(seen.keySet());
+        if (!wanted.regression && kind == Label.Kind.BOOLEAN) {
+            return Label.ofClasses(column, List.of("false", "true"), kind);
+        }
+        if (!wanted.regression && kind == Label.Kind.WHOLE) {
+            refuseIfInDoubt();
+        }
         if (wanted.regression
                 || (seen.size() > FEW
                         ? Moments.isNearlyAll(numbers, rows)
@@ -94,6 +103,36 @@ final class LabelFit {
         return Label.ofClasses(column, seen.keySet(), kind);
     }
 
+    private void refuseIfInDoubt() {
+        int first = seen.containsKey("0") ? 0 : 1;
+        int count = seen.size();
+        if (count > FEW
+                && count <= MOST_IN_DOUBT
+                && IntStream.range(first, first + count)
+                        .allMatch(number -> seen.containsKey(Integer.toString(number)))) {
+            throw new DataException(
+                    "The label \"%s\" holds exactly the numbers from %d to %d, which may be classes or a quantity; set classes(%d) or regression()"
+                            .formatted(wanted.column, first, first + count - 1, count));
+        }
+    }
+
+    /** Whether the rows so far leave the classes open, so that more must be read. */
+    boolean lacksClasses() {
+        if (seen.isEmpty() || wanted.regression || !wanted.names.isEmpty()) {
+            return false;
+        }
+        Label.Kind kind = kindOf(seen.keySet());
+        return kind == Label.Kind.TEXT
+                ? numbers == 0 && seen.size() < Math.max(2, wanted.count)
+                : kind == Label.Kind.WHOLE && wanted.count == 0 && seen.size() < 2;
+    }
+
+    List<Long> rowsOfEach(Label label) {
+        return label.classes().list().stream()
+                .map(name -> rowsOf(List.of(name)))
+                .toList();
+    }
+
     /** Returns as many classes as were asked for. The rows of any other are bad records. */
     private Collection<String> statedClasses() {
         List<String> fromZero =
@@ -104,6 +143,9 @@ final class LabelFit {
                 .limit(wanted.count)
                 .toList();
         boolean counted = kindOf(fromZero) == Label.Kind.WHOLE && Moments.isNearlyAll(rowsOf(fromZero), rows);
+        if (wanted.count == 2 && kindOf(seen.keySet()) == Label.Kind.BOOLEAN) {
+            return List.of("false", "true");
+        }
         if (commonest.size() == wanted.count
                 && (seen.size() == wanted.count || (!counted && Moments.isNearlyAll(rowsOf(commonest), rows)))) {
             return commonest;

@@ -11,6 +11,7 @@ import dev.millrace.loaders.internal.plan.CollateOperator;
 import dev.millrace.loaders.internal.plan.Operator;
 import dev.millrace.loaders.internal.plan.Operator.Trait;
 import dev.millrace.loaders.internal.plan.Plan;
+import dev.millrace.loaders.internal.plan.RowDraws;
 import dev.millrace.loaders.internal.plan.RowOperator;
 import dev.millrace.loaders.internal.plan.StatefulOperator;
 import dev.millrace.loaders.internal.plan.Tuning;
@@ -218,6 +219,16 @@ public final class LoaderBuilder<T> {
     public LoaderBuilder<T> filter(Predicate<? super T> test) {
         return add(RowOperator.of(
                 "filter", Step.<T>filter(test), Trait.USERS_CODE, Trait.CHANGES_ROW_COUNT, Trait.KEEPS_COLUMNS));
+    }
+
+    /** Keeps about this share of the rows, chosen by their origins: the same in every epoch and on every machine. */
+    public LoaderBuilder<T> onlyHeldOut(double share) {
+        return add(RowDraws.holdOut(share, true));
+    }
+
+    /** Keeps the rows that {@link #onlyHeldOut} does not. */
+    public LoaderBuilder<T> exceptHeldOut(double share) {
+        return add(RowDraws.holdOut(share, false));
     }
 
     /** Replaces each row by any number of rows. */

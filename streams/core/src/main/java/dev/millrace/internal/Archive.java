@@ -6,14 +6,11 @@ import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
@@ -69,20 +66,11 @@ public final class Archive implements AutoCloseable {
         Map<String, Writer> entries = new TreeMap<>(parts);
         entries.keySet().forEach(manifest.putArray("entries")::add);
         entries.put(manifest.get("millrace").asText() + ".json", ofText(StoredJson.text(manifest)));
-        try {
-            // A stream and not a channel, which an interrupt would close.
-            try (FileOutputStream out = new FileOutputStream(temporary.toFile())) {
-                write(out, entries);
-                out.getFD().sync();
-            }
-            Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
-        } finally {
-            Files.deleteIfExists(temporary);
-        }
+        Temporaries.replace(file, temporary, out -> write(out, entries));
     }
 
     private static void write(OutputStream out, Map<String, Writer> entries) throws IOException {
-        ZipOutputStream zip = new ZipOutputStream(new BufferedOutputStream(out, 1 << 16));
+        ZipOutputStream zip = new ZipOutputStream(out);
         zip.setLevel(Deflater.NO_COMPRESSION); // Weights do not compress, and trying is slow.
         for (Map.Entry<String, Writer> entry : entries.entrySet()) {
             zip.putNextEntry(new ZipEntry(entry.getKey()));

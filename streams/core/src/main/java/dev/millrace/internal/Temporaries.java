@@ -2,10 +2,14 @@ package dev.millrace.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.BufferedOutputStream;
+import java.io.DataOutputStream;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -41,6 +45,27 @@ public final class Temporaries {
                     Files.deleteIfExists(temporary);
                 }
             }
+        }
+    }
+
+    /** Leaves either the old file or the whole new one, in a folder that is made if need be. */
+    public static void replace(Path file, Archive.Writer content) throws IOException {
+        Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
+        replace(file, beside(file), content);
+    }
+
+    static void replace(Path file, Path temporary, Archive.Writer content) throws IOException {
+        try {
+            // A stream and not a channel, which an interrupt would close.
+            try (FileOutputStream out = new FileOutputStream(temporary.toFile())) {
+                DataOutputStream data = new DataOutputStream(new BufferedOutputStream(out, 1 << 16));
+                content.write(data);
+                data.flush();
+                out.getFD().sync();
+            }
+            Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(temporary);
         }
     }
 }

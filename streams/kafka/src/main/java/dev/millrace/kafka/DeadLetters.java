@@ -10,38 +10,32 @@ import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import dev.millrace.kafka.internal.cluster.Partition;
-import dev.millrace.kafka.internal.cluster.Secrets;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Tensor;
 import dev.millrace.streams.BadRecord;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.SourceException;
 import java.io.IOException;
-import java.time.Duration;
 import java.time.temporal.TemporalAccessor;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sends bad records to a topic, for {@code BadRecords.handle}. A Kafka record that cannot be decoded keeps its key, value and headers. A row that fails later is sent as the failing step got it: bytes and text as they are, and anything else as JSON. The headers {@code millrace.origin} and {@code millrace.cause} are added. A letter that is too large for the topic is cut, and gets the header {@code millrace.cut}. Close it after the run.
  */
 public final class DeadLetters implements BadRecords.Handler, AutoCloseable {
-    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
+
     private static final ObjectMapper JSON = new ObjectMapper()
             .registerModule(new SimpleModule()
                     .addSerializer(TemporalAccessor.class, ToStringSerializer.instance)
@@ -49,21 +43,13 @@ public final class DeadLetters implements BadRecords.Handler, AutoCloseable {
                     .addSerializer(Row.class, as(Row::toMap)));
 
     private final String topic;
-    private final Map<String, Object> config =
-            new HashMap<>(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, 10_000, ProducerConfig.LINGER_MS_CONFIG, 0));
-    private final KafkaProducer<byte[], byte[]> producer;
+
+    private final Sender sender;
 
     /** {@code properties} are a producer's, such as those of TLS and SASL. */
     public DeadLetters(String bootstrap, String topic, Map<String, ?> properties) {
         this.topic = topic;
-        config.putAll(properties);
-        config.put(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG, bootstrap);
-        config.put(ProducerConfig.ACKS_CONFIG, "all");
-        try {
-            producer = new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
-        } catch (KafkaException e) {
-            throw Secrets.failure("Cannot open the dead-letter topic " + topic, e, config);
-        }
+        sender = new Sender(bootstrap, topic, "the dead-letter topic " + topic, properties);
     }
 
     /** Returns once the broker has stored the record. */
@@ -90,11 +76,11 @@ public final class DeadLetters implements BadRecords.Handler, AutoCloseable {
                     .add("millrace.origin", bad.origin().toString().getBytes(UTF_8))
                     .add("millrace.cause", bad.cause().problem().getBytes(UTF_8));
             try {
-                producer.send(letter).get();
+                sender.send(List.of(letter));
                 return;
             } catch (ExecutionException | KafkaException e) {
                 if (room == 0 || !(e.getCause() instanceof RecordTooLargeException)) {
-                    throw Secrets.failure("Cannot send to the dead-letter topic " + topic, e, config);
+                    throw sender.failure(e);
                 }
             }
         }
@@ -159,6 +145,6 @@ public final class DeadLetters implements BadRecords.Handler, AutoCloseable {
 
     @Override
     public void close() {
-        producer.close(CLOSE_TIMEOUT);
+        sender.close();
     }
 }

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Which columns are copied ahead of demand, and where to. */
 public final class CopyPlan implements DeviceOptions {
@@ -63,6 +64,11 @@ public final class CopyPlan implements DeviceOptions {
         Stream<ColumnCopy> more =
                 arrays.distinct().filter(name -> !byArray.containsKey(name)).map(CopyPlan::dense);
         return new CopyPlan(Stream.concat(columns.stream(), more).toList(), devices, route);
+    }
+
+    public CopyPlan without(@Nullable String column) {
+        return new CopyPlan(
+                columns.stream().filter(each -> !each.name.equals(column)).toList(), devices, route);
     }
 
     List<ColumnCopy> columnsOf(Rows rows) {

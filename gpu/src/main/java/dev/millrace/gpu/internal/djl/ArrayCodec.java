@@ -13,7 +13,7 @@ import java.io.StreamCorruptedException;
 import java.nio.ByteBuffer;
 
 /** Writes and reads an array as {@link NDArray#encode} does, a piece at a time, so that its size is no matter for the heap. */
-final class ArrayCodec {
+public final class ArrayCodec {
     private static final String MARK = "NDAR";
     private static final int VERSION = 3;
     /** As is every platform that DJL has PyTorch for. */
@@ -31,6 +31,10 @@ final class ArrayCodec {
 
     static void write(NDArray array, DataOutputStream out) throws IOException {
         out.write(header(array));
+        writeElements(array, out);
+    }
+
+    public static void writeElements(NDArray array, DataOutputStream out) throws IOException {
         Readback.read(array, array.getDataType(), elements -> {
             byte[] piece = new byte[Math.min(PIECE_BYTES, elements.remaining())];
             while (elements.hasRemaining()) {

@@ -18,8 +18,9 @@ import java.util.stream.IntStream;
  * and on a GPU the softmax loss makes every later call fail, so they are looked for on the host.
  */
 public record LabelRange(String array, long highest, boolean whole) {
-    private static final Field SPARSE = Reflect.field(SoftmaxCrossEntropyLoss.class, "sparseLabel");
-    private static final Field CLASS_AXIS = Reflect.field(SoftmaxCrossEntropyLoss.class, "classAxis");
+    static final Field SPARSE = Reflect.field(SoftmaxCrossEntropyLoss.class, "sparseLabel");
+    static final Field CLASS_AXIS = Reflect.field(SoftmaxCrossEntropyLoss.class, "classAxis");
+    private static final Field FROM_SIGMOID = Reflect.field(SigmoidBinaryCrossEntropyLoss.class, "fromSigmoid");
     private static final Field INDEXED = Reflect.field(IndexLoss.class, "loss");
     private static final Method INDEXED_LABELS = Reflect.method(IndexLoss.class, "getLabels", NDList.class);
     private static final Method INDEXED_PREDICTIONS = Reflect.method(IndexLoss.class, "getPredictions", NDList.class);
@@ -55,6 +56,14 @@ public record LabelRange(String array, long highest, boolean whole) {
         return array != null && loss instanceof SigmoidBinaryCrossEntropyLoss
                 ? List.of(new LabelRange(array, 1, false))
                 : List.of();
+    }
+
+    /** Whether the loss is DJL's for two classes, and takes scores that have not been made probabilities. */
+    public static boolean isOfLogOdds(Loss loss, NDList labels, NDList predictions) {
+        return loss.getClass() == SigmoidBinaryCrossEntropyLoss.class
+                ? !Reflect.<Boolean>value(FROM_SIGMOID, loss)
+                : loss.getClass() == SoftmaxCrossEntropyLoss.class
+                        && of(loss, labels, predictions).stream().anyMatch(range -> range.highest == 1);
     }
 
     public boolean contains(double label) {

@@ -5,8 +5,6 @@ import ai.djl.ndarray.NDArray;
 import ai.djl.pytorch.engine.PtNDArray;
 import ai.djl.util.NativeResource;
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -14,7 +12,8 @@ import java.util.concurrent.atomic.AtomicReference;
 
 /** A tensor's own memory. DJL's public way there first copies from a GPU, and makes three more native calls. */
 public final class TensorMemory {
-    private static final MethodHandle VIEW = find();
+    private static final MethodHandle VIEW = Jni.method("torchDirectByteBuffer", ByteBuffer.class, long.class);
+    private static final MethodHandle IS_CONTIGUOUS = Jni.method("torchIsContiguous", boolean.class, long.class);
 
     private static final Field HANDLE = Reflect.field(NativeResource.class, "handle");
 
@@ -37,14 +36,12 @@ public final class TensorMemory {
         }
     }
 
-    private static MethodHandle find() {
+    static boolean isContiguous(NDArray tensor) {
+        long handle = ((PtNDArray) tensor).getHandle();
         try {
-            Class<?> jni = Class.forName("ai.djl.pytorch.jni.PyTorchLibrary");
-            MethodHandles.Lookup lookup = MethodHandles.privateLookupIn(jni, MethodHandles.lookup());
-            return lookup.findVirtual(jni, "torchDirectByteBuffer", MethodType.methodType(ByteBuffer.class, long.class))
-                    .bindTo(lookup.findStaticVarHandle(jni, "LIB", jni).get());
-        } catch (ReflectiveOperationException e) {
-            throw Reflect.unsupported(e);
+            return (boolean) IS_CONTIGUOUS.invokeExact(handle);
+        } catch (Throwable e) {
+            throw new EngineException("Cannot find a tensor's layout", e);
         }
     }
 }

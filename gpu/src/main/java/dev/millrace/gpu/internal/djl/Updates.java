@@ -15,6 +15,7 @@ import ai.djl.training.optimizer.Nag;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.optimizer.RmsProp;
 import ai.djl.training.optimizer.Sgd;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -48,10 +49,26 @@ public final class Updates {
         return Float.isFinite(clip);
     }
 
-    /** {@code norm} is the gradient's, which no element exceeds. */
-    public void apply(Parameter parameter, NDArray gradient, double norm) {
+    /** {@code norms} are the gradients', which no element exceeds. */
+    public void apply(List<Parameter> parameters, List<NDArray> gradients, double[] norms) {
+        FusedAdam fused = new FusedAdam(optimizer);
+        for (int i = 0; i < parameters.size(); i++) {
+            Parameter parameter = parameters.get(i);
+            NDArray gradient = norms[i] > clip ? gradients.get(i).clip(-clip, clip) : gradients.get(i);
+            if (fused.takes(parameter.getArray(), gradient)) {
+                fused.note(parameter.getId(), parameter.getArray(), gradient);
+                if (norms[i] > clip) {
+                    zeroGradient(parameter);
+                }
+            } else {
+                apply(parameter, gradient);
+            }
+        }
+        fused.step();
+    }
+
+    private void apply(Parameter parameter, NDArray clipped) {
         NDArray weight = parameter.getArray();
-        NDArray clipped = norm > clip ? gradient.clip(-clip, clip) : gradient;
         if (optimizer instanceof Nag
                 || optimizer instanceof Adagrad
                 || optimizer instanceof RmsProp

@@ -12,6 +12,7 @@ import ai.djl.pytorch.jni.JniUtils;
 import ai.djl.util.Pair;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class Weights {
     private static final Field ARRAY = Reflect.field(Parameter.class, "array");
     private static final Field SHAPE = Reflect.field(Parameter.class, "shape");
+    private static final Field HANDLE = Reflect.field(PtSymbolBlock.class, "handle");
     private static final Field IN_TRAINING_MODE = Reflect.field(PtSymbolBlock.class, "isTrain");
 
     private Weights() {}
@@ -40,14 +42,14 @@ public final class Weights {
         Block block = model.getBlock();
         IdentityHashMap<Parameter, NDArray> own = arraysOutsideModules(block);
         IdentityHashMap<PtSymbolBlock, Long> modules = new IdentityHashMap<>();
-        modulesOf(block).forEach(module -> {
+        modulesOf(block).filter(module -> Reflect.get(HANDLE, module) != null).forEach(module -> {
             module.getDirectParameters(); // It keeps those that it is first asked for.
             modules.put(module, module.getHandle());
         });
         List<NDArray> replaced = new ArrayList<>();
         try {
             block.loadParameters(streaming(model.getNDManager()), in);
-            if (modules.isEmpty() && in.read() >= 0) {
+            if (!hasModule(block) && in.read() >= 0) {
                 throw new MalformedModelException("the checkpoint has more parameters");
             }
             for (Pair<String, Parameter> parameter : block.getParameters()) {
@@ -113,9 +115,19 @@ public final class Weights {
         }
         manager.detachInternal(String.valueOf(before));
         JniUtils.deleteModule(before);
-        // It comes back in the mode that it was saved in, and DJL switches only when it thinks that it must.
+        leaveTraining(module);
+    }
+
+    /** A module comes back in the mode that it was saved in, and DJL switches only when it thinks that it must. */
+    private static void leaveTraining(PtSymbolBlock module) {
         JniUtils.enableInferenceMode(module);
         Reflect.set(IN_TRAINING_MODE, module, false);
+    }
+
+    /** Writes what {@code torch.jit.load} reads. */
+    public static void writeForInference(PtSymbolBlock module, DataOutputStream out) {
+        leaveTraining(module);
+        JniUtils.writeModule(module, out, false);
     }
 
     private static void takeOver(NDArray own, NDArray saved, Parameter parameter) {

@@ -2,7 +2,6 @@ package dev.millrace.gpu.internal.train;
 
 import static dev.millrace.gpu.internal.train.Fault.Stage.SCORING;
 import static dev.millrace.gpu.internal.train.Fault.Stage.TRAINING;
-import static dev.millrace.gpu.internal.train.Fault.Stage.VALUES;
 
 import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDArray;
@@ -15,12 +14,15 @@ import ai.djl.nn.Parameter;
 import ai.djl.training.GradientCollector;
 import ai.djl.training.Trainer;
 import dev.millrace.gpu.internal.device.BatchOnDevice;
-import dev.millrace.gpu.internal.device.ColumnCopy;
-import dev.millrace.gpu.internal.device.Form;
-import dev.millrace.gpu.internal.djl.LabelRange;
+import dev.millrace.gpu.internal.djl.Losses;
+import dev.millrace.gpu.internal.djl.Readings;
 import dev.millrace.gpu.internal.djl.TensorMemory;
 import dev.millrace.gpu.internal.djl.Updates;
 import dev.millrace.gpu.internal.djl.Weights;
+import dev.millrace.gpu.internal.metrics.Scored;
+import dev.millrace.gpu.internal.metrics.Scores;
+import dev.millrace.gpu.internal.models.Blocks;
+import dev.millrace.gpu.internal.tables.TableStep;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
@@ -43,15 +45,24 @@ final class Descent {
     private final Scores scores;
     private final Updates updates;
     private final List<Parameter> parameters;
+    private final List<Parameter> statistics;
+    private final Screening screening;
+    /** Whether the training pass gives the scores too. */
+    private final boolean hasOneMode;
+    /** The multiplications that a row takes, or -1 if that is not known. */
+    private final long workInRow;
+
     final boolean hasModule;
 
-    /** A step that is ready to be taken. The gradients and their norms are those of {@code trainable}. */
+    /** A step that is ready to be taken. The norms are those of the gradients of {@code trainable}, and then those of the tables' rows. */
     record Gradients(
             List<Scored> scores,
             List<NDList> predictions,
             List<Parameter> trainable,
             List<NDArray> arrays,
-            double[] norms) {}
+            double[] norms,
+            TableStep tables,
+            long rows) {}
 
     /** The parameters must have their values. */
     Descent(TrainerSettings settings, Trainer trainer, Scores scores) {
@@ -66,6 +77,20 @@ final class Descent {
         parameters.stream()
                 .filter(parameter -> STATISTICS.contains(parameter.getType()))
                 .forEach(parameter -> parameter.freeze(true));
+        statistics = parameters.stream().filter(Descent::isStatistic).toList();
+        screening = new Screening(settings);
+        hasOneMode = Blocks.hasOneMode(block);
+        workInRow = Blocks.isDense(block)
+                ? parameters.stream()
+                        .mapToLong(parameter -> parameter.getArray().size())
+                        .sum()
+                : -1;
+    }
+
+    /** Returns about how many multiplications a forward pass takes. */
+    long workIn(BatchOnDevice batch) {
+        Shape first = batch.get(settings.inputs().get(0)).getShape();
+        return workInRow < 0 || first.dimension() > 2 ? Long.MAX_VALUE : workInRow * batch.size();
     }
 
     boolean clips() {
@@ -74,11 +99,11 @@ final class Descent {
 
     /** Scores the batches and finds their gradients, none of whose norms may pass {@code largest}. */
     Gradients prepare(long number, List<BatchOnDevice> batches, double largest) throws Fault {
-        List<NDArray> statistics = statistics();
-        List<NDArray> before = statistics.stream().map(NDArray::duplicate).toList();
+        List<NDArray> running = statistics();
+        List<NDArray> before = running.stream().map(NDArray::duplicate).toList();
         Readings readings = new Readings();
         List<Supplier<Scored>> scored = new ArrayList<>();
-        for (BatchOnDevice batch : batches) {
+        for (BatchOnDevice batch : hasOneMode ? List.<BatchOnDevice>of() : batches) {
             scored.add(score(batch, readings));
         }
         boolean ready = false;
@@ -90,7 +115,7 @@ final class Descent {
             throw thrown(e, TRAINING);
         } finally {
             if (!ready) {
-                restore(statistics, before);
+                restore(running, before);
             }
         }
     }
@@ -114,103 +139,165 @@ final class Descent {
 
     void update(Gradients gradients) {
         long begin = System.nanoTime();
-        for (int i = 0; i < gradients.norms.length; i++) {
-            updates.apply(gradients.trainable.get(i), gradients.arrays.get(i), gradients.norms[i]);
-        }
+        updates.apply(gradients.trainable, gradients.arrays, gradients.norms);
+        gradients.tables.update(gradients.rows);
         trainer.addMetric("step", begin);
     }
 
+    /** One batch's way through the model. */
+    private record Pass(NDList labels, NDList predictions, NDArray loss) {}
+
     private Supplier<Scored> score(BatchOnDevice batch, Readings readings) throws Fault {
+        Pass pass = checkedPass(batch, false);
+        NDArray loss = mean(pass.loss);
+        // A module's own statistics cannot be put back, so an odd number must be seen to do no harm before they take it
+        // in.
+        if (hasModule && batch.extremes().hasOdd) {
+            checkLoss(new Readings().scalar(loss), SCORING);
+        }
+        return measure(batch, pass, readings.scalar(loss), readings);
+    }
+
+    /** The first of a batch's passes, which checks its values. */
+    private Pass checkedPass(BatchOnDevice batch, boolean training) throws Fault {
         NDList inputs = batch.get(settings.inputs());
         NDList labels = batch.get(settings.labels());
-        if (batch.extremes().hasTooLarge) {
-            throw new Fault(VALUES, "A number is too large to learn from", null);
-        }
+        screening.checkNumbers(batch);
         try {
-            NDList predictions = trainer.evaluate(inputs);
-            for (LabelRange range : LabelRange.of(trainer.getLoss(), labels, predictions)) {
-                checkLabels(batch, range);
-            }
-            NDArray loss = mean(trainer.getLoss().evaluate(labels, predictions));
-            // A module's own statistics cannot be put back, so an odd number must be seen to do no harm before they
-            // take it in.
-            if (hasModule && batch.extremes().hasOdd) {
-                checkLoss(new Readings().scalar(loss), SCORING);
-            }
-            return scores.measure(batch.size(), readings.scalar(loss), labels, predictions, readings);
+            NDList predictions = training ? forward(batch) : trainer.evaluate(inputs);
+            screening.checkLabels(batch, labels, predictions);
+            return passOf(batch, labels, predictions, training);
         } catch (EngineException | IllegalArgumentException e) {
             throw thrown(e, SCORING);
         }
     }
 
-    private void checkLabels(BatchOnDevice batch, LabelRange range) throws Fault {
-        ColumnCopy how = settings.options().columnOf(range.array());
-        if (!settings.labels().contains(range.array())
-                || !how.name.equals(range.array())
-                || how.form instanceof Form.Coo) {
-            return;
-        }
-        for (double label : batch.onHost(how)) {
-            if (!range.contains(label)) {
-                throw new Fault(
-                        VALUES,
-                        "The label %s in \"%s\" is not %s"
-                                .formatted(
-                                        label == Math.rint(label) ? (Object) (long) label : (Object) label,
-                                        how.name,
-                                        range),
-                        null);
+    private Pass passOf(BatchOnDevice batch, NDList labels, NDList predictions, boolean training) {
+        NDArray weights = training ? settings.weightsOf(batch) : null;
+        return new Pass(
+                labels,
+                predictions,
+                Losses.evaluate(
+                        trainer.getLoss(), labels, weights == null ? predictions : weighted(predictions, weights)));
+    }
+
+    /** Returns the same values, whose gradients are multiplied by each row's weight. That weights any loss, with no need to know it. */
+    private static NDList weighted(NDList predictions, NDArray weights) {
+        NDList weighted = new NDList();
+        for (NDArray predicted : predictions) {
+            if (predicted.isScalar()
+                    || predicted.size(0) != weights.size()
+                    || !predicted.getDataType().isFloating()) {
+                weighted.add(predicted);
+                continue;
             }
+            long[] shape = new long[predicted.getShape().dimension()];
+            Arrays.setAll(shape, axis -> axis == 0 ? weights.size() : 1);
+            NDArray values = predicted.stopGradient();
+            weighted.add(predicted
+                    .sub(values)
+                    .mul(weights.toType(predicted.getDataType(), false).reshape(shape))
+                    .add(values));
+            weighted.get(weighted.size() - 1).setName(predicted.getName());
+        }
+        return weighted;
+    }
+
+    private Supplier<Scored> measure(BatchOnDevice batch, Pass pass, DoubleSupplier loss, Readings readings)
+            throws Fault {
+        try {
+            return scores.measure(
+                    batch.size(), loss, pass.labels, pass.predictions, settings.weightsOf(batch), readings);
+        } catch (EngineException | IllegalArgumentException e) {
+            throw thrown(e, SCORING);
         }
     }
 
     private Gradients differentiate(
             long number, List<BatchOnDevice> batches, List<Supplier<Scored>> scored, Readings readings, double largest)
             throws Fault {
-        List<Parameter> trainable =
-                parameters.stream().filter(Parameter::requiresGradient).toList();
+        List<Parameter> trainable = trainable();
+        long rows = 0;
+        for (BatchOnDevice batch : batches) {
+            rows += batch.size();
+        }
+        List<Pass> passes = new ArrayList<>();
+        EngineTurn.seed(settings, number);
+        TableStep tables = new TableStep();
+        try (tables;
+                GradientCollector collector = trainer.newGradientCollector()) {
+            for (BatchOnDevice batch : batches) {
+                Pass pass = hasOneMode
+                        ? checkedPass(batch, true)
+                        : passOf(batch, batch.get(settings.labels()), forward(batch), true);
+                collector.backward(
+                        batches.size() == 1
+                                ? pass.loss
+                                : pass.loss.mul(
+                                        batch.manager().full(new Shape(), (float) ((double) batch.size() / rows))));
+                passes.add(pass);
+            }
+        }
+
+        List<DoubleSupplier> losses = new ArrayList<>();
+        for (int i = 0; i < passes.size(); i++) {
+            losses.add(readings.scalar(mean(passes.get(i).loss)));
+            if (hasOneMode) {
+                scored.add(measure(batches.get(i), passes.get(i), losses.get(i), readings));
+            }
+        }
+        List<NDArray> gradients = new ArrayList<>();
+        List<DoubleSupplier> norms = new ArrayList<>();
+        for (Parameter parameter : trainable) {
+            NDArray gradient = parameter.getArray().getGradient();
+            gradients.add(gradient);
+            norms.add(readings.norm(gradient));
+        }
+        norms.addAll(tables.readGradients(readings));
+        double[] sizes = check(losses, norms, readings, largest);
+        return new Gradients(
+                scored.stream().map(Supplier::get).toList(),
+                passes.stream().map(Pass::predictions).toList(),
+                trainable,
+                gradients,
+                sizes,
+                tables,
+                rows);
+    }
+
+    /** Leaves out those with no elements, such as the one that stands for an embedding table. */
+    private List<Parameter> trainable() {
+        List<Parameter> trainable = new ArrayList<>(parameters);
+        trainable.removeIf(parameter -> !parameter.requiresGradient());
         if (trainable.isEmpty()) {
             throw new IllegalStateException(
                     "Every parameter of the model is frozen. Call freezeParameters(false) on the blocks that should learn, or load a TorchScript module with the option trainParam");
         }
-        long rows = batches.stream().mapToLong(BatchOnDevice::size).sum();
-        List<NDList> predictions = new ArrayList<>();
-        List<DoubleSupplier> losses = new ArrayList<>();
-        EngineTurn.seed(settings, number);
-        try (GradientCollector collector = trainer.newGradientCollector()) {
-            for (BatchOnDevice batch : batches) {
-                NDList predicted = forward(batch);
-                NDArray loss = trainer.getLoss().evaluate(batch.get(settings.labels()), predicted);
-                collector.backward(
-                        batches.size() == 1
-                                ? loss
-                                : loss.mul(batch.manager().full(new Shape(), (float) ((double) batch.size() / rows))));
-                predictions.add(predicted);
-                losses.add(readings.scalar(mean(loss)));
-            }
-        }
-        List<NDArray> gradients = trainable.stream()
-                .map(parameter -> parameter.getArray().getGradient())
-                .toList();
-        List<DoubleSupplier> norms = gradients.stream()
-                .map(gradient -> readings.scalar(wide(gradient).norm()))
-                .toList();
-        List<DoubleSupplier> sums = statistics().stream()
-                .map(array -> readings.scalar(wide(array).sum()))
-                .toList();
+        trainable.removeIf(parameter -> parameter.getArray().isEmpty());
+        return trainable;
+    }
 
+    /** Reads from the device, and returns the norms. */
+    private double[] check(List<DoubleSupplier> losses, List<DoubleSupplier> norms, Readings readings, double largest)
+            throws Fault {
+        List<DoubleSupplier> sums = new ArrayList<>();
+        statistics().forEach(array -> sums.add(readings.scalar(wide(array).sum())));
         for (DoubleSupplier loss : losses) {
             checkLoss(loss, TRAINING);
         }
-        double[] sizes = norms.stream().mapToDouble(DoubleSupplier::getAsDouble).toArray();
-        double worst = Arrays.stream(sizes).reduce(0, Math::max);
+        double[] sizes = new double[norms.size()];
+        double worst = 0;
+        for (int i = 0; i < sizes.length; i++) {
+            sizes[i] = norms.get(i).getAsDouble();
+            worst = Math.max(worst, sizes[i]);
+        }
         if (!Double.isFinite(worst) || sums.stream().anyMatch(sum -> !Double.isFinite(sum.getAsDouble()))) {
             throw new Fault(TRAINING, "A gradient or running statistic is not finite", null);
         }
         if (worst > largest) {
             throw Fault.ofSpike(worst);
         }
-        return new Gradients(scored.stream().map(Supplier::get).toList(), predictions, trainable, gradients, sizes);
+        return sizes;
     }
 
     /** A quiet topic gives batches of one row, which has no variance. Batch norm then uses its running statistics. */
@@ -232,20 +319,19 @@ final class Descent {
     }
 
     private List<NDArray> statistics() {
-        return parameters.stream()
-                .filter(Descent::isStatistic)
-                .map(Parameter::getArray)
-                .toList();
+        return statistics.isEmpty()
+                ? List.of()
+                : statistics.stream().map(Parameter::getArray).toList();
     }
 
     static boolean isStatistic(Parameter parameter) {
         return !parameter.requiresGradient() && STATISTICS.contains(parameter.getType());
     }
 
-    private void restore(List<NDArray> statistics, List<NDArray> before) {
+    private void restore(List<NDArray> running, List<NDArray> before) {
         parameters.forEach(Updates::zeroGradient);
         for (int i = 0; i < before.size(); i++) {
-            TensorMemory.swap(statistics.get(i), before.get(i));
+            TensorMemory.swap(running.get(i), before.get(i));
         }
     }
 

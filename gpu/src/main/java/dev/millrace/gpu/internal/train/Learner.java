@@ -16,6 +16,8 @@ import dev.millrace.gpu.internal.device.BatchOnDevice;
 import dev.millrace.gpu.internal.device.DeviceRun;
 import dev.millrace.gpu.internal.device.DjlBatch;
 import dev.millrace.gpu.internal.device.Extremes;
+import dev.millrace.gpu.internal.models.History;
+import dev.millrace.gpu.internal.models.Snapshots;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.DataLoader;
@@ -38,6 +40,7 @@ public final class Learner implements AutoCloseable {
     private @Nullable Descent descent;
 
     private final Blame blame;
+    final EngineThreads threads = new EngineThreads();
     private long batchesInEpoch;
     /** In batches, for progress bars; 0 if it is not known. */
     private long epochLength;
@@ -89,6 +92,8 @@ public final class Learner implements AutoCloseable {
                 scores.running(),
                 scores.firstPass(),
                 scores.recent(),
+                state.validator.latest(),
+                state.validator.best(),
                 scores.counters(),
                 run.stats(),
                 isLast);
@@ -102,6 +107,35 @@ public final class Learner implements AutoCloseable {
         TrainingProgress progress = progress(run, true);
         settings.listener().ifPresent(listener -> listener.accept(progress));
         return progress;
+    }
+
+    public void validateAfterStep() {
+        state.validator.afterStep(state.scores.steps());
+    }
+
+    public void validateBefore(long epoch) {
+        state.validator.beforeEpoch(epoch, state.scores.steps());
+    }
+
+    public void validateAtEnd() {
+        state.validator.validate(state.scores.steps());
+    }
+
+    public boolean hasLostPatience() {
+        return state.validator.hasLostPatience();
+    }
+
+    /** Gives the model the weights that validated best, and returns whether those are others. It must then be saved no more. */
+    public boolean restoreBest() {
+        return state.validator.restoreBest(state.scores.steps());
+    }
+
+    /** Call it only for a model that has been trained: an untrained one is never served. */
+    public void writeSnapshot() {
+        if (settings.snapshot() != null) {
+            Snapshots.write(
+                    settings.snapshot(), requireNonNull(settings.features()), model, state.validator::writeServed);
+        }
     }
 
     public void endEpoch() {
@@ -162,6 +196,7 @@ public final class Learner implements AutoCloseable {
     /** Returns null if it has to be tried again, as when it took rows out. */
     private Descent.@Nullable Gradients learn(long number, List<BatchOnDevice> batches, Runnable settled) {
         Descent prepared = requireNonNull(descent);
+        threads.fit(prepared.workIn(batches.get(0)));
         try (EngineTurn turn = new EngineTurn()) {
             Descent.Gradients gradients;
             try {
@@ -245,7 +280,8 @@ public final class Learner implements AutoCloseable {
 
     @Override
     public void close() {
-        try (trainer) {
+        try (trainer;
+                Validator validator = state.validator) {
             state.optimizer.clear();
         }
     }

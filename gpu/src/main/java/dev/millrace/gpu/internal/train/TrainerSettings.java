@@ -1,13 +1,16 @@
 package dev.millrace.gpu.internal.train;
 
-import static java.util.Objects.requireNonNull;
-
 import ai.djl.Model;
+import ai.djl.ndarray.NDArray;
 import ai.djl.training.TrainingConfig;
+import ai.djl.training.evaluator.Evaluator;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.TrainerBuilder;
 import dev.millrace.gpu.TrainingProgress;
+import dev.millrace.gpu.Validation;
+import dev.millrace.gpu.internal.device.BatchOnDevice;
 import dev.millrace.gpu.internal.device.CopyPlan;
+import dev.millrace.gpu.internal.metrics.Scores;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
@@ -27,6 +30,7 @@ public record TrainerSettings(
         TrainingConfig config,
         List<String> inputs,
         List<String> labels,
+        @Nullable String weights,
         CopyPlan options,
         int accumulate,
         long seed,
@@ -38,7 +42,8 @@ public record TrainerSettings(
         Optional<Consumer<TrainingProgress>> listener,
         boolean independentRanks,
         @Nullable Features features,
-        @Nullable Path snapshot) {
+        @Nullable Path snapshot,
+        @Nullable Validation validation) {
     public DataLoader encoded(DataLoader raw) {
         return features == null ? raw : raw.encodedBy(features);
     }
@@ -48,11 +53,13 @@ public record TrainerSettings(
         return Stream.concat(inputs.stream(), labels.stream());
     }
 
-    /** Call it only for a model that has been trained: an untrained one is never served. */
-    public void writeSnapshot() {
-        if (snapshot != null) {
-            Snapshots.write(snapshot, requireNonNull(features), model);
-        }
+    @Nullable
+    NDArray weightsOf(BatchOnDevice batch) {
+        return weights == null ? null : batch.get(weights);
+    }
+
+    Scores newScores(List<Evaluator> evaluators) {
+        return new Scores(config.getLossFunction(), evaluators, features, metricWindow);
     }
 
     public void checkRanks(DataLoader loader) {

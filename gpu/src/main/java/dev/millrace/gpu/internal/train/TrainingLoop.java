@@ -24,8 +24,14 @@ public record TrainingLoop(
 
     /** The epoch's last step may be short. Batches that a stop leaves short of a step count for nothing, and are read again. */
     public void epoch(Learner learner, DeviceRun batches) {
+        try (EngineThreads threads = learner.threads) {
+            gather(learner, batches);
+        }
+    }
+
+    private void gather(Learner learner, DeviceRun batches) {
         Iterator<BatchOnDevice> loop = batches.unscreened();
-        for (boolean more = true; more && sizes.hasNext(); ) {
+        for (boolean more = true; more && sizes.hasNext() && !learner.hasLostPatience(); ) {
             int wanted = sizes.nextInt();
             List<BatchOnDevice> gathered = new ArrayList<>();
             try {

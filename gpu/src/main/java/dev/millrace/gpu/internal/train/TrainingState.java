@@ -10,13 +10,17 @@ import ai.djl.nn.Parameter;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.gpu.internal.djl.OptimizerState;
+import dev.millrace.gpu.internal.djl.Readings;
 import dev.millrace.gpu.internal.djl.TensorMemory;
 import dev.millrace.gpu.internal.djl.Weights;
 import dev.millrace.gpu.internal.djl.WeightsWriter;
+import dev.millrace.gpu.internal.metrics.Scores;
+import dev.millrace.gpu.internal.models.History;
 import dev.millrace.loaders.Checkpoint;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.DoubleSupplier;
@@ -32,6 +36,7 @@ public final class TrainingState {
 
     private final Model model;
     final OptimizerState optimizer;
+    final Validator validator;
     public final Scores scores;
     /** Those of the model's first batch. Null until the parameters have values. */
     public Shape @Nullable [] inputShapes;
@@ -41,7 +46,8 @@ public final class TrainingState {
     TrainingState(TrainerSettings settings, @Nullable Checkpoint from) {
         model = settings.model();
         optimizer = new OptimizerState(settings.config().getOptimizer(), model);
-        scores = new Scores(settings.config().getEvaluators(), settings.metricWindow());
+        scores = settings.newScores(settings.config().getEvaluators());
+        validator = new Validator(settings);
         Features features = settings.features();
         if (from == null) {
             if (features != null) {
@@ -65,6 +71,7 @@ public final class TrainingState {
         from.features().ifPresent(history::learnsFrom);
         inputShapes = shapes;
         mendOptimizer(from);
+        validator.restore(from);
     }
 
     /** Format 1 let an infinity into the optimizer's state, after which a weight never moves again. */
@@ -101,7 +108,7 @@ public final class TrainingState {
     }
 
     public Map<String, Checkpoint.PartWriter> parts() {
-        return Map.of(
+        Map<String, Checkpoint.PartWriter> parts = new HashMap<>(Map.of(
                 "inputs",
                 this::writeShapes,
                 "weights",
@@ -111,7 +118,9 @@ public final class TrainingState {
                 "scores",
                 scores::write,
                 HISTORY,
-                this::writeHistory);
+                this::writeHistory));
+        parts.putAll(validator.parts());
+        return parts;
     }
 
     private void writeHistory(DataOutputStream out) throws IOException {

@@ -1,7 +1,5 @@
 package dev.millrace.loaders.internal.checkpoint;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.loaders.JournalStep;
 import dev.millrace.loaders.internal.run.Delivery;
 import dev.millrace.rows.Origin;
@@ -21,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A step of the journal, and its bytes. */
 public final class RecordedStep implements JournalStep {
+    private static final int LONGEST_NUMBER = 10;
+    private static final int PIECE_BYTES = 1024;
+
     private final long number;
     private final long epoch;
     final List<Delivery> deliveries;
@@ -75,24 +76,23 @@ public final class RecordedStep implements JournalStep {
         for (Delivery delivery : deliveries) {
             Origins batch = delivery.inputs();
             Map<String, long[]> numberAndLowest = new LinkedHashMap<>();
+            long[][] splits = new long[batch.size()][];
             for (int row = 0; row < batch.size(); row++) {
-                long[] split = numberAndLowest.computeIfAbsent(
-                        Draw.keyOf(batch.split(row)), unused -> new long[] {numberAndLowest.size(), Long.MAX_VALUE});
+                String key = Draw.keyOf(batch.split(row));
+                long[] split = numberAndLowest.get(key);
+                if (split == null) {
+                    split = new long[] {numberAndLowest.size(), Long.MAX_VALUE};
+                    numberAndLowest.put(key, split);
+                }
                 split[1] = Math.min(split[1], batch.offset(row));
+                splits[row] = split;
             }
             write(out, numberAndLowest.size(), batch.size());
             for (Map.Entry<String, long[]> split : numberAndLowest.entrySet()) {
                 out.writeUTF(split.getKey());
                 write(out, split.getValue()[1]);
             }
-            for (int row = 0; row < batch.size(); row++) {
-                long[] split = requireNonNull(numberAndLowest.get(Draw.keyOf(batch.split(row))));
-                boolean parted = batch.parts(row) > 1;
-                write(out, 2 * split[0] + (parted ? 1 : 0), batch.offset(row) - split[1]);
-                if (parted) {
-                    write(out, batch.part(row), batch.parts(row));
-                }
-            }
+            writeRows(batch, splits, out);
         }
         for (int batch = 0; batch < deliveries.size(); batch++) {
             for (int row : deliveries.get(batch).rejected()) {
@@ -100,6 +100,21 @@ public final class RecordedStep implements JournalStep {
             }
         }
         return bytes.toByteArray();
+    }
+
+    /** Through an array, since a stream takes a lock for each byte. */
+    private static void writeRows(Origins batch, long[][] splits, DataOutputStream out) throws IOException {
+        byte[] piece = new byte[PIECE_BYTES];
+        int at = 0;
+        for (int row = 0; row < batch.size(); row++) {
+            boolean parted = batch.parts(row) > 1;
+            at = put(piece, put(piece, at, 2 * splits[row][0] + (parted ? 1 : 0)), batch.offset(row) - splits[row][1]);
+            at = parted ? put(piece, put(piece, at, batch.part(row)), batch.parts(row)) : at;
+            if (at > PIECE_BYTES - 4 * LONGEST_NUMBER || row == batch.size() - 1) {
+                out.write(piece, 0, at);
+                at = 0;
+            }
+        }
     }
 
     static RecordedStep decode(byte[] bytes) throws IOException {
@@ -134,13 +149,19 @@ public final class RecordedStep implements JournalStep {
         return new RecordedStep(number, epoch, List.copyOf(batches));
     }
 
-    /** Seven bits to a byte, lowest first. */
+    /** Seven bits to a byte, lowest first. Returns where the number ends. */
+    private static int put(byte[] bytes, int at, long value) {
+        for (; value >>> 7 != 0; value >>>= 7) {
+            bytes[at++] = (byte) (value | 0x80);
+        }
+        bytes[at] = (byte) value;
+        return at + 1;
+    }
+
     private static void write(DataOutputStream out, long... values) throws IOException {
+        byte[] bytes = new byte[LONGEST_NUMBER];
         for (long value : values) {
-            for (; value >>> 7 != 0; value >>>= 7) {
-                out.write((int) value | 0x80);
-            }
-            out.write((int) value);
+            out.write(bytes, 0, put(bytes, 0, value));
         }
     }
 

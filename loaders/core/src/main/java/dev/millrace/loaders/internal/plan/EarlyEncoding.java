@@ -6,6 +6,7 @@ import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.internal.chunks.Parsed;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Encodes a whole shuffle window, or chunk, before it is cut into batches. Each column then passes through the processor's cache once, and a
@@ -18,16 +19,14 @@ record EarlyEncoding(Features features) implements Step<Object, Object> {
 
     @Override
     public Chunk<Object> apply(Chunk<Object> chunk) {
-        List<?> values = chunk.values();
+
         long bytes = chunk.size()
                 * ((long) Float.BYTES * features.width()
                         + (long) Long.BYTES * (features.inputs().size() + 1));
         if (chunk.isEmpty() || bytes > MOST_BYTES) {
             return chunk;
         }
-        Rows rows = values instanceof Parsed<?> parsed
-                ? parsed.columns(chunk.origins())
-                : values instanceof Rows table ? table : null;
+        Rows rows = columnsOf(chunk);
         try {
             return rows == null || !features.encodeAlike(rows.schema())
                     ? chunk
@@ -35,5 +34,13 @@ record EarlyEncoding(Features features) implements Step<Object, Object> {
         } catch (RuntimeException e) {
             return chunk; // It fails again in its batch, after the batches before that.
         }
+    }
+
+    /** Returns null if the rows are only objects. */
+    static @Nullable Rows columnsOf(Chunk<Object> chunk) {
+        List<?> values = chunk.values();
+        return values instanceof Parsed<?> parsed
+                ? parsed.columns(chunk.origins())
+                : values instanceof Rows table ? table : null;
     }
 }

@@ -26,6 +26,9 @@ public record Plan(
     public List<Operator> operators() {
         List<Operator> all = new ArrayList<>(remote == null ? onRows() : List.of(new RemoteOperator(remote, onRows())));
 
+        if (features != null && features.keptNegatives() < 1) {
+            all.add(RowDraws.negatives(features));
+        }
         all.addAll(input.grouping());
         all.addAll(onBatches());
         return all;
@@ -63,6 +66,7 @@ public record Plan(
         }
         Set<String> used = new HashSet<>(features.columns());
         used.add(features.labelColumn());
+        features.weightColumn().ifPresent(used::add);
         used.addAll(collate.collation().declared().names());
         return new RowUse(true, used);
     }
@@ -111,6 +115,10 @@ public record Plan(
     }
 
     public Plan encoding(@Nullable Features other) {
+        if (other != null && other.keptNegatives() < 1 && (collate.function() != null || !batchSteps.isEmpty())) {
+            throw new IllegalArgumentException(
+                    "Negatives are dropped before batches are made, so keepingNegatives needs a loader with no functions on batches; use map on the rows");
+        }
         return new Plan(input, rowSteps, collate, batchSteps, other, badRecords, tuning, remote);
     }
 

@@ -8,7 +8,7 @@ public final class TextDictionary {
     /** Several loaders may encode the same table in memory. */
     private static final int MOST_CODERS = 4;
 
-    final TextStorage texts;
+    public final TextStorage texts;
     private volatile @Nullable String @Nullable [] strings;
     private volatile Coded[] coded = {};
 

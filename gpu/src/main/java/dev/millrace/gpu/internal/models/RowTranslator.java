@@ -1,4 +1,4 @@
-package dev.millrace.gpu.internal.train;
+package dev.millrace.gpu.internal.models;
 
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.types.DataType;
@@ -9,19 +9,15 @@ import dev.millrace.features.Prediction;
 import dev.millrace.gpu.internal.device.Copier;
 import dev.millrace.gpu.internal.device.HostArray;
 import dev.millrace.gpu.internal.djl.Readback;
-import dev.millrace.rows.Tensor;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Gives DJL's predictor raw rows, through the same code that encoded the training batches. */
-public record RowTranslator(Features features, Function<List<?>, Map<String, Tensor>> encode)
-        implements Translator<Object, Prediction> {
+public record RowTranslator(Features features) implements Translator<Object, Prediction> {
     @Override
     public NDList batchProcessInput(TranslatorContext context, List<Object> rows) {
-        List<HostArray> arrays = encode.apply(rows).entrySet().stream()
+        List<HostArray> arrays = features.encodeRequests(rows).entrySet().stream()
                 .map(input -> HostArray.of(input.getKey(), input.getValue()))
                 .toList();
         return new NDList(Copier.BLOCKING.copy(context.getNDManager(), arrays));
@@ -29,6 +25,10 @@ public record RowTranslator(Features features, Function<List<?>, Map<String, Ten
 
     @Override
     public List<Prediction> batchProcessOutput(TranslatorContext context, NDList outputs) {
+        return decode(outputs);
+    }
+
+    public List<Prediction> decode(NDList outputs) {
         float[] scores = Readback.read(outputs.head(), DataType.FLOAT32, bytes -> {
             float[] all = new float[bytes.remaining() / Float.BYTES];
             bytes.asFloatBuffer().get(all);

@@ -1,4 +1,4 @@
-package dev.millrace.gpu.internal.train;
+package dev.millrace.gpu.internal.metrics;
 
 import dev.millrace.rows.Origins;
 import java.util.HashMap;

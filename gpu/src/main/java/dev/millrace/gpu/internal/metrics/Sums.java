@@ -1,4 +1,4 @@
-package dev.millrace.gpu.internal.train;
+package dev.millrace.gpu.internal.metrics;
 
 import java.util.Collection;
 import java.util.Map;

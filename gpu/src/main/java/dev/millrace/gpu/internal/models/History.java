@@ -1,4 +1,4 @@
-package dev.millrace.gpu.internal.train;
+package dev.millrace.gpu.internal.models;
 
 import ai.djl.Model;
 import dev.millrace.features.Features;

@@ -1,12 +1,12 @@
-package dev.millrace.gpu.internal.train;
+package dev.millrace.gpu.internal.models;
 
 import static java.util.Objects.requireNonNull;
 
 import ai.djl.Model;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.TableModel;
 import dev.millrace.gpu.internal.djl.Weights;
-import dev.millrace.gpu.internal.djl.WeightsWriter;
 import dev.millrace.internal.Archive;
 import dev.millrace.internal.StoredJson;
 import dev.millrace.internal.Temporaries;
@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.zip.ZipException;
+import org.jspecify.annotations.Nullable;
 
 /** The stored form of a {@link TableModel}. */
 public final class Snapshots {
@@ -30,18 +31,16 @@ public final class Snapshots {
 
     private Snapshots() {}
 
-    public static void write(Path file, Features features, Model model) {
+    public static void write(Path file, Features features, Model model, Archive.Writer weights) {
+        ObjectNode manifest = StoredJson.document(KIND, FORMAT).put(LINEAGE, new History(model).lineage());
+        Networks.describe(model.getBlock(), manifest);
         try {
             Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
             Archive.write(
                     file,
                     Temporaries.beside(file),
-                    StoredJson.document(KIND, FORMAT).put(LINEAGE, new History(model).lineage()),
-                    Map.of(
-                            FEATURES,
-                            Archive.ofText(features.toJson()),
-                            WEIGHTS,
-                            out -> WeightsWriter.write(model.getBlock(), out)));
+                    manifest,
+                    Map.of(FEATURES, Archive.ofText(features.toJson()), WEIGHTS, weights));
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot write the snapshot " + file + ": " + e.getMessage(), e);
         }
@@ -78,7 +77,8 @@ public final class Snapshots {
         return archive.manifest().path(LINEAGE).asText(History.UNKNOWN_LINEAGE);
     }
 
-    public static TableModel read(Path file, Function<Features, Model> architecture) {
+    /** With no architecture, it must be one that the snapshot names. */
+    public static TableModel read(Path file, @Nullable Function<Features, Model> architecture) {
         if (Files.isDirectory(file)) {
             throw new IllegalArgumentException(
                     file + " is a folder; give the file that save or snapshotTo wrote, such as model.zip");
@@ -86,7 +86,8 @@ public final class Snapshots {
         try (Archive archive = Archive.open(file, KIND, FORMAT);
                 DataInputStream weights = archive.read(WEIGHTS)) {
             Features features = Features.fromJson(archive.text(FEATURES));
-            Model model = architecture.apply(features);
+            Model model =
+                    architecture != null ? architecture.apply(features) : Networks.named(archive.manifest(), features);
             try {
                 History history = new History(Weights.read(model, weights));
                 history.descendsFrom(lineageOf(archive));

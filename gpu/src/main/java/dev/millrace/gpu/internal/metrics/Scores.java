@@ -1,13 +1,16 @@
-package dev.millrace.gpu.internal.train;
+package dev.millrace.gpu.internal.metrics;
 
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.training.evaluator.AbstractAccuracy;
 import ai.djl.training.evaluator.Evaluator;
+import ai.djl.training.loss.Loss;
 import ai.djl.util.Pair;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.features.Features;
 import dev.millrace.gpu.internal.djl.Evaluators;
+import dev.millrace.gpu.internal.djl.Readings;
 import dev.millrace.loaders.Batch;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,6 +19,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,12 +38,15 @@ public final class Scores {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final int window;
+    private final Loss loss;
+    private final @Nullable Features features;
     private final List<Evaluator> means;
     private final List<WholeMetric> wholes;
     private final Deque<Sums> recent = new ArrayDeque<>();
     private final Deque<List<Scored>> recentRows = new ArrayDeque<>();
     private final Map<String, Long> counters = new TreeMap<>();
     private final FirstPass firstPass = new FirstPass();
+    private @Nullable Quality quality;
     private long recentBytes;
     private Sums total = Sums.NONE;
     private Sums ofFirstPass = Sums.NONE;
@@ -53,11 +60,14 @@ public final class Scores {
             Map<String, Long> counters,
             @Nullable Sums ofFirstPass,
             FirstPass.@Nullable Saved firstPass,
-            @Nullable Map<String, Map<String, WholeMetric.Saved>> evaluators) {}
+            @Nullable Map<String, Map<String, WholeMetric.Saved>> evaluators,
+            Quality.@Nullable Saved quality) {}
 
     private record Mean(String name, DoubleSupplier sum, double weight) {}
 
-    public Scores(List<Evaluator> evaluators, int window) {
+    public Scores(Loss loss, List<Evaluator> evaluators, @Nullable Features features, int window) {
+        this.loss = loss;
+        this.features = features;
         this.window = window;
         means = evaluators.stream().filter(Evaluators::isMean).toList();
         wholes = evaluators.stream()
@@ -68,8 +78,13 @@ public final class Scores {
 
     /** Scores a batch on the device. The result is there once the readings are. */
     public Supplier<Scored> measure(
-            int rows, DoubleSupplier loss, NDList labels, NDList predictions, Readings readings) {
-        List<Mean> measured = new ArrayList<>(List.of(new Mean("loss", () -> loss.getAsDouble() * rows, rows)));
+            int rows,
+            DoubleSupplier meanLoss,
+            NDList labels,
+            NDList predictions,
+            @Nullable NDArray weights,
+            Readings readings) {
+        List<Mean> measured = new ArrayList<>(List.of(new Mean("loss", () -> meanLoss.getAsDouble() * rows, rows)));
         for (Evaluator evaluator : means) {
             if (evaluator instanceof AbstractAccuracy accuracy) {
                 Pair<Long, NDArray> correct = Evaluators.countCorrect(accuracy, labels, predictions);
@@ -82,7 +97,29 @@ public final class Scores {
         }
         Supplier<List<Scored.Values>> hostLabels = onHost(labels, readings);
         Supplier<List<Scored.Values>> hostPredictions = onHost(predictions, readings);
-        return () -> new Scored(sums(rows, measured), hostLabels.get(), hostPredictions.get());
+        Supplier<Tally> tally = tally(rows, labels, predictions, weights, readings);
+        return () -> new Scored(sums(rows, measured), tally.get(), hostLabels.get(), hostPredictions.get());
+    }
+
+    private Supplier<Tally> tally(
+            int rows, NDList labels, NDList predictions, @Nullable NDArray weights, Readings readings) {
+        Task task = quality != null
+                ? quality.task
+                : Task.inTraining(features, loss, labels, predictions).orElse(null);
+        if (task == null
+                || !task.fits(rows, labels.head().size(), predictions.head().size())) {
+            return () -> Tally.NONE;
+        }
+        quality = quality != null ? quality : new Quality(task, window);
+        Supplier<double[]> truth = readings.all(labels.head());
+        Supplier<double[]> outputs = readings.all(predictions.head());
+        Supplier<double[]> weighed = weights == null ? null : readings.all(weights);
+        return () -> {
+            double[] all = task.empty();
+            task.add(truth.get(), outputs.get(), weighed == null ? null : weighed.get(), all);
+            Tally tally = Tally.of(all);
+            return tally.hasOnlyFinite() ? tally : Tally.NONE;
+        };
     }
 
     /** A value that is not finite would be the mean for ever, so it is left out. */
@@ -121,8 +158,14 @@ public final class Scores {
             if (firstPass.includes(batch.epoch(), batch.origins())) {
                 ofFirstPass = Sums.of(List.of(ofFirstPass, score.sums()));
                 wholes.forEach(metric -> metric.add(score, WholeMetric.FIRST_PASS));
+                if (quality != null) {
+                    quality.addNew(score.tally());
+                }
             }
             counted.apply(batch).forEach((name, count) -> counters.merge(name, count, Long::sum));
+        }
+        if (quality != null) {
+            quality.addStep(scored.stream().map(Scored::tally).toList());
         }
         Sums step = Sums.of(scored.stream().map(Scored::sums).toList());
         total = Sums.of(List.of(total, step));
@@ -156,24 +199,39 @@ public final class Scores {
     }
 
     public Map<String, Double> running() {
-        return metrics(total, metric -> metric.value(WholeMetric.RUNNING));
+        return metrics(
+                total,
+                quality == null ? Map.of() : quality.running(),
+                ofWholes(metric -> metric.value(WholeMetric.RUNNING)));
     }
 
     public Map<String, Double> firstPass() {
-        return metrics(ofFirstPass, metric -> metric.value(WholeMetric.FIRST_PASS));
+        return metrics(
+                ofFirstPass,
+                quality == null ? Map.of() : quality.firstPass(),
+                ofWholes(metric -> metric.value(WholeMetric.FIRST_PASS)));
     }
 
     public Map<String, Double> recent() {
-        return metrics(
-                Sums.of(recent),
-                metric -> metric.valueOver(
-                        recentRows.stream().flatMap(List::stream).toList()));
+        List<Sums> sums = List.copyOf(recent);
+        Supplier<Map<String, Double>> builtIn = quality == null ? Map::of : quality.recent();
+        Map<String, Optional<Double>> own = ofWholes(metric ->
+                metric.valueOver(recentRows.stream().flatMap(List::stream).toList()));
+        return new LazyMetrics(() -> metrics(Sums.of(sums), builtIn.get(), own));
     }
 
-    private Map<String, Double> metrics(Sums sums, Function<WholeMetric, Optional<Double>> valueOf) {
-        Map<String, Double> metrics = sums.means();
-        wholes.forEach(metric -> metrics.compute(
-                metric.name(), (name, mean) -> valueOf.apply(metric).orElse(null)));
+    private Map<String, Optional<Double>> ofWholes(Function<WholeMetric, Optional<Double>> valueOf) {
+        Map<String, Optional<Double>> values = new HashMap<>();
+        wholes.forEach(metric -> values.put(metric.name(), valueOf.apply(metric)));
+        return values;
+    }
+
+    /** An evaluator of the user's takes the place of a metric of its name. */
+    private static Map<String, Double> metrics(
+            Sums sums, Map<String, Double> builtIn, Map<String, Optional<Double>> ofWholes) {
+        Map<String, Double> metrics = new TreeMap<>(builtIn);
+        metrics.putAll(sums.means());
+        ofWholes.forEach((name, value) -> metrics.compute(name, (same, mean) -> value.orElse(null)));
         return Collections.unmodifiableMap(metrics);
     }
 
@@ -181,7 +239,16 @@ public final class Scores {
         Map<String, Map<String, WholeMetric.Saved>> evaluators = new TreeMap<>();
         wholes.forEach(metric -> evaluators.put(metric.name(), metric.save()));
         JSON.writeValue(
-                out, new Saved(steps, total, List.copyOf(recent), counters, ofFirstPass, firstPass.save(), evaluators));
+                out,
+                new Saved(
+                        steps,
+                        total,
+                        List.copyOf(recent),
+                        counters,
+                        ofFirstPass,
+                        firstPass.save(),
+                        evaluators,
+                        quality == null ? null : quality.save()));
     }
 
     /** {@code epoch} is the checkpoint's. */
@@ -191,6 +258,7 @@ public final class Scores {
         total = saved.total;
         recent.addAll(saved.recent);
         counters.putAll(saved.counters);
+        quality = saved.quality == null ? null : new Quality(saved.quality, window);
         ofFirstPass = Objects.requireNonNullElse(saved.ofFirstPass, epoch == 0 ? total : Sums.NONE);
         firstPass.restore(Objects.requireNonNullElse(saved.firstPass, new FirstPass.Saved(epoch, Map.of(), null)));
         if (total.rows() > 0) {

@@ -1,4 +1,4 @@
-package dev.millrace.gpu.internal.train;
+package dev.millrace.gpu.internal.metrics;
 
 import ai.djl.training.evaluator.Evaluator;
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;

@@ -1,4 +1,4 @@
-package dev.millrace.gpu.internal.train;
+package dev.millrace.gpu.internal.metrics;
 
 import ai.djl.Device;
 import ai.djl.ndarray.NDArray;
@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  *
  * @param labels on the host, like the predictions, if an evaluator needs them there
  */
-public record Scored(Sums sums, List<Values> labels, List<Values> predictions) {
+public record Scored(Sums sums, Tally tally, List<Values> labels, List<Values> predictions) {
     /** One array's values. */
     record Values(String name, DataType type, Shape shape, double[] elements) {
         /** Returns what must be the same in arrays that are joined. */

@@ -1,0 +1,90 @@
+package dev.millrace.bench;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.cli.Millrace;
+import dev.millrace.testkit.LocalBroker;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Runs {@code millrace train} with its defaults over the click events in a topic, with a new folder each time. */
+final class ClicksBench {
+    private static final int WARM_UPS = 3;
+
+    private ClicksBench() {}
+
+    /** Returns the median rate from connecting to the last update, and the worst metrics of any pass. Each pass has another seed. */
+    static Map<String, Double> run(Path folder, int passes) {
+        try (LocalBroker broker = LocalBroker.start()) {
+            EventTopic.ofJson(broker, folder.resolve("events.jsonl"));
+            List<JsonNode> results = IntStream.range(0, WARM_UPS + passes)
+                    .mapToObj(seed -> train(broker, seed))
+                    .toList()
+                    .subList(WARM_UPS, WARM_UPS + passes);
+            Map<String, Double> figures = new LinkedHashMap<>();
+            figures.put(
+                    "millrace",
+                    results.stream()
+                            .mapToDouble(result ->
+                                    Math.rint(result.get("rowsTrained").asDouble()
+                                            / result.get("seconds").asDouble()))
+                            .sorted()
+                            .toArray()[passes / 2]);
+            figures.put(
+                    "auc",
+                    results.stream()
+                            .mapToDouble(result -> result.get("auc").asDouble())
+                            .min()
+                            .orElseThrow());
+            figures.put(
+                    "logLoss",
+                    results.stream()
+                            .mapToDouble(result -> result.get("logLoss").asDouble())
+                            .max()
+                            .orElseThrow());
+            return figures;
+        }
+    }
+
+    private static JsonNode train(LocalBroker broker, int seed) {
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        try {
+            Path checkpoints = Files.createTempDirectory("millrace-clicks");
+            try {
+                if (Millrace.run(
+                                new PrintWriter(out),
+                                new PrintWriter(err),
+                                "train",
+                                "kafka://" + broker.bootstrap() + "/" + EventTopic.NAME,
+                                "--label=clicked",
+                                "--until-end",
+                                "--json",
+                                "--seed=" + seed,
+                                "--checkpoint=" + checkpoints)
+                        != 0) {
+                    throw new IllegalStateException(err.toString());
+                }
+                return new ObjectMapper().readTree(out.toString());
+            } finally {
+                try (Stream<Path> files = Files.walk(checkpoints)) {
+                    for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                        Files.delete(file);
+                    }
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package dev.millrace.gpu.internal.models;
+
+import ai.djl.Model;
+import ai.djl.engine.EngineException;
+import ai.djl.nn.Activation;
+import ai.djl.nn.Block;
+import ai.djl.nn.SequentialBlock;
+import ai.djl.nn.core.Linear;
+import ai.djl.pytorch.engine.PtNDManager;
+import ai.djl.pytorch.engine.PtSymbolBlock;
+import ai.djl.pytorch.jni.JniUtils;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.features.Features;
+import dev.millrace.gpu.EmbeddingOptions;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** The architectures that a snapshot can name, and so be loaded with no code of the user's. */
+public final class Networks {
+    private static final int HIDDEN_UNITS = 128;
+    private static final String NETWORK = "network";
+    private static final String TORCH_SCRIPT = "torchscript";
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private Networks() {}
+
+    public static Model suiting(Features features, EmbeddingOptions options) {
+        List<String> codes = features.inputs().stream()
+                .filter(name ->
+                        !name.equals(Features.FEATURES) && !features.idColumns().contains(name))
+                .toList();
+        if (!codes.isEmpty()) {
+            throw new IllegalArgumentException("The default network has no embeddings for the codes of " + codes
+                    + "; encode them by Encoding.ids(), or use TableModel.of with your own");
+        }
+        Model model = Model.newInstance("table");
+        model.setBlock(
+                !features.idColumns().isEmpty()
+                        ? new DeepFm(features.withIds(), options)
+                        : new SequentialBlock()
+                                .add(Linear.builder().setUnits(HIDDEN_UNITS).build())
+                                .add(Activation::relu)
+                                .add(Linear.builder()
+                                        .setUnits(Math.max(1, features.classCount()))
+                                        .build()));
+        return model;
+    }
+
+    /** Its parameters can be trained. */
+    public static Model torchScript(Path file) {
+        Model model = Model.newInstance("module");
+        try (InputStream in = Files.newInputStream(file)) {
+            model.setBlock(JniUtils.loadModule((PtNDManager) model.getNDManager(), in, true, false));
+            model.getBlock().freezeParameters(false);
+            return model;
+        } catch (IOException e) {
+            model.close();
+            throw new UncheckedIOException("Cannot read " + file + ": " + e, e);
+        } catch (EngineException e) {
+            model.close();
+            throw new IllegalArgumentException(
+                    file
+                            + " is no TorchScript module that this PyTorch can load. Write one with torch.jit.script(model).save(file); torch.save writes something else",
+                    e);
+        }
+    }
+
+    static void describe(Block block, ObjectNode manifest) {
+        if (block instanceof PtSymbolBlock) {
+            manifest.put(NETWORK, TORCH_SCRIPT);
+        } else if (block instanceof DeepFm network) {
+            manifest.set(NETWORK, JSON.valueToTree(network.options()));
+        }
+    }
+
+    /** Returns the model into which a snapshot's weights can be read. A module is saved whole. */
+    static Model named(JsonNode manifest, Features features) {
+        JsonNode network = manifest.path(NETWORK);
+        if (!network.asText().equals(TORCH_SCRIPT)) {
+            return suiting(
+                    features,
+                    network.isObject() ? JSON.convertValue(network, EmbeddingOptions.class) : EmbeddingOptions.DEFAULT);
+        }
+        Model model = Model.newInstance("module");
+        model.setBlock(new PtSymbolBlock((PtNDManager) model.getNDManager()));
+        return model;
+    }
+}

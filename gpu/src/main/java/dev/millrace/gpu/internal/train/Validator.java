@@ -1,0 +1,205 @@
+package dev.millrace.gpu.internal.train;
+
+import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDList;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.gpu.Validation;
+import dev.millrace.gpu.internal.djl.Evaluators;
+import dev.millrace.gpu.internal.djl.Readings;
+import dev.millrace.gpu.internal.djl.Weights;
+import dev.millrace.gpu.internal.djl.WeightsWriter;
+import dev.millrace.gpu.internal.metrics.Scored;
+import dev.millrace.gpu.internal.metrics.Scores;
+import dev.millrace.loaders.Checkpoint;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.internal.run.OpenRun;
+import dev.millrace.rows.DataException;
+import dev.millrace.sampling.Stage;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.DoubleSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Follows a trainer's {@link Validation}, if it has one: when it is due, whether patience has run out, and the best weights. */
+final class Validator implements AutoCloseable {
+    private static final String STATE = "validation";
+    private static final String BEST = "best";
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final TrainerSettings settings;
+    private final @Nullable Validation how;
+    private Saved state = new Saved(0, null, null, 0);
+    private @Nullable BestWeights weights;
+
+    /** Its component names are part of the checkpoint format. */
+    record Saved(long epochs, Validation.@Nullable Result latest, Validation.@Nullable Result best, int sinceBest) {}
+
+    Validator(TrainerSettings settings) {
+        this.settings = settings;
+        how = settings.validation();
+    }
+
+    Optional<Validation.Result> latest() {
+        return Optional.ofNullable(state.latest);
+    }
+
+    Optional<Validation.Result> best() {
+        return Optional.ofNullable(state.best);
+    }
+
+    boolean hasLostPatience() {
+        return how != null && state.sinceBest >= how.patience();
+    }
+
+    void afterStep(long step) {
+        if (how != null && how.everySteps() > 0 && step % how.everySteps() == 0) {
+            validate(step);
+        }
+    }
+
+    /** Call it before each epoch, since a crash may have come between the last one's checkpoint and its validation. */
+    void beforeEpoch(long epoch, long step) {
+        if (how != null && how.everySteps() == 0 && epoch > state.epochs) {
+            validate(step);
+            state = new Saved(epoch, state.latest, state.best, state.sinceBest);
+        }
+    }
+
+    /** Does nothing if this step has been validated. */
+    void validate(long step) {
+        if (how == null || step == latest().map(Validation.Result::step).orElse(0L) || hasLostPatience()) {
+            return;
+        }
+        Validation.Result result = new Validation.Result(step, score(how.rows()));
+        String metric = how.metric() != null
+                ? how.metric()
+                : Stream.of("logLoss", "rmse")
+                        .filter(name ->
+                                settings.features() != null && result.metrics().containsKey(name))
+                        .findFirst()
+                        .orElse("loss");
+        Double value = result.metrics().get(metric);
+        if (value == null) {
+            throw new IllegalArgumentException("Validation gives no \"" + metric + "\" for these rows, only "
+                    + result.metrics().keySet());
+        }
+        Double best = best().map(earlier -> earlier.metrics().get(metric)).orElse(null);
+        boolean improved = best == null || (how.maximizes() ? value > best : value < best);
+        if (improved && how.keepsBest()) {
+            keep(out -> WeightsWriter.write(settings.model().getBlock(), out));
+        }
+        state = improved
+                ? new Saved(state.epochs, result, result, 0)
+                : new Saved(state.epochs, result, state.best, state.sinceBest + 1);
+    }
+
+    private Map<String, Double> score(DataLoader rows) {
+        // An evaluator that is no mean keeps its accumulators inside itself, where they are training's.
+        Scores scores = settings.newScores(settings.config().getEvaluators().stream()
+                .filter(Evaluators::isMean)
+                .toList());
+        // Weights that only make up for dropped negatives are not there, since none is dropped.
+        boolean weighs = settings.features() == null
+                || settings.features().weightColumn().isPresent();
+        OpenRun run = OpenRun.of(
+                Inference.whole(rows, Stage.EVAL, settings.features()).open());
+        if (run.plan().input().isSeekable()) {
+            run.positions().holdCommits(); // Or the next validation would have nothing to read.
+        }
+        Inference.over(
+                run,
+                settings.model(),
+                settings.inputs(),
+                weighs ? settings.options() : settings.options().without(settings.weights()),
+                (batch, outputs) -> {
+                    NDList labels = batch.get(settings.labels());
+                    try {
+                        new Screening(settings).checkLabels(batch, labels, outputs);
+                    } catch (Fault fault) {
+                        throw new DataException(
+                                fault.getMessage() + ", in the validation batch that starts with "
+                                        + batch.rows().origins().get(0),
+                                fault);
+                    }
+                    Readings readings = new Readings();
+                    DoubleSupplier loss = readings.scalar(settings.config()
+                            .getLossFunction()
+                            .evaluate(labels, outputs)
+                            .mean());
+                    NDArray weighed = weighs ? settings.weightsOf(batch) : null;
+                    Scored scored = scores.measure(batch.size(), loss, labels, outputs, weighed, readings)
+                            .get();
+                    if (!Double.isFinite(loss.getAsDouble())) {
+                        throw new DataException(
+                                "The loss is " + loss.getAsDouble() + " in the validation batch that starts with "
+                                        + batch.rows().origins().get(0));
+                    }
+                    scores.add(List.of(batch.host()), List.of(scored), any -> Map.of());
+                });
+        if (scores.rows() == 0) {
+            throw new DataException("There are no rows to validate on");
+        }
+        return scores.running();
+    }
+
+    private void keep(Checkpoint.PartWriter writer) {
+        try (BestWeights old = weights) {
+            weights = new BestWeights(writer);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot keep the best weights in the temporary folder: " + e, e);
+        }
+    }
+
+    /** Writes the weights that are to be served. */
+    void writeServed(DataOutputStream out) throws IOException {
+        if (weights == null) {
+            WeightsWriter.write(settings.model().getBlock(), out);
+        } else {
+            weights.read().transferTo(out);
+        }
+    }
+
+    /** Returns whether that changed the model. */
+    boolean restoreBest(long step) {
+        if (weights == null || best().orElseThrow().step() == step) {
+            return false;
+        }
+        try {
+            Weights.read(settings.model(), weights.read());
+            return true;
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot read the best weights from the temporary folder: " + e, e);
+        }
+    }
+
+    Map<String, Checkpoint.PartWriter> parts() {
+        Checkpoint.PartWriter saved = out -> JSON.writeValue((OutputStream) out, state);
+        return how == null
+                ? Map.of()
+                : weights == null ? Map.of(STATE, saved) : Map.of(STATE, saved, BEST, this::writeServed);
+    }
+
+    void restore(Checkpoint from) {
+        if (how == null || !from.has(STATE) || (how.keepsBest() && !from.has(BEST))) {
+            return;
+        }
+        state = from.read(STATE, in -> JSON.readValue((InputStream) in, Saved.class));
+        if (how.keepsBest()) {
+            keep(out -> from.read(BEST, in -> in.transferTo(out)));
+        }
+    }
+
+    @Override
+    public void close() {
+        try (BestWeights old = weights) {
+            weights = null;
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package dev.millrace.features;
+
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.Schema;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What the fitted rows showed that changes no number in a batch. Its component names are part of the stored format.
+ *
+ * @param texts the columns that held text
+ * @param ids the encoders that take the place of others in {@link Features#withIds}
+ */
+record Profile(long rows, List<Long> classRows, List<String> texts, Map<String, Encoder> ids) {
+    /** Format 1 has none. */
+    static final Profile UNKNOWN = new Profile(0, List.of(), List.of(), Map.of());
+
+    /** A reader that took 1.50 for a number has lost how it was written. Whole numbers keep their digits. */
+    void checkTexts(Schema types, List<String> used) {
+        for (String name : texts) {
+            if (used.contains(name)
+                    && types.has(name)
+                    && (types.type(name) instanceof ColumnType.Timestamp
+                            || (types.type(name) instanceof ColumnType.Dense && !Keys.isKey(types.type(name))))) {
+                throw new DataException(
+                        "Column \"%s\" was fitted as text, and was read as %s; declare it a string with columnType(...)"
+                                .formatted(name, types.type(name)));
+            }
+        }
+    }
+}
