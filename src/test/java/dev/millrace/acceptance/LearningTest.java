@@ -133,8 +133,8 @@ class LearningTest {
     void validation_stopsEarly_andEndsWithTheBestWeights() {
         DataLoader few = Shop.clicks(0, 3000).build();
         try (TableModel model = TableModel.create(few.fit(FeaturePlan.predicting("clicked")))) {
-            TrainingProgress end =
-                    model.trainer().validate(Validation.on(heldOut).patience(3)).fit(few, 100);
+            Validation validation = Validation.on(heldOut).patience(3);
+            TrainingProgress end = model.trainer().validate(validation).fit(few, 100);
             Validation.Result best = end.best().orElseThrow();
 
             assertThat(end.steps()).isEqualTo(best.step() + 3 * 12);

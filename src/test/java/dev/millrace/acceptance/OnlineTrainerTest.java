@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
+import ai.djl.Device;
 import ai.djl.Model;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
@@ -450,7 +451,7 @@ class OnlineTrainerTest {
         Path stored = Path.of(getClass().getResource("checkpoints-1").toURI());
 
         try (Model saved = Models.network();
-                Model replayed = Models.network()) {
+                Model replayed = Models.network(Device.cpu())) {
             List<Checkpoint> both =
                     Checkpoints.list(stored).stream().map(Checkpoint::open).toList();
             assertThat(Models.classifying(saved).replay(POINTS, both.get(1), 3).rows())
@@ -459,7 +460,7 @@ class OnlineTrainerTest {
                             .replay(POINTS, both.get(0), 3)
                             .rows())
                     .isEqualTo(30);
-            // Not bit for bit, since the sample may be from another kind of processor.
+            // Not bit for bit, since the sample may be from another kind of CPU. A GPU would draw other dropout masks.
             assertThat(Models.weights(replayed)).containsExactly(Models.weights(saved), Offset.offset(1e-3f));
         }
     }

@@ -16,6 +16,7 @@ import dev.millrace.files.FileSource;
 import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.gpu.ServedModel;
 import dev.millrace.gpu.TableModel;
+import dev.millrace.gpu.Validation;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
@@ -80,7 +81,7 @@ class ServingTest {
 
         Features features = training.fit(FeaturePlan.predicting("price"));
         try (TableModel model = TableModel.create(features)) {
-            model.trainer().fit(training, 20);
+            model.trainer().validate(Validation.on(validation).patience(5)).fit(training, 100);
             assertThat(model.score(validation).get("r2")).isGreaterThan(0.99);
             model.save(snapshot);
         }

@@ -1,7 +1,6 @@
 package dev.millrace.gpu;
 
 import static java.util.Objects.requireNonNull;
-import static org.assertj.core.api.Assertions.within;
 
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;

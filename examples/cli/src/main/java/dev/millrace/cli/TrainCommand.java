@@ -159,6 +159,9 @@ final class TrainCommand implements Runnable {
                 features.describe()
                         .forEach((column, choice) ->
                                 output.err().println("  " + BatchTable.printable(column + ": " + choice)));
+                if (module != null) {
+                    output.err().println("The module is given " + features.width() + " numbers for each row.");
+                }
                 engine.join();
                 train(features, stop);
             } catch (CancellationException e) {

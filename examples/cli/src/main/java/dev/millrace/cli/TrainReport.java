@@ -1,5 +1,7 @@
 package dev.millrace.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.features.Features;
 import dev.millrace.gpu.TrainingProgress;
 import dev.millrace.loaders.Batch;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@code train} says of a run. The metrics cover only rows that were scored before they were ever learned. */
 record TrainReport(Features features, TrainingProgress end, double seconds) {
+    private static final int FEW_STEPS = 200;
     private static final List<String> OF_CLASSES = List.of("auc", "logLoss", "calibration", "precision", "recall");
     private static final List<String> OF_A_QUANTITY = List.of("rmse", "mae", "r2");
 
@@ -59,6 +62,11 @@ record TrainReport(Features features, TrainingProgress end, double seconds) {
     String text(Path folder) {
         return Output.format("Trained on %,d rows in all, saved in %s.", end.rows(), folder)
                 + (end.firstPass().isEmpty() ? "" : "\nOn rows before they were learned: " + inWords(end.firstPass()))
+                + (end.best().isEmpty() && end.steps() < FEW_STEPS
+                        ? Output.format(
+                                "\nThat was only %d steps. On a small table, --hold-out 0.2 trains for as long as it helps.",
+                                end.steps())
+                        : "")
                 + end.best()
                         .map(best -> Output.format(
                                 "\nOn the held-out rows, at step %,d, whose model was kept: %s",
@@ -85,7 +93,7 @@ record TrainReport(Features features, TrainingProgress end, double seconds) {
                         Stream.of(OF_CLASSES, OF_A_QUANTITY)
                                 .flatMap(List::stream)
                                 .filter(metrics::containsKey)
-                                .map(name -> Output.format("%s %.4g", name, metrics.get(name))))
+                                .map(name -> Output.format("%s %.4g", name, requireNonNull(metrics.get(name)))))
                 .collect(Collectors.joining(", "));
     }
 
@@ -95,8 +103,9 @@ record TrainReport(Features features, TrainingProgress end, double seconds) {
         return Stream.of("auc", "accuracy", "rmse")
                         .filter(progress.recent()::containsKey)
                         .findFirst()
-                        .map(name ->
-                                Output.format("%s %.3f", name, progress.recent().get(name)))
+                        .map(name -> Output.format(
+                                "%s %.3f",
+                                name, requireNonNull(progress.recent().get(name))))
                         .orElse("")
                 + (lag.isPresent() ? Output.format("   lag %,d", lag.getAsLong()) : "");
     }

@@ -8,19 +8,14 @@ import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.nn.AbstractBlock;
 import ai.djl.nn.Activation;
-import ai.djl.nn.Parameter;
 import ai.djl.nn.core.Linear;
 import ai.djl.training.ParameterStore;
-import ai.djl.training.initializer.Initializer;
 import ai.djl.util.PairList;
 import dev.millrace.features.Encoding;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.EmbeddingOptions;
 import dev.millrace.gpu.EmbeddingTable;
-import dev.millrace.gpu.internal.device.Copier;
-import dev.millrace.gpu.internal.device.HostArray;
 import dev.millrace.gpu.internal.djl.Kernels;
-import dev.millrace.rows.Tensor;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -48,28 +43,11 @@ public final class DeepFm extends AbstractBlock {
                 Math.max(1 << 20, options.memory() / features.idColumns().size()));
         features.idColumns().forEach(column -> tables.add(addChildBlock(column, new EmbeddingTable(each))));
         hidden = addChildBlock("hidden", Linear.builder().setUnits(HIDDEN_UNITS).build());
-        output = addChildBlock("output", Linear.builder().setUnits(outputs).build());
-        // So it starts by predicting each class's share. With few positives, finding that would take thousands of
-        // steps.
-        output.setInitializer(Initializer.ZEROS, Parameter.Type.WEIGHT);
-        Tensor shares = Tensor.of(logShares(features.classRows()));
-        output.setInitializer(
-                (manager, shape, type) -> Copier.BLOCKING
-                        .copy(manager, List.of(HostArray.of("bias", shares)))
-                        .get(0),
-                Parameter.Type.BIAS);
+        output = addChildBlock("output", Networks.outputLayer(features, outputs));
     }
 
     public EmbeddingOptions options() {
         return options;
-    }
-
-    private float[] logShares(List<Long> classRows) {
-        float[] logs = new float[outputs];
-        for (int i = 0; i < outputs && !classRows.isEmpty(); i++) {
-            logs[i] = (float) StrictMath.log((classRows.get(outputs == 1 ? 1 : i) + 1.0) / (classRows.get(0) + 1.0));
-        }
-        return logs;
     }
 
     @Override

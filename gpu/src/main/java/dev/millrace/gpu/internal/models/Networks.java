@@ -4,16 +4,21 @@ import ai.djl.Model;
 import ai.djl.engine.EngineException;
 import ai.djl.nn.Activation;
 import ai.djl.nn.Block;
+import ai.djl.nn.Parameter;
 import ai.djl.nn.SequentialBlock;
 import ai.djl.nn.core.Linear;
 import ai.djl.pytorch.engine.PtNDManager;
 import ai.djl.pytorch.engine.PtSymbolBlock;
 import ai.djl.pytorch.jni.JniUtils;
+import ai.djl.training.initializer.Initializer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.EmbeddingOptions;
+import dev.millrace.gpu.internal.device.Copier;
+import dev.millrace.gpu.internal.device.HostArray;
+import dev.millrace.rows.Tensor;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -46,10 +51,28 @@ public final class Networks {
                         : new SequentialBlock()
                                 .add(Linear.builder().setUnits(HIDDEN_UNITS).build())
                                 .add(Activation::relu)
-                                .add(Linear.builder()
-                                        .setUnits(Math.max(1, features.classCount()))
-                                        .build()));
+                                .add(outputLayer(features, Math.max(1, features.classCount()))));
         return model;
+    }
+
+    /**
+     * It starts by predicting the mean, or each class's share. A small table would never wash random weights out, and with few positives
+     * finding the share would take thousands of steps.
+     */
+    static Linear outputLayer(Features features, int outputs) {
+        List<Long> rows = features.classRows();
+        float[] logShares = new float[outputs];
+        for (int i = 0; i < outputs && !rows.isEmpty(); i++) {
+            logShares[i] = (float) StrictMath.log((rows.get(outputs == 1 ? 1 : i) + 1.0) / (rows.get(0) + 1.0));
+        }
+        HostArray bias = HostArray.of("bias", Tensor.of(logShares));
+        Linear layer = Linear.builder().setUnits(outputs).build();
+        layer.setInitializer(Initializer.ZEROS, Parameter.Type.WEIGHT);
+        layer.setInitializer(
+                (manager, shape, type) ->
+                        Copier.BLOCKING.copy(manager, List.of(bias)).get(0),
+                Parameter.Type.BIAS);
+        return layer;
     }
 
     /** Its parameters can be trained. */

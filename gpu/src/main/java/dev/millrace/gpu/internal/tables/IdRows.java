@@ -62,7 +62,7 @@ final class IdRows implements AutoCloseable {
         rowBytes = VALUES_AT + Float.BYTES * width;
         pageShift = Long.numberOfTrailingZeros(
                 Long.highestOneBit(Math.max(1, Math.min(LARGEST_PAGE, budget / 32) / rowBytes)));
-        capacity = (int) Math.min(MOST_ROWS, budget / (rowBytes + INDEX_BYTES)) >> pageShift << pageShift;
+        capacity = ((int) Math.min(MOST_ROWS, budget / (rowBytes + INDEX_BYTES))) & (-1 << pageShift);
         index.memory.clear();
     }
 

@@ -68,8 +68,9 @@ public final class Lookup {
                 distinct[size++] = keys[i];
                 seen[place] = size;
             }
-            keys[i] = seen[place] - 1;
-            counts[seen[place] - 1]++;
+            int number = seen[place] - 1;
+            keys[i] = number;
+            counts[number]++;
         }
         return size;
     }

@@ -14,7 +14,6 @@ import ai.djl.nn.Parameter;
 import ai.djl.training.GradientCollector;
 import ai.djl.training.Trainer;
 import dev.millrace.gpu.internal.device.BatchOnDevice;
-import dev.millrace.gpu.internal.djl.Losses;
 import dev.millrace.gpu.internal.djl.Readings;
 import dev.millrace.gpu.internal.djl.TensorMemory;
 import dev.millrace.gpu.internal.djl.Updates;
@@ -23,8 +22,8 @@ import dev.millrace.gpu.internal.metrics.Scored;
 import dev.millrace.gpu.internal.metrics.Scores;
 import dev.millrace.gpu.internal.models.Blocks;
 import dev.millrace.gpu.internal.tables.TableStep;
+import dev.millrace.gpu.internal.train.Forward.Pass;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -46,7 +45,7 @@ final class Descent {
     private final Updates updates;
     private final List<Parameter> parameters;
     private final List<Parameter> statistics;
-    private final Screening screening;
+    private final Forward forward;
     /** Whether the training pass gives the scores too. */
     private final boolean hasOneMode;
     /** The multiplications that a row takes, or -1 if that is not known. */
@@ -78,7 +77,7 @@ final class Descent {
                 .filter(parameter -> STATISTICS.contains(parameter.getType()))
                 .forEach(parameter -> parameter.freeze(true));
         statistics = parameters.stream().filter(Descent::isStatistic).toList();
-        screening = new Screening(settings);
+        forward = new Forward(settings, trainer, hasModule);
         hasOneMode = Blocks.hasOneMode(block);
         workInRow = Blocks.isDense(block)
                 ? parameters.stream()
@@ -112,7 +111,7 @@ final class Descent {
             ready = true;
             return gradients;
         } catch (EngineException | IllegalArgumentException e) {
-            throw thrown(e, TRAINING);
+            throw Fault.thrown(e, TRAINING);
         } finally {
             if (!ready) {
                 restore(running, before);
@@ -144,12 +143,9 @@ final class Descent {
         trainer.addMetric("step", begin);
     }
 
-    /** One batch's way through the model. */
-    private record Pass(NDList labels, NDList predictions, NDArray loss) {}
-
     private Supplier<Scored> score(BatchOnDevice batch, Readings readings) throws Fault {
-        Pass pass = checkedPass(batch, false);
-        NDArray loss = mean(pass.loss);
+        Pass pass = forward.checked(batch, false);
+        NDArray loss = mean(pass.loss());
         // A module's own statistics cannot be put back, so an odd number must be seen to do no harm before they take it
         // in.
         if (hasModule && batch.extremes().hasOdd) {
@@ -158,58 +154,13 @@ final class Descent {
         return measure(batch, pass, readings.scalar(loss), readings);
     }
 
-    /** The first of a batch's passes, which checks its values. */
-    private Pass checkedPass(BatchOnDevice batch, boolean training) throws Fault {
-        NDList inputs = batch.get(settings.inputs());
-        NDList labels = batch.get(settings.labels());
-        screening.checkNumbers(batch);
-        try {
-            NDList predictions = training ? forward(batch) : trainer.evaluate(inputs);
-            screening.checkLabels(batch, labels, predictions);
-            return passOf(batch, labels, predictions, training);
-        } catch (EngineException | IllegalArgumentException e) {
-            throw thrown(e, SCORING);
-        }
-    }
-
-    private Pass passOf(BatchOnDevice batch, NDList labels, NDList predictions, boolean training) {
-        NDArray weights = training ? settings.weightsOf(batch) : null;
-        return new Pass(
-                labels,
-                predictions,
-                Losses.evaluate(
-                        trainer.getLoss(), labels, weights == null ? predictions : weighted(predictions, weights)));
-    }
-
-    /** Returns the same values, whose gradients are multiplied by each row's weight. That weights any loss, with no need to know it. */
-    private static NDList weighted(NDList predictions, NDArray weights) {
-        NDList weighted = new NDList();
-        for (NDArray predicted : predictions) {
-            if (predicted.isScalar()
-                    || predicted.size(0) != weights.size()
-                    || !predicted.getDataType().isFloating()) {
-                weighted.add(predicted);
-                continue;
-            }
-            long[] shape = new long[predicted.getShape().dimension()];
-            Arrays.setAll(shape, axis -> axis == 0 ? weights.size() : 1);
-            NDArray values = predicted.stopGradient();
-            weighted.add(predicted
-                    .sub(values)
-                    .mul(weights.toType(predicted.getDataType(), false).reshape(shape))
-                    .add(values));
-            weighted.get(weighted.size() - 1).setName(predicted.getName());
-        }
-        return weighted;
-    }
-
     private Supplier<Scored> measure(BatchOnDevice batch, Pass pass, DoubleSupplier loss, Readings readings)
             throws Fault {
         try {
             return scores.measure(
-                    batch.size(), loss, pass.labels, pass.predictions, settings.weightsOf(batch), readings);
+                    batch.size(), loss, pass.labels(), pass.predictions(), settings.weightsOf(batch), readings);
         } catch (EngineException | IllegalArgumentException e) {
-            throw thrown(e, SCORING);
+            throw Fault.thrown(e, SCORING);
         }
     }
 
@@ -227,21 +178,19 @@ final class Descent {
         try (tables;
                 GradientCollector collector = trainer.newGradientCollector()) {
             for (BatchOnDevice batch : batches) {
-                Pass pass = hasOneMode
-                        ? checkedPass(batch, true)
-                        : passOf(batch, batch.get(settings.labels()), forward(batch), true);
+                Pass pass = hasOneMode ? forward.checked(batch, true) : forward.again(batch);
                 collector.backward(
                         batches.size() == 1
-                                ? pass.loss
-                                : pass.loss.mul(
-                                        batch.manager().full(new Shape(), (float) ((double) batch.size() / rows))));
+                                ? pass.loss()
+                                : pass.loss().mul(batch.manager().full(new Shape(), (float)
+                                        ((double) batch.size() / rows))));
                 passes.add(pass);
             }
         }
 
         List<DoubleSupplier> losses = new ArrayList<>();
         for (int i = 0; i < passes.size(); i++) {
-            losses.add(readings.scalar(mean(passes.get(i).loss)));
+            losses.add(readings.scalar(mean(passes.get(i).loss())));
             if (hasOneMode) {
                 scored.add(measure(batches.get(i), passes.get(i), losses.get(i), readings));
             }
@@ -300,24 +249,6 @@ final class Descent {
         return sizes;
     }
 
-    /** A quiet topic gives batches of one row, which has no variance. Batch norm then uses its running statistics. */
-    private NDList forward(BatchOnDevice batch) {
-        NDList inputs = batch.get(settings.inputs());
-        try {
-            return trainer.forward(inputs, batch.get(settings.labels()));
-        } catch (EngineException e) {
-            if (batch.size() > 1 || !String.valueOf(e.getMessage()).contains("more than 1 value per channel")) {
-                throw e;
-            }
-            if (hasModule) { // Outside training, it gives tensors that autograd refuses.
-                throw new IllegalStateException(
-                        "A model with batch norm and a TorchScript module cannot learn from a batch of one row; set lastBatch(DROP) on the loader",
-                        e);
-            }
-            return trainer.evaluate(inputs);
-        }
-    }
-
     private List<NDArray> statistics() {
         return statistics.isEmpty()
                 ? List.of()
@@ -339,12 +270,6 @@ final class Descent {
         if (!Double.isFinite(loss.getAsDouble())) {
             throw new Fault(stage, "The loss is " + loss.getAsDouble(), null);
         }
-    }
-
-    private static Fault thrown(RuntimeException cause, Fault.Stage stage) {
-        String line =
-                String.valueOf(cause.getMessage()).strip().lines().findFirst().orElse("");
-        return new Fault(stage, "The model failed (" + line + ")", cause);
     }
 
     private static NDArray mean(NDArray loss) {

@@ -60,4 +60,10 @@ final class Fault extends Exception {
                                 .formatted(step),
                         failure);
     }
+
+    static Fault thrown(RuntimeException cause, Stage stage) {
+        String line =
+                String.valueOf(cause.getMessage()).strip().lines().findFirst().orElse("");
+        return new Fault(stage, "The model failed (" + line + ")", cause);
+    }
 }

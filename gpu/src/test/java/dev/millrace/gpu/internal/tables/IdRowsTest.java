@@ -29,12 +29,12 @@ class IdRowsTest {
             assertThat(row != IdRows.ABSENT).isEqualTo(usedAt.containsKey(id));
             if (row == IdRows.ABSENT) {
                 row = rows.add(id, step);
-                rows.set(row, new float[] {id % 1009});
+                rows.set(row, new float[] {(float) (id % 1009)});
                 checkEvicted(rows, usedAt);
             }
             float[] value = new float[1];
             rows.get(row, value, 0, 1);
-            assertThat(value).containsExactly(id % 1009);
+            assertThat(value).containsExactly((float) (id % 1009));
             rows.use(row, step);
             usedAt.put(id, step);
             assertThat(rows.size()).isEqualTo(usedAt.size());
