@@ -85,6 +85,10 @@ class ServingTest {
             assertThat(model.score(validation).get("r2")).isGreaterThan(0.99);
             model.save(snapshot);
         }
+        try (TableModel unvalidated = TableModel.create(features)) {
+            unvalidated.trainer().fit(training, 20);
+            assertThat(unvalidated.score(validation).get("r2")).isGreaterThan(0.99);
+        }
 
         try (TableModel model = TableModel.load(snapshot);
                 var predictor = model.newPredictor()) {
