@@ -116,6 +116,7 @@ class SavingTest {
         }
     }
 
+    /** A GPU's kernel passes the overflow on to the weights at once. */
     @Test
     void anOptimizerThatOverflows_isNotSaved() {
         var config = Models.config(
@@ -128,7 +129,9 @@ class SavingTest {
                         .open(folder)) {
             assertThatThrownBy(() -> trainer.train(
                             DataLoader.from(Dataset.byRow(10, Models.Point::of)).build()))
-                    .hasMessageContaining("The optimizer's state is not finite after step 1");
+                    .hasMessageContaining(
+                            (model.getNDManager().getDevice().isGpu() ? "A weight" : "The optimizer's state")
+                                    + " is not finite after step 1");
             assertThat(trainer.checkpoint().orElseThrow().step()).isZero();
         }
     }
