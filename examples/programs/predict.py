@@ -38,8 +38,9 @@ def bucket(text, buckets):
 
 def id_key(text):
     """A whole number is its own key. Otherwise this is the same as mmh3.hash64(text, 104729)[0]."""
-    if text.isascii() and text.removeprefix("-").isdigit() and str(int(text)) == text and abs(int(text)) < -NO_ID:
-        return int(text)
+    digits = text.removesuffix(".0")
+    if digits.isascii() and digits.removeprefix("-").isdigit() and str(int(digits)) == digits and abs(int(digits)) < -NO_ID:
+        return int(digits)
     data, halves, factors = text.encode(), [104_729] * 2, (0x87C37B91114253D5, 0x4CF5AD432745937F)
     for at in range(0, len(data), 16):
         for i, (turn, later_turn, added) in enumerate([(31, 27, 0x52DCE729), (33, 31, 0x38495AB5)]):

@@ -17,6 +17,8 @@ import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
 import dev.millrace.files.FileSource;
 import dev.millrace.gpu.TableModel;
+import dev.millrace.loaders.Checkpoint;
+import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.Run;
@@ -27,7 +29,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongFunction;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -108,7 +112,7 @@ class PredictingTest {
     @Test
     void aModule_isTrainedInOneCall_servedAlone_andExportedAsAModule() throws Exception {
         Path module = Files.copy(Path.of(getClass().getResource("module.pt").toURI()), folder.resolve("module.pt"));
-        DataLoader training = DataLoader.from(Dataset.byRow(2000, Models.Point::of))
+        DataLoader training = DataLoader.from(Dataset.byRow(2001, Models.Point::of))
                 .batchSize(20)
                 .build();
         Features features = training.fit(FeaturePlan.predicting("label"));
@@ -124,8 +128,16 @@ class PredictingTest {
                 TableModel exported = TableModel.ofTorchScript(features, trained)) {
             assertThat(served.score(training)).isEqualTo(exported.score(training));
             assertThat(served.score(training).get("accuracy")).isGreaterThan(0.9);
-            assertThat(served.trainer().fit(training, 1).rows()).isEqualTo(2000);
+            assertThat(served.trainer().fit(training, 1).rows())
+                    .as("with a last batch of one row")
+                    .isEqualTo(2001);
         }
+        assertThatThrownBy(() -> TableModel.ofTorchScript(
+                        Shop.clicks(0, 99)
+                                .build()
+                                .fit(FeaturePlan.predicting("clicked").drop("user", "itemId")),
+                        trained))
+                .hasMessageContainingAll("features as float32 [2, 1]", "shapes");
         assertThatThrownBy(() -> TableModel.ofTorchScript(features, snapshot)).hasMessageContaining("torch.jit.script");
     }
 
@@ -148,6 +160,21 @@ class PredictingTest {
                     .toIterable()
                     .containsExactly("0.weight", "0.bias", "1.gamma", "1.beta", "1.runningMean", "1.runningVar");
             assertThat(values).isEqualTo(Models.weights(model));
+        }
+    }
+
+    @Test
+    void aMisspeltColumnOfIds_isAnError_andNotAnUnknownId() throws IOException {
+        DataLoader clicks = Shop.clicks(0, 3000).build();
+        Path file = Files.writeString(folder.resolve("new.csv"), "User,itemId,price\nu1,2,0.5\n");
+        try (TableModel model = TableModel.create(clicks.fit(FeaturePlan.predicting("clicked")))) {
+            model.trainer().fit(clicks, 1);
+
+            assertThatThrownBy(() -> model.predict(
+                            DataLoader.from(FileSource.of(file).build()).build(), batch -> {}))
+                    .hasMessageContaining("lack the columns [user], and have the unknown [User]");
+            assertThatThrownBy(() -> model.export(folder.resolve("model.pt")))
+                    .hasMessageContaining("exported as safetensors");
         }
     }
 
@@ -179,7 +206,14 @@ class PredictingTest {
                                 Files.writeString(folder.resolve("other.csv"), "Code\nA\n"),
                                 "--header=true")
                         .err())
-                .contains("lack the columns [code]");
+                .contains("no column", "code");
+        assertThat(Launcher.call(
+                                "predict",
+                                snapshot,
+                                Files.writeString(folder.resolve("unused.csv"), "y,code\n1,A\n2,A\n?,A\n"),
+                                "--json")
+                        .json())
+                .hasSize(3);
         try (TableModel model = TableModel.load(snapshot)) {
             assertThatThrownBy(() -> model.predict(
                             DataLoader.from(FileSource.of(unlabelled).build()).build(), folder.resolve("out.jsonl")))
@@ -219,5 +253,56 @@ class PredictingTest {
         assertThat(Launcher.call("predict", snapshot, broker + topic, "--output=" + broker + topic)
                         .err())
                 .contains("another topic");
+    }
+
+    @Test
+    void theBatchSize_followsATopicsLength() {
+        String topic = Topics.create(2, 0);
+        Topics.BROKER.produce(
+                topic,
+                LongStream.range(0, 64_000)
+                        .mapToObj(id -> "{\"user_id\":%d,\"y\":%d}"
+                                .formatted(id % 999, id % 2)
+                                .getBytes(UTF_8))
+                        .toList());
+
+        train("kafka://" + Topics.BROKER.bootstrap() + "/" + topic, "--label=y", "--until-end");
+
+        assertThat(Checkpoints.list(folder.resolve("run")))
+                .last()
+                .extracting(file -> Checkpoint.open(file).step())
+                .isEqualTo(64_000L / 128);
+    }
+
+    @Test
+    void aShortTopic_getsSmallBatches_andWhatItGainsAfterAnEarlyStopIsTrained() {
+        String topic = Topics.create(2, 0);
+        LongFunction<List<byte[]>> clicks = from -> LongStream.range(from, from + 1500)
+                .mapToObj(Shop.Click::of)
+                .map(click -> "{\"user\":\"%s\",\"y\":%d}"
+                        .formatted(click.user(), click.clicked())
+                        .getBytes(UTF_8))
+                .toList();
+        Object[] train = {
+            "train",
+            "kafka://" + Topics.BROKER.bootstrap() + "/" + topic,
+            "--label=y",
+            "--until-end",
+            "--hold-out=0.2",
+            "--patience=1",
+            "--checkpoint=" + folder,
+            "--json"
+        };
+        Topics.BROKER.produce(topic, clicks.apply(0));
+        JsonNode first = Launcher.call(train).last();
+
+        assertThat(first.get("bestStep").asLong()).isGreaterThan(30);
+        assertThat(Launcher.call(train).last().get("rowsTrained")).isEqualTo(first.get("rowsTrained"));
+        Topics.BROKER.produce(topic, clicks.apply(1500));
+        JsonNode grown = Launcher.call(train).last();
+        assertThat(grown.get("rowsTrained").asLong())
+                .isGreaterThan(first.get("rowsTrained").asLong() + 1100);
+        assertThat(grown.get("bestStep").asLong())
+                .isGreaterThan(first.get("rowsTrained").asLong() / 32);
     }
 }

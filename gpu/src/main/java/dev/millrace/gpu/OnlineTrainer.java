@@ -101,7 +101,7 @@ public final class OnlineTrainer implements AutoCloseable {
 
     /**
      * Trains from the latest checkpoint until this many epochs are done in all, or until {@link #stop}, and saves. If it throws,
-     * it saves nothing more. It can be called once. What a topic has gained since the checkpoint is always trained, however many epochs are done.
+     * it saves nothing more. It can be called once. What a topic has gained since the checkpoint is always trained, however many epochs are done, unless a validation every so many steps has stopped training.
      *
      * @throws DataException naming a row that the model cannot learn, unless the loader's policy for bad records takes it
      * @throws IllegalStateException if a loss or gradient is not finite and no row is to blame. Both name the step for {@link Journal#batches}
@@ -114,8 +114,9 @@ public final class OnlineTrainer implements AutoCloseable {
             run = resumed;
             clock.newThread(this::saveOnTime).start();
             long first = resumed.state().epoch();
-            long end =
-                    OpenRun.of(resumed).plan().input().mayGrow() && epochs > 0 ? Math.max(epochs, first + 1) : epochs;
+            boolean mayGrow = OpenRun.of(resumed).plan().input().mayGrow();
+            learner.resumeOn(mayGrow);
+            long end = mayGrow && epochs > 0 ? Math.max(epochs, first + 1) : epochs;
             for (long epoch = first; epoch < end && !stopping && !learner.hasLostPatience(); epoch++) {
                 long number = epoch;
                 locked(() -> learner.validateBefore(number));

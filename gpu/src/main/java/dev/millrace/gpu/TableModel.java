@@ -33,11 +33,15 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A DJL model together with the {@link Features} that it was trained on, so that it takes raw rows and answers in the
@@ -71,7 +75,12 @@ public final class TableModel implements AutoCloseable {
 
     /** Loads a module that {@code torch.jit.save} wrote, to be trained. It is a model as {@link #of} takes, and its snapshots need no other file. */
     public static TableModel ofTorchScript(Features features, Path module) {
-        return of(features, Networks.torchScript(module));
+        TableModel loaded = of(features, Networks.torchScript(module));
+        // Before a checkpoint can hold it. The key of a missing id may be no index that the module can take.
+        if (features.idColumns().isEmpty()) {
+            loaded.tryOut(module);
+        }
+        return loaded;
     }
 
     /**
@@ -246,6 +255,30 @@ public final class TableModel implements AutoCloseable {
         if (!model.getNDManager().isOpen()
                 || !model.getBlock().getParameters().values().stream().allMatch(ai.djl.nn.Parameter::isInitialized)) {
             throw new IllegalStateException("This model has no weights: it is closed, or has not been trained");
+        }
+    }
+
+    private void tryOut(Path module) {
+        Map<String, @Nullable Object> blank = new HashMap<>();
+        features.columns().forEach(column -> blank.put(column, null));
+        try {
+            predict(List.of(blank, blank));
+        } catch (RuntimeException e) {
+            close();
+            String inputs = features.encodeRequests(List.of(blank, blank)).entrySet().stream()
+                    .map(input -> input.getKey() + " as " + input.getValue().element() + " "
+                            + Arrays.toString(input.getValue().shape()))
+                    .collect(Collectors.joining(", "));
+            throw new IllegalArgumentException(
+                    "%s fails on two rows, which are %s: %s"
+                            .formatted(
+                                    module,
+                                    inputs,
+                                    String.valueOf(e.getMessage())
+                                            .strip()
+                                            .lines()
+                                            .reduce("", (earlier, last) -> last)),
+                    e);
         }
     }
 }

@@ -5,6 +5,7 @@ import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,11 +15,13 @@ import picocli.CommandLine.Option;
 
 /** What {@code train} predicts, and from which columns. */
 final class PlanOptions {
+    private static final int CODED_VALUES = 1 << 20;
     private static final int BUCKETS = 256;
     private static final int ONE_HOT_VALUES = 1000;
 
     enum Kind {
         IDS,
+        CODES,
         NUMBER,
         ONE_HOT,
         HASHED,
@@ -28,6 +31,7 @@ final class PlanOptions {
         Encoding encoding() {
             return switch (this) {
                 case IDS -> Encoding.ids();
+                case CODES -> Encoding.codes(CODED_VALUES);
                 case NUMBER -> Encoding.standardized();
                 case ONE_HOT -> Encoding.oneHot(ONE_HOT_VALUES);
                 case HASHED -> Encoding.hashed(BUCKETS);
@@ -44,6 +48,13 @@ final class PlanOptions {
     @Nullable
     Integer classes;
 
+    @Option(
+            names = "--class-names",
+            split = ",",
+            paramLabel = "NAME",
+            description = "The classes in order. Of two, the second is the positive one.")
+    List<String> names = new ArrayList<>();
+
     @Option(names = "--regression", description = "Take the label for a quantity.")
     boolean regression;
 
@@ -53,7 +64,7 @@ final class PlanOptions {
     @Option(
             names = "--encode",
             paramLabel = "COL=KIND",
-            description = "Overrule a choice: ids, number, one-hot, hashed, words or time.")
+            description = "Overrule a choice: ids, number, one-hot, hashed, words or time, or codes for a module.")
     Map<String, Kind> encodings = new LinkedHashMap<>();
 
     @Option(names = "--weight", paramLabel = "COL", description = "The column that says how much each row counts.")
@@ -68,15 +79,17 @@ final class PlanOptions {
     Double negatives;
 
     FeaturePlan plan() {
-        if (regression && classes != null) {
-            throw new IllegalArgumentException("Give --classes or --regression, not both");
+        if (Collections.frequency(List.of(regression, classes != null, !names.isEmpty()), true) > 1) {
+            throw new IllegalArgumentException("Give only one of --classes, --class-names and --regression");
         }
         FeaturePlan plan = FeaturePlan.predicting(label).drop(dropped.toArray(String[]::new));
         for (Map.Entry<String, Kind> column : encodings.entrySet()) {
             plan = plan.with(column.getKey(), column.getValue().encoding());
         }
         plan = weight == null ? plan : plan.weightedBy(weight);
-        return regression ? plan.regression() : classes == null ? plan : plan.classes(classes);
+        return regression
+                ? plan.regression()
+                : !names.isEmpty() ? plan.classes(names) : classes == null ? plan : plan.classes(classes);
     }
 
     Features sampled(Features fitted) {
@@ -93,6 +106,7 @@ final class PlanOptions {
                 .toList();
         if (!saved.labelColumn().equals(label)
                 || (classes != null && saved.classCount() != classes)
+                || (!names.isEmpty() && !saved.classNames().equals(names))
                 || (regression && saved.classCount() > 0)
                 || !undropped.isEmpty()
                 || !otherwise.isEmpty()

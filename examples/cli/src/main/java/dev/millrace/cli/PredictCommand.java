@@ -61,6 +61,10 @@ final class PredictCommand implements Runnable {
         }
         try (TableModel model = TableModel.load(snapshot);
                 TopicWriter topic = toTopic ? source.kafka.writer(requireNonNull(target), source.location) : null) {
+            // So that a column that is absent is an error, and one that is not needed cannot be.
+            if (!KafkaOptions.isKafka(source.location) && source.columns.isEmpty()) {
+                source.columns = model.features().columns();
+            }
             source.texts = model.features().textColumns();
             source.writesToTopic = toTopic;
             DataLoader rows = source.loader(false, kafka -> {
@@ -102,6 +106,6 @@ final class PredictCommand implements Runnable {
     private static String asText(Prediction prediction) {
         Double probability = prediction.probabilities().get(prediction.value().toString());
         return BatchTable.printable(prediction.value().toString())
-                + (probability == null ? "" : Output.format("\t%.4f", probability));
+                + (probability == null ? "" : Output.format("\t(%.2f%% sure)", 100 * probability));
     }
 }

@@ -204,6 +204,12 @@ final class SourceOptions {
         return SETTING.matcher(withPassOver(message.replaceFirst("\\. Journal\\.in\\(folder\\)[^\"]*$", ""))
                         .replace("allowDataLoss()", "--allow-data-loss")
                         .replace("tls(...)", "--tls")
+                        .replace(
+                                "name the classes with the common one first",
+                                "give --class-names with the common one first")
+                        .replace(
+                                "Use the saved features, from Checkpoints.featuresIn, and do not fit again",
+                                "If it was started with --module, give that again")
                         .replaceFirst(
                                 "set classes\\((\\d+)\\) or regression\\(\\)$", "set --classes $1 or --regression")
                         .replace("read a topic untilEnd()", "set --until-end")

@@ -14,6 +14,7 @@ import dev.millrace.gpu.Validation;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.LoaderBuilder;
+import dev.millrace.loaders.Run;
 import dev.millrace.rows.DataException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -126,7 +128,7 @@ final class TrainCommand implements Runnable {
             names = "--warm-up",
             paramLabel = "ROWS",
             description =
-                    "Fit the features on this many rows. Default: all, or up to 10000 of a topic that is endless or has ids.")
+                    "Fit the features on this many rows. Default: all, or up to 10000 of a topic that is endless, or is long and has ids.")
     @Nullable
     Long warmUp;
 
@@ -136,6 +138,7 @@ final class TrainCommand implements Runnable {
     @Mixin
     SourceOptions source = new SourceOptions();
 
+    private long topicLength = -1;
     private long opened;
     private long updated;
 
@@ -143,6 +146,8 @@ final class TrainCommand implements Runnable {
     public void run() {
         checkOptions();
         FeaturePlan plan = task.plan();
+        // SLF4J complains if two threads start it.
+        var unused = LoggerFactory.getILoggerFactory();
         // The engine takes a second to load, in which the features can be fitted.
         CompletableFuture<?> engine =
                 CompletableFuture.runAsync(EngineReport::load, load -> new Thread(load, "millrace-engine").start());
@@ -183,9 +188,15 @@ final class TrainCommand implements Runnable {
         if (!isTopic() && (group != null || allowDataLoss)) {
             throw new IllegalArgumentException("--commit-as and --allow-data-loss are for topics, not files");
         }
-        if (heldOut == null ? validateEvery != 0 : isTopic() && !untilEnd) {
+        if (heldOut == null && validateEvery != 0) {
+            throw new IllegalArgumentException("--validate-every needs --hold-out");
+        }
+        if (heldOut != null && isTopic() && !untilEnd) {
+            throw new IllegalArgumentException("--hold-out needs rows that end, so on a topic it needs --until-end");
+        }
+        if (module != null && task.encodings.containsValue(PlanOptions.Kind.IDS)) {
             throw new IllegalArgumentException(
-                    "--validate-every needs --hold-out, and on a topic that needs --until-end");
+                    "A module has no table that grows; for its nn.Embedding, encode the column as codes");
         }
     }
 
@@ -193,18 +204,17 @@ final class TrainCommand implements Runnable {
         return KafkaOptions.isKafka(source.location);
     }
 
+    /** It reads the held-out rows too, since a rare class may be only among those. */
     private Features fit(FeaturePlan plan) {
         output.err().println("Reading rows to fit the features on...");
-        DataLoader rows = training(LARGE_BATCH);
+        DataLoader rows = rows(false).shuffle(seed).batchSize(LARGE_BATCH).build();
         UnaryOperator<Features> forNetwork = features -> module == null ? features.withIds() : features;
-        if (warmUp == null && isTopic() && untilEnd) {
-            // Tables grow, so with ids there is no need to read the topic twice, unless later rows may bring more
+        if (warmUp == null && isTopic() && untilEnd && topicLength() >= LARGE_BATCH * STEPS_IN_EPOCH) {
+            // Tables grow, so with ids there is no need to read a long topic twice, unless later rows may bring more
             // classes.
             try {
                 Features early = forNetwork.apply(rows.fit(plan, TOPIC_WARM_UP_ROWS));
-                if (!early.idColumns().isEmpty()
-                        && early.fittedRows() >= TOPIC_WARM_UP_ROWS
-                        && early.classCount() <= 2) {
+                if (!early.idColumns().isEmpty() && early.classCount() <= 2) {
                     return early;
                 }
             } catch (DataException e) {
@@ -212,6 +222,16 @@ final class TrainCommand implements Runnable {
             }
         }
         return forNetwork.apply(warmUp == null ? rows.fit(plan) : rows.fit(plan, warmUp));
+    }
+
+    private long topicLength() {
+        if (topicLength < 0) {
+            try (Run run =
+                    rows(false).batchSize(1).prefetch(1).build().open()) { // The lag is known once reading has begun.
+                topicLength = run.browse().hasNext() ? run.stats().lag().orElse(0) : 0;
+            }
+        }
+        return topicLength;
     }
 
     private DataLoader training(int rowsInBatch) {
@@ -232,19 +252,13 @@ final class TrainCommand implements Runnable {
                 .badRecords(source.passingOver(skipBad));
     }
 
-    /** It follows from the saved features, so that a restart makes the same choice. */
+    /** For files it follows from the saved features, since a restart must make the same choice. */
     private int batchSizeFor(Features features) {
-        return batchSize != null
-                ? batchSize
-                : features.idColumns().isEmpty()
-                        ? SMALL_BATCH
-                        : isTopic() && (!untilEnd || features.fittedRows() >= TOPIC_WARM_UP_ROWS)
-                                ? LARGE_BATCH
-                                : (int) Math.max(
-                                        SMALL_BATCH,
-                                        Math.min(
-                                                LARGE_BATCH,
-                                                Long.highestOneBit(features.fittedRows() / STEPS_IN_EPOCH)));
+        if (batchSize != null || features.idColumns().isEmpty()) {
+            return batchSize != null ? batchSize : SMALL_BATCH;
+        }
+        long rows = !isTopic() ? features.fittedRows() : untilEnd ? topicLength() : Long.MAX_VALUE;
+        return (int) Math.max(SMALL_BATCH, Math.min(LARGE_BATCH, Long.highestOneBit(rows / STEPS_IN_EPOCH)));
     }
 
     private void train(Features features, AtomicReference<Runnable> stop) {
@@ -253,7 +267,13 @@ final class TrainCommand implements Runnable {
                         : TableModel.create(features, EmbeddingOptions.DEFAULT.memory((long) idMemory << 20));
                 OnlineTrainer trainer = configure(model.trainer(), features).open(folder)) {
             stop.set(trainer::stop);
-            trainer.checkpoint().ifPresent(saved -> output.err().println("Resuming after step " + saved.step()));
+            trainer.checkpoint()
+                    .ifPresent(saved -> output.err()
+                            .println("Resuming after step " + saved.step()
+                                    + (module == null
+                                            ? ""
+                                            : ", with the module that the checkpoint holds, whatever " + module
+                                                    + " holds now")));
             TrainingProgress end = trainer.train(
                     training(batchSizeFor(features)), epochs != null ? epochs : heldOut != null ? MOST_EPOCHS : 1);
             TrainReport report = new TrainReport(features, end, (updated - opened) / 1e9);

@@ -1,5 +1,7 @@
 package dev.millrace.features;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
@@ -40,6 +42,7 @@ final class ColumnFit {
     private boolean lists;
     private boolean longTexts;
     private boolean hasNoDate;
+    private boolean hasFraction;
 
     /** The first number and the first text, in case the column has both. */
     private @Nullable Origin firstNumber;
@@ -63,10 +66,14 @@ final class ColumnFit {
                 : chosen.kind == Encoding.Kind.ONE_HOT || chosen.kind == Encoding.Kind.CODES;
         boolean mixed = chosen == null && holds(now, ColumnType.OBJECT::equals);
         if (chosen == null
-                && Keys.isKey(now)
-                && isNumeric(now)
+                && now instanceof ColumnType.Dense
+                && Quantities.isSingle(now)
                 && ID_NAME.matcher(name).matches()) {
-            Values.forEach(rows, name, (value, row) -> Values.keys(value).forEach(numberedIds::add));
+            Values.forEach(rows, name, (value, row) -> {
+                Values.keys(value).forEach(numberedIds::add);
+                // pandas writes whole numbers as floats once one is missing.
+                hasFraction |= !Values.isMissing(value) && Values.number(value) % 1 != 0;
+            });
         }
         if (numbers && Quantities.areStored(now)) {
             addNumbers(rows, name);
@@ -117,7 +124,9 @@ final class ColumnFit {
                 if (keys || (mixed && value instanceof CharSequence)) {
                     addKeys(Values.keys(value));
                 } else if (numbers || (mixed && Values.isNumeric(value))) {
-                    moments.add(Values.numbers(value));
+                    boolean isTimeAsText =
+                            chosen != null && chosen.kind == Encoding.Kind.TIME && value instanceof String;
+                    moments.add(Values.numbers(isTimeAsText ? Values.time((String) requireNonNull(value)) : value));
                 }
             } catch (DataException e) {
                 if (!tolerant) {
@@ -208,7 +217,7 @@ final class ColumnFit {
                 ? !hashed.words() && (hasNoDate || !text)
                 : text
                         ? plain instanceof Encoder.Dropped && prefix && hasNoDate
-                        : holds(type, ColumnFit::isWhole)
+                        : (holds(type, ColumnFit::isWhole) || (numberedIds.total > 0 && !hasFraction))
                                 && ID_NAME.matcher(name).matches();
         return !ids
                 ? Optional.empty()
@@ -241,7 +250,9 @@ final class ColumnFit {
                                 .mapToDouble(Spread::reach)
                                 .reduce(Encoder.Numbers.USUAL_BOUND, Math::max))
                         : 0);
-        return kind == Encoding.Kind.TIME ? new Encoder.Time(numbers, type instanceof ColumnType.Timestamp) : numbers;
+        return kind == Encoding.Kind.TIME
+                ? new Encoder.Time(numbers, type instanceof ColumnType.Timestamp || isSingleText())
+                : numbers;
     }
 
     private Encoding choose() {

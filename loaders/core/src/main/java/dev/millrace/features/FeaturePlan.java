@@ -133,7 +133,7 @@ public final class FeaturePlan {
             if (!List.of(Features.FEATURES, Features.LABEL, Features.WEIGHT).contains(name)) {
                 column.getValue().asIds(name, plain, prefix).ifPresent(encoder -> ids.put(name, encoder));
             }
-            if (column.getValue().isSingleText()) {
+            if (column.getValue().isSingleText() && !(plain instanceof Encoder.Time)) {
                 texts.add(name);
             }
         }

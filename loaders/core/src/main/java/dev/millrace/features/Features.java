@@ -119,8 +119,20 @@ public final class Features {
                     "Keeping a share of negatives needs two classes and a share from 0.000001 to 1, got %d classes and %s"
                             .formatted(classCount(), share));
         }
+        if (share < 1
+                && !classRows().isEmpty()
+                && classRows().get(0) < classRows().get(1)) {
+            throw new IllegalArgumentException(
+                    "The negatives are the first class, and \"%s\" is the rarer of the two; name the classes with the common one first"
+                            .formatted(classNames().get(0)));
+        }
         return new Features(
                 label, encoders, new Weighting(weighting.column(), weighting.mean(), share), unlabelled, profile);
+    }
+
+    /** Whether these are not {@link #withoutLabel}. */
+    public boolean hasLabel() {
+        return !unlabelled;
     }
 
     /** Returns what was given to {@link #keepingNegatives}, or 1. */

@@ -12,7 +12,7 @@ public final class Hashing {
         return new Into(buckets).code(Values.key(value));
     }
 
-    /** Returns an id's key under {@link Encoding#ids}. A whole number, or its digits, is its own key. Other text gives the first 64 bits of the x64 128-bit MurmurHash3, with seed 104729, of its UTF-8. */
+    /** Returns an id's key under {@link Encoding#ids}. A whole number, or its digits with or without {@code .0}, is its own key. Other text gives the first 64 bits of the x64 128-bit MurmurHash3, with seed 104729, of its UTF-8. */
     public static long idKey(Object id) {
         return IdKeys.of(Values.key(id));
     }

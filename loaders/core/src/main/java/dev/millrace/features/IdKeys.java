@@ -84,7 +84,9 @@ final class IdKeys {
     }
 
     private static long of(byte[] utf8, int from, int to) {
-        long whole = to - from <= LONGEST_NUMBER ? wholeNumber(utf8, from, to) : Encoding.NO_ID;
+        // In a column that also holds text, 7.0 is what is left of a 7 that went through floats.
+        int end = to - from > 2 && utf8[to - 2] == '.' && utf8[to - 1] == '0' ? to - 2 : to;
+        long whole = end - from <= LONGEST_NUMBER ? wholeNumber(utf8, from, end) : Encoding.NO_ID;
         return whole != Encoding.NO_ID ? whole : MurmurHash3.hash128x64(utf8, from, to - from, SEED)[0];
     }
 

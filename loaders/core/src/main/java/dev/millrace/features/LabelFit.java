@@ -118,13 +118,24 @@ final class LabelFit {
 
     /** Whether the rows so far leave the classes open, so that more must be read. */
     boolean lacksClasses() {
-        if (seen.isEmpty() || wanted.regression || !wanted.names.isEmpty()) {
+        if (seen.isEmpty()
+                || seen.size() > Math.max(FEW, wanted.count)
+                || wanted.regression
+                || !wanted.names.isEmpty()) {
             return false;
         }
         Label.Kind kind = kindOf(seen.keySet());
-        return kind == Label.Kind.TEXT
-                ? numbers == 0 && seen.size() < Math.max(2, wanted.count)
-                : kind == Label.Kind.WHOLE && wanted.count == 0 && seen.size() < 2;
+        if (kind == Label.Kind.TEXT) {
+            return numbers == 0 && seen.size() < Math.max(2, wanted.count);
+        }
+        // A few other numbers among many that are alike may be the first of a quantity that is mostly 0.
+        long others = rows - seen.values().stream().mapToLong(Tally::rows).max().orElseThrow();
+        boolean isYesOrNo =
+                seen.size() == 2 && seen.containsKey("1") && (seen.containsKey("0") || seen.containsKey("-1"));
+        return kind == Label.Kind.WHOLE
+                && wanted.count == 0
+                && !isYesOrNo
+                && others < Math.min(3.0 * FEW, (double) rows / FEW);
     }
 
     List<Long> rowsOfEach(Label label) {

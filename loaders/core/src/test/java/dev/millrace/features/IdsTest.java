@@ -32,6 +32,7 @@ class IdsTest {
         long key = Hashing.idKey(number);
 
         assertThat(key).isNotEqualTo(Encoding.NO_ID).isEqualTo(Hashing.idKey(Long.toString(number)));
+        assertThat(Hashing.idKey(number + ".0") == number).isEqualTo(number != Encoding.NO_ID);
         assertThat(key == number).isEqualTo(number != Encoding.NO_ID);
         assertThat(Stream.of(
                                 "0" + number,
@@ -121,7 +122,19 @@ class IdsTest {
     void aWarmUpWithOneClass_readsOn_unlessTheClassesAreKnown() {
         DataLoader rows = rows(
                 1000,
-                id -> Map.of("x", id, "text", id < 650 ? "no" : "yes", "number", id < 650 ? 0 : 1, "flag", id >= 650));
+                id -> Map.of(
+                        "x",
+                        id,
+                        "text",
+                        id < 650 ? "no" : "yes",
+                        "number",
+                        id < 650 ? 0 : 1,
+                        "flag",
+                        id >= 650,
+                        "spent",
+                        id >= 650 && id % 5 == 0 ? id : 0));
+
+        assertThat(rows.fit(FeaturePlan.predicting("spent"), 100).classCount()).isZero();
 
         assertThat(rows.fit(FeaturePlan.predicting("text"), 100).classRows()).containsExactly(650L, 50L);
         assertThat(rows.fit(FeaturePlan.predicting("text").classes(2), 100).classNames())
@@ -143,6 +156,41 @@ class IdsTest {
         assertThat(rows.fit(FeaturePlan.predicting("letter").regression()).classCount())
                 .isZero();
         assertThat(rows.fit(FeaturePlan.predicting("age")).classCount()).isZero();
+    }
+
+    @Test
+    void idsThatWentThroughFloats_areIds_andTimesAsTextCanBeTimes() {
+        Features features = rows(
+                        1000,
+                        id -> Map.of(
+                                "user_id",
+                                id == 5 ? Double.NaN : id % 200,
+                                "score_id",
+                                id % 200 / 8.0,
+                                "at",
+                                Instant.ofEpochSecond(id).toString(),
+                                "y",
+                                id % 2))
+                .fit(FeaturePlan.predicting("y").with("at", Encoding.time()))
+                .withIds();
+
+        assertThat(features.idColumns()).containsExactly("user_id");
+        assertThat(features.encodeRequests(
+                        List.of(Map.of("user_id", 1, "score_id", 1, "at", Instant.ofEpochSecond(9)))))
+                .isEqualTo(features.encodeRequests(
+                        List.of(Map.of("user_id", "1.0", "score_id", 1, "at", "1970-01-01T00:00:09Z"))));
+    }
+
+    @Test
+    void theRarerClass_isNeverTheOneThatIsThinnedOut() {
+        DataLoader rows = rows(100, id -> Map.of("x", id, "y", id % 10 == 0 ? "click" : "none"));
+
+        assertThatThrownBy(() -> rows.fit(FeaturePlan.predicting("y")).keepingNegatives(0.1))
+                .hasMessageContaining("\"click\" is the rarer");
+        assertThat(rows.fit(FeaturePlan.predicting("y").classes(List.of("none", "click")))
+                        .keepingNegatives(0.1)
+                        .isWeighted())
+                .isTrue();
     }
 
     @Test

@@ -58,12 +58,15 @@ public record LabelRange(String array, long highest, boolean whole) {
                 : List.of();
     }
 
-    /** Whether the loss is DJL's for two classes, and takes scores that have not been made probabilities. */
-    public static boolean isOfLogOdds(Loss loss, NDList labels, NDList predictions) {
+    /** Whether the loss is DJL's for two classes. */
+    public static boolean isOfTwoClasses(Loss loss, NDList labels, NDList predictions) {
         return loss.getClass() == SigmoidBinaryCrossEntropyLoss.class
-                ? !Reflect.<Boolean>value(FROM_SIGMOID, loss)
-                : loss.getClass() == SoftmaxCrossEntropyLoss.class
-                        && of(loss, labels, predictions).stream().anyMatch(range -> range.highest == 1);
+                || (loss.getClass() == SoftmaxCrossEntropyLoss.class
+                        && of(loss, labels, predictions).stream().anyMatch(range -> range.highest == 1));
+    }
+
+    public static boolean takesProbabilities(Loss loss) {
+        return loss instanceof SigmoidBinaryCrossEntropyLoss && Reflect.<Boolean>value(FROM_SIGMOID, loss);
     }
 
     public boolean contains(double label) {

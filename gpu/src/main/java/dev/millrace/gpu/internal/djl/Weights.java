@@ -124,6 +124,11 @@ public final class Weights {
         Reflect.set(IN_TRAINING_MODE, module, false);
     }
 
+    public static void enterTraining(PtSymbolBlock module) {
+        JniUtils.enableTrainingMode(module);
+        Reflect.set(IN_TRAINING_MODE, module, true);
+    }
+
     /** Writes what {@code torch.jit.load} reads. */
     public static void writeForInference(PtSymbolBlock module, DataOutputStream out) {
         leaveTraining(module);
@@ -173,7 +178,7 @@ public final class Weights {
                         block.getChildren().values().stream().flatMap(Weights::outsideModules));
     }
 
-    private static Stream<PtSymbolBlock> modulesOf(Block block) {
+    public static Stream<PtSymbolBlock> modulesOf(Block block) {
         return block instanceof PtSymbolBlock module
                 ? Stream.of(module)
                 : block.getChildren().values().stream().flatMap(Weights::modulesOf);

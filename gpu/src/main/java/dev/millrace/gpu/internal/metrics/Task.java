@@ -45,14 +45,14 @@ public record Task(int classes, double unit) {
 
     /** Without features, only DJL's losses for two classes or for one number say what the outputs mean. */
     static Optional<Task> inTraining(@Nullable Features features, Loss loss, NDList labels, NDList predictions) {
-        if (labels.isEmpty()) {
+        if (labels.isEmpty() || LabelRange.takesProbabilities(loss)) {
             return Optional.empty();
         }
         Task task = features != null
                 ? of(features)
                 : labels.size() > 1
                         ? null
-                        : LabelRange.isOfLogOdds(loss, labels, predictions)
+                        : LabelRange.isOfTwoClasses(loss, labels, predictions)
                                 ? new Task(2, 1)
                                 : loss.getClass() == L2Loss.class || loss.getClass() == L1Loss.class
                                         ? new Task(0, 1)

@@ -64,6 +64,11 @@ public final class Export {
             throw new IllegalArgumentException(
                     "A model of both DJL blocks and a TorchScript module has no form for PyTorch; put all of it in the module");
         }
+        boolean isModule = block instanceof PtSymbolBlock;
+        if (file.toString().matches(isModule ? "(?is).*\\.safetensors" : "(?is).*\\.pth?")) {
+            throw new IllegalArgumentException("This model is exported as %s, which the name %s would hide"
+                    .formatted(isModule ? "TorchScript (.pt)" : "safetensors", file));
+        }
         try {
             Temporaries.replace(file, out -> {
                 if (block instanceof PtSymbolBlock module) {

@@ -80,7 +80,11 @@ public final class Networks {
         Model model = Model.newInstance("module");
         try (InputStream in = Files.newInputStream(file)) {
             model.setBlock(JniUtils.loadModule((PtNDManager) model.getNDManager(), in, true, false));
-            model.getBlock().freezeParameters(false);
+            // What was frozen in Python stays so, unless that is everything, as in a module that was saved for
+            // inference.
+            if (model.getBlock().getParameters().values().stream().noneMatch(Parameter::requiresGradient)) {
+                model.getBlock().freezeParameters(false);
+            }
             return model;
         } catch (IOException e) {
             model.close();

@@ -95,6 +95,12 @@ public final class Snapshots {
                 return TableModel.of(features, model);
             } catch (IOException | RuntimeException e) {
                 model.close();
+                if (architecture == null && e instanceof IllegalArgumentException) {
+                    throw new IllegalArgumentException(
+                            file
+                                    + " holds a network of your own; load it with a function that builds that network from the features",
+                            e);
+                }
                 throw e;
             }
         } catch (IOException e) {

@@ -246,14 +246,15 @@ final class IdRows implements AutoCloseable {
         }
     }
 
-    /** Frees the old index first, so that the two never add up, and any pages that have emptied. */
+    /** The new index is touched only after the old one is freed, so the two never add up. */
     private void reindex() {
+        Region old = index;
+        index = new Region(Math.max(1024, Integer.highestOneBit(size + size / 3) << 1) * Long.BYTES);
+        old.memory.close();
+        index.memory.clear();
         while ((long) (pages.size() - 1) << pageShift >= size) {
             pages.remove(pages.size() - 1).memory.close();
         }
-        index.memory.close();
-        index = new Region(Math.max(1024, Integer.highestOneBit(size + size / 3) << 1) * Long.BYTES);
-        index.memory.clear();
         for (int row = 0; row < size; row++) {
             enter(row);
         }

@@ -3,10 +3,14 @@ package dev.millrace.gpu.internal.train;
 import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
+import ai.djl.pytorch.engine.PtSymbolBlock;
+import ai.djl.pytorch.jni.JniUtils;
 import ai.djl.training.Trainer;
 import dev.millrace.gpu.internal.device.BatchOnDevice;
 import dev.millrace.gpu.internal.djl.Losses;
+import dev.millrace.gpu.internal.djl.Weights;
 import java.util.Arrays;
+import java.util.List;
 
 /** Takes batches through the model and its loss. */
 record Forward(TrainerSettings settings, Trainer trainer, boolean hasModule) {
@@ -72,12 +76,25 @@ record Forward(TrainerSettings settings, Trainer trainer, boolean hasModule) {
             if (batch.size() > 1 || !String.valueOf(e.getMessage()).contains("more than 1 value per channel")) {
                 throw e;
             }
-            if (hasModule) { // Outside training, it gives tensors that autograd refuses.
-                throw new IllegalStateException(
-                        "A model with batch norm and a TorchScript module cannot learn from a batch of one row; set lastBatch(DROP) on the loader",
-                        e);
-            }
-            return trainer.evaluate(inputs);
+            return hasModule ? withModulesAtRest(batch, e) : trainer.evaluate(inputs);
+        }
+    }
+
+    /** Outside DJL's training mode, a module gives tensors that autograd refuses, so only the module's own mode is changed. */
+    private NDList withModulesAtRest(BatchOnDevice batch, EngineException first) {
+        List<PtSymbolBlock> modules =
+                Weights.modulesOf(settings.model().getBlock()).toList();
+        modules.forEach(Weights::enterTraining);
+        modules.forEach(JniUtils::enableInferenceMode);
+        try {
+            return trainer.forward(batch.get(settings.inputs()), batch.get(settings.labels()));
+        } catch (EngineException e) {
+            e.addSuppressed(first);
+            throw new IllegalStateException(
+                    "A model with DJL's batch norm and a TorchScript module cannot learn from a batch of one row; set lastBatch(DROP) on the loader",
+                    e);
+        } finally {
+            modules.forEach(Weights::enterTraining);
         }
     }
 }

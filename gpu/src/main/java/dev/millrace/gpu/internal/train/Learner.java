@@ -109,6 +109,10 @@ public final class Learner implements AutoCloseable {
         return progress;
     }
 
+    public void resumeOn(boolean mayGrow) {
+        state.validator.resumeOn(mayGrow);
+    }
+
     public void validateAfterStep() {
         state.validator.afterStep(state.scores.steps());
     }

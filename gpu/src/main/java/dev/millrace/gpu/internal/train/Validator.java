@@ -1,8 +1,11 @@
 package dev.millrace.gpu.internal.train;
 
+import static java.util.Objects.requireNonNull;
+
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.gpu.Validation;
 import dev.millrace.gpu.internal.djl.Evaluators;
 import dev.millrace.gpu.internal.djl.Readings;
@@ -26,20 +29,31 @@ import java.util.Optional;
 import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Follows a trainer's {@link Validation}, if it has one: when it is due, whether patience has run out, and the best weights. */
 final class Validator implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(OnlineTrainer.class);
     private static final String STATE = "validation";
     private static final String BEST = "best";
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final TrainerSettings settings;
     private final @Nullable Validation how;
-    private Saved state = new Saved(0, null, null, 0);
+    private Saved state = Saved.NONE;
+    private boolean awaitsGains;
     private @Nullable BestWeights weights;
 
     /** Its component names are part of the checkpoint format. */
-    record Saved(long epochs, Validation.@Nullable Result latest, Validation.@Nullable Result best, int sinceBest) {}
+    record Saved(
+            long epochs,
+            Validation.@Nullable Result latest,
+            Validation.@Nullable Result best,
+            int sinceBest,
+            long rows) {
+        static final Saved NONE = new Saved(0, null, null, 0, 0);
+    }
 
     Validator(TrainerSettings settings) {
         this.settings = settings;
@@ -55,10 +69,26 @@ final class Validator implements AutoCloseable {
     }
 
     boolean hasLostPatience() {
-        return how != null && state.sinceBest >= how.patience();
+        return how != null && state.sinceBest >= how.patience() && !awaitsGains;
+    }
+
+    /** After an early stop at an epoch's end, the rest of that epoch is what a topic has gained since. */
+    void resumeOn(boolean mayGrow) {
+        awaitsGains = mayGrow && hasLostPatience() && requireNonNull(how).everySteps() == 0;
+        if (hasLostPatience()) {
+            LOG.warn(
+                    "Training stopped early at step {}, so nothing more is trained. A larger patience lets it go on",
+                    latest().orElseThrow().step());
+        }
     }
 
     void afterStep(long step) {
+        if (awaitsGains) {
+            // The best model has not seen the new rows, so the search starts again.
+            awaitsGains = false;
+            state = Saved.NONE;
+            close();
+        }
         if (how != null && how.everySteps() > 0 && step % how.everySteps() == 0) {
             validate(step);
         }
@@ -66,9 +96,10 @@ final class Validator implements AutoCloseable {
 
     /** Call it before each epoch, since a crash may have come between the last one's checkpoint and its validation. */
     void beforeEpoch(long epoch, long step) {
+        awaitsGains &= epoch < state.epochs;
         if (how != null && how.everySteps() == 0 && epoch > state.epochs) {
             validate(step);
-            state = new Saved(epoch, state.latest, state.best, state.sinceBest);
+            state = new Saved(epoch, state.latest, state.best, state.sinceBest, state.rows);
         }
     }
 
@@ -77,7 +108,8 @@ final class Validator implements AutoCloseable {
         if (how == null || step == latest().map(Validation.Result::step).orElse(0L) || hasLostPatience()) {
             return;
         }
-        Validation.Result result = new Validation.Result(step, score(how.rows()));
+        Scores scores = score(how.rows());
+        Validation.Result result = new Validation.Result(step, scores.running());
         String metric = how.metric() != null
                 ? how.metric()
                 : Stream.of("logLoss", "rmse")
@@ -91,16 +123,18 @@ final class Validator implements AutoCloseable {
                     + result.metrics().keySet());
         }
         Double best = best().map(earlier -> earlier.metrics().get(metric)).orElse(null);
-        boolean improved = best == null || (how.maximizes() ? value > best : value < best);
+        // Scores of different rows cannot be compared.
+        boolean improved =
+                best == null || scores.rows() != state.rows || (how.maximizes() ? value > best : value < best);
         if (improved && how.keepsBest()) {
             keep(out -> WeightsWriter.write(settings.model().getBlock(), out));
         }
         state = improved
-                ? new Saved(state.epochs, result, result, 0)
-                : new Saved(state.epochs, result, state.best, state.sinceBest + 1);
+                ? new Saved(state.epochs, result, result, 0, scores.rows())
+                : new Saved(state.epochs, result, state.best, state.sinceBest + 1, state.rows);
     }
 
-    private Map<String, Double> score(DataLoader rows) {
+    private Scores score(DataLoader rows) {
         // An evaluator that is no mean keeps its accumulators inside itself, where they are training's.
         Scores scores = settings.newScores(settings.config().getEvaluators().stream()
                 .filter(Evaluators::isMean)
@@ -146,7 +180,7 @@ final class Validator implements AutoCloseable {
         if (scores.rows() == 0) {
             throw new DataException("There are no rows to validate on");
         }
-        return scores.running();
+        return scores;
     }
 
     private void keep(Checkpoint.PartWriter writer) {

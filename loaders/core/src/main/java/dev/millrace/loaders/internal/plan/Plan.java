@@ -57,8 +57,10 @@ public record Plan(
         if (!onRows().isEmpty() || collate.function() != null || remote != null) {
             return RowUse.WHOLE;
         }
-        // A handler of bad records is given whole rows, and a declared type is checked.
+        // A handler of bad records is given whole rows, and a declared type is checked. In rows to predict for, an
+        // unknown key shows a misspelt one.
         if (features == null
+                || !features.hasLabel()
                 || !batchSteps.isEmpty()
                 || isTolerant()
                 || collate.collation().closed()) {
@@ -117,7 +119,7 @@ public record Plan(
     public Plan encoding(@Nullable Features other) {
         if (other != null && other.keptNegatives() < 1 && (collate.function() != null || !batchSteps.isEmpty())) {
             throw new IllegalArgumentException(
-                    "Negatives are dropped before batches are made, so keepingNegatives needs a loader with no functions on batches; use map on the rows");
+                    "Negatives are dropped before rows are collated, so keepingNegatives needs a loader with no functions on batches; use map on the rows");
         }
         return new Plan(input, rowSteps, collate, batchSteps, other, badRecords, tuning, remote);
     }
