@@ -138,7 +138,7 @@ public final class BenchCommand implements Runnable, Subcommand {
             case TRAINING_LARGE ->
                 report(TrainingBench.run(
                         Engine.getInstance().defaultDevice(), TrainingBench.ROWS / 4, plan, 4096, 4096, 4096));
-            case CLICKS -> show(ClicksBench.run(data, passes));
+            case CLICKS -> show(ClicksBench.run(data, plan));
             case TABLES -> show(TablesBench.run(passes));
             case STEP -> show(StepBench.run());
             case XGBOOST -> show(XgboostBench.run(route, rows, data));

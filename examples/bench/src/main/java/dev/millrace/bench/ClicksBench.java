@@ -14,23 +14,25 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Runs {@code millrace train} with its defaults over the click events in a topic, with a new folder each time. */
 final class ClicksBench {
-    private static final int WARM_UPS = 3;
 
     private ClicksBench() {}
 
     /** Returns the median rate from connecting to the last update, and the worst metrics of any pass. Each pass has another seed. */
-    static Map<String, Double> run(Path folder, int passes) {
+    static Map<String, Double> run(Path folder, Race.Plan plan) {
+        int passes = plan.passes();
         try (LocalBroker broker = LocalBroker.start()) {
             EventTopic.ofJson(broker, folder.resolve("events.jsonl"));
-            List<JsonNode> results = IntStream.range(0, WARM_UPS + passes)
+            LongSupplier pass = () -> train(broker, 0).get("rowsTrained").asLong();
+            new Race(pass.getAsLong(), plan).enter("millrace", pass).warmUp();
+            List<JsonNode> results = IntStream.range(0, passes)
                     .mapToObj(seed -> train(broker, seed))
-                    .toList()
-                    .subList(WARM_UPS, WARM_UPS + passes);
+                    .toList();
             Map<String, Double> figures = new LinkedHashMap<>();
             figures.put(
                     "millrace",

@@ -67,7 +67,7 @@ public final class Race {
     }
 
     /** Runs rounds until the JIT compiler takes under 3% of one: with few cores it would compete with the contestants. */
-    private void warmUp() {
+    void warmUp() {
         CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
         long start = System.nanoTime();
         for (int round = 0, quiet = 0;

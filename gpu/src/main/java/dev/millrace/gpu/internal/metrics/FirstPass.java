@@ -31,7 +31,9 @@ final class FirstPass {
         for (int row = 0; row < rows.size(); row++) {
             String split = rows.split(row).name();
             allNew = allNew && (epoch == 0 || rows.offset(row) >= earlier.getOrDefault(split, 0L));
-            reached.merge(split, rows.offset(row) + 1, Math::max);
+            if (rows.offset(row) >= reached.getOrDefault(split, 0L)) {
+                reached.put(split, rows.offset(row) + 1);
+            }
         }
         return allNew;
     }
