@@ -71,7 +71,7 @@ final class IdRows implements AutoCloseable {
     }
 
     long bytes() {
-        return ((long) pages.size() * rowBytes << pageShift) + index.bytes.capacity();
+        return (long) pages.size() * (rowBytes << pageShift) + index.bytes.capacity();
     }
 
     /** Returns each id's row. Rows keep their numbers until one is added or forgotten. */
