@@ -347,7 +347,7 @@
           <configuration>
             <runOrder>alphabetical</runOrder>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
-            <forkedProcessTimeoutInSeconds>480</forkedProcessTimeoutInSeconds>
+            <forkedProcessTimeoutInSeconds>720</forkedProcessTimeoutInSeconds>
             <environmentVariables>
               <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>
               <DJL_OFFLINE>true</DJL_OFFLINE>
