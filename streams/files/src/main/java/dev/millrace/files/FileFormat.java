@@ -4,7 +4,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The kinds of file that can be read. The two text formats may be compressed, with {@code .gz} added to the name. */
+/** The kinds of file that can be read. The two text formats may be compressed, with {@code .gz}, {@code .zst}, {@code .bz2} or {@code .xz} added to the name. */
 public enum FileFormat {
     /** Delimited text: {@code .csv} or {@code .tsv}. */
     CSV("csv", "tsv"),
@@ -16,7 +16,7 @@ public enum FileFormat {
     private final Pattern names;
 
     FileFormat(String... extensions) {
-        names = Pattern.compile("(?is).*\\.(" + String.join("|", extensions) + ")(\\.gz)?");
+        names = Pattern.compile("(?is).*\\.(" + String.join("|", extensions) + ")(\\.(gz|zst|bz2|xz))?");
     }
 
     /** Returns the format that a file's name stands for. */

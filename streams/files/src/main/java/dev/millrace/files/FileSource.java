@@ -7,6 +7,7 @@ import dev.millrace.files.internal.FileSplits;
 import dev.millrace.files.internal.csv.CsvTable;
 import dev.millrace.files.internal.jsonl.JsonTable;
 import dev.millrace.files.internal.parquet.ParquetTable;
+import dev.millrace.files.internal.partitions.PartitionedText;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
@@ -48,7 +49,7 @@ public final class FileSource implements StoredSource<Row> {
         this.files = files;
     }
 
-    /** Starts describing a file of any file system, or a folder with everything in it except names that start with a dot or underscore. */
+    /** Starts describing a file of any file system, or a folder with everything in it except metadata, and names that start with a dot or underscore. */
     public static Builder of(Path path) {
         return new Builder(path.getFileSystem(), path.toString());
     }
@@ -226,19 +227,16 @@ public final class FileSource implements StoredSource<Row> {
             if (ownFormat != null) {
                 List<DataFile> files =
                         FileList.find(fileSystem, location, ownFormat::recognizes, "file of this format");
-                return new FileSource(new FileSplits(files, inspect(ownFormat, files), options));
+                return new FileSource(new FileSplits(files, inspect(ownFormat, files), options, Set.of()));
             }
-            List<DataFile> files = FileList.find(
-                    fileSystem,
-                    location,
-                    name -> format != null || FileFormat.of(name).isPresent(),
-                    "CSV, JSON Lines or Parquet file");
+            List<DataFile> files = FileList.find(fileSystem, location, name -> true, "CSV, JSON Lines or Parquet file");
             TableFormat.Table table = switch (format != null ? format : FileList.formatOf(files)) {
-                case CSV -> new CsvTable(files, options);
-                case JSON_LINES -> new JsonTable(files, options);
+                case CSV -> PartitionedText.of(files, options, own -> new CsvTable(files, own));
+                case JSON_LINES -> PartitionedText.of(files, options, own -> new JsonTable(files, own));
                 case PARQUET -> new ParquetTable(files, options);
             };
-            return new FileSource(new FileSplits(files, table, options));
+            return new FileSource(new FileSplits(
+                    files, table, options, table instanceof PartitionedText text ? text.added() : Set.of()));
         }
 
         private TableFormat.Table inspect(TableFormat own, List<DataFile> files) {

@@ -81,6 +81,7 @@ class FileListTest {
         assertThatThrownBy(() -> ids(write("x/data.txt", "id\n1").toString())).hasMessageContaining("set format(");
         assertThatThrownBy(() -> ids(write("y/bad.parquet", "junk").toString()))
                 .hasMessageContainingAll("bad.parquet", "as Parquet");
+        Files.delete(folder.resolve("x/data.txt"));
         write("z/a.csv", "id,x\n1,2\n");
         write("z/b.csv", "id,y\n1,2\n");
         assertThatThrownBy(() -> ids(folder + "/z"))

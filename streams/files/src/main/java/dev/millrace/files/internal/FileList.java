@@ -3,7 +3,9 @@ package dev.millrace.files.internal;
 import dev.millrace.files.FileFormat;
 import dev.millrace.streams.SourceException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystem;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
@@ -11,9 +13,11 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -26,16 +30,21 @@ import org.jspecify.annotations.Nullable;
 public final class FileList {
     private static final Pattern GLOB = Pattern.compile("[*?\\[{]");
 
+    /** A partition's key may start with an underscore. */
+    private static final Pattern HIDDEN = Pattern.compile("(?s)(.*/)?(\\.|_(?![^/]*=[^/]*/)).*");
+
+    private static final byte[] PARQUET_MARK = "PAR1".getBytes(StandardCharsets.US_ASCII);
+
     private FileList() {}
 
-    /** Returns at least one file, in order of name. A folder's files that are not recognized are passed over. */
-    public static List<DataFile> find(FileSystem system, String location, Predicate<String> recognized, String kinds) {
+    /** Returns at least one file, in order of name. Of a folder's, it leaves out those whose names are not {@code wanted}, and metadata. */
+    public static List<DataFile> find(FileSystem system, String location, Predicate<String> wanted, String kinds) {
         try {
             Path exact = existing(system, location);
             Matcher glob = GLOB.matcher(location);
             List<DataFile> files;
             if (exact != null && Files.isDirectory(exact)) {
-                files = walk(exact, Integer.MAX_VALUE, path -> recognized.test(String.valueOf(path.getFileName())));
+                files = inFolder(exact, wanted);
             } else if (exact != null && Files.isRegularFile(exact)) {
                 files = List.of(DataFile.of(exact, String.valueOf(exact.getFileName())));
             } else if (exact != null) {
@@ -59,8 +68,10 @@ public final class FileList {
         Map<FileFormat, Path> examples = new EnumMap<>(FileFormat.class);
         for (DataFile file : files) {
             FileFormat format = FileFormat.of(file.name())
+                    .or(() -> Optional.of(FileFormat.PARQUET).filter(parquet -> isParquet(file)))
                     .orElseThrow(() -> new SourceException("The name " + file.path()
-                            + " does not say whether it is CSV, JSON Lines or Parquet; set format(...)"));
+                            + " does not say whether it is CSV, JSON Lines or Parquet; set format(...)"
+                            + (files.size() > 1 ? ", or leave it out with a glob" : "")));
             examples.putIfAbsent(format, file.path());
         }
         if (examples.size() > 1) {
@@ -68,6 +79,15 @@ public final class FileList {
                     "The files are of several formats, such as " + examples.values() + "; choose some with a glob");
         }
         return examples.keySet().iterator().next();
+    }
+
+    /** Hive and Athena write Parquet with no extension. */
+    private static boolean isParquet(DataFile file) {
+        try (InputStream in = Files.newInputStream(file.path())) {
+            return Arrays.equals(in.readNBytes(PARQUET_MARK.length), PARQUET_MARK);
+        } catch (IOException e) {
+            throw file.cannotRead(e);
+        }
     }
 
     private static @Nullable Path existing(FileSystem system, String location) {
@@ -88,20 +108,37 @@ public final class FileList {
         PathMatcher matcher =
                 system.getPathMatcher("glob:" + (pattern.contains("{") ? pattern : pattern.replace("**/", "{**/,}")));
         int depth = pattern.contains("**") ? Integer.MAX_VALUE : pattern.split("/", -1).length;
-        return Files.isDirectory(root) ? walk(root, depth, matcher::matches) : List.of();
+        return Files.isDirectory(root) ? visible(root, walk(root, depth), matcher::matches) : List.of();
     }
 
-    private static List<DataFile> walk(Path root, int depth, Predicate<Path> wanted) throws IOException {
-        SortedMap<String, Path> found = new TreeMap<>();
+    private static List<DataFile> inFolder(Path folder, Predicate<String> wanted) throws IOException {
+        List<Path> below = walk(folder, Integer.MAX_VALUE);
+        Folders.refuseLogs(folder, below);
+        List<DataFile> all = visible(folder, below, path -> wanted.test(String.valueOf(path.getFileName())));
+        List<DataFile> data = all.stream()
+                .filter(file -> !Folders.isMetadata(String.valueOf(file.path().getFileName())))
+                .toList();
+        Folders.refuseSplits(folder, data.stream().map(DataFile::name).toList());
+        return data;
+    }
+
+    private static List<Path> walk(Path root, int depth) throws IOException {
         try (Stream<Path> paths = Files.walk(root, depth, FileVisitOption.FOLLOW_LINKS)) {
+            return paths.toList();
+        }
+    }
+
+    private static List<DataFile> visible(Path root, List<Path> paths, Predicate<Path> wanted) throws IOException {
+        SortedMap<String, Path> found = new TreeMap<>();
+        for (Path path : paths) {
+            Path relative = root.relativize(path);
+            String name = relative.toString().replace(root.getFileSystem().getSeparator(), "/");
             // A broken link is kept, so that it fails instead of going missing.
-            paths.filter(path -> !Files.isDirectory(path)).forEach(path -> {
-                Path relative = root.relativize(path);
-                String name = relative.toString().replace(root.getFileSystem().getSeparator(), "/");
-                if (wanted.test(relative) && !name.matches("(?s)(.*/)?[._].*")) {
-                    found.put(name, path);
-                }
-            });
+            if (!Files.isDirectory(path)
+                    && wanted.test(relative)
+                    && !HIDDEN.matcher(name).matches()) {
+                found.put(name, path);
+            }
         }
         List<DataFile> files = new ArrayList<>();
         for (Map.Entry<String, Path> file : found.entrySet()) {

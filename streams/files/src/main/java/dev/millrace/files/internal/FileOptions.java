@@ -8,6 +8,7 @@ import dev.millrace.streams.SourceException;
 import java.nio.charset.Charset;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,6 +32,44 @@ public record FileOptions(
         @Nullable DateOrder dateOrder,
         @Nullable Boolean header,
         @Nullable Integer skipLines) {
+
+    /** A setting names a column that the files lack. */
+    public static final class NoSuchColumn extends SourceException {
+        public final String column;
+
+        NoSuchColumn(String column, String message) {
+            super(message);
+            this.column = column;
+        }
+    }
+
+    public FileOptions ofAllColumns() {
+        return with(List.of(), types, missingByColumn);
+    }
+
+    /** Returns these options with no word of a column. */
+    public FileOptions without(String column) {
+        Map<String, ColumnType> declared = types.toMap();
+        declared.remove(column);
+        Map<String, Set<String>> markers = new HashMap<>(missingByColumn);
+        markers.remove(column);
+        return with(columns.stream().filter(name -> !name.equals(column)).toList(), Schema.of(declared), markers);
+    }
+
+    private FileOptions with(List<String> chosen, Schema declared, Map<String, Set<String>> markers) {
+        return new FileOptions(
+                chosen,
+                declared,
+                missing,
+                markers,
+                encoding,
+                delimiter,
+                quote,
+                decimalMark,
+                dateOrder,
+                header,
+                skipLines);
+    }
 
     public Set<String> markersOf(String column) {
         Set<String> markers = new HashSet<>(missing);
@@ -78,7 +117,8 @@ public record FileOptions(
                 .filter(name -> !known.contains(name))
                 .findFirst()
                 .ifPresent(name -> {
-                    throw new SourceException(
+                    throw new NoSuchColumn(
+                            name,
                             file.path() + " has no column \"" + name + "\"; its columns are " + Texts.list(available));
                 });
         return columns.isEmpty() ? available : columns;

@@ -31,10 +31,13 @@ public final class FileSplits implements SplitSource<Row> {
     /** The part of the schema that is decoded. */
     private final Schema wanted;
 
+    /** The columns that saved state names. Those that folders add to text are left out, since it has the files' names. */
+    private final Schema identified;
+
     private final List<SplitInfo> splits;
     private final Map<String, SplitInfo> measured;
 
-    public FileSplits(List<DataFile> found, TableFormat.Table table, FileOptions options) {
+    public FileSplits(List<DataFile> found, TableFormat.Table table, FileOptions options, Set<String> added) {
         files = new LinkedHashMap<>();
         measured = new ConcurrentHashMap<>();
         found.forEach(file -> files.put(file.name(), file));
@@ -42,6 +45,9 @@ public final class FileSplits implements SplitSource<Row> {
         this.options = options;
         schema = options.apply(table.schema(), found.get(0));
         wanted = schema;
+        Map<String, ColumnType> own = schema.toMap();
+        own.keySet().removeAll(added);
+        identified = Schema.of(own);
         splits = found.stream()
                 .map(file -> table.describe(
                         file,
@@ -57,6 +63,7 @@ public final class FileSplits implements SplitSource<Row> {
         table = whole.table;
         options = whole.options;
         schema = whole.schema;
+        identified = whole.identified;
         splits = whole.splits;
         measured = whole.measured;
     }
@@ -151,7 +158,7 @@ public final class FileSplits implements SplitSource<Row> {
                                         .sum(),
                                 fingerprint),
                 "schema",
-                "[" + schema + "]"));
+                "[" + identified + "]"));
         options.describeRows().ifPresent(rows -> identity.put("reading", rows));
         return identity;
     }

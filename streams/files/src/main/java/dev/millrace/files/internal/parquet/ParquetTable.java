@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
 import dev.millrace.files.internal.Texts;
+import dev.millrace.files.internal.partitions.PartitionFolders;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;

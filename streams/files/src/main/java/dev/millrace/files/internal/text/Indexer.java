@@ -24,7 +24,7 @@ public final class Indexer {
 
     /** Whether the bytes of line breaks mean nothing else, and decoding can start after any. */
     public static boolean canSeek(DataFile file, Charset encoding) {
-        return !TextInput.isGzip(file)
+        return !TextInput.isCompressed(file)
                 && (encoding.equals(UTF_8)
                         || (encoding.canEncode()
                                 && encoding.newEncoder().maxBytesPerChar() == 1

@@ -148,7 +148,8 @@ public abstract class RowCutter implements AutoCloseable {
         int kept = limit - from;
         byte[] more = new byte
                 [(int) Math.max(
-                        2L * kept, TextInput.isGzip(file) ? BLOCK_BYTES : Math.min(BLOCK_BYTES, file.size() + 4096))];
+                        2L * kept,
+                        TextInput.isCompressed(file) ? BLOCK_BYTES : Math.min(BLOCK_BYTES, file.size() + 4096))];
         System.arraycopy(text, from, more, 0, kept);
         try {
             limit = kept + in.readNBytes(more, kept, more.length - kept);

@@ -1,6 +1,7 @@
 package dev.millrace.files.internal.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.streams.SourceException;
@@ -8,13 +9,17 @@ import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.io.SequenceInputStream;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.util.Locale;
-import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import java.util.Map;
+import org.apache.commons.compress.compressors.CompressorStreamFactory;
+import org.apache.commons.io.input.BoundedInputStream;
 import org.apache.commons.io.input.ReaderInputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Opens text files, and says what to do when they cannot be read. */
 public final class TextInput {
@@ -22,6 +27,19 @@ public final class TextInput {
     public static final int MAX_ROW = 1 << 24;
 
     private static final int BUFFER = 1 << 16;
+
+    /** Several times what xz's highest preset takes. */
+    private static final int MOST_WINDOW_KIB = 256 << 10;
+
+    private static final Map<String, String> COMPRESSIONS = Map.of(
+            "gz",
+            CompressorStreamFactory.GZIP,
+            "zst",
+            CompressorStreamFactory.ZSTANDARD,
+            "bz2",
+            CompressorStreamFactory.BZIP2,
+            "xz",
+            CompressorStreamFactory.XZ);
 
     private TextInput() {}
 
@@ -31,11 +49,10 @@ public final class TextInput {
         try {
             stored.skipNBytes(position);
             // The JDK's gzip takes a damaged header of a later member for the end of the file.
-            InputStream bytes = isGzip(file)
-                    ? GzipCompressorInputStream.builder()
-                            .setInputStream(new BufferedInputStream(stored, BUFFER))
-                            .setDecompressConcatenated(true)
-                            .get()
+            InputStream bytes = isCompressed(file)
+                    ? new CompressorStreamFactory(true, MOST_WINDOW_KIB)
+                            .createCompressorInputStream(
+                                    requireNonNull(compressionOf(file)), withLastByteApart(stored, file))
                     : stored;
             return encoding.equals(UTF_8)
                     ? bytes
@@ -49,17 +66,28 @@ public final class TextInput {
         }
     }
 
+    /** zstd-jni takes a frame that is cut short for the end, unless it has had to read again since the frame before. */
+    private static InputStream withLastByteApart(InputStream stored, DataFile file) throws IOException {
+        InputStream most = BoundedInputStream.builder()
+                .setInputStream(stored)
+                .setMaxCount(Math.max(0, file.size() - 1))
+                .setPropagateClose(false)
+                .get();
+        return new SequenceInputStream(new BufferedInputStream(most, BUFFER), stored);
+    }
+
     public static SourceException explain(DataFile file, Charset encoding, Exception failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof CharacterCodingException) {
                 return wrongEncoding(file, encoding);
             }
-            if (isGzip(file)
+            if (isCompressed(file)
                     && cause instanceof IOException
                     && !(cause instanceof FileSystemException)
                     && cause.getCause() == null) {
                 return new SourceException(
-                        file.path() + " is cut short, damaged or not gzip"
+                        file.path() + " is cut short, damaged or not "
+                                + requireNonNull(compressionOf(file)).replace("gz", "gzip")
                                 + (cause.getMessage() == null ? "" : ": " + cause.getMessage()),
                         failure);
             }
@@ -77,7 +105,15 @@ public final class TextInput {
                 "%s, line %d: the row is longer than the limit of %d characters".formatted(file.path(), line, MAX_ROW));
     }
 
-    static boolean isGzip(DataFile file) {
-        return file.path().toString().toLowerCase(Locale.ROOT).endsWith(".gz");
+    static boolean isCompressed(DataFile file) {
+        return compressionOf(file) != null;
+    }
+
+    private static @Nullable String compressionOf(DataFile file) {
+        return COMPRESSIONS.get(extensionOf(file));
+    }
+
+    private static String extensionOf(DataFile file) {
+        return file.name().substring(file.name().lastIndexOf('.') + 1).toLowerCase(Locale.ROOT);
     }
 }

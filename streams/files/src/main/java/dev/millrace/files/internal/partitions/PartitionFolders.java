@@ -1,4 +1,4 @@
-package dev.millrace.files.internal.parquet;
+package dev.millrace.files.internal.partitions;
 
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.Texts;
@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The columns that {@code key=value} folders give the files in them, as Hive, Spark and pyarrow write those. */
-final class PartitionFolders {
+public final class PartitionFolders {
     private static final Pattern FOLDER = Pattern.compile("([^/=]+)=([^/]*)/");
     private static final Pattern ESCAPES = Pattern.compile("(%\\p{XDigit}{2})+");
     private static final String MISSING = "__HIVE_DEFAULT_PARTITION__";
@@ -25,7 +25,7 @@ final class PartitionFolders {
     private PartitionFolders() {}
 
     /** Returns each value as a string, or as what its declared type takes. */
-    static Map<String, @Nullable Object> of(DataFile file, Schema declared) {
+    public static Map<String, @Nullable Object> of(DataFile file, Schema declared) {
         Map<String, @Nullable Object> values = new LinkedHashMap<>();
         FOLDER.matcher(file.name()).results().forEach(folder -> {
             String name = unescape(folder.group(1));
