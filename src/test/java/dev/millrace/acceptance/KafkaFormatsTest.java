@@ -6,6 +6,7 @@ import static dev.millrace.acceptance.Topics.take;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import ai.djl.Model;
@@ -85,6 +86,27 @@ class KafkaFormatsTest {
                         .column("value")
                         .toList())
                 .containsExactly("Zoë");
+    }
+
+    record Visit(String userId, Double timeSpent) {}
+
+    @Test
+    void aRecordThatMatchesNoField_isBad_andTheErrorSaysWhy() {
+        Function<String, Rows> read = json -> rows(holding("{\"userId\":\"a\"}".getBytes(UTF_8), json.getBytes(UTF_8))
+                .json(Visit.class));
+        Function<String, String> error = json -> catchThrowable(() -> Topics.drain(
+                        DataLoader.from(holding(json.getBytes(UTF_8)).json(Visit.class))))
+                .getMessage();
+
+        assertThat(error.apply("{\"user_id\":\"a\",\"time_spent\":2}"))
+                .contains("offset 0", "none of the keys [user_id, time_spent] is a field of Visit", "underscores");
+        assertThat(error.apply("{\"schema\":{},\"payload\":{\"userId\":\"a\"}}"))
+                .contains("Kafka Connect");
+        assertThat(error.apply("{\"before\":null,\"after\":{\"userId\":\"a\"},\"op\":\"c\"}"))
+                .contains("Debezium");
+        for (String allMissing : List.of("{}", "{\"other\":1,\"userId\":null}")) {
+            assertThat(read.apply(allMissing).column("userId").toList()).containsExactly("a", null);
+        }
     }
 
     @Test

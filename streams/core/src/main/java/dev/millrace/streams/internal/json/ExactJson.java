@@ -56,9 +56,19 @@ final class ExactJson<T> {
     }
 
     @SuppressWarnings("ByteBufferBackingArray") // The offset is taken into account.
-    T read(ByteBuffer json) {
+    T read(ByteBuffer json, UnmatchedKeys unmatched) {
         int from = json.arrayOffset() + json.position();
-        return read(json.array(), from, from + json.remaining());
+        return read(json.array(), from, from + json.remaining(), unmatched);
+    }
+
+    /** Like {@link #read}, after a look at the keys. */
+    T read(byte[] json, int from, int to, UnmatchedKeys unmatched) {
+        try (JsonParser parser = reader.createParser(json, from, to - from)) {
+            unmatched.check(parser);
+        } catch (IOException e) {
+            // Reading says what is wrong with it.
+        }
+        return read(json, from, to);
     }
 
     /** Throws a {@link DataException} that names the field, if the bytes are not exactly one value of the type. */

@@ -5,17 +5,29 @@ import dev.millrace.streams.RowUse;
 import dev.millrace.streams.internal.records.ColumnDecoder;
 import dev.millrace.streams.internal.records.GrowingColumn;
 import dev.millrace.streams.internal.records.RecordReader;
+import java.lang.reflect.RecordComponent;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** JSON values as one Java type. Maps and plain records can go straight into columns. Jackson binds other types, and says why a value does not fit its record. */
 public final class JsonFormat<T> {
     private final Class<T> type;
     private final ExactJson<T> jackson;
+    private final UnmatchedKeys unmatched;
 
     public JsonFormat(Class<T> type) {
         this.type = type;
         jackson = new ExactJson<>(type);
+        // Annotations can make a type take any keys.
+        unmatched = new UnmatchedKeys(
+                type,
+                !PlainRecords.isPlain(type)
+                        ? List.of()
+                        : Stream.of(type.getRecordComponents())
+                                .map(RecordComponent::getName)
+                                .toList());
     }
 
     @SuppressWarnings("unchecked") // T is Map.
@@ -31,7 +43,7 @@ public final class JsonFormat<T> {
             return new ColumnDecoder<>(
                     Records::new, maxRecords, use.onlyCollated() && OfRecord.needsNoObject(type, Set.of()));
         }
-        return RecordFormat.<T>of(jackson::read).newDecoder(maxRecords);
+        return RecordFormat.<T>of(json -> jackson.read(json, unmatched)).newDecoder(maxRecords);
     }
 
     private final class Records implements RecordReader<T> {
@@ -46,6 +58,7 @@ public final class JsonFormat<T> {
         public void add(byte[] bytes, int from, int to, int row) {
             in.begin(bytes, from, to);
             records.add(in, row);
+            records.requireAMatch();
             in.finish();
         }
 
@@ -54,10 +67,11 @@ public final class JsonFormat<T> {
             try {
                 in.begin(bytes, from, to);
                 Object record = records.read(in);
+                records.requireAMatch();
                 in.finish();
                 return type.cast(record);
             } catch (RuntimeException e) {
-                return jackson.read(bytes, from, to);
+                return jackson.read(bytes, from, to, unmatched);
             }
         }
     }

@@ -38,6 +38,8 @@ final class OfRecord implements ValueReader {
     /** Of the current object. */
     private int primitivesSeen;
 
+    private boolean matched;
+
     /** A component's reader, which counts the primitives: they need a value. */
     private final class Component implements ValueReader {
         final int position;
@@ -52,12 +54,14 @@ final class OfRecord implements ValueReader {
 
         @Override
         public @Nullable Object read(JsonCursor in) {
+            matched = true;
             primitivesSeen += required;
             return values.read(in);
         }
 
         @Override
         public void add(JsonCursor in, int row) {
+            matched = true;
             primitivesSeen += required;
             values.add(in, row);
         }
@@ -114,6 +118,7 @@ final class OfRecord implements ValueReader {
     public Object read(JsonCursor in) {
         @Nullable Object[] values = new Object[shape.components.size()];
         primitivesSeen = 0;
+        matched = false;
         for (JsonKeys.Key key = keys.first(in); key != null; key = keys.next(key, in)) {
             if (!key.isRemembered) {
                 throw new Irregular();
@@ -135,8 +140,16 @@ final class OfRecord implements ValueReader {
     @Override
     public void add(JsonCursor in, int row) {
         primitivesSeen = 0;
+        matched = false;
         keys.add(in, row);
         checkPrimitives();
+    }
+
+    /** Leaves the object that was just read to Jackson if it gave no field a value, as when its keys are spelt otherwise. */
+    void requireAMatch() {
+        if (!matched) {
+            throw new Irregular();
+        }
     }
 
     private void checkPrimitives() {
