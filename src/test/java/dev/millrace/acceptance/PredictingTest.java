@@ -28,6 +28,7 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongFunction;
 import java.util.stream.IntStream;
@@ -139,6 +140,26 @@ class PredictingTest {
                         trained))
                 .hasMessageContainingAll("features as float32 [2, 1]", "shapes");
         assertThatThrownBy(() -> TableModel.ofTorchScript(features, snapshot)).hasMessageContaining("torch.jit.script");
+    }
+
+    /** The sample is two linear layers, the first of which has requires_grad off. */
+    @Test
+    void aLayerThatWasFrozenInPython_staysSo_alsoInASnapshot() throws Exception {
+        DataLoader rows = DataLoader.from(Dataset.byRow(100, Models.Point::of)).build();
+        Path module = Path.of(getClass().getResource("half-frozen.pt").toURI());
+        float[] before;
+        try (TableModel model = TableModel.ofTorchScript(rows.fit(FeaturePlan.predicting("label")), module)) {
+            before = Models.weights(model.model());
+            model.trainer().snapshotTo(folder.resolve("model.zip")).fit(rows, 1);
+        }
+
+        try (TableModel loaded = TableModel.load(folder.resolve("model.zip"))) {
+            loaded.trainer().fit(rows, 1);
+
+            assertThat(Models.weights(loaded.model()))
+                    .startsWith(Arrays.copyOf(before, 6))
+                    .isNotEqualTo(before);
+        }
     }
 
     @Test

@@ -80,11 +80,7 @@ public final class Networks {
         Model model = Model.newInstance("module");
         try (InputStream in = Files.newInputStream(file)) {
             model.setBlock(JniUtils.loadModule((PtNDManager) model.getNDManager(), in, true, false));
-            // What was frozen in Python stays so, unless that is everything, as in a module that was saved for
-            // inference.
-            if (model.getBlock().getParameters().values().stream().noneMatch(Parameter::requiresGradient)) {
-                model.getBlock().freezeParameters(false);
-            }
+            freezeAsSaved(model.getBlock());
             return model;
         } catch (IOException e) {
             model.close();
@@ -95,6 +91,17 @@ public final class Networks {
                     file
                             + " is no TorchScript module that this PyTorch can load. Write one with torch.jit.script(model).save(file); torch.save writes something else",
                     e);
+        }
+    }
+
+    /** DJL takes every parameter of a module for trainable. One in which none is was saved for inference, so all of it learns. */
+    static void freezeAsSaved(Block block) {
+        if (block instanceof PtSymbolBlock) {
+            List<Parameter> parameters = block.getParameters().values();
+            boolean anyLearns = parameters.stream()
+                    .anyMatch(parameter -> parameter.getArray().hasGradient());
+            parameters.forEach(parameter ->
+                    parameter.freeze(anyLearns && !parameter.getArray().hasGradient()));
         }
     }
 

@@ -90,6 +90,9 @@ public final class Snapshots {
                     architecture != null ? architecture.apply(features) : Networks.named(archive.manifest(), features);
             try {
                 History history = new History(Weights.read(model, weights));
+                if (architecture == null) {
+                    Networks.freezeAsSaved(model.getBlock());
+                }
                 history.descendsFrom(lineageOf(archive));
                 history.learnsFrom(features);
                 return TableModel.of(features, model);
