@@ -1,7 +1,8 @@
 package dev.millrace.files;
 
+import dev.millrace.files.internal.text.TextInput;
 import java.util.Optional;
-import java.util.regex.Pattern;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The kinds of file that can be read. The two text formats may be compressed, with {@code .gz}, {@code .zst}, {@code .bz2} or {@code .xz} added to the name. */
@@ -13,16 +14,18 @@ public enum FileFormat {
     /** {@code .parquet} or {@code .pq}. */
     PARQUET("parquet", "pq");
 
-    private final Pattern names;
+    @SuppressWarnings("ImmutableEnumChecker") // Set.of is immutable.
+    private final Set<String> extensions;
 
     FileFormat(String... extensions) {
-        names = Pattern.compile("(?is).*\\.(" + String.join("|", extensions) + ")(\\.(gz|zst|bz2|xz))?");
+        this.extensions = Set.of(extensions);
     }
 
     /** Returns the format that a file's name stands for. */
     public static Optional<FileFormat> of(String fileName) {
+        String extension = TextInput.contentExtensionOf(fileName);
         return Stream.of(values())
-                .filter(format -> format.names.matcher(fileName).matches())
+                .filter(format -> format.extensions.contains(extension))
                 .findFirst();
     }
 }

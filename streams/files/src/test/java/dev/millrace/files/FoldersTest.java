@@ -162,4 +162,15 @@ class FoldersTest {
             assertThatThrownBy(this::load).hasMessageContainingAll("b.csv." + extension, "cut short");
         }
     }
+
+    @ParameterizedTest
+    @CsvSource({"tsv.gz, gz", "tsv.zst, zstd", "tsv.bz2, bzip2", "TSV.XZ, xz"})
+    void compressedTsv_keepsItsCommas(String extension, String compression) throws IOException {
+        try (OutputStream out = new CompressorStreamFactory()
+                .createCompressorOutputStream(compression, Files.newOutputStream(folder.resolve("a." + extension)))) {
+            out.write("city, country\nParis, France\nRome, Italy\n".getBytes(UTF_8));
+        }
+
+        assertThat(load()).extracting(row -> row.get("city, country")).containsExactly("Paris, France", "Rome, Italy");
+    }
 }

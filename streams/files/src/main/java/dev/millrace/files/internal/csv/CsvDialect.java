@@ -48,7 +48,9 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
         boolean hinted = hint.lookingAt();
         String candidates = options.delimiter() != null
                 ? options.delimiter().toString()
-                : hinted ? hint.group(1) : file.path().toString().matches("(?is).*\\.tsv(\\.gz)?") ? "\t" : DELIMITERS;
+                : hinted
+                        ? hint.group(1)
+                        : TextInput.contentExtensionOf(file.path().toString()).equals("tsv") ? "\t" : DELIMITERS;
         int skipLines = Math.max(options.skipLines() == null ? 0 : options.skipLines(), hinted ? 1 : 0);
         boolean findTitle = options.skipLines() == null && !Boolean.FALSE.equals(options.header());
         boolean decimalCommas = Objects.equals(options.decimalMark(), ',');

@@ -110,10 +110,17 @@ public final class TextInput {
     }
 
     private static @Nullable String compressionOf(DataFile file) {
-        return COMPRESSIONS.get(extensionOf(file));
+        return COMPRESSIONS.get(extensionOf(file.name()));
     }
 
-    private static String extensionOf(DataFile file) {
-        return file.name().substring(file.name().lastIndexOf('.') + 1).toLowerCase(Locale.ROOT);
+    /** Returns the extension in lower case, or if that is a compression's, the one before it. It is empty if there is none. */
+    public static String contentExtensionOf(String name) {
+        String last = extensionOf(name);
+        return COMPRESSIONS.containsKey(last) ? extensionOf(name.substring(0, name.lastIndexOf('.'))) : last;
+    }
+
+    private static String extensionOf(String name) {
+        int dot = name.lastIndexOf('.');
+        return dot < 0 ? "" : name.substring(dot + 1).toLowerCase(Locale.ROOT);
     }
 }
