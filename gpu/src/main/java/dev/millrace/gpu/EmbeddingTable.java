@@ -38,7 +38,7 @@ public final class EmbeddingTable extends AbstractBlock {
     private static final byte FORMAT = 1;
 
     private final EmbeddingOptions options;
-    /** It has no elements. Through it, DJL freezes the table and checks the width of a saved one. */
+    /** It has no elements. Through it, DJL freezes the table and saves its width. */
     private final Parameter standIn;
 
     private volatile @Nullable IdTable table;

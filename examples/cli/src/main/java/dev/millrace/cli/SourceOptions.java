@@ -124,6 +124,7 @@ final class SourceOptions {
     boolean writesToTopic;
 
     private @Nullable ImageFolder images;
+    private @Nullable FileSource fileSource;
 
     LoaderBuilder<?> loader(boolean inMemory, Consumer<KafkaSource.Builder> kafkaSettings) {
         if (!KafkaOptions.isKafka(location)
@@ -167,7 +168,15 @@ final class SourceOptions {
         return Optional.ofNullable(images);
     }
 
+    /** Building reads a text file through for its types, so a command's loaders share one source. */
     private FileSource files() {
+        if (fileSource == null) {
+            fileSource = buildFiles();
+        }
+        return fileSource;
+    }
+
+    private FileSource buildFiles() {
         FileSource.Builder files = FileSource.of(location).encoding(encoding);
         if (!columns.isEmpty()) {
             files.columns(columns.toArray(String[]::new));

@@ -254,8 +254,11 @@ final class TrainCommand implements Runnable {
 
     /** For files it follows from the saved features, since a restart must make the same choice. */
     private int batchSizeFor(Features features) {
-        if (batchSize != null || features.idColumns().isEmpty()) {
-            return batchSize != null ? batchSize : SMALL_BATCH;
+        if (batchSize != null) {
+            return batchSize;
+        }
+        if (features.idColumns().isEmpty()) {
+            return SMALL_BATCH;
         }
         long rows = !isTopic() ? features.fittedRows() : untilEnd ? topicLength() : Long.MAX_VALUE;
         return (int) Math.max(SMALL_BATCH, Math.min(LARGE_BATCH, Long.highestOneBit(rows / STEPS_IN_EPOCH)));

@@ -70,16 +70,19 @@ record Keys(int @Nullable [] offsets, int[] codes) {
 
     /** Lays out each row's values, without those that equal the filler, and fills the rows up to the longest. {@code offsets} is as in a {@link Keys}. */
     static Tensor padded(int @Nullable [] offsets, long[] values, int rows, long filler) {
+        if (offsets == null) {
+            return Tensor.of(values, rows, 1);
+        }
         int longest = 1;
-        for (int row = 0; offsets != null && row < rows; row++) {
+        for (int row = 0; row < rows; row++) {
             int present = 0;
             for (int i = offsets[row]; i < offsets[row + 1]; i++) {
                 present += values[i] == filler ? 0 : 1;
             }
             longest = Math.max(longest, present);
         }
-        long[] padded = offsets == null ? values : new long[Math.multiplyExact(rows, longest)];
-        for (int row = 0; offsets != null && row < rows; row++) {
+        long[] padded = new long[Math.multiplyExact(rows, longest)];
+        for (int row = 0; row < rows; row++) {
             int at = row * longest;
             for (int i = offsets[row]; i < offsets[row + 1]; i++) {
                 if (values[i] != filler) {

@@ -18,11 +18,10 @@ record Tally(int[] places, double[] values) {
         return new Tally(Arrays.copyOf(places, count), Arrays.copyOf(values, count));
     }
 
-    double[] addTo(double[] all) {
+    void addTo(double[] all) {
         for (int i = 0; i < places.length; i++) {
             all[places[i]] += values[i];
         }
-        return all;
     }
 
     boolean hasOnlyFinite() {

@@ -60,11 +60,12 @@ public final class Export {
     /** Leaves either the old file or the whole new one. */
     public static void write(Path file, Model model, @Nullable Features features) {
         Block block = model.getBlock();
-        if (!(block instanceof PtSymbolBlock) && Weights.hasModule(block)) {
+        boolean isModule = block instanceof PtSymbolBlock;
+        if (!isModule && Weights.hasModule(block)) {
             throw new IllegalArgumentException(
                     "A model of both DJL blocks and a TorchScript module has no form for PyTorch; put all of it in the module");
         }
-        boolean isModule = block instanceof PtSymbolBlock;
+
         if (file.toString().matches(isModule ? "(?is).*\\.safetensors" : "(?is).*\\.pth?")) {
             throw new IllegalArgumentException("This model is exported as %s, which the name %s would hide"
                     .formatted(isModule ? "TorchScript (.pt)" : "safetensors", file));

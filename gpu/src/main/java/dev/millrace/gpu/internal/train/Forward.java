@@ -84,6 +84,7 @@ record Forward(TrainerSettings settings, Trainer trainer, boolean hasModule) {
     private NDList withModulesAtRest(BatchOnDevice batch, EngineException first) {
         List<PtSymbolBlock> modules =
                 Weights.modulesOf(settings.model().getBlock()).toList();
+        // DJL must believe that they are training, or it would switch them back.
         modules.forEach(Weights::enterTraining);
         modules.forEach(JniUtils::enableInferenceMode);
         try {
