@@ -305,7 +305,11 @@ class OnlineTrainerTest {
         try (Model model = layers(4, BatchNorm.builder().build());
                 OnlineTrainer trainer = Models.classifying(model).open(folder)) {
             // A GPU's kernel overflows sooner, so there the loss shows it.
-            assertThatThrownBy(() -> trainer.train(loader)).hasMessageFindingMatch("(not finite|NaN) at step 9");
+            assertThatThrownBy(() -> trainer.train(loader))
+                    .hasMessageFindingMatch(
+                            model.getNDManager().getDevice().isGpu()
+                                    ? "(not finite|NaN) at step 9"
+                                    : "not finite at step 9");
             assertThat(trainer.checkpoint().orElseThrow().step()).isZero();
         }
     }
