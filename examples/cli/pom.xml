@@ -53,5 +53,13 @@
       <version>2.25.5</version>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.wire</groupId>
+      <artifactId>wire-schema-jvm</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -51,5 +51,10 @@
       <artifactId>akka-stream-testkit_2.13</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 </project>

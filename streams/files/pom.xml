@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>millrace-files</artifactId>
-  <description>CSV, JSON Lines and Parquet files as stream sources.</description>
+  <description>Files of text, Parquet, Arrow, Avro and NumPy as stream sources.</description>
 
   <properties>
     <module.name>dev.millrace.files</module.name>
@@ -68,6 +68,15 @@
       <groupId>org.tukaani</groupId>
       <artifactId>xz</artifactId>
       <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-testkit</artifactId>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -44,5 +44,15 @@
       <artifactId>avro</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.wire</groupId>
+      <artifactId>wire-schema-jvm</artifactId>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 </project>

@@ -153,8 +153,8 @@ class FeaturesTest {
                         List.of(0f, 1f, 1f, 0f, 0f, 0f)));
         assertThat(features.decode(new float[] {0, 0}).probabilities()).isEqualTo(Map.of("false", 0.5, "true", 0.5));
         assertThat(features.decode(new float[] {0, 1}).value()).isEqualTo(true);
-        assertThatThrownBy(() -> features.encodeRequests(List.of(Map.of("price", "12"))))
-                .hasMessageContaining("column \"price\": expected a number");
+        assertThatThrownBy(() -> features.encodeRequests(List.of(Map.of("price", "twelve"))))
+                .hasMessageContaining("column \"price\": expected float64");
         assertThatThrownBy(() -> features.encodeRequests(List.of(Map.of("Price", 12))))
                 .hasMessageContaining("lack the columns [price, shop]");
 
@@ -268,7 +268,7 @@ class FeaturesTest {
 
     @Test
     void oneTextAmongNumbers_isNamedAndDoesNotDropTheColumn() {
-        DataLoader loader = DataLoader.from(Dataset.byRow(100, id -> Map.of("x", id == 57 ? "n/a" : id, "y", id % 2)))
+        DataLoader loader = DataLoader.from(Dataset.byRow(100, id -> Map.of("x", id == 57 ? "oops" : id, "y", id % 2)))
                 .batchSize(10)
                 .build();
 

@@ -72,7 +72,7 @@ class KafkaFormatsTest {
                 .hasToString(sale);
         assertThatThrownBy(() -> rows(holding(framed).avro(SCHEMA))).hasMessageContaining("registry's header");
         assertThatThrownBy(() -> rows(holding(framed).avroWithRegistry(id -> null)))
-                .hasMessageContaining("no Avro schema with id 42");
+                .hasMessageContaining("no schema with id 42");
     }
 
     @Test

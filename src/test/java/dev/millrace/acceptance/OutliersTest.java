@@ -100,7 +100,7 @@ class OutliersTest {
         return Stream.of(
                 Arguments.of("x", 1e38),
                 Arguments.of("x", -1.7e12),
-                Arguments.of("x", "n/a"),
+                Arguments.of("x", "oops"),
                 Arguments.of("x", List.of(1.5, 2.5)),
                 Arguments.of("pair", List.of(1.5, 2.5, 3.5)),
                 Arguments.of("shop", List.of(Map.of("a", 1))),

@@ -94,8 +94,7 @@ public final class Millrace {
                 || e instanceof IllegalArgumentException
                 || e instanceof IllegalStateException) {
             command.getErr()
-                    .println("millrace: "
-                            + BatchTable.printable(SourceOptions.asOptions(String.valueOf(e.getMessage()))));
+                    .println("millrace: " + BatchTable.printable(Advice.asOptions(String.valueOf(e.getMessage()))));
             return 1;
         }
         throw e;

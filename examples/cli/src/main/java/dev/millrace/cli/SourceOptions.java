@@ -8,51 +8,39 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.rows.ColumnType;
-import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Schema;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.vision.ImageFolder;
 import dev.millrace.vision.ImagePipeline;
 import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
+import java.util.Stack;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** The SOURCE argument, and the options that say how to read it. */
 final class SourceOptions {
-    private static final Pattern TYPE = Pattern.compile("(\\w+)(?:\\[([\\w, =]+)])?");
-    /** The library's messages name builder methods, and here the same settings are options. */
-    private static final Pattern SETTING = Pattern.compile(
-            "\\b(columns|columnType|missing|format|encoding|delimiter|decimalMark|dateOrder|header|quoted|skipLines)\\((\\.\\.\\.|true|false)\\)");
-
-    private static final Pattern JAVA_STRING = Pattern.compile("\"((?:[^\"\\\\]|\\\\.)*+)\"");
-    /** It is the message's last remedy. An earlier one would be the text of a record. */
-    private static final Pattern PASSING_OVER = Pattern.compile(
-            "set badRecords\\(BadRecords\\.FAIL\\.passingOver\\(((?:" + JAVA_STRING + "(?:, )?)++)\\)\\)$");
 
     @Parameters(
             paramLabel = "SOURCE",
             description =
-                    "A CSV, JSON Lines or Parquet file, a folder of them, a glob, or kafka://HOST:PORT/TOPIC. For peek, also a folder of class folders of images.")
+                    "A data file, a folder of them, a glob, an https address, or kafka://HOST:PORT/TOPIC. For peek, also a folder of class folders of images.")
     String location = "";
 
     @Option(names = "--columns", split = ",", paramLabel = "NAME", description = "Read only these columns.")
@@ -61,16 +49,21 @@ final class SourceOptions {
     @Option(
             names = "--column-type",
             paramLabel = "NAME=TYPE",
-            description = "Declare a type, such as string, int64, float32, float32[64] or timestamp[ms].")
+            description =
+                    "Declare a type, such as string, int64, float32, float32[64], timestamp[ms], list<int64> or map<float64>.")
     Map<String, String> types = new LinkedHashMap<>();
 
-    @Option(names = "--missing", paramLabel = "[NAME=]TEXT", description = "Text that stands for no value, such as NA.")
+    @Option(
+            names = "--missing",
+            paramLabel = "[NAME=]TEXT",
+            preprocessor = AnyText.class,
+            description = "Text that stands for no value, such as -999.")
     List<String> missing = new ArrayList<>();
 
     @Option(
             names = "--format",
             paramLabel = "FORMAT",
-            description = "csv, json-lines or parquet, if the name does not say.")
+            description = "csv, json-lines, parquet, lines, arrow, avro or numpy, if the name does not say.")
     @Nullable
     FileFormat format;
 
@@ -105,6 +98,36 @@ final class SourceOptions {
     @Nullable
     Boolean quoted;
 
+    @Option(
+            names = "--two-digit-years-from",
+            paramLabel = "YEAR",
+            description = "The earliest year that two digits stand for.")
+    @Nullable
+    Integer firstYear;
+
+    @Option(
+            names = "--column-names",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Name the columns of a CSV file, in order.")
+    List<String> columnNames = new ArrayList<>();
+
+    @Option(
+            names = "--backslash-escapes",
+            description = "In quoted CSV values, a backslash stands before a quote, as Spark writes them.")
+    boolean backslashes;
+
+    @Option(names = "--token-file", paramLabel = "FILE", description = "Holds the bearer token for an https address.")
+    @Nullable
+    Path tokenFile;
+
+    @Option(
+            names = "--allow-hosts",
+            split = ",",
+            paramLabel = "HOST",
+            description = "Hosts that an https address may redirect to.")
+    List<String> otherHosts = new ArrayList<>();
+
     @Option(names = "--skip-lines", paramLabel = "N", description = "Lines above a CSV table.")
     @Nullable
     Integer skipLines;
@@ -127,9 +150,9 @@ final class SourceOptions {
     private @Nullable FileSource fileSource;
 
     LoaderBuilder<?> loader(boolean inMemory, Consumer<KafkaSource.Builder> kafkaSettings) {
-        if (!KafkaOptions.isKafka(location)
-                && (kafka.binary || kafka.bytes || (kafka.properties != null && !writesToTopic))) {
-            throw new IllegalArgumentException("--binary, --bytes and --kafka-properties are for topics, not files");
+        if (!KafkaOptions.isKafka(location) && (kafka.namesAFormat() || (kafka.properties != null && !writesToTopic))) {
+            throw new IllegalArgumentException(
+                    "--binary, --bytes, --kafka-properties, --registry, --avro, --protobuf and --unwrap are for topics, not files");
         }
         if (images().isPresent()) {
             return DataLoader.from(images().get()).map(ImagePipeline.of());
@@ -141,13 +164,16 @@ final class SourceOptions {
                 || !columns.isEmpty()
                 || !missing.isEmpty()
                 || !encoding.equals(StandardCharsets.UTF_8)
-                || Stream.of(format, delimiter, decimalMark, dateOrder, header, quoted, skipLines)
-                        .anyMatch(Objects::nonNull)) {
+                || Stream.of(format, delimiter, decimalMark, dateOrder, header, quoted, skipLines, firstYear, tokenFile)
+                        .anyMatch(Objects::nonNull)
+                || backslashes
+                || !columnNames.isEmpty()
+                || !otherHosts.isEmpty()) {
             throw new IllegalArgumentException(
                     "--in-memory, --columns, --missing, --format and the options for CSV are for files, not topics");
         }
         Map<String, ColumnType> declared = new LinkedHashMap<>();
-        types.forEach((name, type) -> declared.put(name, parseType(type)));
+        types.forEach((name, type) -> declared.put(name, TypeNames.parse(type)));
         LoaderBuilder<?> loader = DataLoader.from(kafka.source(location, Schema.of(declared), kafkaSettings));
         declared.forEach(loader::columnType);
         return loader;
@@ -181,7 +207,7 @@ final class SourceOptions {
         if (!columns.isEmpty()) {
             files.columns(columns.toArray(String[]::new));
         }
-        types.forEach((name, type) -> files.columnType(name, parseType(type)));
+        types.forEach((name, type) -> files.columnType(name, TypeNames.parse(type)));
         for (String marker : missing) {
             int equals = marker.indexOf('=');
             if (equals > 0) {
@@ -197,6 +223,15 @@ final class SourceOptions {
         Optional.ofNullable(quoted).ifPresent(files::quoted);
         Optional.ofNullable(header).ifPresent(files::header);
         Optional.ofNullable(skipLines).ifPresent(files::skipLines);
+        Optional.ofNullable(firstYear).ifPresent(files::twoDigitYearsFrom);
+        Optional.ofNullable(tokenFile).map(SourceOptions::textOf).ifPresent(files::bearerToken);
+        files.allowHosts(otherHosts.toArray(String[]::new));
+        if (!columnNames.isEmpty()) {
+            files.columnNames(columnNames.toArray(String[]::new));
+        }
+        if (backslashes) {
+            files.backslashEscapes();
+        }
         FileSource guessed = files.build();
         Schema found = texts.isEmpty() ? Schema.empty() : guessed.schema().orElseThrow();
         List<String> changed = texts.stream()
@@ -208,68 +243,26 @@ final class SourceOptions {
         return changed.isEmpty() ? guessed : files.build();
     }
 
-    /** Rewrites the settings that a message names as options. */
-    static String asOptions(String message) {
-        return SETTING.matcher(withPassOver(message.replaceFirst("\\. Journal\\.in\\(folder\\)[^\"]*$", ""))
-                        .replace("allowDataLoss()", "--allow-data-loss")
-                        .replace("tls(...)", "--tls")
-                        .replace(
-                                "name the classes with the common one first",
-                                "give --class-names with the common one first")
-                        .replace(
-                                "Use the saved features, from Checkpoints.featuresIn, and do not fit again",
-                                "If it was started with --module, give that again")
-                        .replaceFirst(
-                                "set classes\\((\\d+)\\) or regression\\(\\)$", "set --classes $1 or --regression")
-                        .replace("read a topic untilEnd()", "set --until-end")
-                        .replace("skip them as bad records", "set --skip-bad")
-                        .replace("fit on more rows, or name the classes", "check --classes, or raise --warm-up"))
-                .replaceAll(setting ->
-                        "--" + setting.group(1).replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT)
-                                + (setting.group(2).equals("...") ? "" : " " + setting.group(2)));
-    }
-
-    /** Turns each Java string into an argument that a shell takes as it is. */
-    private static String withPassOver(String message) {
-        return PASSING_OVER
-                .matcher(message)
-                .replaceAll(call -> Matcher.quoteReplacement(JAVA_STRING
-                        .matcher(call.group(1))
-                        .results()
-                        .map(text -> text.group(1).replaceAll("\\\\(.)", "$1").replace("'", "'\\''"))
-                        .collect(Collectors.joining("' --pass-over '", "run again with --pass-over '", "'"))));
-    }
-
-    private static ColumnType parseType(String text) {
-        Matcher type = TYPE.matcher(text.toLowerCase(Locale.ROOT));
+    private static String textOf(Path file) {
         try {
-            if (!type.matches()) {
-                throw new IllegalArgumentException();
-            }
-            String[] arguments =
-                    type.group(2) == null ? new String[0] : type.group(2).split(" *, *", -1);
-            return switch (type.group(1)) {
-                case "string" -> ColumnType.STRING;
-                case "timestamp" ->
-                    new ColumnType.Timestamp(
-                            switch (arguments.length == 0 ? "" : arguments[0]) {
-                                case "s" -> TimeUnit.SECONDS;
-                                case "ms" -> TimeUnit.MILLISECONDS;
-                                case "us" -> TimeUnit.MICROSECONDS;
-                                case "ns" -> TimeUnit.NANOSECONDS;
-                                default -> throw new IllegalArgumentException();
-                            },
-                            arguments.length > 1 ? ZoneOffset.UTC : null);
-                default ->
-                    ColumnType.dense(
-                            ElementType.valueOf(type.group(1).toUpperCase(Locale.ROOT)),
-                            Arrays.stream(arguments).mapToInt(Integer::parseInt).toArray());
-            };
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(
-                    "--column-type takes string, timestamp[s|ms|us|ns] with an optional \", tz=UTC\", or one of %s with an optional shape; got %s"
-                            .formatted(List.of(ElementType.values()), text),
-                    e);
+            return Files.readString(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot read " + file + ": " + e, e);
+        }
+    }
+
+    /** Picocli would take two dashes for the end of the options, even after an equals sign. */
+    static final class AnyText implements CommandLine.IParameterPreprocessor {
+        @Override
+        @SuppressWarnings("JdkObsolete") // It is picocli's signature.
+        public boolean preprocess(
+                Stack<String> arguments,
+                CommandLine.Model.CommandSpec command,
+                CommandLine.Model.ArgSpec option,
+                Map<String, Object> info) {
+            return !arguments.isEmpty()
+                    && arguments.peek().matches("-+")
+                    && option.<List<String>>getValue().add(arguments.pop());
         }
     }
 }

@@ -7,9 +7,12 @@ import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.internal.collate.Entries;
+import dev.millrace.rows.internal.text.TextContent;
 import java.time.temporal.TemporalAccessor;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
@@ -27,6 +30,10 @@ final class ColumnFit {
     private static final Pattern ID_NAME =
             Pattern.compile("(?s)(.*[^\\p{L}])?(?i:ids?)|.*\\p{Ll}I[dD]s?|(?i:id)[_ -].*");
 
+    /** What pandas and R call the row numbers that they save. */
+    private static final Pattern INDEX_NAME =
+            Pattern.compile("column0|Unnamed: 0|rownames|index|level_0|__index_level_\\d+__");
+
     private static final Pattern ISO_DATE = Pattern.compile("\\d{4}-\\d\\d-\\d\\d([T ].*)?");
 
     private final @Nullable Encoding chosen;
@@ -34,6 +41,8 @@ final class ColumnFit {
     final Moments moments = new Moments();
     final Frequencies frequencies;
     private final Frequencies numberedIds = new Frequencies(0);
+    private final TextContent content = new TextContent();
+    private final LongSummaryStatistics rowNumbers = new LongSummaryStatistics();
     private ColumnType type = ColumnType.NULL;
     long present;
     private long texts;
@@ -68,8 +77,11 @@ final class ColumnFit {
         if (chosen == null
                 && now instanceof ColumnType.Dense
                 && Quantities.isSingle(now)
-                && ID_NAME.matcher(name).matches()) {
+                && (ID_NAME.matcher(name).matches() || INDEX_NAME.matcher(name).matches())) {
             Values.forEach(rows, name, (value, row) -> {
+                if (value instanceof Number number) {
+                    rowNumbers.accept(number.longValue());
+                }
                 Values.keys(value).forEach(numberedIds::add);
                 // pandas writes whole numbers as floats once one is missing.
                 hasFraction |= !Values.isMissing(value) && Values.number(value) % 1 != 0;
@@ -111,18 +123,25 @@ final class ColumnFit {
             if (Values.isMissing(value)) {
                 return;
             }
+            if (numbers && Values.isMarker(value)) {
+                return;
+            }
             present++;
             lists |= Values.isList(value);
             times += value instanceof TemporalAccessor ? 1 : 0;
             if (firstNumber == null && value instanceof Number) {
                 firstNumber = rows.origins().get(row);
             }
-            if (firstText == null && value instanceof CharSequence) {
+            if (firstText == null && value instanceof CharSequence && !Values.isMarker(value)) {
                 firstText = rows.origins().get(row);
             }
             try {
                 if (keys || (mixed && value instanceof CharSequence)) {
                     addKeys(Values.keys(value));
+                    Object meant = chosen == null && value instanceof String text ? content.add(text) : null;
+                    if (meant != null) {
+                        moments.add(Values.numbers(meant));
+                    }
                 } else if (numbers || (mixed && Values.isNumeric(value))) {
                     boolean isTimeAsText =
                             chosen != null && chosen.kind == Encoding.Kind.TIME && value instanceof String;
@@ -158,6 +177,7 @@ final class ColumnFit {
 
     /** One value of another kind makes a column of objects, and must not decide how all the others are encoded. */
     private ColumnType usualType() {
+
         if (holds(type, ColumnType.OBJECT::equals)) {
             if (times < present && Moments.isNearlyAll(times, present)) {
                 return new ColumnType.Timestamp(TimeUnit.SECONDS, null);
@@ -175,6 +195,10 @@ final class ColumnFit {
     /** {@code mayBeMissing} says that later rows may lack values, even if none of these did. */
     Encoder encoder(String name, long rows, boolean mayBeMissing) {
         boolean objects = type.equals(ColumnType.OBJECT);
+        if (chosen == null
+                && (texts < present ? texts == content.markers() : content.areTimes() || content.areLists())) {
+            readText();
+        }
         type = usualType();
         if (chosen == null
                 && (tolerant ? type.equals(ColumnType.OBJECT) : objects)
@@ -184,7 +208,8 @@ final class ColumnFit {
                     "Column \"%s\" has a number at %s and text at %s; drop it, or set columnType(...) so that the others are bad records"
                             .formatted(name, firstNumber, firstText));
         }
-        Encoding encoding = chosen != null ? chosen : choose();
+        boolean isIndex = chosen == null && isRowNumber(name);
+        Encoding encoding = chosen != null ? chosen : isIndex ? Encoding.dropped() : choose();
         boolean flagged = mayBeMissing || present < rows || moments.hasGaps;
         return switch (encoding.kind) {
             case STANDARDIZED, AS_IS, TIME -> numbers(name, encoding.kind, flagged);
@@ -196,11 +221,48 @@ final class ColumnFit {
             case DROPPED ->
                 new Encoder.Dropped(
                         chosen != null
-                                ? "as asked"
-                                : present == 0
-                                        ? "it has no values"
-                                        : holds(type, ColumnFit::isText) ? UNIQUE : "no encoding fits " + type);
+                                ? Encoder.Dropped.ASKED
+                                : isIndex
+                                        ? "it numbers the rows"
+                                        : present == 0
+                                                ? "it has no values"
+                                                : holds(type, ColumnFit::isText) ? UNIQUE : "no encoding fits " + type);
         };
+    }
+
+    /** Takes the column for what its text stands for, and its markers for missing values. */
+    private void readText() {
+        if (texts == present) {
+            type = content.areTimes()
+                    ? new ColumnType.Timestamp(TimeUnit.SECONDS, null)
+                    : new ColumnType.ListOf(ColumnType.FLOAT64);
+        } else if (texts > 0 && type.equals(ColumnType.OBJECT) && moments.rows() == present - texts) {
+            type = times > 0 ? new ColumnType.Timestamp(TimeUnit.SECONDS, null) : ColumnType.FLOAT64;
+        }
+        present -= content.markers();
+        texts -= content.markers();
+    }
+
+    /** A file that is sorted by its label would give that away. */
+    private boolean isRowNumber(String name) {
+        return INDEX_NAME.matcher(name).matches()
+                && present >= 10
+                && !hasFraction
+                && numberedIds.areNearlyAllDifferent()
+                && rowNumbers.getMin() >= 0
+                && rowNumbers.getMin() <= (rowNumbers.getMax() - rowNumbers.getMin()) / 4;
+    }
+
+    /** Returns an example, if this is text that may well be quantities, and that its encoder would leave out or scatter. */
+    Optional<String> numbersAsText(String name, Encoder plain) {
+        boolean isLost =
+                plain instanceof Encoder.Dropped || (plain instanceof Encoder.Hashed && content.haveFractions());
+        return Optional.of(content.example())
+                .filter(unused -> chosen == null
+                        && isLost
+                        && isSingleText()
+                        && content.areMostlyNumbers()
+                        && !ID_NAME.matcher(name).matches());
     }
 
     /**
@@ -209,7 +271,7 @@ final class ColumnFit {
      * @param prefix among the first rows of a stream, ids that will come again are nearly all different too
      */
     Optional<Encoder> asIds(String name, Encoder plain, boolean prefix) {
-        if (chosen != null || present == 0) {
+        if (chosen != null || present == 0 || Entries.areIn(type)) {
             return Optional.empty();
         }
         boolean text = holds(type, ColumnFit::isText);
@@ -271,7 +333,9 @@ final class ColumnFit {
                     : sparse ? Encoding.asIs() : Encoding.standardized();
         }
         if (!holds(type, ColumnFit::isText)) {
-            return Encoding.dropped();
+            return Entries.areIn(type) && isOneValue(Entries.valuesIn(type))
+                    ? Encoding.hashed(BUCKETS)
+                    : Encoding.dropped();
         }
         long distinct = frequencies.distinct();
         boolean repeats = 2 * distinct <= frequencies.total || frequencies.total < 20;
@@ -293,6 +357,11 @@ final class ColumnFit {
                 || type instanceof ColumnType.Timestamp
                 || type instanceof ColumnType.Sparse
                 || type instanceof ColumnType.Ragged;
+    }
+
+    private static boolean isOneValue(ColumnType type) {
+        return type.equals(ColumnType.STRING)
+                || (type instanceof ColumnType.Dense dense && dense.shape().isEmpty());
     }
 
     private static boolean isWhole(ColumnType type) {

@@ -9,7 +9,11 @@ import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
+import dev.millrace.rows.internal.collate.Entries;
 import dev.millrace.rows.internal.storage.ColumnView;
+import dev.millrace.rows.internal.storage.DenseStorage;
+import dev.millrace.rows.internal.storage.Storage;
+import dev.millrace.rows.internal.text.TextValues;
 import java.time.temporal.TemporalAccessor;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -130,7 +134,12 @@ sealed interface Encoder {
             if (ofTimes && Values.typeOf(rows, name) instanceof ColumnType.Dense) {
                 Values.forEach(rows, name, (value, row) -> secondsOf(value));
             }
-            double[] times = Quantities.oneEach(rows, name, this::secondsOf);
+            Storage ofText = Values.typeOf(rows, name).equals(ColumnType.STRING)
+                    ? TextValues.times(rows.column(name).view().stored())
+                    : null;
+            double[] times = ofText instanceof DenseStorage read
+                    ? Quantities.flat(read)
+                    : Quantities.oneEach(rows, name, this::secondsOf);
             seconds.write(times, rows, name, features, first + 2 * PERIODS.length, stride);
             for (int row = 0, at = first; row < times.length; row++, at += stride) {
                 for (int i = 0; i < PERIODS.length && !Double.isNaN(times[row]); i++) {
@@ -203,6 +212,27 @@ sealed interface Encoder {
         @Override
         public void write(Rows rows, String name, float[] features, int first, int stride) {
             Coder hash = new Hashing.Into(buckets);
+            ColumnType type = Values.typeOf(rows, name);
+            if (Entries.areIn(type) || type instanceof ColumnType.Struct) {
+                // A number counts for its key, and any other value is a category under it.
+                Values.forEach(
+                        rows,
+                        name,
+                        (map, row) -> Values.forEachEntry(map, (key, value) -> {
+                            if (key != null && value != null && !Values.isMissing(value)) {
+                                float amount = value instanceof Number number ? number.floatValue() : 1;
+                                if (Math.abs(amount) > Values.LARGEST) {
+                                    throw new DataException(value + " is too large to be a feature");
+                                }
+                                features[
+                                        first
+                                                + row * stride
+                                                + hash.code(Values.key(key)
+                                                        + (value instanceof Number ? "" : "=" + Values.key(value)))] += amount;
+                            }
+                        }));
+                return;
+            }
             Keys keys = words ? Keys.of(rows, name, hash, Values::words) : Keys.of(rows, name, hash);
             for (int row = 0, at = first; row < rows.size(); row++, at += stride) {
                 float weight = words ? (float) (1 / Math.sqrt(keys.to(row) - keys.from(row))) : 1;
@@ -271,6 +301,8 @@ sealed interface Encoder {
     }
 
     record Dropped(String reason) implements Encoder {
+        static final String ASKED = "as asked";
+
         @Override
         public String describe() {
             return "left out: " + reason;

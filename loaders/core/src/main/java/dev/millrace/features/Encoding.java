@@ -60,7 +60,7 @@ public final class Encoding {
         return sized(Kind.ONE_HOT, "maxValues", maxValues, 1, MAX_WIDTH - 2);
     }
 
-    /** Counts a string, a whole number or a list of them into buckets, by {@link Hashing#bucket}. */
+    /** Counts a string, a whole number or a list of them into buckets, by {@link Hashing#bucket}. A map's numbers count for their keys. */
     public static Encoding hashed(int buckets) {
         return sized(Kind.HASHED, "buckets", buckets, 1, MAX_WIDTH);
     }

@@ -1,26 +1,36 @@
 package dev.millrace.features;
 
 import dev.millrace.Internal;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.internal.collate.Paths;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Which column to predict, and how to encode the others. Immutable. Whatever is not stated is chosen from the training rows.
+ * A field of a struct goes by its path, such as {@code user.age}.
  *
  * <pre>{@code
  * Features features = training.fit(FeaturePlan.predicting("price").drop("note"));
  * }</pre>
  */
 public final class FeaturePlan {
+    private static final Logger LOG = LoggerFactory.getLogger(FeaturePlan.class);
+
     private final LabelFit.Wanted label;
     private final Map<String, Encoding> encodings;
 
@@ -95,9 +105,10 @@ public final class FeaturePlan {
         Map<String, ColumnFit> columns = new LinkedHashMap<>();
         LabelFit labels = new LabelFit(label);
         Spread weighed = new Spread();
+        Map<String, Long> filled = new HashMap<>();
         long count = 0;
         while (batches.hasNext()) {
-            Rows rows = batches.next();
+            Rows rows = Paths.flattened(batches.next(), encodings::containsKey);
             count += rows.size();
             labels.add(rows);
             lacksClasses.accept(labels.lacksClasses());
@@ -108,6 +119,7 @@ public final class FeaturePlan {
                     Weighting.note(rows, name, weighed);
                 } else if (!name.equals(label.column())) {
                     column.add(rows, name);
+                    filled.merge(name, (long) rows.size() - rows.column(name).missingCount(), Long::sum);
                 }
             }
         }
@@ -121,32 +133,61 @@ public final class FeaturePlan {
                     throw new DataException("There is no column \"" + name + "\"; the columns are "
                             + String.join(", ", columns.keySet()));
                 });
+        // A struct that was missing in the first batches was a column there.
+        columns.keySet()
+                .removeAll(columns.keySet().stream()
+                        .flatMap(Paths::above)
+                        .filter(name -> filled.getOrDefault(name, 1L) == 0)
+                        .collect(Collectors.toSet()));
         columns.remove(label.column());
         columns.remove(weights);
         Map<String, Encoder> encoders = new LinkedHashMap<>();
         Map<String, Encoder> ids = new LinkedHashMap<>();
         List<String> texts = new ArrayList<>();
+        List<String> inDoubt = new ArrayList<>();
+        Map<String, Long> missing = new TreeMap<>();
         for (Map.Entry<String, ColumnFit> column : columns.entrySet()) {
             String name = column.getKey();
             Encoder plain = column.getValue().encoder(name, count, prefix);
             encoders.put(name, plain);
+            column.getValue()
+                    .numbersAsText(name, plain)
+                    .ifPresent(example -> inDoubt.add(Shown.quoted(name) + " has " + example));
+            if (filled.getOrDefault(name, 0L) < count) {
+                missing.put(name, count - filled.getOrDefault(name, 0L));
+            }
             if (!List.of(Features.FEATURES, Features.LABEL, Features.WEIGHT).contains(name)) {
                 column.getValue().asIds(name, plain, prefix).ifPresent(encoder -> ids.put(name, encoder));
             }
-            if (column.getValue().isSingleText() && !(plain instanceof Encoder.Time)) {
+            if (column.getValue().isSingleText()
+                    && !(plain instanceof Encoder.Time || plain instanceof Encoder.Numbers)) {
                 texts.add(name);
             }
+        }
+        if (!inDoubt.isEmpty()) {
+            throw new DataException(
+                    "Text that is mostly numbers may be quantities or ids: " + String.join(", ", inDoubt)
+                            + ". For each, say which with Encoding.standardized() or Encoding.ids(), or drop it");
         }
         if (encoders.values().stream().allMatch(Encoder.Dropped.class::isInstance)) {
             encoders.putAll(ids);
         }
+        encoders.forEach((name, encoder) -> {
+            if (encoder instanceof Encoder.Dropped dropped && !dropped.reason().equals(Encoder.Dropped.ASKED)) {
+                LOG.warn(
+                        "Column {} is left out of the features{}: {}. Give it an encoding, or drop it",
+                        Shown.quoted(name),
+                        ids.containsKey(name) ? ", except in a model with embedding tables" : "",
+                        dropped.reason());
+            }
+        });
         Label fitted = labels.label();
         return new Features(
                 fitted,
                 encoders,
                 weights == null ? Weighting.EVEN : Weighting.of(weights, weighed),
                 false,
-                new Profile(count, labels.rowsOfEach(fitted), texts, ids));
+                new Profile(count, labels.rowsOfEach(fitted), texts, ids, missing));
     }
 
     private static int checkClasses(int count) {

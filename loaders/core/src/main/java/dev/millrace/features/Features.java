@@ -7,6 +7,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.Internal;
 import dev.millrace.internal.StoredJson;
+import dev.millrace.rows.Collation;
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
@@ -14,10 +16,13 @@ import dev.millrace.rows.Schema;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.rows.internal.collate.DenseValues;
+import dev.millrace.rows.internal.collate.Paths;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +51,9 @@ public final class Features {
     private final Profile profile;
     private final int width;
 
+    /** The used names that may be the paths of fields. */
+    private final List<String> nested;
+
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record Stored(
             Label label,
@@ -68,6 +76,13 @@ public final class Features {
                             : "There would be " + total + " features, and the most is " + MAX_WIDTH);
         }
         width = (int) total;
+        nested = Stream.of(
+                        columns(),
+                        List.of(label.column()),
+                        weightColumn().stream().toList())
+                .flatMap(List::stream)
+                .filter(name -> name.contains("."))
+                .toList();
         for (String taken : isWeighted() ? List.of(FEATURES, LABEL, WEIGHT) : List.of(FEATURES, LABEL)) {
             if (encoders.get(taken) instanceof Encoder.Apart) {
                 throw new DataException(
@@ -160,6 +175,14 @@ public final class Features {
         return profile.classRows();
     }
 
+    /** Returns the share of the fitted rows in which a column had no value, if that was stored. */
+    public OptionalDouble missingShare(String column) {
+        Map<String, Long> missing = profile.missing();
+        return missing == null || !encoders.containsKey(column)
+                ? OptionalDouble.empty()
+                : OptionalDouble.of((double) missing.getOrDefault(column, 0L) / profile.rows());
+    }
+
     /** Returns the used columns that held text. Declare them so when reading a CSV file in which they may all look like numbers. */
     public List<String> textColumns() {
         return columns().stream().filter(profile.texts()::contains).toList();
@@ -222,7 +245,10 @@ public final class Features {
     }
 
     private static boolean hasFloats(Schema types, String column) {
-        return types.has(column) && DenseValues.elementOf(types.type(column)) == ElementType.FLOAT32;
+        Predicate<ColumnType> floats = type -> DenseValues.elementOf(type) == ElementType.FLOAT32;
+        return Stream.concat(Stream.of(column), Paths.above(column))
+                .filter(types::has)
+                .anyMatch(name -> ColumnType.contains(types.type(name), floats));
     }
 
     /** Returns the size of embedding that a column of codes needs, with the reserved ones. */
@@ -243,9 +269,10 @@ public final class Features {
     }
 
     /** Returns the {@link #inputs()} of these rows, {@value #LABEL} and any {@value #WEIGHT}. */
-    public Map<String, Tensor> encode(Rows rows) {
+    public Map<String, Tensor> encode(Rows given) {
+        Rows rows = flat(given);
         if (unlabelled) {
-            requestKeys().check(rows.schema().names());
+            requestKeys().check(requestKeys().of(given.schema()));
             profile.checkTexts(rows.schema(), columns());
             return encodeInputs(rows);
         }
@@ -260,7 +287,11 @@ public final class Features {
 
     /** Returns just {@value #LABEL}. */
     public Tensor encodeLabels(Rows rows) {
-        return label.encode(rows);
+        return label.encode(Paths.with(rows, List.of(label.column())));
+    }
+
+    private Rows flat(Rows rows) {
+        return nested.isEmpty() ? rows : Paths.with(rows, nested);
     }
 
     private Map<String, Tensor> encodeInputs(Rows rows) {
@@ -291,7 +322,7 @@ public final class Features {
      *     that was never missing in training
      */
     public Map<String, Tensor> encodeRequests(List<?> requests) {
-        return encodeInputs(tableOf(requests));
+        return encodeInputs(flat(tableOf(requests)));
     }
 
     /**
@@ -301,13 +332,12 @@ public final class Features {
      */
     @Internal
     public Rows tableOf(List<?> requests) {
-        Rows rows = requests instanceof Rows table ? table : Collator.standard().toRows(requests);
+        Rows rows = requests instanceof Rows table ? table : new Collator(Collation.INFERRED, false).toRows(requests);
+        RequestKeys keys = requestKeys();
         requests.stream()
-                .map(request -> request instanceof Map<?, ?> map
-                        ? map.keySet()
-                        : rows.schema().names())
+                .map(request -> request instanceof Map<?, ?> map ? keys.of(map) : keys.of(rows.schema()))
                 .distinct()
-                .forEach(requestKeys()::check);
+                .forEach(keys::check);
         return rows;
     }
 

@@ -1,20 +1,28 @@
 package dev.millrace.features;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Schema;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the fitted rows showed that changes no number in a batch. Its component names are part of the stored format.
  *
  * @param texts the columns that held text
  * @param ids the encoders that take the place of others in {@link Features#withIds}
+ * @param missing for each column that some rows had no value in, how many
  */
-record Profile(long rows, List<Long> classRows, List<String> texts, Map<String, Encoder> ids) {
+record Profile(
+        long rows,
+        List<Long> classRows,
+        List<String> texts,
+        Map<String, Encoder> ids,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Long> missing) {
     /** Format 1 has none. */
-    static final Profile UNKNOWN = new Profile(0, List.of(), List.of(), Map.of());
+    static final Profile UNKNOWN = new Profile(0, List.of(), List.of(), Map.of(), null);
 
     /** A reader that took 1.50 for a number has lost how it was written. Whole numbers keep their digits. */
     void checkTexts(Schema types, List<String> used) {

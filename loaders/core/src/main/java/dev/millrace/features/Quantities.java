@@ -39,7 +39,7 @@ final class Quantities {
             return all;
         }
         Values.forEach(rows, name, (value, row) -> {
-            if (value != null) {
+            if (value != null && !Values.isMarker(value)) {
                 double[] numbers = Values.numbers(value);
                 if (numbers.length != width) {
                     throw new DataException(wrongCount(width, numbers.length));
@@ -98,7 +98,7 @@ final class Quantities {
                 : type instanceof ColumnType.Timestamp && width == 1;
     }
 
-    private static double[] flat(DenseStorage stored) {
+    static double[] flat(DenseStorage stored) {
         if (stored.array() instanceof double[] own
                 && own.length == stored.size() * stored.width
                 && !stored.hasMissing()) {

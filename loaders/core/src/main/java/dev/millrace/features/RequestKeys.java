@@ -2,13 +2,51 @@ package dev.millrace.features;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Schema;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Tells a key that a request leaves out on purpose from one that is misspelt. {@code targets} are the label's column and the weights'. */
 record RequestKeys(Map<String, Encoder> encoders, List<String> used, List<String> targets) {
+    /** Returns the keys of a request, with those of the structs that were fitted by their paths. Under a null, every field is given. */
+    List<String> of(Map<?, ?> request) {
+        List<String> keys = new ArrayList<>();
+        addKeys("", request, keys);
+        return keys;
+    }
+
+    List<String> of(Schema columns) {
+        return of(columns.toMap());
+    }
+
+    private void addKeys(String prefix, Map<?, ?> values, List<String> keys) {
+        values.forEach((key, value) -> {
+            String path = prefix + key;
+            List<String> fields = encoders.containsKey(path)
+                    ? List.of()
+                    : Stream.concat(encoders.keySet().stream(), targets.stream())
+                            .filter(name -> name.startsWith(path + "."))
+                            .toList();
+            Map<?, ?> inner = value instanceof Map<?, ?> map
+                    ? map
+                    : value instanceof ColumnType.Struct struct
+                            ? struct.fields().toMap()
+                            : null;
+            if (fields.isEmpty()) {
+                keys.add(path);
+            } else if (inner != null) {
+                addKeys(path + ".", inner, keys);
+            } else {
+                keys.addAll(fields);
+            }
+        });
+    }
+
     void check(Collection<?> keys) {
         List<String> absent = used.stream().filter(name -> !keys.contains(name)).toList();
         if (absent.isEmpty()) {

@@ -10,6 +10,9 @@ import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.SparseVector;
 import dev.millrace.rows.Tensor;
+import dev.millrace.rows.internal.collate.Entries;
+import dev.millrace.rows.internal.text.Markers;
+import dev.millrace.rows.internal.text.TextValues;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -23,6 +26,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -66,6 +70,9 @@ final class Values {
 
     /** Returns a number, or an array or list of them, flat and with NaN for a missing one. A time is its seconds since 1970. */
     static double[] numbers(@Nullable Object value) {
+        if (value instanceof String text && TextValues.json(text.strip()) instanceof List<?> written) {
+            return numbers(written);
+        }
         if (value instanceof List<?> items) {
             return items.stream()
                     .flatMapToDouble(item -> Arrays.stream(numbers(item)))
@@ -85,6 +92,9 @@ final class Values {
         if (value instanceof Boolean flag) {
             return flag ? 1 : 0;
         }
+        if (value instanceof String text) {
+            return number(TextValues.read(text, ColumnType.FLOAT64));
+        }
         if (value instanceof TemporalAccessor time) {
             Instant instant = time instanceof LocalDate date
                     ? date.atStartOfDay().toInstant(ZoneOffset.UTC)
@@ -97,8 +107,12 @@ final class Values {
         return Double.NaN;
     }
 
-    /** Reads ISO 8601, in which a server usually gets times. */
-    static TemporalAccessor time(String text) {
+    /** Reads a time as a server or a topic usually has it. A marker is none. */
+    static @Nullable Object time(String text) {
+        Object plain = TextValues.time(text);
+        if (plain != null || isMarker(text)) {
+            return plain;
+        }
         try {
             return text.contains("T")
                     ? DateTimeFormatter.ISO_DATE_TIME.parseBest(text, ZonedDateTime::from, LocalDateTime::from)
@@ -151,6 +165,21 @@ final class Values {
 
     static boolean isMissing(@Nullable Object value) {
         return value == null || (value instanceof Number number && Double.isNaN(number.doubleValue()));
+    }
+
+    /** Whether a value is missing if it stands among numbers or times. */
+    static boolean isMarker(@Nullable Object value) {
+        return value instanceof String text && (text.isBlank() || Markers.isUsual(text));
+    }
+
+    /** Gives the key and the value of each entry of a map, as a request has it or as a column does. */
+    static void forEachEntry(@Nullable Object map, BiConsumer<@Nullable Object, @Nullable Object> action) {
+        if (map instanceof Map<?, ?> own) {
+            own.forEach(action);
+        } else if (map instanceof List<?> entries) {
+            entries.forEach(entry ->
+                    action.accept(((Map<?, ?>) entry).get(Entries.KEY), ((Map<?, ?>) entry).get(Entries.VALUE)));
+        }
     }
 
     static boolean isList(@Nullable Object value) {

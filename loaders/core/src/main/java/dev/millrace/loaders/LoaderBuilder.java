@@ -389,7 +389,7 @@ public final class LoaderBuilder<T> {
         return new Plan(
                 input.build(),
                 List.copyOf(rowSteps),
-                new CollateOperator(collation, collate),
+                new CollateOperator(collation, collate, false),
                 List.copyOf(batchMaps),
                 null,
                 badRecords,

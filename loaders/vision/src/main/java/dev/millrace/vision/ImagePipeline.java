@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * DataLoader.from(ImageFolder.of(path)).augment(42, ImagePipeline.of(randomResizedCrop(224), toTensor()))
  * }</pre>
  *
- * <p>The column holds a {@link Path}, a file's bytes or a uint8 tensor. Rows may be maps, records, {@link Row}s, or just that value.
+ * <p>The column holds a {@link Path}, a file's bytes, Hugging Face's struct of them, or a uint8 tensor. Rows may be maps, records, {@link Row}s, or just that value.
  */
 public final class ImagePipeline
         implements RandomFunction<Object, Map<String, Object>>, RowFunction<Object, Map<String, Object>> {
@@ -166,6 +166,13 @@ public final class ImagePipeline
 
     private static Image imageOf(Map<String, Object> columns, String name) {
         Object value = require(columns, name);
+        // Hugging Face's image. Its path is data from a file, and so is never opened.
+        if (value instanceof Map<?, ?> struct && struct.containsKey("bytes")) {
+            if (!(struct.get("bytes") instanceof byte[] bytes)) {
+                throw new DataException("\"" + name + "\" has only a path; turn that into a Path in a map");
+            }
+            return new Encoded(bytes);
+        }
         if (value instanceof Path file) {
             return new Encoded(ImageFolder.read(file));
         }

@@ -36,11 +36,19 @@ public final class Images {
 
     /** Decodes a file and turns it upright. Without it, the first transform that needs pixels decodes them as RGB. */
     public static Transform decode(ColorMode mode) {
+        return decode(mode, Decoder.WHITE);
+    }
+
+    /** Like {@link #decode(ColorMode)}, with a colour other than white behind transparent pixels, such as {@code 0x000000} for black. */
+    public static Transform decode(ColorMode mode, int background) {
+        if (background >>> 24 != 0) {
+            throw new IllegalArgumentException("background must be from 0x000000 to 0xFFFFFF, got " + background);
+        }
         return (sample, random) -> {
             if (!(sample.image() instanceof Encoded encoded)) {
                 throw new DataException("decode needs the bytes of a file, and this image is decoded already");
             }
-            return sample.with(Decoder.decode(encoded.bytes(), mode));
+            return sample.with(Decoder.decode(encoded.bytes(), mode, background));
         };
     }
 

@@ -63,7 +63,7 @@ public final class TarShards implements StoredSource<Map<String, Object>> {
         this.dealt = dealt;
     }
 
-    /** Reads files, with gzip if they end in {@code .gz} or {@code .tgz}. */
+    /** Reads files, which may be compressed with gzip. */
     public static TarShards of(List<Path> shards, String... fields) {
         Map<String, Path> byName = new HashMap<>();
         long bytes = 0;

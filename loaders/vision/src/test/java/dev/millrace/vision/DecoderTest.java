@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Tensor;
 import dev.millrace.vision.internal.Header;
 import dev.millrace.vision.internal.Raster;
 import java.awt.image.BufferedImage;
@@ -11,8 +12,10 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -39,7 +42,7 @@ class DecoderTest {
 
         assertThat(Samples.differences(pixels, Samples.pixels(name.replace("files/", "expected/")))
                         .getMax())
-                .isLessThanOrEqualTo(name.contains("CMYK") ? 1 : 0);
+                .isLessThanOrEqualTo(name.contains("CMYK") || name.equals("files/RGBA.tiff") ? 1 : 0);
         assertThat(List.of(header.height(), header.width())).containsExactly(18L, 24L);
     }
 
@@ -161,5 +164,30 @@ class DecoderTest {
                         + "ffc00011080002000303");
 
         assertThat(Header.of(start).orientation()).isEqualTo(6);
+    }
+
+    @Test
+    void transparentPixels_showTheBackgroundThatIsAskedFor() {
+        byte[] file = Samples.FILES.get("files/RGBA.webp");
+        Tensor onRed = (Tensor) ImagePipeline.of(Images.decode(ColorMode.RGB, 0xFF0000))
+                .apply(file)
+                .get("image");
+        Tensor onWhite = (Tensor) ImagePipeline.of()
+                .apply(Map.of("image", Map.of("bytes", file, "path", "a.webp")))
+                .get("image");
+
+        // Its top row is nearly clear.
+        assertThat(onRed.toLongArray()[0]).isGreaterThan(245);
+        assertThat(onRed.toLongArray()[1]).isLessThan(10);
+        assertThat(onWhite.toLongArray()[1]).isGreaterThan(245);
+    }
+
+    @Test
+    void anImageOfFloats_orAStructWithOnlyAPath_isRefused() {
+        assertThatThrownBy(() -> Samples.pixels("floats.tiff")).hasMessageContaining("holds floats");
+        Map<String, Object> onlyPath = new HashMap<>(Map.of("path", "a.png"));
+        onlyPath.put("bytes", null);
+        assertThatThrownBy(() -> ImagePipeline.of().apply(Map.of("image", onlyPath)))
+                .hasMessageContaining("has only a path");
     }
 }

@@ -76,14 +76,15 @@ for photo, pixels in {"astronaut": skimage.data.astronaut()[30:210, 110:350], "c
 
 
 def save_with_expected(name, image, kind, **options):
-    save(f"expected/{name}", ImageOps.exif_transpose(save(f"files/{name}", image, kind, **options)).convert("RGB"))
+    upright = ImageOps.exif_transpose(save(f"files/{name}", image, kind, **options)).convert("RGBA")
+    save(f"expected/{name}", Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB"))
 
 
 small = small.resize((24, 18))
 for orientation in range(1, 9):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    for kind in ["jpeg", "png", "webp"] if orientation == 6 else ["jpeg"]:
+    for kind in ["jpeg", "png", "webp", "tiff"] if orientation == 6 else ["jpeg", "tiff"]:
         save_with_expected(f"orientation{orientation}.{kind}", small, kind, exif=exif)
 save("expected/broken-exif.jpg", save("files/broken-exif.jpg", small, "jpeg", exif=b"Exif\0\0MM\0*\xff\xff\xff\xf0junk").convert("RGB"))
 save_with_expected("progressive.jpg", small, "jpeg", progressive=True)
@@ -94,6 +95,15 @@ for mode in ["RGBA", "LA"]:
     clear = small.convert(mode)
     clear.putalpha(90)
     save_with_expected(f"{mode}.png", clear, "png")
+clear = small.convert("RGBA")
+clear.putalpha(Image.linear_gradient("L").resize(small.size))
+save_with_expected("RGBA.webp", clear, "webp", lossless=True)
+save_with_expected("RGBA.tiff", clear, "tiff")
+for kind in ["png", "gif"]:
+    save_with_expected(f"transparent.{kind}", small.quantize(4), kind, transparency=1)
+for mode, compression in [("L", "raw"), ("1", "group4"), ("P", "packbits"), ("RGB", "tiff_lzw"), ("CMYK", "tiff_adobe_deflate")]:
+    save_with_expected(f"{mode}.tiff", small.convert(mode), "tiff", compression=compression)
+save("floats.tiff", small.convert("F"), "tiff")
 save("grey.png", Image.fromarray(np.array([[0, 39, 128, 255]], "uint8")))
 save("sixteen.png", Image.fromarray(np.array([[0, 255, 32896, 65535]], "uint16")))
 mask = Image.fromarray(np.array([[0, 20, 255]], "uint8")).convert("P")

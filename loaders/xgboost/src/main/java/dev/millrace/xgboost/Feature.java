@@ -10,8 +10,9 @@ import java.util.stream.Stream;
  *
  * @param width how many numbers a row has, or 0 for a category
  * @param categories by code
+ * @param origin see {@link LargeNumbers}. Format 1 has none, which reads as 0
  */
-record Feature(String column, int width, List<String> categories) {
+record Feature(String column, int width, List<String> categories, long origin) {
     int places(boolean oneHot) {
         return width > 0 ? width : oneHot ? categories.size() : 1;
     }

@@ -8,10 +8,8 @@ import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.SparseVector;
 import dev.millrace.rows.Tensor;
+import dev.millrace.rows.internal.text.TextContent;
 import java.time.DateTimeException;
-import java.time.Instant;
-import java.time.LocalDateTime;
-import java.time.ZoneOffset;
 import java.time.temporal.TemporalAccessor;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -29,24 +27,31 @@ final class FeatureReader {
     /** Codes travel as float32, which counts no further. */
     private static final int MAX_CATEGORIES = 1 << 24;
 
+    private static final int FEW_CATEGORIES = 32;
+
     private static final Pattern NOT_TEXT = Pattern.compile("true|false|0|-?[1-9]\\d*");
 
     private final String name;
     private boolean declaredCategorical;
     private final Map<String, Integer> codes = new LinkedHashMap<>();
     private int width;
+    private long texts;
     private boolean frozen;
     private boolean textual;
+    private LargeNumbers numbers;
+    private final TextContent content = new TextContent();
 
     FeatureReader(String name, boolean categorical) {
         this.name = name;
         declaredCategorical = categorical;
+        numbers = new LargeNumbers(name);
         width = categorical ? CATEGORY : UNKNOWN;
     }
 
     FeatureReader(Feature fitted) {
         this(fitted.column(), fitted.width() == CATEGORY);
         width = fitted.width();
+        numbers = new LargeNumbers(name, fitted.origin());
         fitted.categories().forEach(category -> codes.put(category, codes.size()));
         textual = !fitted.categories().stream().allMatch(NOT_TEXT.asMatchPredicate());
         frozen = true;
@@ -54,9 +59,18 @@ final class FeatureReader {
 
     /** From now on, a category that has no code is missing. */
     Feature freeze() {
+        numbers.refuseMerged();
+        boolean areValues = content.areTimes()
+                || content.areLists()
+                || (content.areMostlyNumbers() && (content.haveFractions() || 2L * codes.size() > texts));
+        if (!frozen && !declaredCategorical && areValues && codes.size() > FEW_CATEGORIES) {
+            throw new DataException(
+                    "Column \"%s\" is text such as %s, and each would be a category; declare its type with columnType(...), or name it in categorical(...)"
+                            .formatted(name, content.example()));
+        }
         frozen = true;
         width = width == UNKNOWN ? 1 : width;
-        return new Feature(name, width, List.copyOf(codes.keySet()));
+        return new Feature(name, width, List.copyOf(codes.keySet()), numbers.origin());
     }
 
     Piece read(Rows rows, int batch) {
@@ -86,6 +100,10 @@ final class FeatureReader {
             return Piece.ABSENT;
         }
         declaredCategorical |= column.type() instanceof ColumnType.Category;
+        if (!declaredCategorical && LargeNumbers.suit(column.type())) {
+            expect(1, batch);
+            return Piece.dense(numbers.read(column));
+        }
         if (!declaredCategorical
                 && (column.type() instanceof ColumnType.Dense || column.type() instanceof ColumnType.MultiHot)) {
             expect(column.denseType().width(), batch);
@@ -138,16 +156,14 @@ final class FeatureReader {
                 && (Double.isNaN(number.doubleValue()) || number.doubleValue() == (double) number.longValue())) {
             return Double.isNaN(number.doubleValue()) ? null : asCategory(Long.toString(number.longValue()));
         }
-        if (value instanceof TemporalAccessor time) {
-            Instant instant =
-                    time instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : Instant.from(time);
-            return new float[] {(float) instant.getEpochSecond()};
+        if (value instanceof TemporalAccessor) {
+            return numbers.read(Column.of(ColumnType.Timestamp.of(value), List.of(value)));
         }
         if (value instanceof List<?> items) {
             return floats(Column.of(ColumnType.FLOAT64, items), true);
         }
         if (value instanceof Number || value instanceof Boolean) {
-            return floats(Column.of(ColumnType.FLOAT64, List.of(value)), true);
+            return numbers.read(Column.of(ColumnType.FLOAT64, List.of(value)));
         }
         if (value instanceof Tensor || (value.getClass().isArray() && !(value instanceof byte[]))) {
             return Tensor.of(value).as(ElementType.FLOAT64).toFloatArray();
@@ -212,6 +228,10 @@ final class FeatureReader {
     }
 
     private float codeOf(String category) {
+        if (!frozen) {
+            texts++;
+            content.add(category);
+        }
         if (!frozen && codes.putIfAbsent(category, codes.size()) == null && codes.size() > MAX_CATEGORIES) {
             throw new DataException("Column \"" + name + "\" has more than " + MAX_CATEGORIES + " categories");
         }

@@ -11,13 +11,16 @@ import ml.dmlc.xgboost4j.java.Booster;
 import ml.dmlc.xgboost4j.java.XGBoostError;
 
 /**
- * Which columns are what to XGBoost. Immutable. Numbers become the nearest float32, and times their seconds since 1970. Text is
+ * Which columns are what to XGBoost. Immutable. Numbers become the nearest float32, and times seconds. Times and numbers from 2^24
+ * on are first counted from an origin near them, which is saved with the columns. A field of a struct goes by its path. Text is
  * categorical. A missing value, NaN and an entry that a sparse vector does not store are all missing.
  */
 public final class MatrixColumns {
     private static final String ATTRIBUTE = "millrace.columns";
     private static final String KIND = "set of matrix columns";
-    private static final int FORMAT = 1;
+    /** Format 2 adds each feature's origin. */
+    private static final int FORMAT = 2;
+
     private static final ObjectMapper JSON = new ObjectMapper();
 
     /** The columns that are not features, by XGBoost's name for their role. */

@@ -9,6 +9,7 @@ import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.collate.Paths;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -53,8 +54,9 @@ final class Passes implements AutoCloseable {
             for (Iterator<Batch> loop = first.browse(); loop.hasNext(); ) {
                 Batch batch = loop.next();
                 if (!batch.isFiller()) {
-                    last = batch.schema();
-                    add(batch.rows());
+                    Rows rows = flat(batch);
+                    last = rows.schema();
+                    add(rows);
                 }
             }
         }
@@ -71,6 +73,10 @@ final class Passes implements AutoCloseable {
         columns = columns.fixing(
                 readers.values().stream().map(FeatureReader::freeze).toList());
         return columns;
+    }
+
+    private static Rows flat(Batch batch) {
+        return Paths.flattened(batch.rows(), name -> false);
     }
 
     private void add(Rows rows) {
@@ -170,7 +176,7 @@ final class Passes implements AutoCloseable {
             run = loader.open();
             batches = run.browse();
         }
-        Block block = batches.hasNext() ? encode(batches.next().rows(), position + 1) : null;
+        Block block = batches.hasNext() ? encode(flat(batches.next()), position + 1) : null;
         boolean last = position == outlines.size() - 1;
         if (block == null
                 || !block.outline().equals(outlines.get(position))

@@ -346,7 +346,7 @@ class MatricesTest {
             model.setAttr("millrace.columns", """
                     {"millrace":"set of matrix columns","format":1,"fitted":{"roles":{"label":"y"},"oneHot":true,"features":[{"column":"c","width":0,"categories":["a"]}]}}""");
 
-            assertThat(MatrixColumns.of(model).fitted).containsExactly(new Feature("c", 0, List.of("a")));
+            assertThat(MatrixColumns.of(model).fitted).containsExactly(new Feature("c", 0, List.of("a"), 0));
         }
     }
 
@@ -468,6 +468,58 @@ class MatricesTest {
             assertThatThrownBy(() -> build(Kind.QUANTILE, batches(rowsOf(x, 1), 1), COLUMNS))
                     .isInstanceOf(DataException.class)
                     .hasMessageContaining("\"x\"");
+        }
+    }
+
+    static Stream<List<Object>> neighbours() {
+        return Stream.of(
+                List.of(20240311, 20240312),
+                List.of(1_710_151_200.0, 1_710_151_220.0),
+                List.of(Long.MAX_VALUE - 1, Long.MAX_VALUE),
+                List.of(Instant.parse("2024-03-11T10:00:00Z"), Instant.parse("2024-03-11T10:00:00.020Z")),
+                List.of(Map.of("at", 20240311), Map.of("at", 20240312)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("neighbours")
+    void largeNeighbours_stayApart_alsoUnderASavedModel(List<Object> pair) throws XGBoostError {
+        List<Map<String, Object>> rows = IntStream.range(0, 40)
+                .mapToObj(i -> Map.of("x", pair.get(i % 2), "y", i % 2))
+                .toList();
+        try (Matrix matrix = build(Kind.ORDINARY, batches(rows, 7, 33), COLUMNS)) {
+            Booster model = train(matrix);
+            matrix.columns().saveIn(model);
+            try (Matrix later = build(Kind.ORDINARY, batches(rows.subList(1, 3), 2), MatrixColumns.of(model))) {
+                float[][] predicted = model.predict(later);
+                assertThat(predicted[0][0]).isGreaterThan(0.6f);
+                assertThat(predicted[1][0]).isLessThan(0.4f);
+            }
+        }
+    }
+
+    @Test
+    void neighboursThatCannotStayApart_andNumbersAsText_areRefused() {
+        List<Map<String, Object>> far = Stream.of(0, 20240311, 20240312)
+                .map(x -> Map.<String, Object>of("x", x, "y", 1))
+                .toList();
+        List<Map<String, Object>> texts = IntStream.range(0, 50)
+                .mapToObj(i -> Map.<String, Object>of("x", "[" + i + ".5, 1]", "y", 1))
+                .toList();
+
+        assertThatThrownBy(() -> build(Kind.ORDINARY, batches(far, 3), COLUMNS))
+                .hasMessageContainingAll("\"x\"", "cannot tell 20240312");
+        assertThatThrownBy(() -> build(Kind.ORDINARY, batches(texts, 50), COLUMNS))
+                .hasMessageContainingAll("[0.5, 1]", "columnType");
+    }
+
+    @Test
+    void format2_opens() throws XGBoostError {
+        try (Matrix matrix = build(Kind.ORDINARY, batches(List.of(Map.of("x", 1, "y", 1)), 1), COLUMNS)) {
+            Booster model = train(matrix);
+            model.setAttr("millrace.columns", """
+    {"millrace":"set of matrix columns","format":2,"fitted":{"roles":{"label":"y"},"oneHot":false,"features":[{"column":"at","width":1,"categories":[],"origin":1710151200}]}}""");
+
+            assertThat(MatrixColumns.of(model).fitted).containsExactly(new Feature("at", 1, List.of(), 1710151200));
         }
     }
 }

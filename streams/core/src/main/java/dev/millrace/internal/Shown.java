@@ -1,12 +1,15 @@
 package dev.millrace.internal;
 
+import java.util.Collection;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Makes text from data fit for a message: short, and unable to forge a line of a log or to steer a terminal. */
 public final class Shown {
     private static final int LONGEST_VALUE = 60;
+    private static final int MOST_NAMES = 40;
     private static final int MESSAGE_START = 600;
     private static final int MESSAGE_END = 300;
     /** Control characters, line separators, and the marks that reverse the direction of text. */
@@ -41,5 +44,18 @@ public final class Shown {
             return Matcher.quoteReplacement(
                     unsafe == '\n' ? "\\n" : unsafe > 0xFF ? "\\u%04x".formatted(unsafe) : "\\x%02x".formatted(unsafe));
         });
+    }
+
+    /** Returns the start of a text, in quotes. */
+    public static String quoted(String text) {
+        return '"' + value(text) + '"';
+    }
+
+    /** Returns the first of some names, each in quotes. */
+    public static String names(Collection<String> names) {
+        return names.stream()
+                .limit(MOST_NAMES)
+                .map(Shown::quoted)
+                .collect(Collectors.joining(", ", "", names.size() > MOST_NAMES ? ", ..." : ""));
     }
 }

@@ -68,7 +68,7 @@ public final class Column implements Sized {
     public static Column of(ColumnType type, List<?> values) {
         Origins origins = Origins.range(Split.INDEXED, 0, values.size());
         try {
-            return of(Collator.VALUE, ColumnBuilder.convert(values.toArray(new Object[0]), type), origins);
+            return of(Collator.VALUE, ColumnBuilder.read(values.toArray(new Object[0]), type), origins);
         } catch (BadValue e) {
             throw e.locate(origins);
         }
@@ -120,12 +120,17 @@ public final class Column implements Sized {
     }
 
     /**
-     * Returns this column as another type. Going to float32 from a wider float takes the nearest value.
+     * Returns this column as another type. Going to float32 from a wider float takes the nearest value. Text is read as numbers, times or lists, and
+     * then a marker such as {@code NA} is a missing value.
      *
      * @throws DataException naming the row, if any other value would change
      */
     public Column as(ColumnType target) {
-        return target.equals(type) ? this : of(name, convert(target), origins);
+        try {
+            return target.equals(type) ? this : of(name, Retyping.reading(view, target), origins);
+        } catch (BadValue e) {
+            throw e.inField(name).locate(origins);
+        }
     }
 
     /**
@@ -257,7 +262,10 @@ public final class Column implements Sized {
         }
         ElementType element = DenseValues.elementOf(type);
         if (element == null) {
-            throw new DataException("Column \"" + name + "\" holds " + type + ", which has no form as a tensor");
+            throw new DataException("Column \"" + name + "\" holds " + type + ", which has no form as a tensor"
+                    + (type.equals(ColumnType.STRING)
+                            ? "; if it is numbers written as text, declare their type with columnType(...)"
+                            : ""));
         }
         OptionalInt first =
                 IntStream.range(0, size()).filter(row -> !isMissing(row)).findFirst();

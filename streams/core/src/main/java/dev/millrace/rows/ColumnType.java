@@ -1,5 +1,6 @@
 package dev.millrace.rows;
 
+import dev.millrace.rows.internal.collate.Entries;
 import dev.millrace.rows.internal.collate.Widening;
 import dev.millrace.rows.internal.storage.Elements;
 import dev.millrace.rows.internal.storage.Timestamps;
@@ -37,6 +38,11 @@ public sealed interface ColumnType {
     /** Codes from a vocabulary that starts empty and grows in the order that batches are delivered. */
     static Category category() {
         return new Category(Vocabulary.of());
+    }
+
+    /** A map from strings to values of this type, for objects whose keys are open-ended. It is held as a list of structs with {@code key} and {@code value}. */
+    static ListOf map(ColumnType valueType) {
+        return Entries.typeOf(STRING, valueType);
     }
 
     /** Returns the narrowest type that holds the values of both, which may be {@link #OBJECT}. */

@@ -1,13 +1,21 @@
 package dev.millrace.files;
 
+import dev.millrace.files.internal.AnnotatedTable;
+import dev.millrace.files.internal.CsvOptions;
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileList;
 import dev.millrace.files.internal.FileOptions;
 import dev.millrace.files.internal.FileSplits;
+import dev.millrace.files.internal.arrow.ArrowTable;
+import dev.millrace.files.internal.avro.AvroTable;
 import dev.millrace.files.internal.csv.CsvTable;
 import dev.millrace.files.internal.jsonl.JsonTable;
+import dev.millrace.files.internal.lines.LinesTable;
+import dev.millrace.files.internal.numpy.NumpyTable;
 import dev.millrace.files.internal.parquet.ParquetTable;
-import dev.millrace.files.internal.partitions.PartitionedText;
+import dev.millrace.files.internal.partitions.PartitionedTable;
+import dev.millrace.files.internal.web.WebFile;
+import dev.millrace.internal.Http;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
@@ -17,19 +25,24 @@ import dev.millrace.spi.TableFormat;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.StoredSource;
 import dev.millrace.streams.internal.sources.Loading;
+import java.net.URI;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,12 +64,23 @@ public final class FileSource implements StoredSource<Row> {
 
     /** Starts describing a file of any file system, or a folder with everything in it except metadata, and names that start with a dot or underscore. */
     public static Builder of(Path path) {
-        return new Builder(path.getFileSystem(), path.toString());
+        return new Builder(path.getFileSystem(), path.toString(), List.of());
     }
 
-    /** Like {@link #of(Path)}. If nothing has this very name, it is a glob, in which {@code **} crosses folders. */
+    /** Like {@link #of(Path)}. If nothing has this very name, it is a glob, in which {@code **} crosses folders. It may also be an {@code https} address. */
     public static Builder of(String pathOrGlob) {
-        return new Builder(FileSystems.getDefault(), pathOrGlob);
+        return Http.isAddress(pathOrGlob)
+                ? ofAddresses(List.of(pathOrGlob))
+                : new Builder(FileSystems.getDefault(), pathOrGlob, List.of());
+    }
+
+    /** Starts describing files on web servers, in this order. They are read in ranges, and nothing is saved to disk. */
+    public static Builder ofAddresses(List<String> addresses) {
+        if (addresses.isEmpty()) {
+            throw new IllegalArgumentException("ofAddresses needs at least one address");
+        }
+        List<URI> parsed = addresses.stream().map(Http::address).toList();
+        return new Builder(FileSystems.getDefault(), Http.shown(parsed.get(0)), parsed);
     }
 
     @Override
@@ -81,8 +105,13 @@ public final class FileSource implements StoredSource<Row> {
         /** No text has this character. */
         private static final char NO_QUOTE = '\uFFFF';
 
+        private static final Duration PATIENCE = Duration.ofSeconds(30);
+
         private final FileSystem fileSystem;
         private final String location;
+        private final List<URI> addresses;
+        private final Set<String> otherHosts = new HashSet<>();
+        private @Nullable String authorization;
         private final Map<String, ColumnType> types = new LinkedHashMap<>();
         private final Set<String> missing = new HashSet<>();
         private final Map<String, Set<String>> missingByColumn = new HashMap<>();
@@ -94,21 +123,30 @@ public final class FileSource implements StoredSource<Row> {
         private boolean quoted = true;
         private @Nullable Character decimalMark;
         private @Nullable DateOrder dateOrder;
+        private @Nullable Integer firstYear;
+        private boolean backslashes;
+        private List<String> columnNames = List.of();
         private @Nullable Boolean header;
         private @Nullable Integer skipLines;
 
-        private Builder(FileSystem fileSystem, String location) {
+        private Builder(FileSystem fileSystem, String location, List<URI> addresses) {
+            this.addresses = addresses;
             this.fileSystem = fileSystem;
             this.location = location;
         }
 
         /** Reads only these columns, in this order. */
         public Builder columns(String... names) {
-            if (names.length == 0 || Set.copyOf(List.of(names)).size() != names.length) {
-                throw new IllegalArgumentException("columns needs one or more distinct names, got " + List.of(names));
-            }
-            columns = List.of(names);
+            columns = distinct("columns", names);
             return this;
+        }
+
+        private static List<String> distinct(String setting, String... names) {
+            if (names.length == 0 || Set.copyOf(List.of(names)).size() != names.length) {
+                throw new IllegalArgumentException(
+                        setting + " needs one or more distinct names, got " + List.of(names));
+            }
+            return List.of(names);
         }
 
         /** Declares a column's type. A value that it cannot hold exactly is an error; float32 takes the nearest. */
@@ -128,7 +166,7 @@ public final class FileSource implements StoredSource<Row> {
             return columns(schema.names().toArray(String[]::new));
         }
 
-        /** Makes these texts, such as {@code NA} or {@code ?}, mean a missing value in every column of a text file. */
+        /** Makes these texts, such as {@code unknown} or {@code -999}, mean a missing value in every column of a text file. Among numbers, dates and booleans, the usual ones do anyway. */
         public Builder missing(String... markers) {
             missing.addAll(List.of(markers));
             return this;
@@ -183,13 +221,34 @@ public final class FileSource implements StoredSource<Row> {
             return this;
         }
 
-        /** Says how to read dates such as 03/04/2024. It also admits two-digit years, as 1969 to 2068. */
+        /** Says that inside a quoted CSV value, a backslash stands before a quote or a backslash, as Spark writes them. */
+        public Builder backslashEscapes() {
+            backslashes = true;
+            return this;
+        }
+
+        /** Says which hundred years two digits stand for: from 1930, 62 is 1962 and 29 is 2029. */
+        public Builder twoDigitYearsFrom(int year) {
+            if (year < 1000 || year > 9900) {
+                throw new IllegalArgumentException("twoDigitYearsFrom must be a year from 1000 to 9900, got " + year);
+            }
+            firstYear = year;
+            return this;
+        }
+
+        /** Names the columns of a CSV file, in order. They take the place of its header, if it has one. */
+        public Builder columnNames(String... names) {
+            columnNames = distinct("columnNames", names);
+            return this;
+        }
+
+        /** Says how to read dates such as 03/04/2024. It also admits two-digit years from 1969 up to next year. */
         public Builder dateOrder(DateOrder order) {
             dateOrder = order;
             return this;
         }
 
-        /** Says whether a CSV file names its columns. If not, they are {@code column0}, {@code column1} and so on. */
+        /** Says whether a CSV file names its columns. If not, they are {@code column0}, {@code column1} and so on, or the {@link #columnNames}. */
         public Builder header(boolean present) {
             header = present;
             return this;
@@ -201,6 +260,18 @@ public final class FileSource implements StoredSource<Row> {
                 throw new IllegalArgumentException("skipLines must not be negative, got " + lines);
             }
             skipLines = lines;
+            return this;
+        }
+
+        /** Sends a token with each request for an address. It goes to no other host, and appears in no message. */
+        public Builder bearerToken(String token) {
+            authorization = Http.bearer(token);
+            return this;
+        }
+
+        /** Lets an address redirect to these hosts. By default no host is contacted but its own. */
+        public Builder allowHosts(String... hosts) {
+            Stream.of(hosts).forEach(host -> otherHosts.add(host.toLowerCase(Locale.ROOT)));
             return this;
         }
 
@@ -218,25 +289,46 @@ public final class FileSource implements StoredSource<Row> {
                             .collect(Collectors.toUnmodifiableMap(
                                     Map.Entry::getKey, entry -> Set.copyOf(entry.getValue()))),
                     encoding,
-                    delimiter,
-                    quoted ? '"' : NO_QUOTE,
-                    decimalMark,
+                    new CsvOptions(
+                            delimiter,
+                            quoted ? '"' : NO_QUOTE,
+                            backslashes,
+                            decimalMark,
+                            header,
+                            columnNames,
+                            skipLines),
                     dateOrder,
-                    header,
-                    skipLines);
+                    firstYear);
             if (ownFormat != null) {
-                List<DataFile> files =
-                        FileList.find(fileSystem, location, ownFormat::recognizes, "file of this format");
-                return new FileSource(new FileSplits(files, inspect(ownFormat, files), options, Set.of()));
+                List<DataFile> files = find(ownFormat::recognizes, "file of this format");
+                return new FileSource(new FileSplits(files, inspect(ownFormat, files), options));
             }
-            List<DataFile> files = FileList.find(fileSystem, location, name -> true, "CSV, JSON Lines or Parquet file");
-            TableFormat.Table table = switch (format != null ? format : FileList.formatOf(files)) {
-                case CSV -> PartitionedText.of(files, options, own -> new CsvTable(files, own));
-                case JSON_LINES -> PartitionedText.of(files, options, own -> new JsonTable(files, own));
-                case PARQUET -> new ParquetTable(files, options);
+            List<DataFile> files = find(name -> true, "data file");
+            FileFormat chosen = format != null ? format : FileList.formatOf(files);
+            // Saved state names the columns of Parquet's folders as the files' own.
+            TableFormat.Table table = chosen == FileFormat.PARQUET
+                    ? inspect(chosen, files, options)
+                    : PartitionedTable.of(files, options, own -> inspect(chosen, files, own));
+            return new FileSource(new FileSplits(files, table, options));
+        }
+
+        private List<DataFile> find(Predicate<String> wanted, String kinds) {
+            String token = authorization;
+            return addresses.isEmpty()
+                    ? FileList.find(fileSystem, location, wanted, kinds)
+                    : WebFile.find(addresses, new Http(() -> token, Set.copyOf(otherHosts), null, PATIENCE));
+        }
+
+        private static TableFormat.Table inspect(FileFormat format, List<DataFile> files, FileOptions options) {
+            return switch (format) {
+                case CSV -> new CsvTable(files, options);
+                case JSON_LINES -> new JsonTable(files, options);
+                case LINES -> new LinesTable(files, options);
+                case PARQUET -> AnnotatedTable.of(new ParquetTable(files, options), files, options);
+                case ARROW -> AnnotatedTable.of(new ArrowTable(files, options), files, options);
+                case AVRO -> new AvroTable(files, options);
+                case NUMPY -> new NumpyTable(files, options);
             };
-            return new FileSource(new FileSplits(
-                    files, table, options, table instanceof PartitionedText text ? text.added() : Set.of()));
         }
 
         private TableFormat.Table inspect(TableFormat own, List<DataFile> files) {

@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.files.internal.text.NumberText;
 import dev.millrace.files.internal.text.TextInput;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.text.NumberText;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -156,17 +156,13 @@ class CsvTest {
                     a,b/"x/y",2/3,4,5          | line 4: the row has 3 fields
                     a,b/1,"x/2,y/3,z           | line 2: the quotes do not match
                     a,b/1,"x"y/2,z             | line 2: the quotes do not match
-                    a,b/1,x/NA,y               | line 3: column "a" holds numbers, and here "NA"; correct it, set missing(
-                    a,b/1,x/2,y/about 3,z      | line 4: column "a" holds numbers
-                    a,b/1,x/(2),y/(3),z        | line 3: column "a" holds numbers
-                    a,b/$2.5,x/$3,y            | line 2: column "a" holds numbers, and here "$2.5"
+                    a,b/1,x/2,y/about 3,z      | line 4: column "a": it holds numbers
                     a,b/"1,234",x              | line 2: column "a": the number "1,234" is ambiguous; set decimalMark(
                     a;b/1.234;x                | line 2: column "a": the number "1.234" is ambiguous
                     a,b/"1,2",x                | line 2: column "a": the number "1,2" is ambiguous
                     a/2.5/9007199254740995     | line 3: column "a": "9007199254740995" has no exact float64
                     a/1e999                    | line 2: column "a": "1e999" has no exact float64
-                    5.1,3.5,setosa/4.9,3,iris  | line 1: "5.1" looks like a value
-                    a,b/1,2/3,4/Total,6        | line 4: column "a" holds numbers
+                    a,b/1,2/3,4/Total,6        | line 4: column "a": it holds numbers
                     """)
     void whatIsMalformedOrInDoubt_namesFileLineAndCause(String lines, String message) {
         assertThatThrownBy(() -> csv(lines.replace('/', '\n')).build().load())
@@ -177,7 +173,7 @@ class CsvTest {
     void anAmbiguousDate_isSettledByAnOptionOrAnotherColumn() throws IOException {
         assertThatThrownBy(() -> column(csv("a\n03/04/2024\n")))
                 .hasMessageContainingAll("line 2", "03/04/2024", "dateOrder");
-        assertThatThrownBy(() -> column(csv("a\n23/04/24\n"))).hasMessageContaining("dateOrder");
+        assertThatThrownBy(() -> column(csv("a\n23/04/24\n"))).hasMessageContaining("twoDigitYearsFrom");
         assertThat(column(csv("a\n03/04/2024\n").dateOrder(DateOrder.MONTH_FIRST)))
                 .hasToString("[2024-03-04T00:00]");
         assertThat(column(csv("a\n03/04/24\n").dateOrder(DateOrder.DAY_FIRST))).hasToString("[2024-04-03T00:00]");
@@ -298,7 +294,7 @@ class CsvTest {
     @ParameterizedTest
     @ValueSource(strings = {"14-Mar-24", "14.03.24"})
     void aTwoDigitYear_needsConfirming(String date) throws IOException {
-        assertThatThrownBy(() -> column(csv("a\n" + date))).hasMessageContaining("dateOrder");
+        assertThatThrownBy(() -> column(csv("a\n" + date))).hasMessageContaining("twoDigitYearsFrom");
         assertThat(column(csv("a\n" + date).dateOrder(DateOrder.DAY_FIRST)))
                 .containsExactly(LocalDateTime.parse("2024-03-14T00:00"));
     }

@@ -77,7 +77,7 @@ class FileListTest {
     @Test
     void whatCannotBeOneTable_isExplained() throws IOException {
         assertThatThrownBy(() -> ids(folder + "/none.csv")).hasMessageContaining("There is no file or folder");
-        assertThatThrownBy(() -> ids(folder + "/*.csv")).hasMessageContaining("Found no CSV");
+        assertThatThrownBy(() -> ids(folder + "/*.csv")).hasMessageContaining("Found no data file");
         assertThatThrownBy(() -> ids(write("x/data.txt", "id\n1").toString())).hasMessageContaining("set format(");
         assertThatThrownBy(() -> ids(write("y/bad.parquet", "junk").toString()))
                 .hasMessageContainingAll("bad.parquet", "as Parquet");

@@ -70,10 +70,9 @@ class JsonLinesTest {
                     {"a":1}~~{"a":                     | line 3:
                     {"a":1}~{"a":1,"a":2}              | line 2: Duplicate field
                     {"a":1}{"a":2}                     | line 1: Trailing token
-                    [{"a":1}]                          | line 1: expected one whole JSON object
+                    [1,2]                              | line 1: expected one whole JSON object
                     {"a":2.5}~{"a":9007199254740995}   | line 2: column "a": 9007199254740995 has no exact float64
                     {"a":1e999}                        | line 1:
-                    {"a":"03/04/2024"}                 | line 1: the date "03/04/2024" is ambiguous
                     """)
     void aMalformedRow_namesFileAndLine(String lines, String message) {
         assertThatThrownBy(() -> json(lines.replace('~', '\n')).build().load())

@@ -4,9 +4,14 @@ import dev.millrace.kafka.internal.cluster.KafkaSettings;
 import dev.millrace.kafka.internal.cluster.Topics;
 import dev.millrace.kafka.internal.formats.AvroFormat;
 import dev.millrace.kafka.internal.formats.BinaryFormat;
+import dev.millrace.kafka.internal.formats.Needs;
 import dev.millrace.kafka.internal.formats.PollFormat;
+import dev.millrace.kafka.internal.formats.ProtobufFormat;
+import dev.millrace.kafka.internal.formats.RegistryFormats;
 import dev.millrace.kafka.internal.formats.Retries;
+import dev.millrace.kafka.internal.formats.Unwrapping;
 import dev.millrace.kafka.internal.formats.UsersDeserializer;
+import dev.millrace.kafka.internal.formats.ValueSchema;
 import dev.millrace.kafka.internal.reading.KafkaReader;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
@@ -20,6 +25,7 @@ import dev.millrace.streams.SourceException;
 import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.internal.json.JsonFormat;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -127,6 +133,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
         private StartAt start = StartAt.earliest();
         private boolean untilEnd;
         private boolean allowDataLoss;
+        private @Nullable Envelope envelope;
 
         private Builder(String bootstrap, Topics topics) {
             this.bootstrap = bootstrap;
@@ -170,7 +177,14 @@ public final class KafkaSource<T> implements StreamSource<T> {
             return this;
         }
 
-        /** Sets a Kafka client property, such as those of TLS and SASL. The few on which the guarantees rest are refused. */
+        /** Takes each row out of a connector's envelope. That goes for JSON, Avro and Protobuf. */
+        public Builder unwrap(Envelope envelope) {
+            this.envelope = envelope;
+            return this;
+        }
+
+        /**
+         * Sets a Kafka client property, such as those of TLS and SASL. The few on which the guarantees rest are refused. */
         public Builder property(String name, Object value) {
             KafkaSettings.checkProperty(name);
             properties.put(name, value);
@@ -188,7 +202,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
          * component cannot hold exactly is an error, as is a missing one for a primitive.
          */
         public <T> KafkaSource<T> json(Class<T> type) {
-            return build(PollFormat.ofValues(new JsonFormat<>(type)::newDecoder));
+            return buildUnwrapping(new Unwrapping(envelope).around(new JsonFormat<>(type)));
         }
 
         /** Reads each value as a JSON object of any structure. */
@@ -199,16 +213,48 @@ public final class KafkaSource<T> implements StreamSource<T> {
 
         /** Reads each value as a bare Avro record of this schema, given as JSON. It needs {@code org.apache.avro:avro}. */
         public KafkaSource<Map<String, Object>> avro(String schema) {
-            return build(PollFormat.ofValues(AvroFormat.bare(schema)::newDecoder));
+            return buildMaps(Needs.avro(() -> AvroFormat.bare(schema, envelope)));
         }
 
         /**
-         * Reads each value as Avro behind a schema registry's header: a zero byte and a four-byte id.
+         * Reads each value as Avro, Protobuf or JSON, whichever the schema in its header is. Older records are read as the latest version of
+         * their subject, as it was when this source first needed it. A registry that is out is asked again as a {@link #deserializer} is called.
+         */
+        public KafkaSource<Map<String, Object>> fromRegistry(SchemaRegistry registry) {
+            return buildMaps(RegistryFormats.latest(registry.client(retries().patience()), topics::includes, envelope));
+        }
+
+        /** Reads each value as Avro whose schema is in a registry, resolved to this one. Later versions then change no column. */
+        public KafkaSource<Map<String, Object>> avro(String readerSchema, SchemaRegistry registry) {
+            return buildMaps(
+                    RegistryFormats.avro(registry.client(retries().patience())::schema, readerSchema, envelope));
+        }
+
+        /**
+         * Reads each value as Avro behind a schema registry's header: a zero byte and a four-byte id. Each is read as it was written, so two schemas that
+         * differ in the name, unit or default of a field are an error.
          *
          * @param schemaOfId returns a schema as JSON, or null for an unknown id; each schema is asked for once. If it throws, it is called again as a {@link #deserializer} is
          */
         public KafkaSource<Map<String, Object>> avroWithRegistry(RowFunction<Integer, @Nullable String> schemaOfId) {
-            return build(PollFormat.ofValues(AvroFormat.framed(schemaOfId, retries())::newDecoder));
+            return buildMaps(RegistryFormats.avro(RegistryFormats.asking(schemaOfId, retries()), null, envelope));
+        }
+
+        /** Like {@link #avroWithRegistry(RowFunction)}, with every record resolved to this schema. */
+        public KafkaSource<Map<String, Object>> avroWithRegistry(
+                RowFunction<Integer, @Nullable String> schemaOfId, String readerSchema) {
+            return buildMaps(
+                    RegistryFormats.avro(RegistryFormats.asking(schemaOfId, retries()), readerSchema, envelope));
+        }
+
+        /** Reads each value as a Protobuf message of this generated class, bare or behind a registry's header. The rows are maps of its fields. */
+        public KafkaSource<Map<String, Object>> protobuf(Class<?> generated) {
+            return buildMaps(Needs.protobuf(() -> ProtobufFormat.ofClass(generated, envelope)));
+        }
+
+        /** Like {@link #protobuf(Class)}, for a message in a file that {@code protoc --include_imports --descriptor_set_out} wrote. */
+        public KafkaSource<Map<String, Object>> protobuf(Path descriptorSet, String message) {
+            return buildMaps(Needs.protobuf(() -> ProtobufFormat.inDescriptorSet(descriptorSet, message, envelope)));
         }
 
         /** Reads each value as these dense columns, in order, little-endian and with nothing between them. */
@@ -250,7 +296,18 @@ public final class KafkaSource<T> implements StreamSource<T> {
             return this;
         }
 
+        private KafkaSource<Map<String, Object>> buildMaps(ValueSchema schema) {
+            return buildUnwrapping(schema.format());
+        }
+
         private <T> KafkaSource<T> build(PollFormat<T> format) {
+            if (envelope != null) {
+                throw new IllegalStateException("unwrap is for JSON, Avro and Protobuf; leave it out for this format");
+            }
+            return buildUnwrapping(format);
+        }
+
+        private <T> KafkaSource<T> buildUnwrapping(PollFormat<T> format) {
             if (joinsGroup && untilEnd) {
                 throw new IllegalStateException(
                         "A group's partitions move between members, so it has no end; use commitAs with untilEnd");

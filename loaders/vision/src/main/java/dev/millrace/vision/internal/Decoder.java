@@ -15,14 +15,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a file's bytes into upright pixels. */
 public final class Decoder {
+    public static final int WHITE = 0xFFFFFF;
+
     private static final int PNG_BIT_DEPTH = 24;
 
     private Decoder() {}
 
     public static Raster decode(byte[] bytes, ColorMode mode) {
+        return decode(bytes, mode, WHITE);
+    }
+
+    /** {@code background} shows through transparent pixels. */
+    public static Raster decode(byte[] bytes, ColorMode mode, int background) {
         Header header = Header.of(bytes);
-        Raster pixels =
-                upright(mode == ColorMode.INDICES ? indices(bytes, header) : stored(bytes, header, 1, null), header);
+        Raster pixels = mode == ColorMode.INDICES
+                ? upright(indices(bytes, header), header)
+                : whole(bytes, header, background, 1);
         return mode == ColorMode.GREY ? Colors.grey(pixels, 1) : pixels;
     }
 
@@ -34,13 +42,17 @@ public final class Decoder {
         Area part = area.reduced(reduction);
         // Most images need no turning, and then the rest of them never comes onto the heap.
         return header.orientation() == 1
-                ? stored(bytes, header, reduction, part)
-                : upright(stored(bytes, header, reduction, null), header)
-                        .crop(part.top(), part.left(), part.height(), part.width());
+                ? stored(bytes, header, WHITE, reduction, part)
+                : whole(bytes, header, WHITE, reduction).crop(part.top(), part.left(), part.height(), part.width());
     }
 
-    private static Raster stored(byte[] bytes, Header header, int reduction, @Nullable Area part) {
-        OpenCv.Decoded decoded = OpenCv.decode(bytes, reduction, part);
+    private static Raster whole(byte[] bytes, Header header, int background, int reduction) {
+        Raster pixels = stored(bytes, header, background, reduction, null);
+        return header.coding() == Header.Coding.TIFF ? pixels : upright(pixels, header);
+    }
+
+    private static Raster stored(byte[] bytes, Header header, int background, int reduction, @Nullable Area part) {
+        OpenCv.Decoded decoded = OpenCv.decode(bytes, header.coding(), background, reduction, part);
         // A progressive file that has run out is only blurred, and CMYK goes on in another colour.
         if (header.jpeg() && (decoded.endsInGrey() || header.coding() != Header.Coding.BASELINE_JPEG)) {
             checkComplete(bytes);

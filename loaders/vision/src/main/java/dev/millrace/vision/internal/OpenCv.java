@@ -21,6 +21,10 @@ import org.jspecify.annotations.Nullable;
 public final class OpenCv {
     private static final byte[] GREY = {(byte) 128, (byte) 128, (byte) 128};
 
+    private static final int AS_RGB = opencv_imgcodecs.IMREAD_COLOR_RGB
+            | opencv_imgcodecs.IMREAD_ANYDEPTH
+            | opencv_imgcodecs.IMREAD_IGNORE_ORIENTATION;
+
     static {
         opencv_core.setNumThreads(0); // The loader's workers already use every core.
     }
@@ -30,31 +34,57 @@ public final class OpenCv {
     /** The part that was asked for, and whether the last pixel of the whole image is middle grey. */
     record Decoded(Raster pixels, boolean endsInGrey) {}
 
-    /** Returns RGB as it is stored, without turning it: all of it for a null part. Alpha is dropped, and 16 bits are scaled. */
-    static Decoded decode(byte[] bytes, int reduction, @Nullable Area part) {
+    /** Returns RGB, with 16 bits scaled: all of it for a null part. It is not turned, unless it is a TIFF. {@code background} is as 0xRRGGBB. */
+    static Decoded decode(byte[] bytes, Header.Coding coding, int background, int reduction, @Nullable Area part) {
         int scale = reduction == 1 ? 0 : opencv_imgcodecs.IMREAD_REDUCED_GRAYSCALE_2 * reduction / 2;
+        boolean mayBeSeeThrough = coding == Header.Coding.SEE_THROUGH || coding == Header.Coding.TIFF;
         try (BytePointer data = new BytePointer(bytes);
                 Mat file = new Mat(1, bytes.length, opencv_core.CV_8UC1, data);
-                Mat image = read(file, scale)) {
+                Mat image = read(file, mayBeSeeThrough ? opencv_imgcodecs.IMREAD_UNCHANGED : AS_RGB | scale)) {
             if (image.empty()) {
                 throw new DataException("the image is cut short or corrupt");
             }
+            if (image.depth() != opencv_core.CV_8U && image.depth() != opencv_core.CV_16U) {
+                throw new DataException(
+                        "the image holds floats or signed numbers, which have no place among 256 levels; save it as a .npy array");
+            }
+            // libtiff multiplies colours of 8 bits by their alpha.
+            boolean multiplied = coding == Header.Coding.TIFF && image.depth() == opencv_core.CV_8U;
             if (image.depth() != opencv_core.CV_8U) {
                 image.convertTo(image, opencv_core.CV_8U, 1 / 257.0, 0);
             }
+            if (mayBeSeeThrough && image.channels() != 4) {
+                opencv_imgproc.cvtColor(
+                        image,
+                        image,
+                        image.channels() == 1 ? opencv_imgproc.COLOR_GRAY2RGB : opencv_imgproc.COLOR_BGR2RGB);
+            }
             Raster last = pixelsOf(image, new Area(image.rows() - 1, image.cols() - 1, 1, 1));
-            return new Decoded(part == null ? pixelsOf(image) : pixelsOf(image, part), Arrays.equals(last.data, GREY));
+            Raster pixels = part == null ? pixelsOf(image) : pixelsOf(image, part);
+            return new Decoded(
+                    pixels.channels == 4 ? laidOver(pixels, background, multiplied) : pixels,
+                    Arrays.equals(last.data, GREY));
         }
     }
 
-    private static Mat read(Mat file, int scale) {
+    private static Raster laidOver(Raster bgra, int background, boolean multiplied) {
+        Raster rgb = Raster.blank(bgra.height, bgra.width, 3);
+        for (int from = 0, to = 0; to < rgb.data.length; from += 4) {
+            int alpha = bgra.data[from + 3] & 0xFF;
+            for (int channel = 2; channel >= 0; channel--) {
+                int behind = background >> (Byte.SIZE * channel) & 0xFF;
+                rgb.data[to++] = (byte) Math.min(
+                        255,
+                        ((bgra.data[from + channel] & 0xFF) * (multiplied ? 255 : alpha) + behind * (255 - alpha) + 127)
+                                / 255);
+            }
+        }
+        return rgb;
+    }
+
+    private static Mat read(Mat file, int flags) {
         try {
-            return opencv_imgcodecs.imdecode(
-                    file,
-                    opencv_imgcodecs.IMREAD_COLOR_RGB
-                            | opencv_imgcodecs.IMREAD_ANYDEPTH
-                            | opencv_imgcodecs.IMREAD_IGNORE_ORIENTATION
-                            | scale);
+            return opencv_imgcodecs.imdecode(file, flags);
         } catch (RuntimeException e) {
             throw new DataException("the image cannot be decoded: " + e.getMessage(), e);
         }

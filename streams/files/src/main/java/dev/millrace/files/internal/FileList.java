@@ -3,7 +3,6 @@ package dev.millrace.files.internal;
 import dev.millrace.files.FileFormat;
 import dev.millrace.streams.SourceException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystem;
@@ -13,7 +12,6 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +31,16 @@ public final class FileList {
     /** A partition's key may start with an underscore. */
     private static final Pattern HIDDEN = Pattern.compile("(?s)(.*/)?(\\.|_(?![^/]*=[^/]*/)).*");
 
-    private static final byte[] PARQUET_MARK = "PAR1".getBytes(StandardCharsets.US_ASCII);
+    /** Hive and Athena write their files with no extension. */
+    private static final Map<String, FileFormat> MARKS = Map.of(
+            "PAR1",
+            FileFormat.PARQUET,
+            "Obj\1",
+            FileFormat.AVRO,
+            "ARRO",
+            FileFormat.ARROW,
+            "\u0093NUM",
+            FileFormat.NUMPY);
 
     private FileList() {}
 
@@ -65,12 +72,12 @@ public final class FileList {
     }
 
     public static FileFormat formatOf(List<DataFile> files) {
-        Map<FileFormat, Path> examples = new EnumMap<>(FileFormat.class);
+        Map<FileFormat, String> examples = new EnumMap<>(FileFormat.class);
         for (DataFile file : files) {
             FileFormat format = FileFormat.of(file.name())
-                    .or(() -> Optional.of(FileFormat.PARQUET).filter(parquet -> isParquet(file)))
+                    .or(() -> Optional.ofNullable(MARKS.get(new String(file.start(4), StandardCharsets.ISO_8859_1))))
                     .orElseThrow(() -> new SourceException("The name " + file.path()
-                            + " does not say whether it is CSV, JSON Lines or Parquet; set format(...)"
+                            + " does not say which format it is in; set format(...)"
                             + (files.size() > 1 ? ", or leave it out with a glob" : "")));
             examples.putIfAbsent(format, file.path());
         }
@@ -79,15 +86,6 @@ public final class FileList {
                     "The files are of several formats, such as " + examples.values() + "; choose some with a glob");
         }
         return examples.keySet().iterator().next();
-    }
-
-    /** Hive and Athena write Parquet with no extension. */
-    private static boolean isParquet(DataFile file) {
-        try (InputStream in = Files.newInputStream(file.path())) {
-            return Arrays.equals(in.readNBytes(PARQUET_MARK.length), PARQUET_MARK);
-        } catch (IOException e) {
-            throw file.cannotRead(e);
-        }
     }
 
     private static @Nullable Path existing(FileSystem system, String location) {
@@ -116,7 +114,8 @@ public final class FileList {
         Folders.refuseLogs(folder, below);
         List<DataFile> all = visible(folder, below, path -> wanted.test(String.valueOf(path.getFileName())));
         List<DataFile> data = all.stream()
-                .filter(file -> !Folders.isMetadata(String.valueOf(file.path().getFileName())))
+                .filter(file ->
+                        !Folders.isMetadata(file.name().substring(file.name().lastIndexOf('/') + 1)))
                 .toList();
         Folders.refuseSplits(folder, data.stream().map(DataFile::name).toList());
         return data;

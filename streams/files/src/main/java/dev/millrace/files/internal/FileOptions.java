@@ -2,10 +2,15 @@ package dev.millrace.files.internal;
 
 import dev.millrace.files.DateOrder;
 import dev.millrace.files.FileSource;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.text.DateRules;
+import dev.millrace.rows.internal.text.Dates;
 import dev.millrace.streams.SourceException;
 import java.nio.charset.Charset;
+import java.time.Year;
+import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -13,7 +18,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -26,12 +30,9 @@ public record FileOptions(
         Set<String> missing,
         Map<String, Set<String>> missingByColumn,
         Charset encoding,
-        @Nullable Character delimiter,
-        char quote,
-        @Nullable Character decimalMark,
+        CsvOptions csv,
         @Nullable DateOrder dateOrder,
-        @Nullable Boolean header,
-        @Nullable Integer skipLines) {
+        @Nullable Integer firstYear) {
 
     /** A setting names a column that the files lack. */
     public static final class NoSuchColumn extends SourceException {
@@ -57,18 +58,7 @@ public record FileOptions(
     }
 
     private FileOptions with(List<String> chosen, Schema declared, Map<String, Set<String>> markers) {
-        return new FileOptions(
-                chosen,
-                declared,
-                missing,
-                markers,
-                encoding,
-                delimiter,
-                quote,
-                decimalMark,
-                dateOrder,
-                header,
-                skipLines);
+        return new FileOptions(chosen, declared, missing, markers, encoding, csv, dateOrder, firstYear);
     }
 
     public Set<String> markersOf(String column) {
@@ -80,24 +70,32 @@ public record FileOptions(
     /** Returns the settings that decide values, as the same text in every process. */
     String describe(Schema schema) {
         return Arrays.asList(
-                        schema.names().stream()
-                                .map(name -> new TreeSet<>(markersOf(name)))
-                                .toList(),
-                        encoding,
-                        delimiter,
-                        (int) quote,
-                        decimalMark,
-                        dateOrder,
-                        header,
-                        skipLines)
-                .toString();
+                                schema.names().stream()
+                                        .map(name -> new TreeSet<>(markersOf(name)))
+                                        .toList(),
+                                encoding,
+                                csv.delimiter(),
+                                (int) csv.quote(),
+                                csv.decimalMark(),
+                                dateOrder,
+                                csv.header(),
+                                csv.skipLines())
+                        .toString()
+                + (firstYear == null ? "" : firstYear)
+                + (csv.backslashes() ? "\\" : "")
+                + (csv.names().isEmpty() ? "" : csv.names());
     }
 
-    /** Returns the settings that decide which row has which offset, or nothing if none is set. */
-    Optional<String> describeRows() {
-        return header == null && skipLines == null && quote == '"'
-                ? Optional.empty()
-                : Optional.of("header " + header + ", skipLines " + skipLines + ", quoted " + (quote == '"'));
+    /** Returns how to read the dates of a column. A stated order admits two-digit years too, except those that would lie in the future. */
+    public DateRules dateRules(@Nullable DateOrder shown) {
+        DateOrder order = dateOrder != null ? dateOrder : shown;
+        Boolean dayFirst = order == null ? null : order == DateOrder.DAY_FIRST;
+        return firstYear != null || dateOrder == null
+                ? new DateRules(dayFirst, firstYear, Integer.MAX_VALUE)
+                : new DateRules(
+                        dayFirst,
+                        Dates.USUAL_FIRST_YEAR,
+                        Year.now(ZoneOffset.UTC).getValue() + 1);
     }
 
     public boolean reads(String column) {
@@ -119,7 +117,7 @@ public record FileOptions(
                 .ifPresent(name -> {
                     throw new NoSuchColumn(
                             name,
-                            file.path() + " has no column \"" + name + "\"; its columns are " + Texts.list(available));
+                            file.path() + " has no column \"" + name + "\"; its columns are " + Shown.names(available));
                 });
         return columns.isEmpty() ? available : columns;
     }

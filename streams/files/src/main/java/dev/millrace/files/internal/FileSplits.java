@@ -31,13 +31,13 @@ public final class FileSplits implements SplitSource<Row> {
     /** The part of the schema that is decoded. */
     private final Schema wanted;
 
-    /** The columns that saved state names. Those that folders add to text are left out, since it has the files' names. */
+    /** The columns that saved state names. What is derived from them follows from the files and their names. */
     private final Schema identified;
 
     private final List<SplitInfo> splits;
     private final Map<String, SplitInfo> measured;
 
-    public FileSplits(List<DataFile> found, TableFormat.Table table, FileOptions options, Set<String> added) {
+    public FileSplits(List<DataFile> found, TableFormat.Table table, FileOptions options) {
         files = new LinkedHashMap<>();
         measured = new ConcurrentHashMap<>();
         found.forEach(file -> files.put(file.name(), file));
@@ -45,9 +45,7 @@ public final class FileSplits implements SplitSource<Row> {
         this.options = options;
         schema = options.apply(table.schema(), found.get(0));
         wanted = schema;
-        Map<String, ColumnType> own = schema.toMap();
-        own.keySet().removeAll(added);
-        identified = Schema.of(own);
+        identified = table instanceof DerivedTable ? DerivedTable.storedSchemaOf(table) : schema;
         splits = found.stream()
                 .map(file -> table.describe(
                         file,
@@ -159,7 +157,7 @@ public final class FileSplits implements SplitSource<Row> {
                                 fingerprint),
                 "schema",
                 "[" + identified + "]"));
-        options.describeRows().ifPresent(rows -> identity.put("reading", rows));
+        options.csv().describeRows().ifPresent(rows -> identity.put("reading", rows));
         return identity;
     }
 

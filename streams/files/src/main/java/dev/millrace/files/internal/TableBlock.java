@@ -6,9 +6,11 @@ import dev.millrace.rows.Rows;
 import dev.millrace.spi.Block;
 import dev.millrace.spi.RowSink;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.LongPredicate;
+import java.util.function.UnaryOperator;
 
 /** Consecutive rows that are decoded into columns all at once. */
 public interface TableBlock extends Block<Row> {
@@ -19,6 +21,25 @@ public interface TableBlock extends Block<Row> {
 
     /** Returns a row as text, for a handler of bad records. */
     String text(int row);
+
+    @Override
+    TableBlock slice(long first, long end);
+
+    /** Changes rows whose origins are their file's, without those on which that fails. It puts these in {@code bad}, counted from {@code first}. */
+    static Rows convert(Rows rows, long first, Map<Integer, DataException> bad, UnaryOperator<Rows> change) {
+        try {
+            return change.apply(rows);
+        } catch (DataException e) {
+            if (rows.size() == 1 || e.origin().isEmpty()) {
+                bad.put((int) (e.origin().orElseThrow(() -> e).offset() - first), e);
+                return change.apply(rows.subList(0, 0).compact());
+            }
+            // By halves, so that many bad rows do not each cost a pass over all.
+            return Rows.concat(List.of(
+                    convert(rows.subList(0, rows.size() / 2).compact(), first, bad, change),
+                    convert(rows.subList(rows.size() / 2, rows.size()).compact(), first, bad, change)));
+        }
+    }
 
     @Override
     default long to() {

@@ -8,6 +8,8 @@ import dev.millrace.rows.internal.codec.SchemaJson;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.stages.Collating;
+import dev.millrace.streams.internal.workers.Pool;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param function a user's own way to do so
  */
 public record CollateOperator(
-        Collation collation, @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> function)
+        Collation collation, @Nullable RowFunction<List<Object>, ? extends Map<String, ?>> function, boolean forFitting)
         implements Operator {
     static final String DECLARED = "declared types";
 
@@ -37,10 +39,13 @@ public record CollateOperator(
     public void addTo(Assembly graph) {
         Workers workers = graph.pools.workers();
         boolean inColumns = graph.collatedElsewhere;
+        boolean onlyForFeatures = (forFitting || graph.plan.features() != null)
+                && graph.plan.batchSteps().isEmpty();
         graph.collate(
                 name(),
                 (name, before, earlier) -> function == null
-                        ? Stages.collate(workers, name, before, collation, earlier)
+                        ? Collating.collate(
+                                workers, name, before, Pool.collatorOf(workers, collation, !onlyForFeatures), earlier)
                         : Stages.collateWith(
                                 workers,
                                 name,

@@ -2,6 +2,7 @@ package dev.millrace.loaders.internal.plan;
 
 import dev.millrace.features.Features;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.rows.internal.collate.Paths;
 import dev.millrace.sampling.Length;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.RowUse;
@@ -26,6 +27,13 @@ public record Plan(
     public List<Operator> operators() {
         List<Operator> all = new ArrayList<>(remote == null ? onRows() : List.of(new RemoteOperator(remote, onRows())));
 
+        if (features != null
+                && features.hasLabel()
+                && input.loading().isEmpty()
+                && collate.function() == null
+                && batchSteps.isEmpty()) {
+            all.add(new VanishedColumns(features));
+        }
         if (features != null && features.keptNegatives() < 1) {
             all.add(RowDraws.negatives(features));
         }
@@ -69,6 +77,7 @@ public record Plan(
         Set<String> used = new HashSet<>(features.columns());
         used.add(features.labelColumn());
         features.weightColumn().ifPresent(used::add);
+        used.addAll(used.stream().flatMap(Paths::above).toList());
         used.addAll(collate.collation().declared().names());
         return new RowUse(true, used);
     }
@@ -122,6 +131,20 @@ public record Plan(
                     "Negatives are dropped before rows are collated, so keepingNegatives needs a loader with no functions on batches; use map on the rows");
         }
         return new Plan(input, rowSteps, collate, batchSteps, other, badRecords, tuning, remote);
+    }
+
+    /** Returns this plan for fitting, which is given text as encoding will be. */
+    public Plan forFitting() {
+        return new Plan(
+                        input,
+                        rowSteps,
+                        new CollateOperator(collate.collation(), collate.function(), true),
+                        batchSteps,
+                        null,
+                        badRecords,
+                        tuning,
+                        remote)
+                .forLooking();
     }
 
     /** Returns this plan for a look at rows whose bad records are handled, and counted, when they are read again. */

@@ -37,7 +37,7 @@ public final class Fitting implements Iterator<Rows> {
 
     /** {@code patience} counts from the first batch. Neither limit ends a warm-up that has seen too few classes. */
     public static Features fit(Plan loader, FeaturePlan plan, long maxRows, @Nullable Duration patience) {
-        try (OpenRun run = new OpenRun(loader.encoding(null).forLooking(), Positions.Start.atEpoch(0))) {
+        try (OpenRun run = new OpenRun(loader.forFitting(), Positions.Start.atEpoch(0))) {
             if (loader.input().isSeekable()) {
                 run.positions().holdCommits(); // Starts where a model with no checkpoint does.
             }

@@ -14,6 +14,7 @@ import dev.millrace.vision.ImageFolder;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PushbackInputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
@@ -31,6 +32,7 @@ import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -69,7 +71,14 @@ public final class TarShard implements SplitReader<Map<String, Object>> {
         try {
             InputStream in = new BufferedInputStream(opener.apply(name), 1 << 16);
             try {
-                return new WholeTar(name.matches("(?is).*\\.t?gz") ? new GZIPInputStream(in, 1 << 16) : in);
+                PushbackInputStream bytes = new PushbackInputStream(in, 2);
+                byte[] start = bytes.readNBytes(2);
+                bytes.unread(start);
+                // No tar starts as gzip does, and a download often loses or keeps the wrong ending.
+                return new WholeTar(
+                        GzipCompressorInputStream.matches(start, start.length)
+                                ? new GZIPInputStream(bytes, 1 << 16)
+                                : bytes);
             } catch (IOException e) {
                 in.close();
                 throw e;

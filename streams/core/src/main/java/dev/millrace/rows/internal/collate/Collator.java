@@ -52,12 +52,20 @@ public final class Collator {
 
     private final ColumnBuilder builder;
 
+    private final boolean typesJson;
+
     public Collator(Collation collation) {
+        this(collation, true);
+    }
+
+    /** {@code typesJson} is false where features read the batches, since they take text by what it was fitted as. See {@link JsonTyping}. */
+    public Collator(Collation collation, boolean typesJson) {
         this.collation = collation;
+        this.typesJson = typesJson;
         Map<String, ColumnType> types = collation.declared().toMap();
         types.replaceAll((name, type) -> Categories.deferred(type));
         declared = Schema.of(types);
-        builder = new ColumnBuilder(new Plans(MAX_PLANS), collation.objectsAllowed());
+        builder = new ColumnBuilder(new Plans(MAX_PLANS), collation.objectsAllowed(), true);
     }
 
     /** Returns a new collator that infers every type. */
@@ -128,6 +136,14 @@ public final class Collator {
         if (collated.schema().equals(earlier) && hasFixedRules()) {
             return collated;
         }
+        if (!typesJson || !JsonTyping.appliesTo(values)) {
+            return widen(values, collated, earlier);
+        }
+        Rows read = JsonTyping.read(collated, earlier, declared);
+        return widen(values, read, JsonTyping.givingWay(earlier, read.schema()));
+    }
+
+    private Rows widen(List<?> values, Rows collated, Schema earlier) {
         Map<String, ColumnType> types = earlier.widen(collated.schema()).toMap();
         for (String name : earlier.wideIntegers()) {
             types.compute(

@@ -16,6 +16,9 @@ import dev.millrace.rows.internal.storage.ListStorage;
 import dev.millrace.rows.internal.storage.ObjectStorage;
 import dev.millrace.rows.internal.storage.Storage;
 import dev.millrace.rows.internal.storage.Weigher;
+import dev.millrace.rows.internal.text.TextValues;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -34,12 +37,17 @@ public final class ColumnBuilder {
     /** Flattening multiplies a list that contains itself, so values that go on below this level are measured first. */
     private static final int MEASURED_DEPTH = 3;
 
-    private static final ColumnBuilder CONVERTER = new ColumnBuilder(new Plans(0), true);
+    private static final ColumnBuilder CONVERTER = new ColumnBuilder(new Plans(0), true, false);
+    private static final ColumnBuilder READER = new ColumnBuilder(new Plans(0), true, true);
 
     final Plans plans;
     private final boolean objectsAllowed;
 
-    ColumnBuilder(Plans plans, boolean objectsAllowed) {
+    /** Whether text becomes the type that is pinned for it. */
+    private final boolean readsText;
+
+    ColumnBuilder(Plans plans, boolean objectsAllowed, boolean readsText) {
+        this.readsText = readsText;
         this.plans = plans;
         this.objectsAllowed = objectsAllowed;
     }
@@ -47,6 +55,11 @@ public final class ColumnBuilder {
     /** Builds a vector of exactly this type. */
     public static Storage convert(@Nullable Object[] values, ColumnType type) {
         return CONVERTER.build(values, new Target(type, true), null, 2);
+    }
+
+    /** Like {@link #convert}, for a type that a user has asked for, into which text is read too. */
+    public static Storage read(@Nullable Object[] values, ColumnType type) {
+        return READER.build(values, new Target(type, true), null, 2);
     }
 
     /** Builds a vector of the narrowest type. */
@@ -66,6 +79,9 @@ public final class ColumnBuilder {
      * @param depth 1 for rows, 2 for their columns, and so on
      */
     Storage build(@Nullable Object[] values, Target target, @Nullable Kind kind, int depth) {
+        if (readsText && target.pinned() && TextValues.areReadFor(target.type())) {
+            forEachPresent(values, (value, row) -> values[row] = TextValues.read(value, target.type()));
+        }
         Inference inference = new Inference(values);
         ColumnType type = target.isSettled() ? target.type() : inference.typeFrom(target.type(), kind);
         if (type instanceof ListOf list) {
@@ -159,7 +175,9 @@ public final class ColumnBuilder {
         int[] offsets = new int[values.length + 1];
         List<@Nullable Object> items = new ArrayList<>();
         forEachPresent(values, (value, row) -> {
-            List<?> list = itemsOf(value);
+            List<?> list = value instanceof Map<?, ?> map && itemTarget.pinned() && Entries.isEntry(itemTarget.type())
+                    ? Entries.of(map)
+                    : itemsOf(value);
             if (list == null && Tensors.from(value) != null) {
                 list = itemsOf(Tensor.of(value).toNested());
             }
@@ -191,6 +209,11 @@ public final class ColumnBuilder {
         Kind.Form form = Kind.of(value).form();
         if (type.equals(ColumnType.STRING) && (form == Kind.Form.TEXT || form == Kind.Form.ENUM)) {
             return value instanceof Enum<?> constant ? constant.name() : value.toString();
+        }
+        if (type.equals(ColumnType.STRING) && (value instanceof BigDecimal || value instanceof BigInteger)) {
+            return value instanceof BigDecimal decimal && Math.abs(decimal.scale()) <= Limits.MAX_SCALE
+                    ? decimal.toPlainString()
+                    : value.toString();
         }
         if (type.equals(ColumnType.BYTES) && form == Kind.Form.BYTES) {
             return value;

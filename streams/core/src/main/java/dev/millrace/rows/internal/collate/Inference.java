@@ -8,6 +8,8 @@ import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.storage.BadValue;
 import dev.millrace.rows.internal.storage.Timestamps;
 import java.lang.reflect.Array;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -82,11 +84,24 @@ final class Inference {
     private ColumnType typeOf(Object value, int row) {
         Kind kind = Kind.ofClass(value.getClass());
         return switch (kind.form()) {
+            case DECIMAL ->
+                typeOfDecimal(value instanceof BigInteger whole ? new BigDecimal(whole) : (BigDecimal) value);
             case TIME -> Timestamps.typeOf(value);
             case SPARSE -> ((SparseVector) value).type();
             case TENSOR -> typeOfArray(value, row);
             default -> requireNonNull(kind.type());
         };
+    }
+
+    /** One with more digits than a float64 gives back stays as it is. */
+    private static ColumnType typeOfDecimal(BigDecimal decimal) {
+        if (decimal.scale() == 0) {
+            return decimal.unscaledValue().bitLength() < Long.SIZE ? ColumnType.INT64 : ColumnType.OBJECT;
+        }
+        double nearest = decimal.doubleValue();
+        return Double.isFinite(nearest) && BigDecimal.valueOf(nearest).compareTo(decimal) == 0
+                ? ColumnType.FLOAT64
+                : ColumnType.OBJECT;
     }
 
     @SuppressWarnings("ReferenceEquality")

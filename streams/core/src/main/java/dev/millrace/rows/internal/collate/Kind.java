@@ -8,9 +8,12 @@ import dev.millrace.rows.SparseVector;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.Vocabulary;
 import dev.millrace.rows.internal.storage.Timestamps;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +28,7 @@ public record Kind(Form form, @Nullable ColumnType type, String label) {
     public enum Form {
         MISSING,
         NUMBER,
+        DECIMAL,
         TEXT,
         BYTES,
         TIME,
@@ -70,11 +74,14 @@ public record Kind(Form form, @Nullable ColumnType type, String label) {
     }
 
     private static Kind classify(Class<?> type) {
-        if (CharSequence.class.isAssignableFrom(type) || type == Character.class) {
+        if (CharSequence.class.isAssignableFrom(type) || type == Character.class || type == UUID.class) {
             return new Kind(Form.TEXT, ColumnType.STRING, "string");
         }
         if (type == byte[].class) {
             return new Kind(Form.BYTES, ColumnType.BYTES, "bytes");
+        }
+        if (type == BigDecimal.class || type == BigInteger.class) {
+            return new Kind(Form.DECIMAL, null, "decimal");
         }
         if (Timestamps.CLASSES.contains(type)) {
             return new Kind(Form.TIME, null, "timestamp");

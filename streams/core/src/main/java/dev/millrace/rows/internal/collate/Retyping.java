@@ -14,13 +14,48 @@ import dev.millrace.rows.internal.storage.Gather;
 import dev.millrace.rows.internal.storage.ListStorage;
 import dev.millrace.rows.internal.storage.Storage;
 import dev.millrace.rows.internal.storage.StructStorage;
+import dev.millrace.rows.internal.text.TextValues;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a column another type, exactly or not at all. */
 public final class Retyping {
     private Retyping() {}
+
+    /** Like {@link #of}, for a type that a user has asked for, into which text is read too. */
+    public static Storage reading(ColumnView view, ColumnType target) {
+        if (!ColumnType.contains(
+                view.type(), type -> type.equals(ColumnType.STRING) || type.equals(ColumnType.OBJECT))) {
+            return of(view, target);
+        }
+        try {
+            return of(ColumnView.of(read(view.stored(), target)), target);
+        } catch (BadValue e) {
+            return ColumnBuilder.read(view.values(), target); // It finds the row and the field.
+        }
+    }
+
+    private static Storage read(Storage values, ColumnType target) {
+        if (values instanceof StructStorage struct && target instanceof Struct wanted) {
+            Map<String, Storage> fields = new LinkedHashMap<>();
+            struct.schema
+                    .names()
+                    .forEach(name -> fields.put(
+                            name, read(struct.fields[fields.size()], Widening.typeIn(wanted.fields(), name))));
+            return StructStorage.of(fields, struct.size(), struct.missing);
+        }
+        if (values instanceof ListStorage list && target instanceof ListOf wanted) {
+            return new ListStorage(list.offsets(), read(list.items(), wanted.item()), list.missing());
+        }
+        if (!values.type().equals(ColumnType.STRING) || !TextValues.areReadFor(target)) {
+            return values;
+        }
+        Storage times = target instanceof ColumnType.Timestamp ? TextValues.times(values) : null;
+        return times != null ? times : ColumnBuilder.read(ColumnView.of(values).values(), target);
+    }
 
     /** Throws a {@link BadValue} for the first row that the type cannot hold. */
     public static Storage of(ColumnView view, ColumnType target) {
@@ -47,6 +82,20 @@ public final class Retyping {
         if (type instanceof ListOf && target instanceof ListOf list) {
             ListStorage lists = (ListStorage) view.stored();
             return new ListStorage(lists.offsets(), inner(lists.items(), list.item()), lists.missing());
+        }
+        if (type instanceof ColumnType.Timestamp own
+                && target instanceof ColumnType.Timestamp finer
+                && (own.zone() == null) == (finer.zone() == null)
+                && finer.unit().compareTo(own.unit()) <= 0) {
+            DenseStorage times = (DenseStorage) view.stored();
+            long[] counts = ((long[]) times.array()).clone();
+            long factor = finer.unit().convert(1, own.unit());
+            try {
+                Arrays.setAll(counts, row -> times.isMissing(row) ? 0 : Math.multiplyExact(counts[row], factor));
+                return new DenseStorage(target, times.size(), counts, times.missing);
+            } catch (ArithmeticException e) {
+                return null;
+            }
         }
         ElementType element = type instanceof ListOf ? DenseValues.elementOf(type) : null;
         if (element != null && target instanceof Dense dense) {
@@ -93,6 +142,9 @@ public final class Retyping {
                             struct.fields[i],
                             Widening.typeIn(
                                     wanted.fields(), struct.schema.names().get(i))));
+        }
+        if (values instanceof StructStorage && Entries.areIn(target)) {
+            return false; // Its columns have lost the order of its keys, and which were null.
         }
         if (values instanceof ListStorage list) {
             return keepsMeaning(list.items(), target instanceof ListOf wanted ? wanted.item() : target);

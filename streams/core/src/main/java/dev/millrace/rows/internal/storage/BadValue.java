@@ -18,7 +18,7 @@ public final class BadValue extends DataException {
         super(problem, cause);
     }
 
-    static BadValue inexact(Object value, Object type) {
+    public static BadValue inexact(Object value, Object type) {
         return new BadValue(Shown.value(value) + " has no exact " + type
                 + " value; convert it yourself or declare a type that holds it");
     }

@@ -19,6 +19,9 @@ public final class Limits {
     /** The most places that the keys of some maps may leave empty in the others. */
     public static final int MAX_EMPTY_CELLS = 1 << 22;
 
+    /** The most decimal places that are written out. */
+    public static final int MAX_SCALE = 76;
+
     private Limits() {}
 
     public static BadValue tooDeep() {
@@ -40,7 +43,8 @@ public final class Limits {
     }
 
     public static BadValue openEndedKeys(String problem) {
-        return new BadValue(problem
-                + "; hold values with open-ended keys in a list or a SparseVector, or declare their column as OBJECT");
+        return new BadValue(
+                problem
+                        + "; hold values with open-ended keys in a list or a SparseVector, or declare their column as OBJECT or as ColumnType.map(...)");
     }
 }

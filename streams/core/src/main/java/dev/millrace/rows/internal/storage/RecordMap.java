@@ -26,7 +26,11 @@ public final class RecordMap extends AbstractMap<String, @Nullable Object> imple
         public final List<String> names;
         private final Map<String, Integer> positions = new HashMap<>();
 
-        public Keys(List<String> names) {
+        /** Whether the record was JSON, which writes times as text. */
+        private final boolean ofJson;
+
+        public Keys(List<String> names, boolean ofJson) {
+            this.ofJson = ofJson;
             this.names = List.copyOf(names);
             names.forEach(name -> positions.put(name, positions.size()));
         }
@@ -36,6 +40,10 @@ public final class RecordMap extends AbstractMap<String, @Nullable Object> imple
     public RecordMap(Keys keys, @Nullable Object[] values) {
         this.keys = keys;
         this.values = values;
+    }
+
+    public static boolean isJson(@Nullable Object row) {
+        return row instanceof RecordMap map && map.keys.ofJson;
     }
 
     /** Returns its keys, or null once it has become a hash map. */

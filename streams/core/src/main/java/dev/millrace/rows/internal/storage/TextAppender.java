@@ -21,7 +21,12 @@ public final class TextAppender extends Appender {
     private @Nullable Appender strings;
 
     public TextAppender(int capacity) {
-        utf8 = new byte[USUAL_LENGTH * Math.min(capacity, 1 << 16) + 16];
+        this(capacity, USUAL_LENGTH * Math.min(capacity, 1 << 16));
+    }
+
+    /** Starts with room for so many rows, and so many bytes in all. */
+    public TextAppender(int capacity, int bytes) {
+        utf8 = new byte[bytes + 16];
         offsets = new int[capacity + 1];
     }
 

@@ -10,6 +10,7 @@ import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
+import java.util.Date;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -27,8 +28,15 @@ public final class Timestamps {
             TimeUnit.NANOSECONDS,
             "ns");
 
-    public static final Set<Class<?>> CLASSES =
-            Set.of(Instant.class, ZonedDateTime.class, OffsetDateTime.class, LocalDateTime.class, LocalDate.class);
+    public static final Set<Class<?>> CLASSES = Set.of(
+            Instant.class,
+            ZonedDateTime.class,
+            OffsetDateTime.class,
+            LocalDateTime.class,
+            LocalDate.class,
+            Date.class,
+            java.sql.Timestamp.class,
+            java.sql.Date.class);
 
     private Timestamps() {}
 
@@ -80,7 +88,11 @@ public final class Timestamps {
         return zone.equals(ZoneOffset.UTC) ? instant : instant.atZone(zone);
     }
 
+    @SuppressWarnings("JavaUtilDate") // JDBC gives these.
     private static Instant instantOf(Object value) {
+        if (value instanceof Date old) {
+            return old instanceof java.sql.Date day ? instantOf(day.toLocalDate()) : old.toInstant();
+        }
         if (value instanceof LocalDate date) {
             return date.atStartOfDay().toInstant(ZoneOffset.UTC);
         }
@@ -96,6 +108,8 @@ public final class Timestamps {
         if (value instanceof OffsetDateTime time) {
             return time.getOffset();
         }
-        return value instanceof Instant ? ZoneOffset.UTC : null;
+        return value instanceof Instant || (value instanceof Date && !(value instanceof java.sql.Date))
+                ? ZoneOffset.UTC
+                : null;
     }
 }

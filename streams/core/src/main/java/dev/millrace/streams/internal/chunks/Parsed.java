@@ -6,7 +6,9 @@ import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
+import dev.millrace.rows.internal.collate.JsonTyping;
 import dev.millrace.rows.internal.collate.KeyGrowth;
+import dev.millrace.rows.internal.collate.Paths;
 import dev.millrace.rows.internal.collate.Retyping;
 import dev.millrace.rows.internal.storage.Elements;
 import dev.millrace.rows.internal.storage.Selection;
@@ -16,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.RandomAccess;
 import java.util.function.IntFunction;
 import java.util.stream.LongStream;
@@ -77,7 +80,9 @@ public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
                                     && (declared.has(name)
                                             ? Retyping.keepsMeaning(
                                                     columns.column(name).view().stored(), settled.type(name))
-                                            : ColumnType.widen(settled.type(name), own.type(name))
+                                            : ColumnType.widen(
+                                                            settled.type(name),
+                                                            JsonTyping.expected(own.type(name), settled.type(name)))
                                                     .equals(settled.type(name))));
         }
 
@@ -146,6 +151,18 @@ public final class Parsed<T> extends AbstractList<T> implements RandomAccess {
 
     long bytes(int row) {
         return partOf(row).bytesInRow;
+    }
+
+    /** Whether some record that was decoded with these had a column or field, or nothing if that takes looking at their objects. */
+    public Optional<Boolean> have(String path) {
+        boolean any = false;
+        for (Part<T> part : parts) {
+            if (part.columns == null) {
+                return Optional.empty();
+            }
+            any |= Paths.leadsSomewhere(part.columns.schema(), path);
+        }
+        return Optional.of(any);
     }
 
     /** Returns the columns in types that hold them all, whatever collation will choose, or null if there are none. */

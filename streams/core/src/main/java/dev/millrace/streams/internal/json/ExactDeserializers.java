@@ -2,13 +2,23 @@ package dev.millrace.streams.internal.json;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.BeanDescription;
+import com.fasterxml.jackson.databind.DeserializationConfig;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.deser.BeanDeserializerModifier;
+import com.fasterxml.jackson.databind.deser.std.DelegatingDeserializer;
 import com.fasterxml.jackson.databind.deser.std.NumberDeserializers;
 import com.fasterxml.jackson.databind.deser.std.PrimitiveArrayDeserializers;
 import com.fasterxml.jackson.databind.module.SimpleModule;
+import dev.millrace.rows.Column;
+import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
+import dev.millrace.rows.ElementType;
+import dev.millrace.rows.internal.storage.Elements;
 import java.io.IOException;
+import java.lang.invoke.MethodType;
 import java.math.BigInteger;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -20,6 +30,7 @@ import java.time.OffsetDateTime;
 import java.time.ZonedDateTime;
 import java.util.Arrays;
 import java.util.Date;
+import java.util.List;
 import java.util.function.Function;
 
 /** Readers for the types that Jackson lacks, or would read with a guess. */
@@ -28,6 +39,16 @@ final class ExactDeserializers {
 
     static SimpleModule module() {
         return new SimpleModule()
+                .setDeserializerModifier(new BeanDeserializerModifier() {
+                    @Override
+                    public JsonDeserializer<?> modifyDeserializer(
+                            DeserializationConfig config, BeanDescription bean, JsonDeserializer<?> standard) {
+                        ElementType element = Elements.typeOf(MethodType.methodType(bean.getBeanClass())
+                                .unwrap()
+                                .returnType());
+                        return element == null ? standard : new AlsoFromText(standard, element);
+                    }
+                })
                 .addDeserializer(float[].class, new FloatArrays())
                 .addDeserializer(double[].class, new DoubleArrays())
                 .addDeserializer(BigInteger.class, new BigIntegers())
@@ -43,6 +64,36 @@ final class ExactDeserializers {
                         Date.class,
                         new Iso<>(text -> Date.from(ZonedDateTime.parse(text).toInstant())))
                 .addDeserializer(LocalDate.class, new Iso<>(LocalDate::parse));
+    }
+
+    /** Protobuf's JSON and JavaScript write 64-bit numbers as text. */
+    private static final class AlsoFromText extends DelegatingDeserializer {
+        private static final long serialVersionUID = 1;
+        private final ElementType element;
+
+        AlsoFromText(JsonDeserializer<?> standard, ElementType element) {
+            super(standard);
+            this.element = element;
+        }
+
+        @Override
+        protected JsonDeserializer<?> newDelegatingInstance(JsonDeserializer<?> standard) {
+            return new AlsoFromText(standard, element);
+        }
+
+        @Override
+        public Object deserialize(JsonParser parser, DeserializationContext context) throws IOException {
+            if (!parser.hasToken(JsonToken.VALUE_STRING)) {
+                return super.deserialize(parser, context);
+            }
+            try {
+                Object value = Column.of(ColumnType.dense(element), List.of(parser.getText()))
+                        .get(0);
+                return value != null ? value : getNullValue(context);
+            } catch (DataException e) {
+                throw JsonMappingException.from(parser, e.problem(), e);
+            }
+        }
     }
 
     /** Features are mostly these, and Jackson's own reader spends more on each element than parsing it takes. */

@@ -46,7 +46,7 @@ final class MapBuilder {
             names.stream().filter(name -> !distinct.add(name)).findFirst().ifPresent(name -> {
                 throw JsonKeys.duplicate(name);
             });
-            lastKeys = new RecordMap.Keys(names);
+            lastKeys = new RecordMap.Keys(names, true);
             knownKeys.put(lastKeys.names, lastKeys);
         }
         return lastKeys;

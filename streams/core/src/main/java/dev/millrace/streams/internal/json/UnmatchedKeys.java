@@ -36,10 +36,10 @@ record UnmatchedKeys(Class<?> type, List<String> fields) {
 
     private String likelyCause(List<String> keys) {
         if (keys.contains("payload")) {
-            return "this looks like Kafka Connect's envelope, so read a record whose one field is the payload";
+            return "this looks like Kafka Connect's envelope, so set unwrap(Envelope.CONNECT), or unwrap(Envelope.DEBEZIUM) for change events";
         }
         if (keys.contains("after")) {
-            return "this looks like a Debezium change event, so read a record with the field \"after\"";
+            return "this looks like a Debezium change event, so set unwrap(Envelope.DEBEZIUM)";
         }
         return keys.stream()
                         .map(UnmatchedKeys::letters)

@@ -104,7 +104,7 @@ public final class ColumnDecoder<T> implements RecordFormat.Decoder<T> {
                 reader.add(array, from, to, row);
                 return true;
             }
-        } catch (SourceException e) {
+        } catch (SourceException | NoRow e) {
             holes.set(row);
             throw e;
         } catch (RuntimeException e) {

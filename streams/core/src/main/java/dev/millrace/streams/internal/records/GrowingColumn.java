@@ -1,5 +1,6 @@
 package dev.millrace.streams.internal.records;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -64,7 +65,8 @@ public final class GrowingColumn {
         this.expectedRows = expectedRows;
     }
 
-    void allowFor(int bytes) {
+    /** Allows as many places as records of so many bytes can fill. */
+    public void allowFor(int bytes) {
         room.places += 4L * bytes;
     }
 
@@ -107,6 +109,30 @@ public final class GrowingColumn {
             all.addMissing(gap);
         }
         all.add(utf8, from, to);
+    }
+
+    /** The text must have no half of a surrogate pair. */
+    public void addText(int row, String text) {
+        byte[] utf8 = text.getBytes(UTF_8);
+        addText(row, utf8, 0, utf8.length);
+    }
+
+    /** Takes a value that has been made an object, as the method for its kind would. */
+    public void addValue(int row, @Nullable Object value) {
+        if (value instanceof String text) {
+            addText(row, text);
+        } else if (value instanceof Long || value instanceof Integer) {
+            addWhole(row, ColumnType.INT64, ((Number) value).longValue());
+        } else if (value instanceof Double || value instanceof Float) {
+            addFloat(
+                    row,
+                    value instanceof Float ? ColumnType.FLOAT32 : ColumnType.FLOAT64,
+                    ((Number) value).doubleValue());
+        } else if (value instanceof Boolean flag) {
+            addWhole(row, ColumnType.BOOL, flag ? 1 : 0);
+        } else if (value != null) {
+            addObject(row, value);
+        }
     }
 
     /** Takes a value whose type collation is to find. */
@@ -199,7 +225,7 @@ public final class GrowingColumn {
     }
 
     /** Nothing may be added afterwards. */
-    Storage finish(int rows) {
+    public Storage finish(int rows) {
         take(0);
         if (rows != capacity) {
             resize(rows);

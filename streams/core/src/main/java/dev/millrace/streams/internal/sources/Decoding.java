@@ -204,7 +204,10 @@ public final class Decoding<T> implements RowSink<T> {
                 ? known
                 : new DataException(
                         origin,
-                        "cannot decode the record: " + (cause instanceof DataException ? cause.getMessage() : cause),
+                        "cannot decode the record: "
+                                + (cause instanceof DataException || cause instanceof SourceException
+                                        ? cause.getMessage()
+                                        : cause),
                         cause);
         if (tolerant && Judge.isRecordsFault(problem.getCause())) {
             badOfBlock.put(offset, new BadRecord(origin, problem, record == null ? null : keep.apply(record)));

@@ -19,7 +19,7 @@ public final class Pool implements Workers {
     private final StageTimes times;
 
     /** Kept from epoch to epoch, for the plans that they have built. */
-    private final Map<Collation, Collator> collators = new ConcurrentHashMap<>();
+    private final Map<Map.Entry<Collation, Boolean>, Collator> collators = new ConcurrentHashMap<>();
 
     public Pool(int parallelism, StageTimes times) {
         this.parallelism = checkParallelism(parallelism);
@@ -48,9 +48,15 @@ public final class Pool implements Workers {
     }
 
     public static Collator collatorOf(Workers workers, Collation collation) {
+        return collatorOf(workers, collation, true);
+    }
+
+    /** See {@link Collator#Collator(Collation, boolean)}. */
+    public static Collator collatorOf(Workers workers, Collation collation, boolean typesJson) {
         return workers instanceof Pool own
-                ? own.collators.computeIfAbsent(collation, Collator::new)
-                : new Collator(collation);
+                ? own.collators.computeIfAbsent(
+                        Map.entry(collation, typesJson), unused -> new Collator(collation, typesJson))
+                : new Collator(collation, typesJson);
     }
 
     /** Returns how many row structures collation has built a plan for. */

@@ -56,7 +56,7 @@ class ExactJsonTest {
     @CsvSource(delimiter = '|', textBlock = """
                     {"id": 2.5}                     | "id": 2.5 has no exact int64
                     {"id": 99999999999999999999}    | "id"
-                    {"id": "7"}                     | "id"
+                    {"id": "7.5"}                   | "id"
                     {"id": null}                    | "id": the value is null or absent
                     {}                              | "id": the value is null or absent
                     {"id": 1, "id": 2}              | Duplicate field
@@ -93,7 +93,7 @@ class ExactJsonTest {
                 "{\"date\":1700000000}",
                 "{\"date\":\"2024-02-30\"}",
                 "{\"values\":\"\"}",
-                "{\"boxed\":\" \"}",
+                "{\"boxed\":\"7 7\"}",
                 "{\"span\":5}"
             })
     void rarerTypes_areAsExact(String json) {

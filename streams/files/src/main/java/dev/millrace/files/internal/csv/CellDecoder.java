@@ -2,19 +2,21 @@ package dev.millrace.files.internal.csv;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.files.internal.Texts;
-import dev.millrace.files.internal.text.DateReader;
-import dev.millrace.files.internal.text.NumberText;
 import dev.millrace.files.internal.text.ShortNumber;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.Vocabulary;
+import dev.millrace.rows.internal.collate.ColumnBuilder;
 import dev.millrace.rows.internal.storage.Appender;
 import dev.millrace.rows.internal.storage.DenseStorage;
 import dev.millrace.rows.internal.storage.Storage;
 import dev.millrace.rows.internal.storage.TextAppender;
+import dev.millrace.rows.internal.text.DateReader;
+import dev.millrace.rows.internal.text.Markers;
+import dev.millrace.rows.internal.text.NumberText;
 import java.util.BitSet;
 import java.util.OptionalInt;
 import java.util.function.BiConsumer;
@@ -35,6 +37,7 @@ final class CellDecoder {
     private final float @Nullable [] floats;
     private final double @Nullable [] doubles;
     private final long @Nullable [] wholes;
+    private final @Nullable Appender lists;
 
     private final @Nullable DateReader dates;
 
@@ -51,10 +54,9 @@ final class CellDecoder {
         texts = type.equals(ColumnType.STRING) ? new TextAppender(rows) : null;
         floats = type.equals(ColumnType.FLOAT32) ? new float[rows] : null;
         doubles = type.equals(ColumnType.FLOAT64) ? new double[rows] : null;
-        wholes = type.layout() != null && floats == null && doubles == null ? new long[rows] : null;
-        dates = type instanceof ColumnType.Timestamp time
-                ? new DateReader(time, column.order(), column.options().dateOrder() != null)
-                : null;
+        lists = column.holdsLists() ? Appender.of(type, rows) : null;
+        wholes = lists == null && type.layout() != null && floats == null && doubles == null ? new long[rows] : null;
+        dates = type instanceof ColumnType.Timestamp time ? new DateReader(time, column.dates()) : null;
         hasShortNumbers =
                 (floats != null || doubles != null || type.equals(ColumnType.INT64) || type.equals(ColumnType.INT32))
                         && column.markers().stream()
@@ -72,12 +74,15 @@ final class CellDecoder {
                 add(row, first + row);
             } catch (ArithmeticException | DataException e) {
                 missing.set(first + row);
+                if (lists != null) {
+                    lists.addMissing(1);
+                }
                 bad.accept(
                         first + row,
                         "column \"" + column.name() + "\": "
-                                + (e instanceof DataException
-                                        ? e.getMessage()
-                                        : Texts.quote(cell.trimmed()) + " has no exact " + column.type()
+                                + (e instanceof DataException known
+                                        ? known.problem()
+                                        : Shown.quoted(cell.trimmed()) + " has no exact " + column.type()
                                                 + " value; set columnType(...) to one that holds it"));
             }
         }
@@ -119,7 +124,9 @@ final class CellDecoder {
     }
 
     private void add(int row, int place) {
-        if (!cell.moveTo(row)) {
+        if (lists != null) {
+            lists.add(ColumnBuilder.read(new Object[] {cell.moveTo(row) ? cell.trimmed() : null}, column.type()), 0, 1);
+        } else if (!cell.moveTo(row) || isUsualMarker()) {
             missing.set(place);
         } else if (floats != null) {
             floats[place] = number().toFloat();
@@ -130,7 +137,17 @@ final class CellDecoder {
         }
     }
 
+    /** Among floats, NaN is itself. A category is text. */
+    private boolean isUsualMarker() {
+        return !(column.type() instanceof ColumnType.Category)
+                && Markers.isUsual(cell.cells.text, cell.from, cell.to)
+                && (wholes != null || !number.read(cell.cells.text, cell.from, cell.to, mark));
+    }
+
     Storage finish() {
+        if (lists != null) {
+            return lists.finish();
+        }
         ColumnType.Dense layout = column.type().layout();
         if (layout == null) {
             return texts != null ? texts.finish() : Appender.allMissing(column.type(), rows);
@@ -154,7 +171,7 @@ final class CellDecoder {
             String text = cell.written();
             OptionalInt code = known.codeOf(text);
             return (code.isEmpty() && text.matches("-?\\d{1,18}") ? known.codeOf(Long.parseLong(text)) : code)
-                    .orElseThrow(() -> new DataException(Texts.quote(text) + " is not in the vocabulary"));
+                    .orElseThrow(() -> new DataException(Shown.quoted(text) + " is not in the vocabulary"));
         }
         ElementType element = requireNonNull(column.type().layout()).element();
         if (element == ElementType.BOOL && CellEvidence.isBoolean(cell.cells.text, cell.from, cell.to)) {
@@ -173,7 +190,7 @@ final class CellDecoder {
             valid = readInDoubt(valid);
         }
         if (!valid) {
-            throw new DataException(Texts.quote(cell.trimmed())
+            throw new DataException(Shown.quoted(cell.trimmed())
                     + " is not a number; correct it, or set missing(...) if it stands for no value");
         }
         return number;
@@ -191,9 +208,7 @@ final class CellDecoder {
             return withPoint;
         }
         if (withPoint || !likelyComma) {
-            throw new DataException(
-                    "the number " + Texts.quote(cell.trimmed())
-                            + " is ambiguous; set decimalMark(...) to say whether a point or a comma marks decimals, or columnType(...) to read it as a string");
+            throw new DataException(CellEvidence.ambiguous(cell.trimmed()));
         }
         return number.read(cell.cells.text, cell.from, cell.to, ',');
     }

@@ -86,7 +86,7 @@ final class CsvCells {
         for (int at = 0; at < 2 * width * rows; at += 2) {
             bounds[at] -= from;
             bounds[at + 1] = bounds[at + 1] < 0
-                    ? CsvFields.undouble(text, bounds[at], ~bounds[at + 1] - from)
+                    ? fields.undouble(text, bounds[at], ~bounds[at + 1] - from)
                     : bounds[at + 1] - from;
         }
     }

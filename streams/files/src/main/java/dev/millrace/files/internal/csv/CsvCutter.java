@@ -4,6 +4,7 @@ import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.text.Indexer;
 import dev.millrace.files.internal.text.RowCutter;
 import dev.millrace.files.internal.text.TextIndex;
+import dev.millrace.internal.Bytes;
 import dev.millrace.streams.SourceException;
 import java.nio.charset.Charset;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,11 @@ final class CsvCutter extends RowCutter {
             return to;
         }
         checkLength(end);
+        if (!dialect.options().backslashes() && Bytes.text(text, from, end).contains("\\\"")) {
+            throw new SourceException(
+                    "%s, line %d: a quote follows a backslash; set backslashEscapes() if that is how quotes are written here, as Spark does, or quoted(false) if they are plain text"
+                            .formatted(file.path(), line));
+        }
         throw new SourceException(
                 "%s, line %d: the quotes do not match; inside a quoted value, a quote is written twice. Set quoted(false) if they are plain text. %s"
                         .formatted(

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.files.FileSource;
+import dev.millrace.files.internal.CsvOptions;
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
-import dev.millrace.files.internal.Texts;
 import dev.millrace.files.internal.text.RowCutter;
 import dev.millrace.files.internal.text.TextInput;
 import dev.millrace.streams.SourceException;
@@ -15,6 +15,7 @@ import java.io.InputStreamReader;
 import java.io.Reader;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +23,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,7 +32,8 @@ import org.slf4j.LoggerFactory;
  * @param spaced whether a space follows each delimiter, which is then no part of the value
  * @param lastHeaderLine rows start after this line
  */
-record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLine, Map<String, Integer> positions) {
+record CsvDialect(
+        char delimiter, CsvOptions options, boolean spaced, long lastHeaderLine, Map<String, Integer> positions) {
     private static final Logger LOG = LoggerFactory.getLogger(FileSource.class);
     private static final int HEAD_CHARACTERS = 1 << 21;
     private static final int SAMPLE_RECORDS = 100;
@@ -43,25 +44,26 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
     private static final Pattern EXCEL_HINT = Pattern.compile("\"?sep=(.)\"?\\R");
 
     static CsvDialect of(DataFile file, FileOptions options) {
+        CsvOptions csv = options.csv();
         String head = head(file, options.encoding());
         Matcher hint = EXCEL_HINT.matcher(head);
         boolean hinted = hint.lookingAt();
-        String candidates = options.delimiter() != null
-                ? options.delimiter().toString()
+        String candidates = csv.delimiter() != null
+                ? csv.delimiter().toString()
                 : hinted
                         ? hint.group(1)
-                        : TextInput.contentExtensionOf(file.path().toString()).equals("tsv") ? "\t" : DELIMITERS;
-        int skipLines = Math.max(options.skipLines() == null ? 0 : options.skipLines(), hinted ? 1 : 0);
-        boolean findTitle = options.skipLines() == null && !Boolean.FALSE.equals(options.header());
-        boolean decimalCommas = Objects.equals(options.decimalMark(), ',');
+                        : TextInput.contentExtensionOf(file.name()).equals("tsv") ? "\t" : DELIMITERS;
+        int skipLines = Math.max(csv.skipLines() == null ? 0 : csv.skipLines(), hinted ? 1 : 0);
+        boolean findTitle = csv.skipLines() == null && !Boolean.FALSE.equals(csv.header());
+        boolean decimalCommas = Objects.equals(csv.decimalMark(), ',');
         char ifOneColumn = candidates.length() == 1 ? candidates.charAt(0) : decimalCommas ? ';' : ',';
         Sample best = candidates
                 .chars()
-                .mapToObj(delimiter -> Sample.of(head, (char) delimiter, options.quote(), skipLines, findTitle))
+                .mapToObj(delimiter -> Sample.of(head, (char) delimiter, csv, skipLines, findTitle))
                 .filter(sample -> sample.fit() > 0
                         && !(decimalCommas && sample.delimiter == ',' && CsvTitles.hasValue(sample.fields())))
                 .reduce((first, second) -> second.fit() > first.fit() ? second : first)
-                .orElseGet(() -> Sample.of(head, ifOneColumn, options.quote(), skipLines, false));
+                .orElseGet(() -> Sample.of(head, ifOneColumn, csv, skipLines, false));
         if (best.header == best.records.size()) {
             throw new SourceException(
                     file.path()
@@ -70,15 +72,19 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
                                     : ": its first line is no CSV; check the quotes, or set quoted(false) if they are plain text"));
         }
         if (findTitle && CsvTitles.isInDoubt(best.records, best.header)) {
-            throw new SourceException(
-                    "%s: it is not clear which line is the header; set skipLines(...) to the number of lines above it, and delimiter(...) if there is only one column"
-                            .formatted(file.path()));
+            throw noClearHeader(file);
         }
 
         if (best.records.subList(0, best.header).stream().anyMatch(record -> CsvTitles.filled(record) > 0)) {
             LOG.warn("{}: the text above line {} is taken for a title and left out", file.path(), best.line());
         }
-        return best.dialect(file, options);
+        return best.dialect(file, csv);
+    }
+
+    private static SourceException noClearHeader(DataFile file) {
+        return new SourceException(
+                "%s: it is not clear which line is the header; set skipLines(...) to the number of lines above it, and delimiter(...) if there is only one column"
+                        .formatted(file.path()));
     }
 
     List<String> names() {
@@ -90,7 +96,7 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
     }
 
     CsvFields splitter() {
-        return new CsvFields(delimiter, quote, spaced, positions.size());
+        return new CsvFields(delimiter, options.quote(), options.backslashes(), spaced, positions.size());
     }
 
     /** Returns the first lines, of which the last may be cut off. */
@@ -121,18 +127,18 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
 
     /** The first records under one delimiter, and which of them is the header. */
     private record Sample(char delimiter, boolean spaced, List<CsvRecord> records, int header) {
-        static Sample of(String head, char delimiter, char quote, int skipLines, boolean findTitle) {
-            Sample plain = of(head, delimiter, quote, false, skipLines, findTitle);
+        static Sample of(String head, char delimiter, CsvOptions csv, int skipLines, boolean findTitle) {
+            Sample plain = of(head, delimiter, csv, false, skipLines, findTitle);
             List<String> fields = plain.header < plain.records.size() ? plain.fields() : List.of();
             boolean spaced = fields.size() > 1 && fields.stream().skip(1).allMatch(field -> field.startsWith(" "));
-            return spaced ? of(head, delimiter, quote, true, skipLines, findTitle) : plain;
+            return spaced ? of(head, delimiter, csv, true, skipLines, findTitle) : plain;
         }
 
         private static Sample of(
-                String head, char delimiter, char quote, boolean spaced, int skipLines, boolean findTitle) {
+                String head, char delimiter, CsvOptions csv, boolean spaced, int skipLines, boolean findTitle) {
             List<CsvRecord> records = new ArrayList<>();
             byte[] text = head.getBytes(UTF_8);
-            CsvFields fields = new CsvFields(delimiter, quote, spaced, Integer.MAX_VALUE);
+            CsvFields fields = new CsvFields(delimiter, csv.quote(), csv.backslashes(), spaced, Integer.MAX_VALUE);
             for (int at = 0, line = 1; at < text.length && records.size() < SAMPLE_RECORDS; line += 1 + fields.breaks) {
                 int end = fields.split(text, at, text.length);
                 if (fields.fault == CsvFields.Fault.TEXT_AFTER_QUOTE) {
@@ -180,37 +186,47 @@ record CsvDialect(char delimiter, char quote, boolean spaced, long lastHeaderLin
                     : (double) agreeing / rows.size();
         }
 
-        CsvDialect dialect(DataFile file, FileOptions options) {
+        CsvDialect dialect(DataFile file, CsvOptions csv) {
             List<String> cells =
                     new ArrayList<>(fields().stream().map(String::strip).toList());
-            if (Boolean.FALSE.equals(options.header())) {
-                cells.replaceAll(cell -> "");
-                return new CsvDialect(delimiter, options.quote(), spaced, line() - 1, names(cells));
+            boolean named = csv.header() != null
+                    ? csv.header()
+                    : FirstRow.isHeader(file, records.subList(header, records.size()), csv.names());
+            if (!named
+                    && csv.header() == null
+                    && records.subList(0, header).stream()
+                            .anyMatch(above -> CsvTitles.filled(above) > 0
+                                    && above.width() == cells.size()
+                                    && !above.field(0).startsWith("#"))) {
+                throw noClearHeader(file);
             }
-            while (cells.get(cells.size() - 1).isEmpty()) {
+            while (named && cells.get(cells.size() - 1).isEmpty() && !isFilled(cells.size() - 1)) {
                 cells.remove(cells.size() - 1);
             }
-            if (options.header() == null) {
-                checkIsHeader(file, cells);
+            if (!csv.names().isEmpty() && csv.names().size() != cells.size()) {
+                throw new SourceException("%s has %d columns, and columnNames(...) gives %d names"
+                        .formatted(file.path(), cells.size(), csv.names().size()));
             }
-            return new CsvDialect(delimiter, options.quote(), spaced, line(), names(cells));
+            if (!named && csv.header() == null && csv.names().isEmpty()) {
+                LOG.warn("{}: line {} is data, so the columns are column0, column1 and so on", file.path(), line());
+            }
+            return new CsvDialect(
+                    delimiter,
+                    csv,
+                    spaced,
+                    named ? line() : line() - 1,
+                    names(
+                            !csv.names().isEmpty()
+                                    ? csv.names()
+                                    : named ? cells : Collections.nCopies(cells.size(), "")));
         }
 
-        /** Taking a row of data for the header would lose it. */
-        private void checkIsHeader(DataFile file, List<String> cells) {
-            List<String> named = cells.stream().filter(cell -> !cell.isEmpty()).toList();
-            if (named.size() > 1
-                    && IntStream.range(0, named.size())
-                            .allMatch(i -> named.get(i).equals("" + i))) {
-                return; // The default names of pandas.
-            }
-            for (String cell : named) {
-                if (CsvTitles.hasValue(List.of(cell))) {
-                    throw new SourceException(
-                            "%s, line %d: %s looks like a value and not a column's name; set header(false) if the file has no header, header(true) if this is one, or skipLines(...)"
-                                    .formatted(file.path(), line(), Texts.quote(cell)));
-                }
-            }
+        private boolean isFilled(int column) {
+            List<CsvRecord> rows = records.subList(header + 1, records.size());
+            return rows.stream().allMatch(row -> row.width() > column || CsvTitles.filled(row) == 0)
+                    && rows.stream()
+                            .anyMatch(row ->
+                                    row.width() > column && !row.field(column).isBlank());
         }
 
         private static Map<String, Integer> names(List<String> cells) {

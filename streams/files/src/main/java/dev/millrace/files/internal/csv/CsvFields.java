@@ -11,8 +11,7 @@ import java.util.stream.IntStream;
 /**
  * Splits one record of UTF-8 into fields. One instance is reused for many.
  *
- * <p>A quote opens a value only at the start of a field, and inside one it is written twice.
- */
+ * <p>A quote opens a value only at the start of a field, and inside one it is written twice, or on request after a backslash. */
 final class CsvFields {
     /** No byte equals it, and a search for it stops only where one for a line break does. */
     private static final int NO_QUOTE = 256 + '\n';
@@ -32,6 +31,7 @@ final class CsvFields {
     private final byte[] delimiter;
     private final boolean spaced;
     private final int kept;
+    private final boolean backslashes;
 
     // The first so many fields of the record, within the text.
     byte[] text = {};
@@ -51,7 +51,8 @@ final class CsvFields {
      * @param spaced whether a space follows each delimiter, and may surround quotes
      * @param kept fields beyond so many are only counted
      */
-    CsvFields(char delimiter, char quote, boolean spaced, int kept) {
+    CsvFields(char delimiter, char quote, boolean backslashes, boolean spaced, int kept) {
+        this.backslashes = backslashes;
         this.delimiter = String.valueOf(delimiter).getBytes(UTF_8);
         this.quote = quote == '"' ? quote : NO_QUOTE;
         this.spaced = spaced;
@@ -120,9 +121,14 @@ final class CsvFields {
 
     private int quoted(int from, int to) {
         byte form = QUOTED;
-        int at = RowCutter.breakOr(quote, text, from, to);
-        for (; at < to; at = RowCutter.breakOr(quote, text, at + 1, to)) {
-            if (text[at] != quote) {
+        int at = nextInQuotes(from, to);
+        for (; at < to; at = nextInQuotes(at + 1, to)) {
+            if (text[at] == '\\') {
+                if (isPair(text, at, to)) {
+                    form = HAS_QUOTES;
+                    at++;
+                }
+            } else if (text[at] != quote) {
                 breaks += text[at] == '\n' && text[at - 1] == '\r' ? 0 : 1;
             } else if (at + 1 < to && text[at + 1] == quote) {
                 form = HAS_QUOTES;
@@ -144,6 +150,17 @@ final class CsvFields {
         return next;
     }
 
+    private int nextInQuotes(int from, int to) {
+        int next = RowCutter.breakOr(quote, text, from, to);
+        return backslashes ? Bytes.indexOf(text, from, next, '\\') : next;
+    }
+
+    /** Whether two bytes of a quoted value stand for the second. */
+    private boolean isPair(byte[] bytes, int at, int to) {
+        return bytes[at] == '"'
+                || (backslashes && bytes[at] == '\\' && at + 1 < to && (bytes[at + 1] == '"' || bytes[at + 1] == '\\'));
+    }
+
     private void add(int from, int to, byte form) {
         if (count >= kept) {
             filledBeyond |= form == BARE ? !isBlank(from, to) : from < to;
@@ -160,11 +177,12 @@ final class CsvFields {
         count++;
     }
 
-    /** Makes each doubled quote a single one, and returns the new end. */
-    static int undouble(byte[] text, int from, int to) {
+    /** Makes each doubled or escaped character a single one, and returns the new end. */
+    int undouble(byte[] bytes, int from, int to) {
         int end = from;
-        for (int at = from; at < to; at += text[at] == '"' ? 2 : 1) {
-            text[end++] = text[at];
+        for (int at = from; at < to; at++) {
+            at += isPair(bytes, at, to) ? 1 : 0;
+            bytes[end++] = bytes[at];
         }
         return end;
     }

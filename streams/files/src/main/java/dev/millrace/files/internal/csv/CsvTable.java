@@ -4,16 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
-import dev.millrace.files.internal.Texts;
 import dev.millrace.files.internal.text.DateEvidence;
+import dev.millrace.files.internal.text.Doubts;
 import dev.millrace.files.internal.text.IndexedTable;
 import dev.millrace.files.internal.text.Indexer;
 import dev.millrace.files.internal.text.RowCutter;
 import dev.millrace.files.internal.text.TextBlock;
 import dev.millrace.files.internal.text.TextIndex;
 import dev.millrace.files.internal.text.TextRows;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.text.DateRules;
 import dev.millrace.spi.InputFile;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
@@ -51,17 +53,20 @@ public final class CsvTable extends IndexedTable {
             if (!Set.copyOf(own).equals(Set.copyOf(names))) {
                 throw new SourceException(
                         "%s has the columns %s, and %s has %s; set columns(...) to those that they share"
-                                .formatted(file.path(), Texts.list(own), first.path(), Texts.list(names)));
+                                .formatted(file.path(), Shown.names(own), first.path(), Shown.names(names)));
             }
         }
         // Marks and date orders are each file's own, since files from different machines differ in them.
         Map<DataFile, Evidence> evidence = new LinkedHashMap<>();
         files.forEach(file -> evidence.put(file, Evidence.of(scan(file))));
         Map<String, ColumnType> types = new LinkedHashMap<>();
+        evidence.forEach((file, cells) -> refuseSecondHeader(file, cells.columns));
+        Doubts doubts = new Doubts();
         for (int i = 0; i < names.size(); i++) {
             String name = names.get(i);
-            types.put(name, options.types().has(name) ? options.types().type(name) : infer(i, evidence));
+            types.put(name, options.types().has(name) ? options.types().type(name) : infer(i, evidence, doubts));
         }
+        doubts.refuseAny();
         schema = Schema.of(types);
         evidence.forEach((file, cells) -> columns.put(file, columnsOf(file, cells)));
     }
@@ -141,20 +146,56 @@ public final class CsvTable extends IndexedTable {
         return evidence;
     }
 
-    private ColumnType infer(int column, Map<DataFile, Evidence> evidence) {
+    private ColumnType infer(int column, Map<DataFile, Evidence> evidence, Doubts doubts) {
         CellEvidence all = new CellEvidence();
         evidence.values().forEach(cells -> all.merge(cells.columns.get(column)));
-        ColumnType type = all.type(names.get(column), null);
-        if (!type.equals(ColumnType.FLOAT64)) {
-            return type;
+        ColumnType type = all.type(null);
+        Consumer<CellEvidence.Doubt> report =
+                doubt -> doubts.add(doubt.at().place(), names.get(column), doubt.problem());
+        all.doubt().ifPresent(report);
+        evidence.forEach((file, cells) -> {
+            CellEvidence own = cells.columns.get(column);
+            own.doubt(
+                            type,
+                            mark(file, cells, column),
+                            own.dates.rules(options, cells.habits.dates),
+                            dialect(file).delimiter())
+                    .ifPresent(report);
+        });
+        if (type.equals(ColumnType.OBJECT)) {
+            doubts.add(
+                    evidence.keySet().iterator().next().path(),
+                    names.get(column),
+                    all.dates.doubt(DateRules.NONE).orElseThrow());
         }
         // Whether 1,234 has decimals depends on its file's mark.
-        return evidence.entrySet().stream()
-                .map(file -> file.getValue()
-                        .columns
-                        .get(column)
-                        .type(names.get(column), mark(file.getKey(), file.getValue(), column)))
-                .reduce(ColumnType.NULL, ColumnType::widen);
+        return !type.equals(ColumnType.FLOAT64)
+                        || evidence.entrySet().stream()
+                                .anyMatch(file -> file.getValue()
+                                        .columns
+                                        .get(column)
+                                        .type(mark(file.getKey(), file.getValue(), column))
+                                        .equals(type))
+                ? type
+                : ColumnType.INT64;
+    }
+
+    /** A second header, or a row of units, would otherwise be blamed on each column. */
+    private void refuseSecondHeader(DataFile file, List<CellEvidence> cells) {
+        long line = dialect(file).lastHeaderLine() + 1;
+        List<CellEvidence> typed =
+                cells.stream().filter(CellEvidence::isMostlyTyped).toList();
+        if (line > 1
+                && typed.size() > 1
+                && typed.stream()
+                        .allMatch(column -> column.hasOneOddCell()
+                                && column.doubt()
+                                        .filter(doubt -> doubt.at().line() == line)
+                                        .isPresent())) {
+            throw new SourceException(
+                    "%s, line %d: this is a second line of names or units; set skipLines(%d) if it is the header, or else skipLines(%d), header(false) and columnNames(...)"
+                            .formatted(file.path(), line, line - 1, line));
+        }
     }
 
     private List<CsvColumn> columnsOf(DataFile file, Evidence cells) {
@@ -165,26 +206,21 @@ public final class CsvTable extends IndexedTable {
                         schema.types().get(i),
                         options.markersOf(names.get(i)),
                         mark(file, cells, i),
-                        cells.columns.get(i).dates.order(options, dates),
-                        options))
+                        cells.columns.get(i).dates.rules(options, dates)))
                 .toList();
     }
 
     private @Nullable Character mark(DataFile file, Evidence cells, int column) {
-        if (options.decimalMark() != null) {
-            return options.decimalMark();
-        }
-        Character proven = cells.columns.get(column).mark(cells.habits);
-        // Outside a file with semicolons, "1,2" is as likely to be a list.
-        return proven != null && proven == ',' && dialect(file).delimiter() != ';' ? null : proven;
+        Character stated = options.csv().decimalMark();
+        return stated != null
+                ? stated
+                : cells.columns.get(column).mark(cells.habits, dialect(file).delimiter());
     }
 
     /** One file's evidence for each column, and that of its numeric and date columns together. */
     private record Evidence(List<CellEvidence> columns, CellEvidence habits) {
         static Evidence of(List<CellEvidence> columns) {
-            CellEvidence habits = new CellEvidence();
-            columns.stream().filter(CellEvidence::isMostlyTyped).forEach(habits::merge);
-            return new Evidence(columns, habits);
+            return new Evidence(columns, CellEvidence.together(columns));
         }
     }
 }

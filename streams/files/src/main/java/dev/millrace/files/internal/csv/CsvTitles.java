@@ -1,6 +1,6 @@
 package dev.millrace.files.internal.csv;
 
-import dev.millrace.files.internal.text.Dates;
+import dev.millrace.rows.internal.text.Dates;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;

@@ -4,7 +4,6 @@ import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.text.Indexer;
 import dev.millrace.files.internal.text.RowCutter;
 import dev.millrace.files.internal.text.TextIndex;
-import dev.millrace.files.internal.text.TextInput;
 import dev.millrace.internal.Bytes;
 import java.nio.charset.Charset;
 import org.jspecify.annotations.Nullable;
@@ -36,9 +35,7 @@ final class JsonLines extends RowCutter {
 
     @Override
     protected Sort sortOf(byte[] text, int from, int to) {
-        if (line == 1 && Bytes.indexOf(text, from, to, 0) < Math.min(to, from + 2)) {
-            throw TextInput.wrongEncoding(file, encoding);
-        }
+        checkIsText(text, from, to);
         return (from < to && text[from] == '{') || !Bytes.text(text, from, to).isBlank() ? Sort.ROW : Sort.NOTHING;
     }
 }

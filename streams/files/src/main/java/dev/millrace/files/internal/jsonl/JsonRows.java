@@ -1,8 +1,8 @@
 package dev.millrace.files.internal.jsonl;
 
 import dev.millrace.files.internal.FileOptions;
-import dev.millrace.files.internal.Texts;
 import dev.millrace.files.internal.text.TextRows;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
@@ -51,8 +51,8 @@ final class JsonRows {
                                 ? lines.badRow(row, e.problem(), null)
                                 : lines.badRow(
                                         row,
-                                        "expected one whole JSON object on each line, got " + Texts.quote(line)
-                                                + "; a file that is one array, or has comments or line breaks in its objects, is not JSON Lines",
+                                        "expected one whole JSON object, got " + Shown.quoted(line)
+                                                + "; rows must be objects, one on each line or all in one array, with no comments",
                                         null));
             }
         }

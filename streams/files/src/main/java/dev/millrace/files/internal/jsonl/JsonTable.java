@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
+import dev.millrace.files.internal.text.Doubts;
 import dev.millrace.files.internal.text.IndexedTable;
 import dev.millrace.files.internal.text.Indexer;
 import dev.millrace.files.internal.text.RowCutter;
 import dev.millrace.files.internal.text.TextBlock;
 import dev.millrace.files.internal.text.TextIndex;
 import dev.millrace.files.internal.text.TextRows;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.Collation;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
@@ -25,15 +27,18 @@ import dev.millrace.streams.SourceException;
 import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** JSON Lines files. Their values are collated by the same rules as Java maps, and strings that are all dates become times. */
+/** JSON Lines files, and those that are one array. Their values are collated by the same rules as Java maps, and strings that are all dates become times. */
 public final class JsonTable extends IndexedTable {
     /** The most places for values in {@link #MEASURED_BYTES} of a file. */
     private static final long MAX_CELLS = 1 << 23;
@@ -44,14 +49,15 @@ public final class JsonTable extends IndexedTable {
     private static final int BYTES_WHILE_PARSING = 16;
 
     private final FileOptions options;
-    private final JsonDates dates = new JsonDates();
+    private final JsonTexts dates = new JsonTexts();
+    private final Map<DataFile, Boolean> arrays = new ConcurrentHashMap<>();
     private final Schema schema;
 
     /** Of a block, each of which has a place for every key. */
     private long mostRows = Long.MAX_VALUE;
 
     /** What a scan learns from some lines. {@code rows} is how many of them {@link #MEASURED_BYTES} hold. */
-    private record Found(Schema schema, JsonDates dates, int rows, Collection<DataException> bad) {}
+    private record Found(Schema schema, JsonTexts dates, int rows, Collection<DataException> bad) {}
 
     public JsonTable(List<DataFile> files, FileOptions options) {
         super(options.encoding());
@@ -71,7 +77,9 @@ public final class JsonTable extends IndexedTable {
 
     @Override
     protected RowCutter cutter(DataFile file, TextIndex.Start first, long endRow, @Nullable Indexer indexer) {
-        return new JsonLines(file, options.encoding(), first, endRow, indexer, mostRows);
+        return arrays.computeIfAbsent(file, unused -> JsonArray.isOne(file, options.encoding()))
+                ? new JsonArray(file, options.encoding(), first, endRow, indexer, mostRows)
+                : new JsonLines(file, options.encoding(), first, endRow, indexer, mostRows);
     }
 
     @Override
@@ -113,13 +121,28 @@ public final class JsonTable extends IndexedTable {
         if (found[0].size() == 0 || densest[0] == 0) {
             throw firstBad.isEmpty() ? new SourceException(files.get(0).path() + " is empty") : firstBad.get(0);
         }
-        return ((ColumnType.Struct) dates.refine(new ColumnType.Struct(found[0]), "", files.get(0))).fields();
+        Doubts doubts = new Doubts();
+        Map<String, ColumnType> types = new TreeMap<>(found[0].toMap());
+        types.replaceAll((name, type) -> options.types().has(name)
+                ? type
+                : dates.field(name)
+                        .refine(
+                                type,
+                                name,
+                                options,
+                                (path, doubt) -> doubts.add(files.get(0).path(), path, doubt)));
+        doubts.refuseAny();
+        return Schema.of(types);
     }
 
     /** A bad row is reported when it is read, and says nothing about types. */
     private Found scan(TextRows lines, Collator inferring) {
         Map<Integer, DataException> bad = new TreeMap<>();
-        Predicate<String> keys = options.columns().isEmpty() ? key -> true : Set.copyOf(options.columns())::contains;
+        Set<String> chosen = Set.copyOf(options.columns());
+        // Of a declared column, only the order of day and month is left to find out.
+        Predicate<String> keys = key -> (chosen.isEmpty() || chosen.contains(key))
+                && (!options.types().has(key)
+                        || ColumnType.contains(options.types().type(key), ColumnType.Timestamp.class::isInstance));
         JsonRows decoded = new JsonRows(lines, IntStream.range(0, lines.size()).toArray(), keys, options, bad);
         if (!bad.isEmpty()) {
             decoded = new JsonRows(lines, decoded.goodRows(), keys, options, bad);
@@ -128,7 +151,7 @@ public final class JsonTable extends IndexedTable {
                 + (int) Math.min(
                         lines.size() - 1,
                         (long) lines.size() * MEASURED_BYTES / (lines.end(lines.size() - 1) - lines.start(0)));
-        JsonDates found = new JsonDates();
+        JsonTexts found = new JsonTexts();
         StructStorage columns = decoded.columns();
         if (columns != null) {
             found.add(columns);
@@ -146,8 +169,13 @@ public final class JsonTable extends IndexedTable {
         long keys = KeyGrowth.keysIn(new ColumnType.Struct(schema));
         if (keys * rows > MAX_CELLS) {
             throw new SourceException(
-                    "%s has %d different keys, of which each row has few; set columns(...) to leave out objects with open-ended keys, or write them as lists"
-                            .formatted(file.path(), keys));
+                    "%s has %d different keys, of which each row has few; set columnType(...) to read an object with open-ended keys as a map, or columns(...) to leave it out. The one with the most is %s"
+                            .formatted(
+                                    file.path(),
+                                    keys,
+                                    Shown.quoted(Collections.max(
+                                            schema.names(),
+                                            Comparator.comparingLong(name -> KeyGrowth.keysIn(schema.type(name)))))));
         }
     }
 }

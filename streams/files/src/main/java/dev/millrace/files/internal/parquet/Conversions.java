@@ -3,6 +3,7 @@ package dev.millrace.files.internal.parquet;
 import static dev.millrace.files.internal.parquet.Conversion.asItIs;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.files.internal.StoredValues;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
@@ -31,8 +32,7 @@ import org.apache.parquet.format.TimestampType;
 
 /** Finds the {@link Conversion} of a leaf from its annotation. Files have that in a newer form, an older one, or both. */
 record Conversions(SchemaElement element, String column, ColumnType declared, boolean nested) {
-    private static final int LONG_DIGITS = 18;
-    private static final int DOUBLE_DIGITS = 15;
+
     private static final int MOST_DIGITS = 38;
     private static final long JULIAN_DAY_OF_1970 = 2_440_588;
 
@@ -163,7 +163,8 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
             Object[] halves = (Object[]) stored;
             float[] floats = new float[halves.length];
             for (int i = 0; i < floats.length; i++) {
-                floats[i] = floatOf(littleEndian((byte[]) halves[i]).getShort());
+                floats[i] =
+                        StoredValues.floatOf(littleEndian((byte[]) halves[i]).getShort());
             }
             return floats;
         });
@@ -186,14 +187,18 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
                 : longs(stored).mapToObj(unscaled -> BigDecimal.valueOf(unscaled, scale));
         boolean toText = !nested && declared.equals(ColumnType.STRING);
         boolean rounded = toFloats && (!nested || digits > MOST_DIGITS);
-        if (!toText && !rounded && scale == 0 && (digits <= LONG_DIGITS || declared instanceof ColumnType.Dense)) {
+        ColumnType usual = StoredValues.decimalType(digits, scale);
+        if (!toText
+                && !rounded
+                && scale == 0
+                && (usual.equals(ColumnType.INT64) || declared instanceof ColumnType.Dense)) {
             return new Conversion(
                     ColumnType.INT64,
                     stored -> decimals.apply(stored)
                             .mapToLong(BigDecimal::longValueExact)
                             .toArray());
         }
-        return !toText && (rounded || digits <= DOUBLE_DIGITS)
+        return !toText && (rounded || usual.equals(ColumnType.FLOAT64))
                 ? new Conversion(
                         ColumnType.FLOAT64,
                         stored -> decimals.apply(stored)
@@ -211,7 +216,7 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
         return new Conversion(
                 ColumnType.STRING,
                 stored -> longs(stored)
-                        .mapToObj(count -> ParquetTexts.time(unit.toNanos(count)) + zone)
+                        .mapToObj(count -> StoredValues.timeOfDay(unit.toNanos(count)) + zone)
                         .toArray());
     }
 
@@ -246,17 +251,6 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
             throw new DataException("a time is outside the years 1677 to 2262");
         }
         return all.longValue();
-    }
-
-    private static float floatOf(short half) {
-        int exponent = half >> 10 & 0x1F;
-        int fraction = half & 0x3FF;
-        float size = exponent == 0x1F
-                ? (fraction == 0 ? Float.POSITIVE_INFINITY : Float.NaN)
-                : exponent == 0
-                        ? Math.scalb((float) fraction, -24)
-                        : Math.scalb((float) (fraction + 0x400), exponent - 25);
-        return half < 0 ? -size : size;
     }
 
     private static ByteBuffer littleEndian(byte[] bytes) {

@@ -66,7 +66,9 @@ record ParquetFile(
     }
 
     static SourceException failure(DataFile file, Exception cause) {
-        return new SourceException("Cannot read " + file.path() + " as Parquet: " + reasonOf(cause), cause);
+        return cause instanceof SourceException known
+                ? known
+                : new SourceException("Cannot read " + file.path() + " as Parquet: " + reasonOf(cause), cause);
     }
 
     static String reasonOf(Exception failure) {

@@ -1,6 +1,8 @@
 package dev.millrace.files.internal.parquet;
 
 import dev.millrace.files.internal.DataFile;
+import dev.millrace.files.internal.WritersNotes;
+import dev.millrace.files.internal.arrow.ArrowNotes;
 import dev.millrace.rows.DataException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -9,7 +11,6 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.CompressionCodec;
@@ -21,9 +22,8 @@ import org.apache.parquet.format.Util;
 /**
  * What a Parquet file says of itself, without the statistics that make up most of it.
  *
- * @param durationUnits see {@link Durations}
  */
-record ParquetFooter(List<SchemaElement> schema, List<Group> groups, Map<List<String>, String> durationUnits) {
+record ParquetFooter(List<SchemaElement> schema, List<Group> groups, WritersNotes notes) {
     private static final String MAGIC = "PAR1";
     private static final int TAIL = Integer.BYTES + MAGIC.length();
     private static final int MAX_BYTES = 1 << 28;
@@ -66,13 +66,13 @@ record ParquetFooter(List<SchemaElement> schema, List<Group> groups, Map<List<St
             }
             rows = Math.addExact(rows, group.getNum_rows());
         }
-        Map<List<String>, String> units = Stream.ofNullable(meta.getKey_value_metadata())
+        WritersNotes notes = Stream.ofNullable(meta.getKey_value_metadata())
                 .flatMap(List::stream)
                 .filter(entry -> entry.getKey().equals("ARROW:schema") && entry.isSetValue())
                 .findFirst()
-                .map(entry -> Durations.unitsIn(entry.getValue()))
-                .orElse(Map.of());
-        return new ParquetFooter(meta.getSchema(), groups, units);
+                .map(entry -> ArrowNotes.ofParquet(entry.getValue()))
+                .orElse(WritersNotes.NONE);
+        return new ParquetFooter(meta.getSchema(), groups, notes);
     }
 
     private static boolean hasValues(RowGroup group) {

@@ -1,6 +1,6 @@
 package dev.millrace.files.internal.parquet;
 
-import dev.millrace.files.internal.TableBlock;
+import dev.millrace.files.internal.RowsBlock;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origins;
@@ -12,8 +12,8 @@ import dev.millrace.rows.internal.storage.Storage;
 import dev.millrace.rows.internal.storage.StructStorage;
 import dev.millrace.spi.Block;
 import dev.millrace.spi.SplitReader;
+import dev.millrace.streams.SourceException;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
@@ -87,6 +87,8 @@ final class ParquetReader implements SplitReader<Row> {
             Node.Leaf leaf = leaves.get(i);
             try {
                 entries[leaf.number()] = readers.get(i).read(row, size, unfit);
+            } catch (SourceException e) {
+                throw e;
             } catch (IOException | RuntimeException e) {
                 throw new DataException(
                         "column \"%s\", from row %d on: %s".formatted(leaf.path(), row, ParquetFile.reasonOf(e)), e);
@@ -107,7 +109,7 @@ final class ParquetReader implements SplitReader<Row> {
         Rows rows = new StructStorage(ownSchema, columns, size, new BitSet(0))
                 .rows(Origins.range(file.file().split(), row, size));
         row += size;
-        return new ParquetBlock(row - size, rows, schema, size * bytesInRow, unfit);
+        return new RowsBlock(row - size, rows, schema, size * bytesInRow, unfit);
     }
 
     private void open(ParquetFooter.Group group) {
@@ -125,56 +127,6 @@ final class ParquetReader implements SplitReader<Row> {
             closed = true;
             shared.leave();
             input.close();
-        }
-    }
-
-    /**
-     * Rows in their file's own types, which decoding converts to the table's.
-     *
-     * @param unfit the rows of the file that have a value which those types cannot hold
-     */
-    private record ParquetBlock(long from, Rows rows, Schema schema, long bytes, Map<Long, DataException> unfit)
-            implements TableBlock {
-        @Override
-        public int size() {
-            return rows.size();
-        }
-
-        @Override
-        public String text(int row) {
-            return rows.get(row).toString();
-        }
-
-        @Override
-        public Block<Row> slice(long first, long end) {
-            return new ParquetBlock(
-                    first,
-                    rows.subList((int) (first - from), (int) (end - from)),
-                    schema,
-                    bytes / size() * (end - first),
-                    unfit);
-        }
-
-        @Override
-        public Rows decode(int[] wanted, Map<Integer, DataException> bad) {
-            if (!unfit.isEmpty()) {
-                Arrays.stream(wanted)
-                        .filter(each -> unfit.containsKey(from + each))
-                        .forEach(each -> bad.put(each, unfit.get(from + each)));
-                wanted = Arrays.stream(wanted)
-                        .filter(each -> !bad.containsKey(each))
-                        .toArray();
-            }
-            while (true) {
-                try {
-                    return (wanted.length == size() ? rows : rows.select(wanted).compact()).as(schema);
-                } catch (DataException e) {
-                    int failed = (int) (e.origin().orElseThrow(() -> e).offset() - from);
-                    bad.put(failed, e);
-                    wanted =
-                            Arrays.stream(wanted).filter(each -> each != failed).toArray();
-                }
-            }
         }
     }
 }

@@ -2,17 +2,18 @@ package dev.millrace.files.internal.parquet;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.files.internal.AnnotatedTable;
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
-import dev.millrace.files.internal.Texts;
+import dev.millrace.files.internal.WritersNotes;
 import dev.millrace.files.internal.partitions.PartitionFolders;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.spi.InputFile;
 import dev.millrace.spi.SplitInfo;
 import dev.millrace.spi.SplitReader;
-import dev.millrace.spi.TableFormat;
 import dev.millrace.streams.SourceException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -25,7 +26,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Parquet files. Their schemas are joined by name, and {@code key=value} folders add string columns. */
-public final class ParquetTable implements TableFormat.Table {
+public final class ParquetTable implements AnnotatedTable.Stored {
     /** With fewer row groups in all, a shuffle also starts inside them, and reads their dictionaries again for that. */
     private static final int ENOUGH_STARTS = 32;
 
@@ -33,7 +34,8 @@ public final class ParquetTable implements TableFormat.Table {
     private static final int ROWS_FOR_A_LEAF = 5;
 
     private final Map<InputFile, ParquetFile> files = new HashMap<>();
-    private final Map<List<String>, String> durationUnits = new HashMap<>();
+    private WritersNotes notes = WritersNotes.NONE;
+    private final Schema own;
     private final SharedPages shared = new SharedPages();
     private final Schema schema;
     private final long rowsBetweenStarts;
@@ -48,6 +50,7 @@ public final class ParquetTable implements TableFormat.Table {
             inspected.constants().keySet().forEach(name -> types.put(name, ColumnType.STRING));
             all = all.widen(Schema.of(types));
         }
+        own = all;
         schema = options.apply(all, found.get(0));
         files.values().forEach(file -> {
             file.columns().keySet().removeIf(name -> !schema.has(name));
@@ -71,14 +74,7 @@ public final class ParquetTable implements TableFormat.Table {
         } catch (IOException | RuntimeException e) {
             throw ParquetFile.failure(file, e);
         }
-        footer.durationUnits().forEach((path, unit) -> {
-            String earlier = durationUnits.putIfAbsent(path, unit);
-            if (earlier != null && !earlier.equals(unit) && options.reads(path.get(0))) {
-                throw new SourceException(
-                        "%s has the durations of \"%s\" in %s, and earlier files in %s; read them as separate sources, or leave the column out with columns(...)"
-                                .formatted(file.path(), String.join(".", path), unit, earlier));
-            }
-        });
+        notes = notes.and(footer.notes(), file, options);
         Map<String, @Nullable Object> constants = PartitionFolders.of(file, options.types());
         constants.keySet().removeAll(columns.keySet());
         return new ParquetFile(file, footer.groups(), columns, constants, new ConcurrentHashMap<>());
@@ -87,6 +83,16 @@ public final class ParquetTable implements TableFormat.Table {
     @Override
     public Schema schema() {
         return schema;
+    }
+
+    @Override
+    public Schema own() {
+        return own;
+    }
+
+    @Override
+    public WritersNotes notes() {
+        return notes;
     }
 
     @Override
@@ -117,7 +123,7 @@ public final class ParquetTable implements TableFormat.Table {
     public SplitReader<Row> open(InputFile input, long from, long to, Schema wanted) throws IOException {
         ParquetFile file = requireNonNull(files.get(input));
         if (file.columns().isEmpty() && file.constants().isEmpty()) {
-            throw new SourceException(file.file().path() + " has none of the columns " + Texts.list(schema.names()));
+            throw new SourceException(file.file().path() + " has none of the columns " + Shown.names(schema.names()));
         }
         return new ParquetReader(file.narrowedTo(wanted), wanted, shared, from, to);
     }

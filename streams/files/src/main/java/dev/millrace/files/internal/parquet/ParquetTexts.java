@@ -3,14 +3,14 @@ package dev.millrace.files.internal.parquet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
-import dev.millrace.files.internal.Texts;
+import dev.millrace.files.internal.StoredValues;
 import dev.millrace.internal.Bytes;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.internal.storage.TextAppender;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +33,7 @@ final class ParquetTexts {
 
     private static void check(byte[] bytes, int from, int to) {
         if (!Bytes.isUtf8(bytes, from, to)) {
-            throw new DataException(Texts.quote(Bytes.text(bytes, from, to)) + " is not UTF-8");
+            throw new DataException(Shown.quoted(Bytes.text(bytes, from, to)) + " is not UTF-8");
         }
     }
 
@@ -43,7 +43,8 @@ final class ParquetTexts {
             return time.toLocalDate()
                     + (isDate
                             ? ""
-                            : " " + time(time.toLocalTime().toNanoOfDay()) + (timestamp.zone() == null ? "" : "+00"));
+                            : " " + StoredValues.timeOfDay(time.toLocalTime().toNanoOfDay())
+                                    + (timestamp.zone() == null ? "" : "+00"));
         }
         if (!(number instanceof Float || number instanceof Double)) {
             return number.toString();
@@ -67,18 +68,6 @@ final class ParquetTexts {
                 Locale.ROOT, "%se%+03d", exact.scaleByPowerOfTen(-exponent).toPlainString(), exponent);
     }
 
-    static String time(long nanos) {
-        Duration time = Duration.ofNanos(nanos);
-        return String.format(
-                        Locale.ROOT,
-                        "%02d:%02d:%02d.%09d",
-                        time.toHours(),
-                        time.toMinutesPart(),
-                        time.toSecondsPart(),
-                        time.toNanosPart())
-                .replaceFirst("\\.?0*$", "");
-    }
-
     /** It is stored as months, days and milliseconds. */
     static String interval(ByteBuffer stored) {
         int months = stored.getInt();
@@ -88,7 +77,7 @@ final class ParquetTexts {
         add(parts, stored.getInt(), "day");
         long millis = Integer.toUnsignedLong(stored.getInt());
         if (millis != 0 || parts.isEmpty()) {
-            parts.add(time(TimeUnit.MILLISECONDS.toNanos(millis)));
+            parts.add(StoredValues.timeOfDay(TimeUnit.MILLISECONDS.toNanos(millis)));
         }
         return String.join(" ", parts);
     }

@@ -1,7 +1,7 @@
 package dev.millrace.files.internal.parquet;
 
 import dev.millrace.files.internal.FileOptions;
-import dev.millrace.files.internal.Texts;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.internal.storage.Limits;
@@ -59,7 +59,7 @@ final class SchemaReader {
         for (Element column : reader.next(0).children) {
             String name = column.own.getName();
             if (columns.put(name, reader.field(column, new Context(name, "", 0, 0))) != null) {
-                throw new DataException("it has two columns of one name, " + Texts.quote(name));
+                throw new DataException("it has two columns of one name, " + Shown.quoted(name));
             }
         }
         if (footer.groups().stream().anyMatch(group -> group.chunks().size() != reader.leaves)) {
@@ -82,7 +82,7 @@ final class SchemaReader {
             children.add(next(depth + 1));
         }
         if (depth > 0 && children.isEmpty() && !own.isSetType()) {
-            throw new DataException("the struct " + Texts.quote(own.getName()) + " has no field");
+            throw new DataException("the struct " + Shown.quoted(own.getName()) + " has no field");
         }
         return new Element(own, children, children.isEmpty() && depth > 0 ? leaves++ : -1);
     }

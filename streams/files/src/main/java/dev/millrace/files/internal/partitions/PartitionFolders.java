@@ -1,13 +1,12 @@
 package dev.millrace.files.internal.partitions;
 
 import dev.millrace.files.internal.DataFile;
-import dev.millrace.files.internal.Texts;
-import dev.millrace.files.internal.text.Dates;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.text.TextValues;
 import dev.millrace.streams.SourceException;
-import java.math.BigDecimal;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
@@ -35,24 +34,14 @@ public final class PartitionFolders {
                         name,
                         text.equals(MISSING)
                                 ? null
-                                : parse(text, declared.has(name) ? declared.type(name) : ColumnType.STRING));
-            } catch (NumberFormatException | DataException e) {
+                                : TextValues.read(text, declared.has(name) ? declared.type(name) : ColumnType.STRING));
+            } catch (DataException e) {
                 throw new SourceException(
-                        "%s: the folder's %s is no %s".formatted(file.path(), Texts.quote(text), declared.type(name)),
+                        "%s: the folder's %s is no %s".formatted(file.path(), Shown.quoted(text), declared.type(name)),
                         e);
             }
         });
         return values;
-    }
-
-    private static Object parse(String text, ColumnType type) {
-        if (type instanceof ColumnType.Timestamp) {
-            return Dates.parse(text, null, false);
-        }
-        if (type.equals(ColumnType.BOOL) && text.matches("(?i)true|false")) {
-            return Boolean.valueOf(text);
-        }
-        return type instanceof ColumnType.Dense ? new BigDecimal(text) : text;
     }
 
     private static String unescape(String text) {

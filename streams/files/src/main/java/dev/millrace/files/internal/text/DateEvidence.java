@@ -1,17 +1,21 @@
 package dev.millrace.files.internal.text;
 
 import dev.millrace.files.DateOrder;
-import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
 import dev.millrace.internal.Bytes;
 import dev.millrace.internal.IsoTime;
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.DataException;
 import dev.millrace.rows.internal.storage.Timestamps;
-import dev.millrace.streams.SourceException;
+import dev.millrace.rows.internal.text.DateRules;
+import dev.millrace.rows.internal.text.Dates;
 import java.time.ZoneOffset;
 import java.util.EnumSet;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a column's dates say about its type and about the order of day and month. */
@@ -20,6 +24,12 @@ public final class DateEvidence {
     private final Set<DateOrder> provenWithDots = EnumSet.noneOf(DateOrder.class);
     private ColumnType type = ColumnType.NULL;
     private boolean dotted;
+
+    /** The first dates that need an order, and a century. */
+    private @Nullable String lackingOrder;
+
+    private @Nullable String lackingCentury;
+
     private final IsoTime iso = new IsoTime();
 
     /** Like {@link #add(String)}, with no object made for most. */
@@ -49,6 +59,8 @@ public final class DateEvidence {
                 provenWithDots.add(only);
             }
         }
+        lackingOrder = lackingOrder == null && readings.needsOrder() ? text : lackingOrder;
+        lackingCentury = lackingCentury == null && readings.shortYear() ? text : lackingCentury;
         dotted |= readings.dotted();
         type = ColumnType.widen(type, ColumnType.Timestamp.of(readings.any()));
         return true;
@@ -58,23 +70,37 @@ public final class DateEvidence {
         proven.addAll(other.proven);
         provenWithDots.addAll(other.provenWithDots);
         dotted |= other.dotted;
+        lackingOrder = lackingOrder != null ? lackingOrder : other.lackingOrder;
+        lackingCentury = lackingCentury != null ? lackingCentury : other.lackingCentury;
         type = ColumnType.widen(type, other.type);
     }
 
-    public ColumnType type(String column, DataFile file) {
-        if (type.equals(ColumnType.OBJECT)) {
-            throw new SourceException(
-                    "%s: column \"%s\" has times with a zone and times without; set columnType(...) to read it as a string"
-                            .formatted(file.path(), column));
-        }
+    /** Returns {@code OBJECT} if some times have a zone and some have none. */
+    public ColumnType type() {
         return type;
     }
 
-    /** Returns the order that the user stated, or that this column proves, or else that all columns together prove. */
-    public @Nullable DateOrder order(FileOptions options, DateEvidence allColumns) {
+    /** Returns why these dates cannot be read, with the remedy. */
+    public Optional<String> doubt(DateRules rules) {
+        if (type.equals(ColumnType.OBJECT)) {
+            return Optional.of(
+                    "it has times with a zone and times without; set columnType(...) to read it as a string");
+        }
+        for (String date : Stream.of(rules.dayFirst() == null ? lackingOrder : null, lackingCentury)
+                .filter(Objects::nonNull)
+                .toList()) {
+            try {
+                Dates.parse(date, rules);
+            } catch (DataException e) {
+                return Optional.of(e.problem());
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** The order is the one that the user stated, or that this column proves, or else that all columns together prove. */
+    public DateRules rules(FileOptions options, DateEvidence allColumns) {
         Set<DateOrder> orders = !proven.isEmpty() ? proven : dotted ? allColumns.provenWithDots : allColumns.proven;
-        return options.dateOrder() != null || orders.size() != 1
-                ? options.dateOrder()
-                : orders.iterator().next();
+        return options.dateRules(orders.size() == 1 ? orders.iterator().next() : null);
     }
 }

@@ -83,6 +83,16 @@ public abstract class RowCutter implements AutoCloseable {
         return 0;
     }
 
+    /** Is called once every record has been seen. */
+    protected void checkEnd() {}
+
+    /** UTF-16 passes for UTF-8 with a zero in every other byte. */
+    protected final void checkIsText(byte[] bytes, int from, int to) {
+        if (line == 1 && Bytes.indexOf(bytes, from, to, 0) < Math.min(to, from + 2)) {
+            throw TextInput.wrongEncoding(file, encoding);
+        }
+    }
+
     protected int mostRows() {
         return BLOCK_ROWS;
     }
@@ -121,6 +131,9 @@ public abstract class RowCutter implements AutoCloseable {
             }
             line += 1 + breaksInRecord();
             at = afterBreak(text, end, limit);
+        }
+        if (size == 0 && most > 0) {
+            checkEnd();
         }
         row += size;
         return size == 0 ? null : new TextRows(file, encoding, text, row - size, firstLine, places, 0, size);

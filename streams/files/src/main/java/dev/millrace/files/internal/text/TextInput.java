@@ -13,9 +13,10 @@ import java.io.SequenceInputStream;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.file.FileSystemException;
-import java.nio.file.Files;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.commons.compress.compressors.CompressorStreamFactory;
 import org.apache.commons.io.input.BoundedInputStream;
 import org.apache.commons.io.input.ReaderInputStream;
@@ -41,18 +42,18 @@ public final class TextInput {
             "xz",
             CompressorStreamFactory.XZ);
 
+    private static final List<String> USUAL_ENCODINGS =
+            List.of("windows-1252 from Excel on Windows", "x-MacRoman from Excel on a Mac", "UTF-16");
+
     private TextInput() {}
 
     /** Returns the text from a byte on, as UTF-8. If that is the file's own encoding, nothing is checked here. */
     public static InputStream open(DataFile file, Charset encoding, long position) throws IOException {
-        InputStream stored = Files.newInputStream(file.path());
+        InputStream stored = file.stream(position);
         try {
-            stored.skipNBytes(position);
             // The JDK's gzip takes a damaged header of a later member for the end of the file.
             InputStream bytes = isCompressed(file)
-                    ? new CompressorStreamFactory(true, MOST_WINDOW_KIB)
-                            .createCompressorInputStream(
-                                    requireNonNull(compressionOf(file)), withLastByteApart(stored, file))
+                    ? decompressed(requireNonNull(compressionOf(file)), withLastByteApart(stored, file))
                     : stored;
             return encoding.equals(UTF_8)
                     ? bytes
@@ -64,6 +65,11 @@ public final class TextInput {
             stored.close();
             throw e;
         }
+    }
+
+    /** Takes the name that Commons Compress has for a compression. */
+    public static InputStream decompressed(String compression, InputStream bytes) throws IOException {
+        return new CompressorStreamFactory(true, MOST_WINDOW_KIB).createCompressorInputStream(compression, bytes);
     }
 
     /** zstd-jni takes a frame that is cut short for the end, unless it has had to read again since the frame before. */
@@ -96,8 +102,22 @@ public final class TextInput {
     }
 
     public static SourceException wrongEncoding(DataFile file, Charset encoding) {
+        try (InputStream in = new BufferedInputStream(file.stream(0))) {
+            String found = CompressorStreamFactory.detect(in);
+            for (Map.Entry<String, String> known : COMPRESSIONS.entrySet()) {
+                if (known.getValue().equals(found) && !isCompressed(file)) {
+                    return new SourceException(file.path() + " is compressed, and its name does not say so; add ."
+                            + known.getKey() + " to it");
+                }
+            }
+        } catch (IOException e) {
+            // It is not compressed.
+        }
         return new SourceException(file.path() + " is not " + encoding
-                + " text; set encoding(...) to the one that it was saved in, such as windows-1252 or UTF-16");
+                + " text; set encoding(...) to the one that it was saved in, such as "
+                + USUAL_ENCODINGS.stream()
+                        .filter(other -> !other.startsWith(encoding.name()))
+                        .collect(Collectors.joining(", ")));
     }
 
     public static SourceException rowTooLong(DataFile file, long line) {

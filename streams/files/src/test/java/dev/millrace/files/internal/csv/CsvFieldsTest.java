@@ -66,7 +66,7 @@ class CsvFieldsTest {
     /** Returns each record's line and fields, or nothing if the quotes do not match. */
     private static List<CsvRecord> own(String text, char delimiter) {
         byte[] bytes = text.getBytes(UTF_8);
-        CsvFields fields = new CsvFields(delimiter, '"', false, Integer.MAX_VALUE);
+        CsvFields fields = new CsvFields(delimiter, '"', false, false, Integer.MAX_VALUE);
         List<CsvRecord> records = new ArrayList<>();
         for (int at = 0, line = 1; at < bytes.length; line += 1 + fields.breaks) {
             int end = fields.split(bytes, at, bytes.length);
@@ -75,7 +75,7 @@ class CsvFieldsTest {
             }
             records.add(new CsvRecord(line, fields.strings()));
             int[] bounds = new int[2 * fields.count];
-            if (new CsvFields(delimiter, '"', false, fields.count).splitPlain(bytes, at, end, bounds, 0)) {
+            if (new CsvFields(delimiter, '"', false, false, fields.count).splitPlain(bytes, at, end, bounds, 0)) {
                 assertThat(IntStream.range(0, fields.count)
                                 .mapToObj(i -> Bytes.text(bytes, bounds[2 * i], bounds[2 * i + 1])))
                         .isEqualTo(fields.strings());

@@ -11,6 +11,10 @@ public record Topics(List<String> names, @Nullable Pattern pattern) {
         return pattern == null ? names.indexOf(topic) : topic.hashCode() & 0xFFFF;
     }
 
+    public boolean includes(String topic) {
+        return pattern == null ? names.contains(topic) : pattern.matcher(topic).matches();
+    }
+
     @Override
     public String toString() {
         return pattern != null

@@ -1,128 +1,143 @@
 package dev.millrace.kafka.internal.formats;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.millrace.kafka.Envelope;
+import dev.millrace.kafka.internal.registry.Registered;
 import dev.millrace.rows.DataException;
-import dev.millrace.spi.RecordFormat;
-import dev.millrace.streams.RowFunction;
-import dev.millrace.streams.RowUse;
 import dev.millrace.streams.SourceException;
-import dev.millrace.streams.internal.records.ColumnDecoder;
+import dev.millrace.streams.internal.avro.AvroInput;
+import dev.millrace.streams.internal.avro.AvroSchemas;
+import dev.millrace.streams.internal.avro.AvroValues;
 import dev.millrace.streams.internal.records.GrowingColumn;
-import dev.millrace.streams.internal.records.Irregular;
+import dev.millrace.streams.internal.records.NoRow;
 import dev.millrace.streams.internal.records.RecordReader;
-import java.io.EOFException;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.IntFunction;
-import org.apache.avro.AvroRuntimeException;
+import java.util.function.Function;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Avro records, as maps of plain Java values or straight into columns. No class that a schema names is ever loaded. */
-public final class AvroFormat {
-    private static final int HEADER_BYTES = 1 + Integer.BYTES;
-
-    private final IntFunction<Schema> schemas;
-    private final boolean framed;
-
-    private AvroFormat(IntFunction<Schema> schemas, boolean framed) {
-        this.schemas = schemas;
-        this.framed = framed;
+/** Avro records of one writer's schema, as a reader's schema has them. */
+public record AvroFormat(
+        Schema writer, Schema reader, @Nullable Envelope envelope) implements ValueSchema {
+    public static ValueSchema bare(String json, @Nullable Envelope envelope) {
+        Schema schema = AvroSchemas.parse(json, List.of());
+        return new AvroFormat(schema, schema, envelope);
     }
 
-    public static AvroFormat bare(String json) {
-        Schema schema = parse(json);
-        return new AvroFormat(id -> schema, false);
+    /** Returns how a registry's schemas are read as one that the user gave. */
+    public static Function<Registered, ValueSchema> readingAs(String json, @Nullable Envelope envelope) {
+        Schema reader = AvroSchemas.parse(json, List.of());
+        return written -> new AvroFormat(parse(written), reader, envelope);
     }
 
-    /** Reads values that start with a schema registry's header. */
-    public static AvroFormat framed(RowFunction<Integer, @Nullable String> schemaOfId, Retries retries) {
-        Map<Integer, Schema> known = new ConcurrentHashMap<>();
-        return new AvroFormat(id -> known.computeIfAbsent(id, unused -> lookUp(id, schemaOfId, retries)), true);
+    /** A subject may hold several kinds of record, and then its latest version says nothing of the others. */
+    static ValueSchema of(Registered written, Registered latest, @Nullable Envelope envelope) {
+        Schema writer = parse(written);
+        Schema reader = parse(latest);
+        return new AvroFormat(writer, AvroSchemas.hasNameOf(reader, writer) ? reader : writer, envelope);
     }
 
-    private static Schema parse(String json) {
-        Schema schema;
-        try {
-            schema = new Schema.Parser().parse(json);
-        } catch (RuntimeException e) {
-            throw new IllegalArgumentException("This is not an Avro schema: " + e.getMessage(), e);
-        }
-        if (schema.getType() != Schema.Type.RECORD) {
-            throw new IllegalArgumentException("An Avro schema for rows must be a record, got " + schema.getType());
-        }
-        return schema;
+    private static Schema parse(Registered schema) {
+        return AvroSchemas.parse(schema.text(), List.copyOf(schema.references().values()));
     }
 
-    private static Schema lookUp(int id, RowFunction<Integer, @Nullable String> schemaOfId, Retries retries) {
-        try {
-            String schema = retries.call(
-                    "Looking up the Avro schema with id " + id, () -> schemaOfId.apply(id), failure -> true);
-            if (schema != null) {
-                return parse(schema);
+    /** Returns how each schema is read by itself. That is right only while they agree, so the first that does not is an error. */
+    public static Function<Registered, ValueSchema> unresolved(@Nullable Envelope envelope) {
+        List<Schema> seen = new ArrayList<>();
+        return written -> {
+            Schema schema = parse(written);
+            synchronized (seen) {
+                seen.stream()
+                        .flatMap(other -> AvroSchemas.disagreement(other, schema).stream())
+                        .findFirst()
+                        .ifPresent(problem -> {
+                            throw new SourceException("The topic has two Avro schemas that disagree: " + problem
+                                    + ". Give avroWithRegistry the schema to read both as, or use fromRegistry");
+                        });
+                seen.add(schema);
             }
-        } catch (SourceException e) {
-            throw e;
-        } catch (Exception e) {
-            // Not the record's fault, so no policy may skip it.
-            throw new SourceException("Looking up the Avro schema with id " + id + " failed: " + e, e);
-        }
-        throw new DataException("there is no Avro schema with id " + id);
+            return new AvroFormat(schema, schema, envelope);
+        };
     }
 
-    public RecordFormat.Decoder<Map<String, Object>> newDecoder(int maxRecords, RowUse use) {
-        return new ColumnDecoder<>(table -> new Records(table, use.columns()), maxRecords, use.onlyCollated());
+    @Override
+    public RecordReader<Map<String, @Nullable Object>> readerInto(GrowingColumn table, @Nullable Set<String> used) {
+        return new Records(table, used);
     }
 
-    private final class Records implements RecordReader<Map<String, Object>> {
+    private final class Records implements RecordReader<Map<String, @Nullable Object>> {
         private final AvroInput in = new AvroInput();
-        private final GrowingColumn table;
-        private final @Nullable Set<String> used;
-        private final Map<Integer, AvroValues> byId = new HashMap<>();
+        private final AvroValues rows;
+
+        // Of a change event: the fields before and after its row, and which branch of that is null.
+        private final List<AvroValues> before = new ArrayList<>();
+        private final List<AvroValues> rest = new ArrayList<>();
+        private int deletion = -1;
 
         Records(GrowingColumn table, @Nullable Set<String> used) {
-            this.table = table;
-            this.used = used;
+            AvroValues.Style style = new AvroValues.Style(envelope != null, false);
+            if (envelope != Envelope.DEBEZIUM) {
+                rows = new AvroValues(writer, reader, table, used, style);
+                return;
+            }
+            Schema.Field after = afterIn(writer).orElseThrow(() -> new DataException(Unwrapping.NO_CHANGE_EVENT));
+            for (Schema.Field field : writer.getFields()) {
+                if (field.pos() != after.pos()) {
+                    (field.pos() < after.pos() ? before : rest)
+                            .add(new AvroValues(field.schema(), field.schema(), new GrowingColumn(0), null, style));
+                }
+            }
+            deletion = AvroSchemas.branches(after.schema()).stream()
+                    .map(Schema::getType)
+                    .toList()
+                    .indexOf(Schema.Type.NULL);
+            rows = new AvroValues(
+                    after.schema(), afterIn(reader).map(Schema.Field::schema).orElse(reader), table, used, style);
+        }
+
+        private static Optional<Schema.Field> afterIn(Schema event) {
+            return Optional.ofNullable(event.isUnion() ? null : event.getField(Unwrapping.AFTER));
         }
 
         @Override
         public void add(byte[] bytes, int from, int to, int row) {
-            try {
-                begin(bytes, from, to).add(in, row);
-                in.finish();
-            } catch (IOException | AvroRuntimeException e) {
-                throw new Irregular();
-            }
+            begin(bytes, from, to);
+            rows.add(in, row);
+            finish();
         }
 
         @Override
         @SuppressWarnings("unchecked") // A record becomes a map of its fields.
-        public Map<String, Object> read(byte[] bytes, int from, int to) {
-            try {
-                Object record = begin(bytes, from, to).read(in);
-                in.finish();
-                return (Map<String, Object>) requireNonNull(record);
-            } catch (EOFException e) {
-                throw new DataException(
-                        "the value ends before the Avro record does; it is cut short, or has another schema", e);
-            } catch (IOException | AvroRuntimeException e) {
-                throw new DataException("the value is no Avro record of its schema: " + e.getMessage(), e);
+        public Map<String, @Nullable Object> read(byte[] bytes, int from, int to) {
+            begin(bytes, from, to);
+            if (!(rows.read(in) instanceof Map<?, ?> record)) {
+                throw new DataException(Unwrapping.NO_CHANGE_EVENT);
             }
+            finish();
+            return (Map<String, @Nullable Object>) record;
         }
 
-        private AvroValues begin(byte[] bytes, int from, int to) {
-            if (framed && (to - from < HEADER_BYTES || bytes[from] != 0)) {
-                throw new DataException("the value has no schema registry header");
+        private void begin(byte[] bytes, int from, int to) {
+            in.begin(bytes, from, to);
+            for (int i = 0; i < before.size(); i++) {
+                before.get(i).skip(in);
             }
-            in.begin(bytes, framed ? from + HEADER_BYTES : from, to);
-            return byId.computeIfAbsent(
-                    framed ? ByteBuffer.wrap(bytes).getInt(from + 1) : 0,
-                    id -> new AvroValues(schemas.apply(id), table, used, 1));
+            int start = in.position();
+            if (deletion >= 0 && in.readLong() == deletion) {
+                finish();
+                throw new NoRow();
+            }
+            in.rewind(start);
+        }
+
+        private void finish() {
+            for (int i = 0; i < rest.size(); i++) {
+                rest.get(i).skip(in);
+            }
+            in.finish();
         }
     }
 }

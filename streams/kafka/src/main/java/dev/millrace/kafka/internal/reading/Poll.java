@@ -9,6 +9,7 @@ import dev.millrace.streams.Chunk;
 import dev.millrace.streams.RowUse;
 import dev.millrace.streams.internal.ledger.OffsetSet;
 import dev.millrace.streams.internal.ledger.TrackedSplit;
+import dev.millrace.streams.internal.records.NoRow;
 import dev.millrace.streams.internal.sources.Decoding;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -63,8 +64,13 @@ record Poll(List<Piece> pieces, int[] pieceOf) {
                 tombstones.increment();
                 return null;
             }
-            decoder.add(record);
-            return record;
+            try {
+                decoder.add(record);
+                return record;
+            } catch (NoRow deletion) {
+                tombstones.increment();
+                return null;
+            }
         };
         Decoding<Object> decoding =
                 new Decoding<>(tolerant, record -> copyOf((ConsumerRecord<byte[], ByteBuffer>) record));

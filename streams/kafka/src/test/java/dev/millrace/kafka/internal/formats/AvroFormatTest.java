@@ -7,6 +7,7 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.streams.RowUse;
 import dev.millrace.streams.internal.chunks.Parsed;
+import dev.millrace.streams.internal.records.ColumnDecoder;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -125,7 +126,10 @@ class AvroFormatTest {
 
     /** Leaves out the bad records. */
     private static List<Map<String, Object>> decode(RowUse use, List<byte[]> records) {
-        var decoder = AvroFormat.bare(SCHEMA).newDecoder(records.size(), use);
+        var decoder = new ColumnDecoder<>(
+                table -> AvroFormat.bare(SCHEMA, null).readerInto(table, use.columns()),
+                records.size(),
+                use.onlyCollated());
         for (byte[] record : records) {
             try {
                 decoder.add(ByteBuffer.wrap(record));

@@ -1,0 +1,5 @@
+/** Avro container files. */
+@NullMarked
+package dev.millrace.files.internal.avro;
+
+import org.jspecify.annotations.NullMarked;
