@@ -3,24 +3,32 @@
 It prints what peers.py does.
 """
 
+import bz2
 import io
+import itertools
+import lzma
+import operator
+import random
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import fastavro
 import numpy as np
 import peers
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
+from google.protobuf import descriptor_pb2, message_factory
 from peers import Batch, Peers
 
 WINDOW = 16_384
 IDS = ["user", "item", "category", "device"]
 NUMBERS = ["price", "dwell", "position"]
 USED = [*IDS, *NUMBERS, "clicked"]
-AVRO_TYPES = {pl.String: "string", pl.Float64: "double", pl.Int64: "long", pl.Datetime: {"type": "long", "logicalType": "timestamp-millis"}}
+AVRO_TYPES = {pl.String: "string", pl.Float64: "double", pl.Int64: "long", pl.Boolean: "boolean",
+              pl.Datetime: {"type": "long", "logicalType": "timestamp-millis"}}
 
 
 def in_batches(*arrays: np.ndarray) -> Iterator[Batch]:
@@ -40,8 +48,22 @@ def encode(windows: Iterable[pl.DataFrame]) -> Iterator[Batch]:
 
 
 def events(file: Path) -> Peers:
-    scan = {".csv": pl.scan_csv, ".jsonl": pl.scan_ndjson, ".parquet": pl.scan_parquet}[file.suffix]
-    return {"polars-torch": lambda: encode(scan(file).select(USED).collect_batches(chunk_size=WINDOW))}
+    def whole(read: Callable[[], pl.DataFrame]) -> Callable[[], Iterator[Batch]]:
+        return lambda: encode(read().select(USED).iter_slices(WINDOW))
+
+    def mapped() -> Iterator[pl.DataFrame]:
+        reader = pa.ipc.open_file(pa.memory_map(str(file)))
+        for i in range(reader.num_record_batches):
+            yield from pl.from_arrow(reader.get_batch(i).select(USED)).iter_slices(WINDOW)
+
+    unpack = {".bz2": bz2.decompress, ".xz": lzma.decompress}.get(file.suffix)
+    if unpack:
+        return {"polars-torch": whole(lambda: pl.read_csv(unpack(file.read_bytes()), columns=USED))}
+    if file.suffix in (".avro", ".json"):
+        return {"polars-torch": whole(lambda: pl.read_avro(file, columns=USED) if file.suffix == ".avro" else pl.read_json(file))}
+    scan = {".csv": pl.scan_csv, ".zst": pl.scan_csv, ".jsonl": pl.scan_ndjson, ".parquet": pl.scan_parquet}.get(file.suffix, pl.scan_ipc)
+    others = {"pyarrow-polars-torch": lambda: encode(mapped())} if scan is pl.scan_ipc else {}
+    return {"polars-torch": lambda: encode(scan(file).select(USED).collect_batches(chunk_size=WINDOW))} | others
 
 
 def json_topic(data: Path, broker: str) -> Peers:
@@ -49,11 +71,15 @@ def json_topic(data: Path, broker: str) -> Peers:
     return {"confluent-polars-torch": lambda: encode(pl.read_ndjson(b"\n".join(values)) for values in windows())}
 
 
+def avro_schema(table: pl.DataFrame) -> dict:
+    types = {column.name: AVRO_TYPES[column.dtype.base_type()] for column in table}
+    fields = [{"name": name, "type": ["null", own] if table[name].has_nulls() else own} for name, own in types.items()]
+    return fastavro.parse_schema({"type": "record", "name": "Event", "fields": fields})
+
+
 def avro_topic(data: Path, broker: str) -> Peers:
     stored = pl.read_parquet(data / "events.parquet", columns=["at", *USED])
-    types = {column.name: AVRO_TYPES[column.dtype.base_type()] for column in stored}
-    fields = [{"name": name, "type": ["null", own] if stored[name].has_nulls() else own} for name, own in types.items()]
-    schema = fastavro.parse_schema({"type": "record", "name": "Event", "fields": fields})
+    schema = avro_schema(stored)
 
     def packed(event: dict) -> bytes:
         out = io.BytesIO()
@@ -65,6 +91,49 @@ def avro_topic(data: Path, broker: str) -> Peers:
 
     windows = peers.windows_of(broker, list(map(packed, stored.iter_rows(named=True))), WINDOW)
     return {"confluent-fastavro-torch": lambda: encode(map(table, windows()))}
+
+
+def protobuf_topic(data: Path, broker: str) -> Peers:
+    stored = pl.read_parquet(data / "events.parquet", columns=["at", *USED]).cast({"at": pl.Int64})
+    field, file = descriptor_pb2.FieldDescriptorProto, descriptor_pb2.FileDescriptorProto(name="event.proto")
+    fields = file.message_type.add(name="Event").field
+    for number, column in enumerate(stored, 1):
+        kind = {pl.String: field.TYPE_STRING, pl.Float64: field.TYPE_DOUBLE, pl.Int64: field.TYPE_INT64}[column.dtype.base_type()]
+        fields.add(name=column.name, number=number, type=kind, label=field.LABEL_OPTIONAL)
+    event = message_factory.GetMessages([file])["Event"]
+
+    def table(values: list[bytes]) -> pl.DataFrame:
+        messages = list(map(event.FromString, values))
+        return pl.DataFrame({name: list(map(operator.attrgetter(name), messages)) for name in USED})
+
+    windows = peers.windows_of(broker, [event(**row).SerializeToString() for row in stored.iter_rows(named=True)], WINDOW)
+    return {"confluent-protobuf-torch": lambda: encode(map(table, windows()))}
+
+
+def lines(data: Path) -> Peers:
+    """Lists of strings, as a tokenizer takes them."""
+
+    def plain() -> Iterator[Batch]:
+        with open(data / "lines.txt") as text:
+            while window := list(itertools.islice(text, WINDOW)):
+                random.shuffle(window)
+                yield from ((batch, batch) for batch in itertools.batched(window, 256))
+
+    def with_polars() -> Iterator[Batch]:
+        for window in pl.scan_lines(data / "lines.txt").collect_batches(chunk_size=WINDOW):
+            texts = window.to_series().shuffle().to_list()
+            yield from ((batch, batch) for batch in itertools.batched(texts, 256))
+
+    return {"python": plain, "polars": with_polars}
+
+
+def npy(data: Path) -> Peers:
+    def mapped() -> Iterator[Batch]:
+        array = np.load(data / "vectors.npy", mmap_mode="c")
+        for first in range(0, len(array), WINDOW):
+            yield from in_batches(array[first:first + WINDOW])
+
+    return {"numpy-torch": mapped}
 
 
 def tokens(data: Path) -> Peers:
@@ -103,5 +172,6 @@ def wide(data: Path) -> Peers:
 
 if __name__ == "__main__":
     workload, folder = sys.argv[1], Path(sys.argv[2])
-    others = {"events-kafka-json": json_topic, "events-kafka-avro": avro_topic, "tokens": tokens, "vectors": vectors, "wide": wide}
+    others = {"events-kafka-json": json_topic, "events-kafka-avro": avro_topic, "events-kafka-protobuf": protobuf_topic,
+              "lines": lines, "npy": npy, "tokens": tokens, "vectors": vectors, "wide": wide}
     peers.report(others[workload](folder, *sys.argv[3:]) if workload in others else events(folder / workload.replace("-", ".")))

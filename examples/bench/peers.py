@@ -174,7 +174,7 @@ def rate(batches: Callable[[], Iterable[Batch]]) -> float:
     start, samples = time.perf_counter(), 0
     for x, y in batches():
         samples += len(y)
-        x.view(-1)[0].item()
+        _ = x[0] if isinstance(x, tuple) else x.view(-1)[0].item()
     return samples / (time.perf_counter() - start)
 
 

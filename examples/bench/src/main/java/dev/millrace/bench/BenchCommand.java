@@ -40,6 +40,16 @@ public final class BenchCommand implements Runnable, Subcommand {
         EVENTS_PARQUET,
         EVENTS_KAFKA_JSON,
         EVENTS_KAFKA_AVRO,
+        EVENTS_KAFKA_PROTOBUF,
+        EVENTS_ARROW,
+        EVENTS_FEATHER,
+        EVENTS_AVRO,
+        EVENTS_JSON,
+        EVENTS_CSV_ZST,
+        EVENTS_CSV_BZ2,
+        EVENTS_CSV_XZ,
+        LINES,
+        NPY,
         TOKENS,
         VECTORS,
         WIDE,
@@ -125,10 +135,28 @@ public final class BenchCommand implements Runnable, Subcommand {
             case KAFKA -> report(KafkaBench.run(rows, false, plan));
             case KAFKA_JSON -> report(KafkaBench.run(Math.max(1, rows / 4), true, plan));
             case CSV, PARQUET -> report(FilesBench.run(data.resolve("table." + workload), plan));
-            case EVENTS_CSV, EVENTS_JSONL, EVENTS_PARQUET ->
+            case EVENTS_CSV,
+                    EVENTS_JSONL,
+                    EVENTS_PARQUET,
+                    EVENTS_ARROW,
+                    EVENTS_FEATHER,
+                    EVENTS_AVRO,
+                    EVENTS_JSON,
+                    EVENTS_CSV_ZST,
+                    EVENTS_CSV_BZ2,
+                    EVENTS_CSV_XZ ->
                 report(EverydayBench.events(data.resolve(workload.toString().replace('-', '.')), plan));
-            case EVENTS_KAFKA_JSON, EVENTS_KAFKA_AVRO ->
-                report(EverydayBench.eventsFromKafka(data, workload == Workload.EVENTS_KAFKA_AVRO, plan));
+            case EVENTS_KAFKA_JSON ->
+                report(EverydayBench.eventsFromKafka(
+                        broker -> EventTopic.ofJson(broker, data.resolve("events.jsonl")), true, plan));
+            case EVENTS_KAFKA_AVRO ->
+                report(EverydayBench.eventsFromKafka(
+                        broker -> EventTopic.ofAvro(broker, data.resolve("events.parquet")), false, plan));
+            case EVENTS_KAFKA_PROTOBUF ->
+                report(EverydayBench.eventsFromKafka(
+                        broker -> EventTopic.ofProtobuf(broker, data.resolve("events.parquet")), false, plan));
+            case LINES -> report(EverydayBench.lines(data.resolve("lines.txt"), plan));
+            case NPY -> report(EverydayBench.arrays(data.resolve("vectors.npy"), plan));
             case TOKENS -> report(EverydayBench.tokens(data.resolve("tokens.parquet"), plan));
             case VECTORS -> report(EverydayBench.vectors(data.resolve("vectors.parquet"), plan));
             case WIDE -> report(EverydayBench.wide(data.resolve("wide.parquet"), plan));

@@ -10,6 +10,7 @@ import dev.millrace.features.Features;
 import dev.millrace.files.FileSource;
 import dev.millrace.gpu.DeviceBatch;
 import dev.millrace.gpu.DeviceBatches;
+import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.loaders.Run;
@@ -19,11 +20,15 @@ import dev.millrace.rows.Row;
 import dev.millrace.sampling.Seeds;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.testkit.LocalBroker;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -56,16 +61,13 @@ public final class EverydayBench {
         return race("millrace", () -> source, encoding(source), plan);
     }
 
-    static Map<String, Race.Rate> eventsFromKafka(Path folder, boolean avro, Race.Plan plan) {
+    static Map<String, Race.Rate> eventsFromKafka(
+            Function<LocalBroker, EventTopic> filled, boolean alsoAsRecords, Race.Plan plan) {
         try (LocalBroker broker = LocalBroker.start()) {
-            EventTopic topic = avro
-                    ? EventTopic.ofAvro(broker, folder.resolve("events.parquet"))
-                    : EventTopic.ofJson(broker, folder.resolve("events.jsonl"));
-            Supplier<StreamSource<?>> maps = avro
-                    ? () -> topic.source().avro(topic.avroSchema())
-                    : () -> topic.source().json();
+            EventTopic topic = filled.apply(broker);
+            Supplier<StreamSource<?>> maps = () -> topic.format().apply(topic.source());
             Map<String, Race.Rate> rates = race("millrace", maps, encoding(maps.get()), plan);
-            if (!avro) {
+            if (alsoAsRecords) {
                 Supplier<StreamSource<?>> records = () -> topic.source().json(Event.class);
                 rates.putAll(race("millrace-record", records, encoding(records.get()), plan));
             }
@@ -91,6 +93,34 @@ public final class EverydayBench {
     static Map<String, Race.Rate> vectors(Path file, Race.Plan plan) {
         FileSource source = FileSource.of(file).build();
         return race("millrace", () -> source, new Work(LoaderBuilder::build, List.of("vector", "label")), plan);
+    }
+
+    /** The rows of a matrix. */
+    static Map<String, Race.Rate> arrays(Path file, Race.Plan plan) {
+        FileSource source = FileSource.of(file).build();
+        return race("millrace", () -> source, new Work(LoaderBuilder::build, List.of("value")), plan);
+    }
+
+    /** Lists of strings, as a tokenizer takes them. */
+    static Map<String, Race.Rate> lines(Path file, Race.Plan plan) {
+        DataLoader loader = DataLoader.from(FileSource.of(file).build())
+                .batchSize(Passes.BATCH_SIZE)
+                .shuffle(0)
+                .build();
+        LongSupplier pass = () -> {
+            long rows = 0;
+            try (Run run = loader.open()) {
+                for (Batch batch : run) {
+                    rows += batch.column("text").toList().size();
+                }
+            }
+            return rows;
+        };
+        try (Stream<String> lines = Files.lines(file)) {
+            return new Race(lines.count(), plan).enter("millrace", pass).run();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Every column but the label, stacked. */

@@ -36,7 +36,7 @@ final class Passes {
         if (Float.isNaN(x.toByteBuffer(true).getFloat(0)) && x.getDataType() == DataType.FLOAT32) {
             throw new IllegalStateException("A batch starts with NaN");
         }
-        return y.size();
+        return y.getShape().get(0);
     }
 
     /** Checks, outside any timing, that an epoch's tensors hold exactly the rows that have this checksum. */

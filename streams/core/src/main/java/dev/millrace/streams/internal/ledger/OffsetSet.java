@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class OffsetSet {
     private static final int PAGE_BITS = 12;
     private static final int PAGE = 1 << PAGE_BITS;
-    private static final int CACHED_PAGES = 64;
+    private static final int CACHED_PAGES = 256;
     private static final int FEW_PAGES = 32;
 
     /** From this length on, a run is cheaper as a range. */
@@ -125,7 +125,7 @@ public final class OffsetSet {
         @Nullable Page[] recent = cache != null ? cache : new Page[CACHED_PAGES];
         cache = recent;
         // Hashed, since places that are read together lie at even distances.
-        int slot = (int) (((offset >>> PAGE_BITS) * 0x9E3779B97F4A7C15L) >>> 58);
+        int slot = (int) (((offset >>> PAGE_BITS) * 0x9E3779B97F4A7C15L) >>> 56);
         Page page = recent[slot];
         if (page == null || page.first != (offset & -PAGE)) {
             Page second = recent[slot ^ 1];
