@@ -123,13 +123,13 @@ class RegistryTest {
                 "AVRO",
                 record(
                         "1st",
-                        "{'name':'place','type':'Place'},{'name':'note','type':'string','default':null},{'name':'n','type':['null','int'],'default':5}"),
+                        "{'name':'place','type':'Place'},{'name':'note','type':'string','default':null},{'name':'n','type':['null','int'],'default':5},{'name':'day','type':{'type':'int','connect.name':'io.debezium.time.Date'},'default':1}"),
                 "shop/place v1");
 
         assertThat(rows(holding(topic, framed(id, avro(place, "{'zip-code':7}")))
                         .fromRegistry(registry)))
                 .map(Row::toString)
-                .containsExactly("{n=5, note=null, place={zip-code=7}}");
+                .containsExactly("{day=1970-01-02T00:00, n=5, note=null, place={zip-code=7}}");
     }
 
     @Test

@@ -4,7 +4,7 @@ import dev.millrace.Internal;
 import dev.millrace.internal.Shown;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
-import dev.millrace.rows.internal.collate.Paths;
+import dev.millrace.rows.internal.storage.Paths;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;

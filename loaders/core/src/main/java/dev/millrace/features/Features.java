@@ -16,7 +16,7 @@ import dev.millrace.rows.Schema;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.rows.internal.collate.DenseValues;
-import dev.millrace.rows.internal.collate.Paths;
+import dev.millrace.rows.internal.storage.Paths;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

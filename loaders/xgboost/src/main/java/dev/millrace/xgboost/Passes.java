@@ -9,7 +9,7 @@ import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
-import dev.millrace.rows.internal.collate.Paths;
+import dev.millrace.rows.internal.storage.Paths;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -92,6 +92,8 @@ class CsvTypesTest {
                         "column \"c\"",
                         "dateOrder(...)",
                         "these 3 columns");
+        assertThatThrownBy(() -> csv("a,b~03/04/2024,28-May-15").build().load())
+                .hasMessageContainingAll("dateOrder", "twoDigitYearsFrom", "these 2 columns");
         assertThat(csv(table).columns("d").build().load()).hasSize(3);
         assertThat(csv(table)
                         .missing("**", "*")
@@ -108,7 +110,8 @@ class CsvTypesTest {
 
         assertThat(csv(table).twoDigitYearsFrom(1930).build().load().column("a").toList())
                 .hasToString("[1962-07-01T00:00, 2029-08-15T00:00]");
-        assertThatThrownBy(() -> csv(table).dateOrder(DateOrder.MONTH_FIRST).build())
+        assertThatThrownBy(() ->
+                        csv(table).dateOrder(DateOrder.MONTH_FIRST).build().load())
                 .hasMessageContainingAll("7/1/62", "twoDigitYearsFrom");
     }
 

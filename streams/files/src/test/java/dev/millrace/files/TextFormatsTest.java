@@ -120,8 +120,9 @@ class TextFormatsTest {
         assertThat(SourceContract.check(source, 2))
                 .map(row -> row.get("n"))
                 .containsExactly(9007199254740995L, 7L, null);
-        assertThatThrownBy(() -> file("b.jsonl", "{\"at\":\"03/04/2024\"}").build())
-                .hasMessageContainingAll("column \"at\"", "dateOrder");
+        assertThatThrownBy(
+                        () -> file("b.jsonl", "{\"at\":\"03/04/2024\"}").build().load())
+                .hasMessageContainingAll("line 1", "dateOrder");
     }
 
     @Test

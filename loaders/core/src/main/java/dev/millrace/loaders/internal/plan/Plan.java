@@ -2,7 +2,7 @@ package dev.millrace.loaders.internal.plan;
 
 import dev.millrace.features.Features;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.rows.internal.collate.Paths;
+import dev.millrace.rows.internal.storage.Paths;
 import dev.millrace.sampling.Length;
 import dev.millrace.streams.BadRecords;
 import dev.millrace.streams.RowUse;

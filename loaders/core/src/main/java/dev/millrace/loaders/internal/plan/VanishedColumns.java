@@ -11,7 +11,7 @@ import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.WithColumns;
-import dev.millrace.rows.internal.collate.Paths;
+import dev.millrace.rows.internal.storage.Paths;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.internal.chunks.Parsed;
 import java.util.List;

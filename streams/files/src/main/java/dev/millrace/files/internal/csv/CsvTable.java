@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
 import dev.millrace.files.internal.text.DateEvidence;
-import dev.millrace.files.internal.text.Doubts;
 import dev.millrace.files.internal.text.IndexedTable;
 import dev.millrace.files.internal.text.Indexer;
 import dev.millrace.files.internal.text.RowCutter;
@@ -61,12 +60,12 @@ public final class CsvTable extends IndexedTable {
         files.forEach(file -> evidence.put(file, Evidence.of(scan(file))));
         Map<String, ColumnType> types = new LinkedHashMap<>();
         evidence.forEach((file, cells) -> refuseSecondHeader(file, cells.columns));
-        Doubts doubts = new Doubts();
+
         for (int i = 0; i < names.size(); i++) {
             String name = names.get(i);
-            types.put(name, options.types().has(name) ? options.types().type(name) : infer(i, evidence, doubts));
+            types.put(name, options.types().has(name) ? options.types().type(name) : infer(i, evidence));
         }
-        doubts.refuseAny();
+        doubts.refuseTypes();
         schema = Schema.of(types);
         evidence.forEach((file, cells) -> columns.put(file, columnsOf(file, cells)));
     }
@@ -146,13 +145,12 @@ public final class CsvTable extends IndexedTable {
         return evidence;
     }
 
-    private ColumnType infer(int column, Map<DataFile, Evidence> evidence, Doubts doubts) {
+    private ColumnType infer(int column, Map<DataFile, Evidence> evidence) {
+        String name = names.get(column);
         CellEvidence all = new CellEvidence();
         evidence.values().forEach(cells -> all.merge(cells.columns.get(column)));
         ColumnType type = all.type(null);
-        Consumer<CellEvidence.Doubt> report =
-                doubt -> doubts.add(doubt.at().place(), names.get(column), doubt.problem());
-        all.doubt().ifPresent(report);
+        all.doubt().ifPresent(doubt -> doubts.add(doubt.at().place(), name, name, doubt.problem(), true));
         evidence.forEach((file, cells) -> {
             CellEvidence own = cells.columns.get(column);
             own.doubt(
@@ -160,13 +158,15 @@ public final class CsvTable extends IndexedTable {
                             mark(file, cells, column),
                             own.dates.rules(options, cells.habits.dates),
                             dialect(file).delimiter())
-                    .ifPresent(report);
+                    .ifPresent(doubt -> doubts.add(doubt.at().place(), name, name, doubt.problem(), false));
         });
         if (type.equals(ColumnType.OBJECT)) {
             doubts.add(
                     evidence.keySet().iterator().next().path(),
-                    names.get(column),
-                    all.dates.doubt(DateRules.NONE).orElseThrow());
+                    name,
+                    name,
+                    all.dates.doubt(DateRules.NONE).orElseThrow(),
+                    true);
         }
         // Whether 1,234 has decimals depends on its file's mark.
         return !type.equals(ColumnType.FLOAT64)

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.files.internal.FileOptions;
-import dev.millrace.files.internal.text.Doubts;
 import dev.millrace.files.internal.text.IndexedTable;
 import dev.millrace.files.internal.text.Indexer;
 import dev.millrace.files.internal.text.RowCutter;
@@ -121,7 +120,7 @@ public final class JsonTable extends IndexedTable {
         if (found[0].size() == 0 || densest[0] == 0) {
             throw firstBad.isEmpty() ? new SourceException(files.get(0).path() + " is empty") : firstBad.get(0);
         }
-        Doubts doubts = new Doubts();
+
         Map<String, ColumnType> types = new TreeMap<>(found[0].toMap());
         types.replaceAll((name, type) -> options.types().has(name)
                 ? type
@@ -130,8 +129,8 @@ public final class JsonTable extends IndexedTable {
                                 type,
                                 name,
                                 options,
-                                (path, doubt) -> doubts.add(files.get(0).path(), path, doubt)));
-        doubts.refuseAny();
+                                (path, doubt, ofType) -> doubts.add(files.get(0).path(), name, path, doubt, ofType)));
+        doubts.refuseTypes();
         return Schema.of(types);
     }
 

@@ -2,6 +2,7 @@ package dev.millrace.files.internal.jsonl;
 
 import dev.millrace.files.internal.FileOptions;
 import dev.millrace.files.internal.text.DateEvidence;
+import dev.millrace.files.internal.text.Doubts;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.internal.storage.DenseStorage;
@@ -19,7 +20,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the places in JSON rows where every string is a date, or a marker among dates, numbers or booleans. One node stands for one key, or for a list's items. */
@@ -31,6 +31,11 @@ final class JsonTexts {
 
     /** What holds the values that are no text. */
     private ColumnType others = ColumnType.NULL;
+
+    /** See {@link Doubts#add}. */
+    interface Doubted {
+        void accept(String path, String problem, boolean ofType);
+    }
 
     void addValue(@Nullable Object value) {
         if (value instanceof String text) {
@@ -88,7 +93,7 @@ final class JsonTexts {
     }
 
     /** Returns the type with timestamps for strings that are all dates, and with every struct in order of name. */
-    ColumnType refine(ColumnType type, String path, FileOptions options, BiConsumer<String, String> doubts) {
+    ColumnType refine(ColumnType type, String path, FileOptions options, Doubted doubts) {
         if (type instanceof ColumnType.ListOf list) {
             return new ColumnType.ListOf(items().refine(list.item(), path, options, doubts));
         }
@@ -101,7 +106,8 @@ final class JsonTexts {
         if (hasOtherText || !type.equals(hasDates ? ColumnType.STRING : ColumnType.OBJECT)) {
             return type;
         }
-        dates.doubt(dates.rules(options, dates)).ifPresent(doubt -> doubts.accept(path, doubt));
+        dates.doubt(dates.rules(options, dates))
+                .ifPresent(doubt -> doubts.accept(path, doubt, dates.type().equals(ColumnType.OBJECT)));
         return hasDates ? dates.type() : others;
     }
 

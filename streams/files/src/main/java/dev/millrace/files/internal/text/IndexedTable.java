@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class IndexedTable implements TableFormat.Table {
     private final Map<InputFile, TextIndex> indexes = new ConcurrentHashMap<>();
     private final Charset encoding;
+    protected final Doubts doubts = new Doubts();
 
     protected IndexedTable(Charset encoding) {
         this.encoding = encoding;
@@ -58,6 +59,7 @@ public abstract class IndexedTable implements TableFormat.Table {
 
     @Override
     public final SplitReader<Row> open(InputFile input, long from, long to, Schema wanted) {
+        doubts.refuseSeveralAmong(wanted);
         DataFile file = (DataFile) input;
         TextIndex index = indexes.get(file);
         Map.Entry<Long, TextIndex.Start> start =

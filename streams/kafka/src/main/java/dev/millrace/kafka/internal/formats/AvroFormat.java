@@ -19,25 +19,25 @@ import java.util.function.Function;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Avro records of one writer's schema, as a reader's schema has them. */
+/** Avro records of one writer's schema, as a reader's schema has them. With {@code ofConnect}, the times of Kafka Connect are times. */
 public record AvroFormat(
-        Schema writer, Schema reader, @Nullable Envelope envelope) implements ValueSchema {
+        Schema writer, Schema reader, @Nullable Envelope envelope, boolean ofConnect) implements ValueSchema {
     public static ValueSchema bare(String json, @Nullable Envelope envelope) {
         Schema schema = AvroSchemas.parse(json, List.of());
-        return new AvroFormat(schema, schema, envelope);
+        return new AvroFormat(schema, schema, envelope, envelope != null);
     }
 
     /** Returns how a registry's schemas are read as one that the user gave. */
     public static Function<Registered, ValueSchema> readingAs(String json, @Nullable Envelope envelope) {
         Schema reader = AvroSchemas.parse(json, List.of());
-        return written -> new AvroFormat(parse(written), reader, envelope);
+        return written -> new AvroFormat(parse(written), reader, envelope, true);
     }
 
     /** A subject may hold several kinds of record, and then its latest version says nothing of the others. */
     static ValueSchema of(Registered written, Registered latest, @Nullable Envelope envelope) {
         Schema writer = parse(written);
         Schema reader = parse(latest);
-        return new AvroFormat(writer, AvroSchemas.hasNameOf(reader, writer) ? reader : writer, envelope);
+        return new AvroFormat(writer, AvroSchemas.hasNameOf(reader, writer) ? reader : writer, envelope, true);
     }
 
     private static Schema parse(Registered schema) {
@@ -59,7 +59,7 @@ public record AvroFormat(
                         });
                 seen.add(schema);
             }
-            return new AvroFormat(schema, schema, envelope);
+            return new AvroFormat(schema, schema, envelope, envelope != null);
         };
     }
 
@@ -78,7 +78,7 @@ public record AvroFormat(
         private int deletion = -1;
 
         Records(GrowingColumn table, @Nullable Set<String> used) {
-            AvroValues.Style style = new AvroValues.Style(envelope != null, false);
+            AvroValues.Style style = new AvroValues.Style(ofConnect, false);
             if (envelope != Envelope.DEBEZIUM) {
                 rows = new AvroValues(writer, reader, table, used, style);
                 return;

@@ -1,4 +1,4 @@
-package dev.millrace.rows.internal.collate;
+package dev.millrace.rows.internal.storage;
 
 import dev.millrace.internal.Shown;
 import dev.millrace.rows.Column;
@@ -7,7 +7,6 @@ import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
-import dev.millrace.rows.internal.storage.BadValue;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
