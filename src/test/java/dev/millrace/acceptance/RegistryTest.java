@@ -248,6 +248,19 @@ class RegistryTest {
     }
 
     @Test
+    void theManualsExample_reads() throws IOException {
+        twoVersions();
+        String address = mock.address();
+        String broker = Topics.BROKER.bootstrap();
+        mock.authorization = "Basic a2V5OnNlY3JldA==";
+
+        var registry = SchemaRegistry.at(address).basicAuth("key", "secret");
+        var sales = KafkaSource.topic(broker, topic).untilEnd().fromRegistry(registry);
+
+        assertThat(rows(sales)).map(Row::toString).isEqualTo(RESOLVED);
+    }
+
+    @Test
     void theCommand_readsEachFormat(@TempDir Path folder) throws IOException {
         holding(topic, bytes("update.bin"), bytes("update.bin"));
         assertThat(peek(

@@ -227,7 +227,7 @@ public final class FileSource implements StoredSource<Row> {
             return this;
         }
 
-        /** Says which hundred years two digits stand for: from 1930, 62 is 1962 and 29 is 2029. */
+        /** Says which hundred years two digits stand for: from 1930, 62 is 1962 and 29 is 2029. By default they are 1969 to next year. */
         public Builder twoDigitYearsFrom(int year) {
             if (year < 1000 || year > 9900) {
                 throw new IllegalArgumentException("twoDigitYearsFrom must be a year from 1000 to 9900, got " + year);
@@ -242,7 +242,7 @@ public final class FileSource implements StoredSource<Row> {
             return this;
         }
 
-        /** Says how to read dates such as 03/04/2024. It also admits two-digit years from 1969 up to next year. */
+        /** Says how to read dates such as 03/04/2024.  */
         public Builder dateOrder(DateOrder order) {
             dateOrder = order;
             return this;

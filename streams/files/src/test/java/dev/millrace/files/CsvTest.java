@@ -292,7 +292,7 @@ class CsvTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"14-Mar-24", "14.03.24"})
+    @ValueSource(strings = {"14/03/24", "14.03.24"})
     void aTwoDigitYear_needsConfirming(String date) throws IOException {
         assertThatThrownBy(() -> column(csv("a\n" + date))).hasMessageContaining("twoDigitYearsFrom");
         assertThat(column(csv("a\n" + date).dateOrder(DateOrder.DAY_FIRST)))

@@ -48,6 +48,8 @@ class CsvTypesTest {
   1~NaN~-                              | float64      | [1.0, NaN, null]
   true~NA~nan~False                    | bool         | [true, null, null, false]
   2024-03-14~NaT~?                     | timestamp[s] | [2024-03-14T00:00, null, null]
+  12/15/00~8/2/17                      | timestamp[s] | [2000-12-15T00:00, 2017-08-02T00:00]
+  28-May-15~1-Jun-99                   | timestamp[s] | [2015-05-28T00:00, 1999-06-01T00:00]
   NA~DE~None~-                         | string       | [NA, DE, None, -]
   NA~None                              | string       | [NA, None]
   007~NA                               | string       | [007, NA]
@@ -74,7 +76,7 @@ class CsvTypesTest {
   $5~€6                       | "€6", which has another sign
   5%~0.06                     | "0.06", which has another sign
   "1,234"~"2,718"             | "1,234" is ambiguous; set decimalMark(...)
-  28-May-15~29-May-15         | is ambiguous; set twoDigitYearsFrom(...)
+  24/03/14~25/03/14           | is ambiguous; set twoDigitYearsFrom(...)
   7/1/62~8/15/64              | is ambiguous; set twoDigitYearsFrom(...)
   """)
     void aColumnInDoubt_asks(String cells, String message) {
@@ -92,7 +94,7 @@ class CsvTypesTest {
                         "column \"c\"",
                         "dateOrder(...)",
                         "these 3 columns");
-        assertThatThrownBy(() -> csv("a,b~03/04/2024,28-May-15").build().load())
+        assertThatThrownBy(() -> csv("a,b~03/04/2024,28-May-55").build().load())
                 .hasMessageContainingAll("dateOrder", "twoDigitYearsFrom", "these 2 columns");
         assertThat(csv(table).columns("d").build().load()).hasSize(3);
         assertThat(csv(table)

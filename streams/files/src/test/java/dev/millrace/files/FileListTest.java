@@ -78,10 +78,10 @@ class FileListTest {
     void whatCannotBeOneTable_isExplained() throws IOException {
         assertThatThrownBy(() -> ids(folder + "/none.csv")).hasMessageContaining("There is no file or folder");
         assertThatThrownBy(() -> ids(folder + "/*.csv")).hasMessageContaining("Found no data file");
-        assertThatThrownBy(() -> ids(write("x/data.txt", "id\n1").toString())).hasMessageContaining("set format(");
+        assertThatThrownBy(() -> ids(write("x/data.dat", "id\n1").toString())).hasMessageContaining("set format(");
         assertThatThrownBy(() -> ids(write("y/bad.parquet", "junk").toString()))
                 .hasMessageContainingAll("bad.parquet", "as Parquet");
-        Files.delete(folder.resolve("x/data.txt"));
+        Files.delete(folder.resolve("x/data.dat"));
         write("z/a.csv", "id,x\n1,2\n");
         write("z/b.csv", "id,y\n1,2\n");
         assertThatThrownBy(() -> ids(folder + "/z"))

@@ -86,11 +86,16 @@ public record FileOptions(
                 + (csv.names().isEmpty() ? "" : csv.names());
     }
 
-    /** Returns how to read the dates of a column. A stated order admits two-digit years too, except those that would lie in the future. */
-    public DateRules dateRules(@Nullable DateOrder shown) {
+    /**
+     * Returns how to read the dates of a column. Two digits are a year up to the next one, once it is clear that they are the year: 24/03/14
+     * may as well start with it.
+     *
+     * @param namesMonths whether every date with such a year has its month as a word
+     */
+    public DateRules dateRules(@Nullable DateOrder shown, boolean namesMonths) {
         DateOrder order = dateOrder != null ? dateOrder : shown;
         Boolean dayFirst = order == null ? null : order == DateOrder.DAY_FIRST;
-        return firstYear != null || dateOrder == null
+        return firstYear != null || (dateOrder == null && shown != DateOrder.MONTH_FIRST && !namesMonths)
                 ? new DateRules(dayFirst, firstYear, Integer.MAX_VALUE)
                 : new DateRules(
                         dayFirst,

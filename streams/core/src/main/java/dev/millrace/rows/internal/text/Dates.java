@@ -146,7 +146,7 @@ public final class Dates {
         return value;
     }
 
-    private static int yearOf(Object time) {
+    public static int yearOf(Object time) {
         return (time instanceof Instant instant
                         ? LocalDateTime.ofInstant(instant, ZoneOffset.UTC)
                         : (LocalDateTime) time)

@@ -24,11 +24,15 @@ public final class DateEvidence {
     private final Set<DateOrder> provenWithDots = EnumSet.noneOf(DateOrder.class);
     private ColumnType type = ColumnType.NULL;
     private boolean dotted;
+    private boolean hasShortNumeric;
 
-    /** The first dates that need an order, and a century. */
+    /** The first date that needs an order. */
     private @Nullable String lackingOrder;
 
+    /** Of the dates with two-digit years, the one that is most likely to lie in the future. */
     private @Nullable String lackingCentury;
+
+    private int latestShortYear;
 
     private final IsoTime iso = new IsoTime();
 
@@ -60,18 +64,31 @@ public final class DateEvidence {
             }
         }
         lackingOrder = lackingOrder == null && readings.needsOrder() ? text : lackingOrder;
-        lackingCentury = lackingCentury == null && readings.shortYear() ? text : lackingCentury;
+        if (readings.shortYear()) {
+            noteShort(text, Dates.yearOf(readings.any()));
+        }
+        hasShortNumeric |= readings.shortYear() && text.chars().limit(6).noneMatch(Character::isLetter);
         dotted |= readings.dotted();
         type = ColumnType.widen(type, ColumnType.Timestamp.of(readings.any()));
         return true;
+    }
+
+    private void noteShort(String date, int year) {
+        if (year > latestShortYear) {
+            latestShortYear = year;
+            lackingCentury = date;
+        }
     }
 
     public void merge(DateEvidence other) {
         proven.addAll(other.proven);
         provenWithDots.addAll(other.provenWithDots);
         dotted |= other.dotted;
+        hasShortNumeric |= other.hasShortNumeric;
         lackingOrder = lackingOrder != null ? lackingOrder : other.lackingOrder;
-        lackingCentury = lackingCentury != null ? lackingCentury : other.lackingCentury;
+        if (other.lackingCentury != null) {
+            noteShort(other.lackingCentury, other.latestShortYear);
+        }
         type = ColumnType.widen(type, other.type);
     }
 
@@ -101,6 +118,7 @@ public final class DateEvidence {
     /** The order is the one that the user stated, or that this column proves, or else that all columns together prove. */
     public DateRules rules(FileOptions options, DateEvidence allColumns) {
         Set<DateOrder> orders = !proven.isEmpty() ? proven : dotted ? allColumns.provenWithDots : allColumns.proven;
-        return options.dateRules(orders.size() == 1 ? orders.iterator().next() : null);
+        return options.dateRules(
+                orders.size() == 1 ? orders.iterator().next() : null, !hasShortNumeric && lackingCentury != null);
     }
 }
