@@ -71,7 +71,14 @@ def words(text):
     return ["".join(letters) for is_word, letters in runs if is_word]
 
 
+def at_path(row, path):
+    """A field of a nested object goes by its path, such as user.age."""
+    outer = next((key for key in row if path.startswith(key + ".") and isinstance(row[key], dict)), None)
+    return row.get(path) if path in row or outer is None else at_path(row[outer], path[len(outer) + 1 :])
+
+
 def numbers(how, value):
+    value = json.loads(value) if isinstance(value, str) else value
     given = [None] * len(how["means"]) if value is None else flat(value)
     bound = how.get("bound") or math.inf
     filled = [mean if number is None else number for number, mean in zip(given, how["means"])]
@@ -93,6 +100,13 @@ def encode(how, value):
         case "one-hot":
             given = set(names(value))
             return [float(value is None), float(bool(given - set(how["values"]))), *(float(name in given) for name in how["values"])]
+        case "hashed" if isinstance(value, dict):
+            counts = [0.0] * how["buckets"]
+            for key, amount in value.items():
+                if isinstance(amount, (str, bool)):
+                    key, amount = f"{key}={names(amount)[0]}", 1
+                counts[bucket(key, how["buckets"])] += amount or 0
+            return counts
         case "hashed":
             keys = [word for text in names(value) for word in words(text)] if how["words"] else names(value)
             counts = [0.0] * how["buckets"]
@@ -123,12 +137,12 @@ class Model:
         return [sum(w * x for w, x in zip(weights, inputs)) + bias for weights, bias in zip(self.arrays[name + ".weight"], self.arrays[name + ".bias"])]
 
     def outputs(self, row):
-        inputs = [number for column, how in self.features["columns"].items() for number in encode(how, row.get(column))]
+        inputs = [number for column, how in self.features["columns"].items() for number in encode(how, at_path(row, column))]
         if not self.tables:
             return self.linear("2", [max(0.0, unit) for unit in self.linear("0", inputs)])
         fields = []
         for column, (table, zeros) in self.tables.items():
-            rows = [table.get(id_key(name), zeros) for name in names(row.get(column))] or [zeros]
+            rows = [table.get(id_key(name), zeros) for name in names(at_path(row, column))] or [zeros]
             fields.append([sum(place) / len(rows) for place in zip(*rows)])
         inputs += flat(fields)
         scores = self.linear("output", inputs + [max(0.0, unit) for unit in self.linear("hidden", inputs)])

@@ -18,6 +18,7 @@ import dev.millrace.kafka.SchemaRegistry;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
 import dev.millrace.streams.BadRecords;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -298,5 +299,32 @@ class RegistryTest {
                         .toArray())
                 .json()
                 .get(0);
+    }
+
+    @Test
+    void aFieldThatALaterVersionLacks_isNotHiddenByItsDefault() throws IOException {
+        String priced = record("Sale", "{'name':'price','type':'int','default':0}");
+        String renamed = record("Sale", "{'name':'cost','type':'int','default':0}");
+        KafkaSource<?> source = holding(topic, framed(mock.register(topic + "-value", "AVRO", priced), new byte[] {2}))
+                .fromRegistry(registry);
+        assertThat(rows(source)).hasSize(1);
+
+        holding(topic, framed(mock.register(topic + "-value", "AVRO", renamed), new byte[] {4}));
+        assertThat(Rows.concat(batches(DataLoader.from(source).build())))
+                .map(Row::toString)
+                .containsExactly("{price=1, cost=null}", "{price=null, cost=2}");
+    }
+
+    @Test
+    void anotherKindOfRecord_isNeverReadAsTheWantedOne() {
+        String click = record("Click", "{'name':'page','type':'string','default':'home'}");
+        int id = mock.register(
+                topic + "-value", "AVRO", "[" + click + "," + record("Refund", "{'name':'cents','type':'int'}") + "]");
+
+        assertThatThrownBy(() -> rows(holding(framed(id, new byte[] {2, 2})).avro(click, registry)))
+                .hasMessageContaining("written as Refund");
+        assertThatThrownBy(() ->
+                        rows(holding(framed(id, new byte[] {0, 8, 1})).protobuf(sample("events.desc"), "Click")))
+                .hasMessageContaining("header names shop.events.Change");
     }
 }

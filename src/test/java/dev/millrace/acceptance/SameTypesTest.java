@@ -9,11 +9,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.features.Encoding;
 import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
 import dev.millrace.features.Hashing;
 import dev.millrace.files.FileSource;
+import dev.millrace.gpu.TableModel;
 import dev.millrace.kafka.Envelope;
 import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.DataLoader;
@@ -183,8 +185,9 @@ class SameTypesTest {
                         .json()))
                 .map(Row::toString)
                 .containsExactly(expected, "{at=null, price=2.5}");
-        assertThatThrownBy(() ->
-                        rows(holding(Stream.of(row)).unwrap(Envelope.DEBEZIUM).json()))
+        assertThatThrownBy(() -> rows(holding(Stream.of("{'op':'c','id':1}"))
+                        .unwrap(Envelope.DEBEZIUM)
+                        .json()))
                 .hasMessageContaining("no Debezium change event");
 
         String value = record("Value", "{'name':'day','type':{'type':'int','connect.name':'io.debezium.time.Date'}}");
@@ -252,7 +255,7 @@ class SameTypesTest {
     @Test
     void numbersAsText_areNumbersOrAsk() throws IOException {
         IntFunction<String> fields =
-                i -> "'bytesSent':'" + 7919 * i + "','vector':'[" + i % 2 + ".5, 1]','order_id':'" + i + "'";
+                i -> "'bytesSent':'" + 7919 * i + "','vector':'[" + i + ".5, 1]','order_id':'" + i + "'";
         DataLoader file = loader(file(lines(200, fields)).build());
         assertThatThrownBy(() -> file.fit(PLAN))
                 .hasMessageContainingAll("\"bytesSent\" has \"0\"", "Encoding.standardized()")
@@ -264,7 +267,7 @@ class SameTypesTest {
                         .get(0)
                         .column("features")
                         .toFloatArray())
-                .startsWith(new float[] {-1.723f, -1, 0}, within(0.01f));
+                .startsWith(new float[] {-1.723f, -1.723f, 0}, within(0.01f));
         assertThat(log).contains("\"order_id\" is left out");
 
         KafkaSource.Builder topic = holding(lines(200, fields));
@@ -316,5 +319,39 @@ class SameTypesTest {
                         .get(0)
                         .at("/columns/word/values"))
                 .hasToString("[null,\"x\"]");
+    }
+
+    @Test
+    void python_encodesNestedFieldsMapsAndListsAsText_asJavaDoes() throws Exception {
+        IntFunction<String> fields =
+                i -> "'user':{'age':" + i + "},'counts':{'k" + i + "':2,'kind':1},'vector':'[" + i + ".5, 1]'";
+        DataLoader rows = loader(file(lines(200, fields))
+                .columnType("counts", ColumnType.map(ColumnType.FLOAT32))
+                .build());
+        Path requests = Files.write(
+                folder.resolve("requests.jsonl"),
+                lines(1, fields).map(Sent::json).toList());
+        Path exported = folder.resolve("model.safetensors");
+        try (TableModel model = TableModel.create(rows.fit(PLAN));
+                var predictor = model.newPredictor()) {
+            model.trainer().fit(rows, 3);
+            model.export(exported);
+            double java = predictor
+                    .predict(Map.of(
+                            "user", Map.of("age", 0), "counts", Map.of("k0", 2, "kind", 1), "vector", "[0.5, 1]"))
+                    .probabilities()
+                    .get("1");
+
+            JsonNode python = Launcher.run(new ProcessBuilder(
+                                    "python3",
+                                    Launcher.ROOT
+                                            .resolve("examples/programs/predict.py")
+                                            .toString(),
+                                    exported.toString())
+                            .redirectInput(requests.toFile()))
+                    .json()
+                    .get(0);
+            assertThat(python.get("1").asDouble()).isCloseTo(java, within(1e-5));
+        }
     }
 }

@@ -196,7 +196,12 @@ final class ColumnFit {
     Encoder encoder(String name, long rows, boolean mayBeMissing) {
         boolean objects = type.equals(ColumnType.OBJECT);
         if (chosen == null
-                && (texts < present ? texts == content.markers() : content.areTimes() || content.areLists())) {
+                && (texts < present
+                        ? texts == content.markers()
+                        : content.areTimes()
+                                || (content.areLists()
+                                        && !isCategory()
+                                        && !moments.places().isEmpty()))) {
             readText();
         }
         type = usualType();
@@ -250,7 +255,7 @@ final class ColumnFit {
                 && !hasFraction
                 && numberedIds.areNearlyAllDifferent()
                 && rowNumbers.getMin() >= 0
-                && rowNumbers.getMin() <= (rowNumbers.getMax() - rowNumbers.getMin()) / 4;
+                && rowNumbers.getMax() < 2 * present;
     }
 
     /** Returns an example, if this is text that may well be quantities, and that its encoder would leave out or scatter. */
@@ -337,15 +342,20 @@ final class ColumnFit {
                     ? Encoding.hashed(BUCKETS)
                     : Encoding.dropped();
         }
-        long distinct = frequencies.distinct();
-        boolean repeats = 2 * distinct <= frequencies.total || frequencies.total < 20;
-        if (distinct <= ONE_HOT_VALUES && repeats && !longTexts) {
+        if (isCategory()) {
             return Encoding.oneHot(ONE_HOT_VALUES);
         }
         if (words >= 2 * frequencies.total) {
             return Encoding.words(BUCKETS);
         }
         return frequencies.areNearlyAllDifferent() && !lists ? Encoding.dropped() : Encoding.hashed(BUCKETS);
+    }
+
+    private boolean isCategory() {
+        long distinct = frequencies.distinct();
+        return distinct <= ONE_HOT_VALUES
+                && (2 * distinct <= frequencies.total || frequencies.total < 20)
+                && !longTexts;
     }
 
     private static boolean holds(ColumnType type, Predicate<ColumnType> items) {

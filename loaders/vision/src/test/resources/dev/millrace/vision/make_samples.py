@@ -103,6 +103,9 @@ for kind in ["png", "gif"]:
     save_with_expected(f"transparent.{kind}", small.quantize(4), kind, transparency=1)
 for mode, compression in [("L", "raw"), ("1", "group4"), ("P", "packbits"), ("RGB", "tiff_lzw"), ("CMYK", "tiff_adobe_deflate")]:
     save_with_expected(f"{mode}.tiff", small.convert(mode), "tiff", compression=compression)
+save_with_expected("LA.tiff", clear.convert("LA"), "tiff")
+save_with_expected("RGBX.tiff", Image.frombytes("RGBX", small.size, clear.tobytes()), "tiff")
+save_with_expected("transparent-grey.png", small.convert("L").point(lambda level: level // 64 * 64), "png", transparency=64)
 save("floats.tiff", small.convert("F"), "tiff")
 save("grey.png", Image.fromarray(np.array([[0, 39, 128, 255]], "uint8")))
 save("sixteen.png", Image.fromarray(np.array([[0, 255, 32896, 65535]], "uint16")))

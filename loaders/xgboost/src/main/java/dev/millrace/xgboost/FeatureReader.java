@@ -41,15 +41,15 @@ final class FeatureReader {
     private LargeNumbers numbers;
     private final TextContent content = new TextContent();
 
-    FeatureReader(String name, boolean categorical) {
+    FeatureReader(String name, boolean categorical, boolean mayHaveOrigin) {
         this.name = name;
         declaredCategorical = categorical;
-        numbers = new LargeNumbers(name);
+        numbers = new LargeNumbers(name, mayHaveOrigin);
         width = categorical ? CATEGORY : UNKNOWN;
     }
 
     FeatureReader(Feature fitted) {
-        this(fitted.column(), fitted.width() == CATEGORY);
+        this(fitted.column(), fitted.width() == CATEGORY, false);
         width = fitted.width();
         numbers = new LargeNumbers(name, fitted.origin());
         fitted.categories().forEach(category -> codes.put(category, codes.size()));

@@ -8,9 +8,8 @@ import dev.millrace.rows.DataException;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.internal.storage.DenseStorage;
 import dev.millrace.rows.internal.storage.Elements;
-import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LongSummaryStatistics;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -27,22 +26,42 @@ final class LargeNumbers {
     /** Among more values than this, XGBoost's bins merge far more neighbours than float32 does. */
     private static final int FEW = 4096;
 
+    /** Doubles that are nearer than this share of their size differ only by rounding. */
+    private static final double NOISE = 1e-15;
+
     private final String column;
     private @Nullable Long origin;
 
     /** The first value that each float has stood for, while those are few. */
     private @Nullable Map<Float, Number> seen;
 
-    private @Nullable String merged;
+    private final Map<Number, String> merged = new LinkedHashMap<>();
 
-    LargeNumbers(String column) {
+    /** Whether the origin is still this pass's own choice. */
+    private final boolean choosing;
+
+    /** Says that a column has small numbers after all, which an origin would merge. The pass must start again with none. */
+    static final class BadOrigin extends RuntimeException {
+        private static final long serialVersionUID = 1;
+        final String column;
+
+        BadOrigin(String column) {
+            super(null, null, false, false);
+            this.column = column;
+        }
+    }
+
+    LargeNumbers(String column, boolean mayHaveOrigin) {
         this.column = column;
+        choosing = true;
+        origin = mayHaveOrigin ? null : (Long) 0L;
         seen = new HashMap<>();
     }
 
     LargeNumbers(String column, long origin) {
         this.column = column;
         this.origin = origin;
+        choosing = false;
     }
 
     long origin() {
@@ -84,6 +103,9 @@ final class LargeNumbers {
                     ((wholes[row] ^ from) < 0 ? (double) wholes[row] - (double) from : (double) (wholes[row] - from))
                             + parts[row];
             floats[row] = (float) exact;
+            if (choosing && !isTime && from != 0 && exact < -0.5 * (double) from) {
+                throw new BadOrigin(column);
+            }
             if (seen != null && (isTime || from != 0 || Math.abs(exact) >= LARGE) && !Double.isNaN(exact)) {
                 note(
                         floats[row],
@@ -97,39 +119,39 @@ final class LargeNumbers {
         return floats;
     }
 
+    /** It takes the middle one, which a stand-in such as the year 1 does not move. */
     private static long originAmong(long[] wholes, double[] parts, boolean isTime) {
         long[] present = IntStream.range(0, wholes.length)
                 .filter(row -> Double.isFinite(parts[row]))
                 .mapToLong(row -> wholes[row] + (long) parts[row])
+                .sorted()
                 .toArray();
-        LongSummaryStatistics range = Arrays.stream(present).summaryStatistics();
-        // Small numbers beside large ones, or far from the first, would lose more than the large ones gain.
-        boolean alike = range.getMin() >= LARGE && range.getMax() / 2 < range.getMin();
-        return present.length > 0 && (isTime || alike) ? range.getMin() : 0;
+        return present.length > 0 && (isTime || present[0] >= LARGE) ? present[present.length / 2] : 0;
     }
 
     private void note(float rounded, Number exact, Column values, int row) {
         Map<Float, Number> all = requireNonNull(seen);
         Number first = all.putIfAbsent(rounded, exact);
-        if (first != null
-                && (first.getClass() == exact.getClass()
-                        ? !first.equals(exact)
-                        : first.doubleValue() != exact.doubleValue())) {
-            merged = merged != null ? merged : String.valueOf(values.get(row));
+        boolean differs = first instanceof Long && exact instanceof Long
+                ? !first.equals(exact)
+                : first != null
+                        && Math.abs(first.doubleValue() - exact.doubleValue()) > NOISE * Math.abs(exact.doubleValue());
+        if (differs && merged.size() <= FEW) {
+            merged.putIfAbsent(exact, String.valueOf(values.get(row)));
         }
         if (all.size() > FEW) {
             seen = null;
-            merged = null;
         }
     }
 
     /** Call it after the last row. */
     void refuseMerged() {
+        boolean matters = seen != null && 100L * merged.size() > seen.size();
         seen = null;
-        if (merged != null) {
+        if (matters) {
             throw new DataException(
                     "Column \"%s\" has values so far apart that XGBoost's float32 cannot tell %s from its neighbour; round or split them in a map, or name it in categorical(...) if they are ids"
-                            .formatted(column, merged));
+                            .formatted(column, merged.values().iterator().next()));
         }
     }
 }

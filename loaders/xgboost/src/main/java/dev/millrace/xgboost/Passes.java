@@ -4,6 +4,7 @@ import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
 import dev.millrace.loaders.internal.plan.Blueprint;
+import dev.millrace.loaders.internal.plan.Input;
 import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
@@ -13,10 +14,12 @@ import dev.millrace.rows.internal.storage.Paths;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -25,12 +28,14 @@ import org.jspecify.annotations.Nullable;
 /** Reads a loader once to learn its features and sizes, and then gives the same blocks as often as XGBoost asks. Nothing is committed. */
 final class Passes implements AutoCloseable {
     final List<Block.Outline> outlines = new ArrayList<>();
-    final Groups groups = new Groups();
+    Groups groups = new Groups();
     /** How many values each row has of each kind of info. */
     final Map<String, Integer> infoWidths = new TreeMap<>();
 
     private final DataLoader loader;
-    private final @Nullable Spool spool;
+    private final Path folder;
+    private final Set<String> withoutOrigin = new HashSet<>();
+    private @Nullable Spool spool;
     private MatrixColumns columns;
     private final Map<String, FeatureReader> readers = new LinkedHashMap<>();
     private final Map<String, String> roles = new TreeMap<>();
@@ -44,11 +49,39 @@ final class Passes implements AutoCloseable {
         }
         this.loader = loader;
         this.columns = columns;
+        this.folder = folder;
         spool = Blueprint.planOf(loader).input().isRepeatable() ? null : new Spool(folder);
     }
 
     /** Makes the first pass, and returns the columns as it found them. */
     MatrixColumns survey() {
+        while (true) {
+            try {
+                return surveyOnce();
+            } catch (LargeNumbers.BadOrigin e) {
+                startAgainWithout(e.column);
+            }
+        }
+    }
+
+    private void startAgainWithout(String origin) {
+        Input input = Blueprint.planOf(loader).input();
+        if (!input.isRepeatable() && !input.isSeekable()) {
+            throw new DataException(
+                    "Column \"" + origin
+                            + "\" starts with only large numbers and has small ones later, and its source cannot be read again; shuffle or cache it");
+        }
+        withoutOrigin.add(origin);
+        outlines.clear();
+        readers.clear();
+        groups = new Groups();
+        if (spool != null) {
+            spool.close();
+            spool = new Spool(folder);
+        }
+    }
+
+    private MatrixColumns surveyOnce() {
         Schema last = Schema.empty();
         try (Run first = loader.open()) {
             for (Iterator<Batch> loop = first.browse(); loop.hasNext(); ) {
@@ -120,7 +153,10 @@ final class Passes implements AutoCloseable {
                                     .filter(name -> !roles.containsValue(name))
                                     .toList()
                             : columns.features)
-                    .forEach(name -> readers.put(name, new FeatureReader(name, columns.categorical.contains(name))));
+                    .forEach(name -> readers.put(
+                            name,
+                            new FeatureReader(
+                                    name, columns.categorical.contains(name), !withoutOrigin.contains(name))));
         }
     }
 
@@ -196,7 +232,7 @@ final class Passes implements AutoCloseable {
 
     @Override
     public void close() {
-        try (spool) {
+        try (Spool open = spool) {
             closeRun();
         }
     }

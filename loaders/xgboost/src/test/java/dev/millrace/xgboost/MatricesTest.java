@@ -522,4 +522,16 @@ class MatricesTest {
             assertThat(MatrixColumns.of(model).fitted).containsExactly(new Feature("at", 1, List.of(), 1710151200));
         }
     }
+
+    @Test
+    void smallNumbersAfterLargeOnes_stayApartToo() throws XGBoostError {
+        List<Map<String, Object>> rows = IntStream.range(0, 80)
+                .mapToObj(i -> Map.<String, Object>of("x", i < 40 ? 5_000_000_000L : i % 2, "y", i < 40 ? 0 : i % 2))
+                .toList();
+        try (Matrix matrix = build(
+                Kind.ORDINARY, DataLoader.from(Dataset.of(rows)).batchSize(40).build(), COLUMNS)) {
+            float[][] predicted = train(matrix).predict(matrix);
+            assertThat(predicted[41][0] - predicted[40][0]).isGreaterThan(0.3f);
+        }
+    }
 }

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Cells and first rows as published tables have them. */
 class CsvTypesTest {
@@ -76,6 +77,8 @@ class CsvTypesTest {
   $5~€6                       | "€6", which has another sign
   5%~0.06                     | "0.06", which has another sign
   "1,234"~"2,718"             | "1,234" is ambiguous; set decimalMark(...)
+  10.15.17~11.16.11           | is ambiguous; set twoDigitYearsFrom(...)
+  1.200 €~950 €               | is ambiguous; set decimalMark(...)
   24/03/14~25/03/14           | is ambiguous; set twoDigitYearsFrom(...)
   7/1/62~8/15/64              | is ambiguous; set twoDigitYearsFrom(...)
   """)
@@ -123,7 +126,8 @@ class CsvTypesTest {
   red,round,yes~blue,flat,no~red,flat,yes        | [column0, column1, column2] | 3
   Alice,30~Bob,25~Cy,41                          | [column0, column1]          | 3
   2024-03-14,NA~2024-03-15,2                     | [column0, column1]          | 2
-  1,2,3~4,9,6                                    | [column0, column1, column2] | 2
+  0,1,great~1,1,poor~1,0,fine                    | [column0, column1, column2] | 3
+  ,0~0,1.5~1,0.5                                 | [column0, 0]                | 2
   country,2019,2020~Peru,1.5,2.5~Chile,3,4       | [country, 2019, 2020]       | 2
   district,2021~AK-1,14.6~AL-1,31.9              | [district, 2021]            | 2
   name,age,100~Jo,3,99~Al,4,101                  | [name, age, 100]            | 2
@@ -215,5 +219,22 @@ class CsvTypesTest {
         text = cents < 0 ? text : text.replaceAll("[-−()]", "");
 
         assertThat(Column.of(ColumnType.FLOAT64, List.of(text)).get(0)).isEqualTo(amount.doubleValue());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "Ann,Lee,2000~Bo,Ng,10~Cy,Oz,90",
+                "Ann,Lee,25000~Bo,Ng,10~Cy,Oz,90",
+                "item,1,2,3~a,4,0,2~b,1,5,3",
+                "0,1,3,4~0.5,2.5,1.5,3.5~1.5,0.5,4.5,2.5"
+            })
+    void aFirstRowThatMayBeEither_asks(String lines) {
+        assertThatThrownBy(() -> csv(lines).build()).hasMessageContaining("header(false)");
+    }
+
+    @Test
+    void betweenTabs_aCommaMayMarkDecimals() {
+        assertThatThrownBy(() -> csv("a\tb~1,250\tx~2\ty").build().load()).hasMessageContaining("decimalMark");
     }
 }

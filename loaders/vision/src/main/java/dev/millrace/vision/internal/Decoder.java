@@ -48,10 +48,16 @@ public final class Decoder {
 
     private static Raster whole(byte[] bytes, Header header, int background, int reduction) {
         Raster pixels = stored(bytes, header, background, reduction, null);
-        return header.coding() == Header.Coding.TIFF ? pixels : upright(pixels, header);
+        return header.coding() == Header.Coding.TIFF || header.coding() == Header.Coding.SEE_THROUGH_TIFF
+                ? pixels
+                : upright(pixels, header);
     }
 
     private static Raster stored(byte[] bytes, Header header, int background, int reduction, @Nullable Area part) {
+        if (header.coding() == Header.Coding.SEE_THROUGH_GREY) {
+            Raster all = OpenCv.laidOver(greyWithAlpha(bytes), background, false);
+            return part == null ? all : all.crop(part.top(), part.left(), part.height(), part.width());
+        }
         OpenCv.Decoded decoded = OpenCv.decode(bytes, header.coding(), background, reduction, part);
         // A progressive file that has run out is only blurred, and CMYK goes on in another colour.
         if (header.jpeg() && (decoded.endsInGrey() || header.coding() != Header.Coding.BASELINE_JPEG)) {
@@ -86,12 +92,7 @@ public final class Decoder {
         if (header.jpeg()) {
             throw new DataException("JPEG changes values, so a mask must be a palette or grey PNG, BMP or GIF");
         }
-        BufferedImage image;
-        try {
-            image = ImageIO.read(new MemoryCacheImageInputStream(new ByteArrayInputStream(bytes)));
-        } catch (IOException e) {
-            throw new DataException("the image is cut short or corrupt: " + e.getMessage(), e);
-        }
+        BufferedImage image = readByJdk(bytes);
         if (image == null || image.getRaster().getNumBands() > 2) {
             throw new DataException("a mask must be a palette or grey PNG, BMP or GIF");
         }
@@ -106,6 +107,29 @@ public final class Decoder {
                 throw new DataException("a mask's values must be from 0 to 255, got " + index);
             }
             pixels.data[i] = (byte) index;
+        }
+        return pixels;
+    }
+
+    private static @Nullable BufferedImage readByJdk(byte[] bytes) {
+        try {
+            return ImageIO.read(new MemoryCacheImageInputStream(new ByteArrayInputStream(bytes)));
+        } catch (IOException e) {
+            throw new DataException("the image is cut short or corrupt: " + e.getMessage(), e);
+        }
+    }
+
+    /** Takes the samples as they are stored, since {@code getRGB} would apply a gamma. */
+    private static Raster greyWithAlpha(byte[] bytes) {
+        BufferedImage image = readByJdk(bytes);
+        if (image == null || image.getRaster().getNumBands() != 2) {
+            throw new DataException("the image is cut short or corrupt");
+        }
+        Raster pixels = Raster.blank(image.getHeight(), image.getWidth(), 4);
+        double scale = 255.0 / ((1L << image.getSampleModel().getSampleSize(0)) - 1);
+        for (int i = 0; i < pixels.data.length; i++) {
+            pixels.data[i] = (byte) Math.round(
+                    scale * image.getRaster().getSample(i / 4 % pixels.width, i / 4 / pixels.width, i % 4 / 3));
         }
         return pixels;
     }

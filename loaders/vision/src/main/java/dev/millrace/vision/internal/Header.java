@@ -18,7 +18,10 @@ public record Header(Coding coding, long height, long width, int orientation) {
         CMYK_JPEG,
         /** Any other that may have transparent pixels. */
         SEE_THROUGH,
+        /** Grey with transparent pixels, whose alpha OpenCV may drop. */
+        SEE_THROUGH_GREY,
         TIFF,
+        SEE_THROUGH_TIFF,
         OTHER
     }
 
@@ -28,6 +31,9 @@ public record Header(Coding coding, long height, long width, int orientation) {
     /** Where the strips start and how long they are, and the same for tiles. */
     private static final int[][] PIECE_TAGS = {{273, 279}, {324, 325}};
 
+    private static final int SAMPLES_TAG = 277;
+    private static final int EXTRA_SAMPLES_TAG = 338;
+    private static final int SAMPLE_FORMAT_TAG = 339;
     private static final int PALETTE_TAG = 320;
     private static final int PNG_COLOR_TYPE = 25;
     private static final int LONG_TYPE = 4;
@@ -41,9 +47,9 @@ public record Header(Coding coding, long height, long width, int orientation) {
                 header = jpeg(big);
             } else if (has(big, 0, "\u0089PNG")) {
                 header = new Header(
-                        (big.get(PNG_COLOR_TYPE) & 4) != 0 || chunk(big, 8, "tRNS") >= 0
-                                ? Coding.SEE_THROUGH
-                                : Coding.OTHER,
+                        (big.get(PNG_COLOR_TYPE) & 4) == 0 && chunk(big, 8, "tRNS") < 0
+                                ? Coding.OTHER
+                                : big.get(PNG_COLOR_TYPE) == 0 ? Coding.SEE_THROUGH_GREY : Coding.SEE_THROUGH,
                         Integer.toUnsignedLong(big.getInt(20)),
                         Integer.toUnsignedLong(big.getInt(16)),
                         inChunks(big, 8, "eXIf"));
@@ -175,7 +181,14 @@ public record Header(Coding coding, long height, long width, int orientation) {
             IntStream.range(0, Math.min(starts.length, lengths.length))
                     .forEach(i -> Objects.checkFromIndexSize(starts[i], lengths[i], tiff.limit()));
         }
-        return new Header(Coding.TIFF, tag(tiff, HEIGHT_TAG), tag(tiff, WIDTH_TAG), exif(tiff, 0));
+        if (tag(tiff, SAMPLE_FORMAT_TAG) > 1) {
+            throw new DataException(
+                    "the image holds floats or signed numbers, which have no place among 256 levels; save it as a .npy array");
+        }
+        Coding coding = tag(tiff, EXTRA_SAMPLES_TAG) == 0
+                ? Coding.TIFF
+                : tag(tiff, SAMPLES_TAG) == 2 ? Coding.SEE_THROUGH_GREY : Coding.SEE_THROUGH_TIFF;
+        return new Header(coding, tag(tiff, HEIGHT_TAG), tag(tiff, WIDTH_TAG), exif(tiff, 0));
     }
 
     private static boolean has(ByteBuffer bytes, int at, String text) {

@@ -37,19 +37,15 @@ public final class OpenCv {
     /** Returns RGB, with 16 bits scaled: all of it for a null part. It is not turned, unless it is a TIFF. {@code background} is as 0xRRGGBB. */
     static Decoded decode(byte[] bytes, Header.Coding coding, int background, int reduction, @Nullable Area part) {
         int scale = reduction == 1 ? 0 : opencv_imgcodecs.IMREAD_REDUCED_GRAYSCALE_2 * reduction / 2;
-        boolean mayBeSeeThrough = coding == Header.Coding.SEE_THROUGH || coding == Header.Coding.TIFF;
+        boolean mayBeSeeThrough = coding == Header.Coding.SEE_THROUGH || coding == Header.Coding.SEE_THROUGH_TIFF;
         try (BytePointer data = new BytePointer(bytes);
                 Mat file = new Mat(1, bytes.length, opencv_core.CV_8UC1, data);
                 Mat image = read(file, mayBeSeeThrough ? opencv_imgcodecs.IMREAD_UNCHANGED : AS_RGB | scale)) {
             if (image.empty()) {
                 throw new DataException("the image is cut short or corrupt");
             }
-            if (image.depth() != opencv_core.CV_8U && image.depth() != opencv_core.CV_16U) {
-                throw new DataException(
-                        "the image holds floats or signed numbers, which have no place among 256 levels; save it as a .npy array");
-            }
             // libtiff multiplies colours of 8 bits by their alpha.
-            boolean multiplied = coding == Header.Coding.TIFF && image.depth() == opencv_core.CV_8U;
+            boolean multiplied = coding == Header.Coding.SEE_THROUGH_TIFF && image.depth() == opencv_core.CV_8U;
             if (image.depth() != opencv_core.CV_8U) {
                 image.convertTo(image, opencv_core.CV_8U, 1 / 257.0, 0);
             }
@@ -67,7 +63,7 @@ public final class OpenCv {
         }
     }
 
-    private static Raster laidOver(Raster bgra, int background, boolean multiplied) {
+    static Raster laidOver(Raster bgra, int background, boolean multiplied) {
         Raster rgb = Raster.blank(bgra.height, bgra.width, 3);
         for (int from = 0, to = 0; to < rgb.data.length; from += 4) {
             int alpha = bgra.data[from + 3] & 0xFF;

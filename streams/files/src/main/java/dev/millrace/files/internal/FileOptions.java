@@ -86,16 +86,11 @@ public record FileOptions(
                 + (csv.names().isEmpty() ? "" : csv.names());
     }
 
-    /**
-     * Returns how to read the dates of a column. Two digits are a year up to the next one, once it is clear that they are the year: 24/03/14
-     * may as well start with it.
-     *
-     * @param namesMonths whether every date with such a year has its month as a word
-     */
-    public DateRules dateRules(@Nullable DateOrder shown, boolean namesMonths) {
+    /** Returns how to read the dates of a column. Two digits are a year up to the next one, if they plainly are the year or the order is stated. */
+    public DateRules dateRules(@Nullable DateOrder shown, boolean plainlyEndInYears) {
         DateOrder order = dateOrder != null ? dateOrder : shown;
         Boolean dayFirst = order == null ? null : order == DateOrder.DAY_FIRST;
-        return firstYear != null || (dateOrder == null && shown != DateOrder.MONTH_FIRST && !namesMonths)
+        return firstYear != null || (dateOrder == null && !plainlyEndInYears)
                 ? new DateRules(dayFirst, firstYear, Integer.MAX_VALUE)
                 : new DateRules(
                         dayFirst,

@@ -40,7 +40,8 @@ record VanishedColumns(Features features) implements Operator {
         List<String> columns = features.columns();
         long[] allowed = columns.stream()
                 .mapToDouble(name -> features.missingShare(name).orElse(0.5))
-                .mapToLong(share -> (long) (LEAST_ROWS + ROWS_AT_EVEN_ODDS * share / (1 - share)))
+                .mapToLong(share -> (long) (LEAST_ROWS
+                        + Math.max(ROWS_AT_EVEN_ODDS / (1 - share), (double) features.fittedRows()) * share))
                 .toArray();
         graph.via(Flow.<Chunk<Object>>create()
                 .statefulMap(

@@ -51,6 +51,18 @@ public final class AvroSchemas {
         return schema.isUnion() ? schema.getTypes() : List.of(schema);
     }
 
+    /** Returns what a branch of a writer's union is read as. Where that has several records, only their names tell which is which. */
+    static Schema forBranch(Schema branch, Schema union, Schema reader) {
+        boolean needsName = branch.getType() == Schema.Type.RECORD
+                && union.getTypes().stream()
+                                .filter(other -> other.getType() == Schema.Type.RECORD)
+                                .count()
+                        > 1;
+        return needsName && branches(reader).stream().noneMatch(other -> hasNameOf(other, branch))
+                ? Schema.createUnion()
+                : reader;
+    }
+
     /** Returns what a value that is no union is read as, or null if the reader has no place for it. */
     static @Nullable Schema match(Schema writer, Schema reader) {
         return branches(reader).stream()
@@ -141,8 +153,8 @@ public final class AvroSchemas {
             Set<String> seen) {
         List<String> found = new ArrayList<>();
         for (Schema written : branches(writer)) {
-            Schema read = match(written, reader);
-            if (read == null) {
+            Schema read = match(written, writer.isUnion() ? forBranch(written, writer, reader) : reader);
+            if (read == null || !holdsAll(written, read)) {
                 if (!onlyVersions) {
                     found.add(written.getName() + " cannot be read as " + reader.getName());
                 }
@@ -163,6 +175,15 @@ public final class AvroSchemas {
             }
         }
         return found.stream();
+    }
+
+    private static boolean holdsAll(Schema written, Schema read) {
+        return switch (written.getType()) {
+            case ENUM -> read.getEnumSymbols().containsAll(written.getEnumSymbols());
+            case INT -> read.getType() != Schema.Type.FLOAT;
+            case LONG -> read.getType() == Schema.Type.LONG;
+            default -> true;
+        };
     }
 
     static Schema itemsOf(Schema collection) {

@@ -255,7 +255,13 @@ public final class AvroValues {
         if (parts == null) {
             parts = kind == Schema.Type.UNION
                     ? writer.getTypes().stream()
-                            .map(branch -> new AvroValues(branch, readerOrFail(), column, used, style, depth))
+                            .map(branch -> new AvroValues(
+                                    branch,
+                                    AvroSchemas.forBranch(branch, writer, readerOrFail()),
+                                    column,
+                                    used,
+                                    style,
+                                    depth))
                             .toArray(AvroValues[]::new)
                     : new AvroValues[] {
                         items(

@@ -196,9 +196,9 @@ final class CellDecoder {
         return number;
     }
 
-    /** With no proof either way, only a file with semicolons is likely to have decimal commas. */
+    /** With no proof either way, decimal commas are likely only beside semicolons or in euros. */
     private boolean readInDoubt(boolean withPoint) {
-        boolean likelyComma = delimiter == ';';
+        boolean likelyComma = delimiter == ';' || (withPoint && number.unit == '\u20AC');
         if (withPoint && number.floating && !likelyComma) {
             return true;
         }

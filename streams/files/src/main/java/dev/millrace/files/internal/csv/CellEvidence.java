@@ -215,16 +215,21 @@ final class CellEvidence {
             // Outside a file with semicolons, "1,2" is as likely to be a list.
             return !source.provesPoint && delimiter == ';' ? (Character) ',' : null;
         }
-        return source.provesPoint || (delimiter != ';' && (groupsWithCommas() || allColumns.hasGroupedColumn))
+        return source.provesPoint
+                        || (delimiter == ','
+                                ? groupsWithCommas() || allColumns.hasGroupedColumn
+                                : delimiter != ';' && hasEnglishCurrency())
                 ? (Character) '.'
                 : null;
     }
 
     /** Decimals that all have three places would not stand beside numbers with none, nor after a dollar sign. */
     private boolean groupsWithCommas() {
-        return withComma != null
-                && withPoint == null
-                && (hasUnmarked || units.keySet().stream().anyMatch(unit -> "$\u00A3\u00A5".indexOf(unit) >= 0));
+        return withComma != null && withPoint == null && (hasUnmarked || hasEnglishCurrency());
+    }
+
+    private boolean hasEnglishCurrency() {
+        return units.keySet().stream().anyMatch(unit -> "$\u00A3\u00A5".indexOf(unit) >= 0);
     }
 
     /** Returns the habits of a file: the evidence of its columns of numbers and dates together. */

@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 final class FirstRow {
     /** A first number that lies so many times the others' range outside it says nothing. */
     private static final int FAR = 10;
+
+    /** Among more different words than this, the first may come again by chance. */
+    private static final int FEW_WORDS = 20;
 
     private enum Sign {
         NAME,
@@ -70,9 +74,19 @@ final class FirstRow {
                                 .toList()))
                 .toList();
         List<Value> values = valuesIn(first);
+        // pandas leaves the name of its index empty.
+        boolean headsAnIndex = first.size() > 1
+                && first.get(0).isEmpty()
+                && !below.isEmpty()
+                && below.stream().noneMatch(row -> row.get(0).isEmpty())
+                && values.stream().allMatch(Value::isWhole)
+                && (values.size() != 1 || values.get(0).number == 0);
+        boolean isCounted =
+                counts(values) && (values.size() > 3 || values.get(0).isYear() || values.size() == first.size());
         if (first.equals(given)
                 || signs.contains(Sign.NAME)
-                || (counts(values) && below.stream().noneMatch(row -> counts(valuesIn(row))))) {
+                || (headsAnIndex && (values.size() < 2 || counts(values) || ascends(values)))
+                || (isCounted && below.stream().noneMatch(row -> counts(valuesIn(row))))) {
             return true;
         }
         int data = Collections.frequency(signs, Sign.DATA);
@@ -83,14 +97,18 @@ final class FirstRow {
             return 2 * data <= first.size() || (first.size() == 1 && below.size() == records.size() - 1);
         }
         int unlike = Collections.frequency(signs, Sign.UNLIKE);
-        if (data > unlike || (values.size() == first.size() && !ascends(values))) {
+        boolean whole = values.stream().allMatch(Value::isWhole);
+        // Columns that are numbered, as in a table of counts, are in order, and the rows of data then are not.
+        boolean mayBeNumbered = whole
+                && ascends(values)
+                && values.get(values.size() - 1).number <= 2 * values.size()
+                && !below.stream().allMatch(row -> ascends(valuesIn(row)));
+        if (!mayBeNumbered && (data > unlike || (values.size() == first.size() && !ascends(values)))) {
             return false;
         }
-        if (data == 0
-                && values.size() < first.size()
-                && (ascends(values)
-                        || 2 * values.size() < first.size()
-                        || values.stream().allMatch(Value::isYear))) {
+        boolean overFractions =
+                whole && below.stream().flatMap(row -> valuesIn(row).stream()).anyMatch(value -> !value.isWhole);
+        if (data == 0 && values.size() < first.size() && (ascends(values) || overFractions)) {
             return true;
         }
         throw doubt(
@@ -110,7 +128,7 @@ final class FirstRow {
         List<Value> values = valuesIn(below);
         if (own == null) {
             boolean flags = below.stream().allMatch(FirstRow::isBoolean);
-            return below.contains(top) || (flags && isBoolean(top))
+            return (below.contains(top) && Set.copyOf(below).size() <= FEW_WORDS) || (flags && isBoolean(top))
                     ? Sign.DATA
                     : flags || 10 * values.size() >= 9 * below.size() ? Sign.NAME : Sign.NONE;
         }

@@ -118,7 +118,9 @@ public final class DateEvidence {
     /** The order is the one that the user stated, or that this column proves, or else that all columns together prove. */
     public DateRules rules(FileOptions options, DateEvidence allColumns) {
         Set<DateOrder> orders = !proven.isEmpty() ? proven : dotted ? allColumns.provenWithDots : allColumns.proven;
+        DateOrder shown = orders.size() == 1 ? orders.iterator().next() : null;
+        // 24/03/14 may as well start with its year, and 10.15.17 be a version.
         return options.dateRules(
-                orders.size() == 1 ? orders.iterator().next() : null, !hasShortNumeric && lackingCentury != null);
+                shown, !hasShortNumeric ? lackingCentury != null : shown == DateOrder.MONTH_FIRST && !dotted);
     }
 }

@@ -37,7 +37,10 @@ public record AvroFormat(
     static ValueSchema of(Registered written, Registered latest, @Nullable Envelope envelope) {
         Schema writer = parse(written);
         Schema reader = parse(latest);
-        return new AvroFormat(writer, AvroSchemas.hasNameOf(reader, writer) ? reader : writer, envelope, true);
+        boolean hasLostAField = written.version() > latest.version()
+                && AvroSchemas.lossIn(reader, writer).isPresent();
+        return new AvroFormat(
+                writer, AvroSchemas.hasNameOf(reader, writer) && !hasLostAField ? reader : writer, envelope, true);
     }
 
     private static Schema parse(Registered schema) {

@@ -19,9 +19,7 @@ record ConnectTypes(JsonNode schema, boolean hasAny) {
     private static final String DECIMAL = "org.apache.kafka.connect.data.Decimal";
     private static final String SCALED_DECIMAL = "io.debezium.data.VariableScaleDecimal";
     private static final ObjectMapper JSON = JsonMapper.builder()
-            .enable(
-                    DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
-                    DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
+            .enable(DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
 
@@ -54,7 +52,11 @@ record ConnectTypes(JsonNode schema, boolean hasAny) {
         String name = type.path("name").asText();
         LogicalTime time = LogicalTime.named(name);
         if (time != null && value.isIntegralNumber() && value.canConvertToLong()) {
-            return JSON.getNodeFactory().textNode(time.value(value.longValue()).toString());
+            String text = time.value(value.longValue()).toString();
+            if (!Character.isDigit(text.charAt(0))) {
+                throw new DataException("the time " + text + " is outside the years 0 to 9999");
+            }
+            return JSON.getNodeFactory().textNode(text);
         }
         if (name.equals(DECIMAL) && value.isTextual()) {
             return decimal(value, type.path("parameters").path("scale"));

@@ -7,6 +7,7 @@ import dev.millrace.streams.internal.records.GrowingColumn;
 import dev.millrace.streams.internal.records.RecordReader;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntFunction;
@@ -31,7 +32,8 @@ public final class Framed implements ValueSchema {
     @Override
     public RecordReader<Map<String, @Nullable Object>> readerInto(GrowingColumn table, @Nullable Set<String> used) {
         return new RecordReader<>() {
-            private final Map<Integer, RecordReader<Map<String, @Nullable Object>>> byId = new HashMap<>();
+            // An unknown id is asked for again with the next poll, since a replica of the registry may lag.
+            private final Map<Integer, Optional<RecordReader<Map<String, @Nullable Object>>>> byId = new HashMap<>();
             private @Nullable RecordReader<Map<String, @Nullable Object>> last;
             private int lastId;
 
@@ -51,7 +53,11 @@ public final class Framed implements ValueSchema {
                 }
                 int id = Integer.reverseBytes((int) Bytes.word(bytes, from + 1));
                 if (last == null || id != lastId) {
-                    last = byId.computeIfAbsent(id, unused -> schemaOf(id).readerInto(table, used));
+                    last = byId.computeIfAbsent(
+                                    id,
+                                    unused -> Optional.ofNullable(schemaOf(id))
+                                            .map(schema -> schema.readerInto(table, used)))
+                            .orElseThrow(() -> new DataException("there is no schema with id " + id));
                     lastId = id;
                 }
                 return last;
@@ -59,19 +65,14 @@ public final class Framed implements ValueSchema {
         };
     }
 
-    private ValueSchema schemaOf(int id) {
-        ValueSchema schema;
+    private @Nullable ValueSchema schemaOf(int id) {
         try {
-            schema = known.computeIfAbsent(id, lookUp::apply);
+            return known.computeIfAbsent(id, lookUp::apply);
         } catch (SourceException e) {
             throw e;
         } catch (RuntimeException e) {
             // Not the record's fault, so no policy may skip it.
             throw new SourceException("Looking up the schema with id " + id + " failed: " + e.getMessage(), e);
         }
-        if (schema == null) {
-            throw new DataException("there is no schema with id " + id);
-        }
-        return schema;
     }
 }

@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -45,6 +46,8 @@ public record ProtobufFormat(Descriptor type, @Nullable Envelope envelope) imple
             Descriptor own = ProtoFiles.typeAt(file, path);
             return ProtoFiles.typesIn(newest)
                     .filter(type -> type.getFullName().equals(own.getFullName()))
+                    .filter(type -> written.version() <= latest.version()
+                            || ProtoFiles.hasEveryFieldOf(type, own, new HashSet<>()))
                     .findFirst()
                     .orElse(own);
         });
@@ -52,20 +55,31 @@ public record ProtobufFormat(Descriptor type, @Nullable Envelope envelope) imple
 
     @Override
     public RecordReader<Map<String, @Nullable Object>> readerInto(GrowingColumn table, @Nullable Set<String> used) {
-        return new Messages(table, used, envelope, type, path -> type);
+        return new Messages(table, used, envelope, type, path -> {
+            // A file of one's own may have fewer messages than the registry's.
+            if (ProtoFiles.find(type.getFile(), path)
+                    .filter(named -> !named.equals(type))
+                    .isPresent()) {
+                throw new DataException("its header names "
+                        + ProtoFiles.typeAt(type.getFile(), path).getFullName() + ", and not " + type.getFullName());
+            }
+            return type;
+        });
     }
 
     /** Reads values that start with the path of their type in its file, or with {@code given}, whole ones. */
     private static final class Messages implements RecordReader<Map<String, @Nullable Object>> {
         private static final List<Integer> FIRST = List.of(0);
+        private static final List<Integer> BARE = List.of();
 
         private final GrowingColumn table;
         private final @Nullable Set<String> used;
         private final boolean ofChangeEvents;
         private final @Nullable Descriptor given;
         private final Function<List<Integer>, Descriptor> types;
-        private final Map<List<Integer>, Typed> byPath = new HashMap<>();
-        private @Nullable Typed first;
+        private final Map<Descriptor, Typed> byType = new HashMap<>();
+        private @Nullable Typed last;
+        private List<Integer> lastPath = BARE;
 
         // The row within the value that was last begun.
         private int start;
@@ -111,11 +125,12 @@ public record ProtobufFormat(Descriptor type, @Nullable Envelope envelope) imple
             boolean bare = given != null && !Framed.hasHeader(bytes, from, to);
             start = given == null || bare ? from : from + Framed.HEADER_BYTES;
             end = to;
-            List<Integer> path = bare ? FIRST : path(bytes);
-            Typed typed = first != null && path.equals(FIRST)
-                    ? first
-                    : byPath.computeIfAbsent(given != null ? FIRST : path, own -> typed(types.apply(own)));
-            first = path.equals(FIRST) ? typed : first;
+            List<Integer> path = bare ? BARE : path(bytes);
+            Typed typed = last != null && path.equals(lastPath)
+                    ? last
+                    : byType.computeIfAbsent(types.apply(path), this::typed);
+            last = typed;
+            lastPath = path;
             if (ofChangeEvents) {
                 narrowTo(typed.after, bytes);
             }

@@ -6,9 +6,10 @@ import dev.millrace.kafka.internal.registry.Registered;
 import dev.millrace.kafka.internal.registry.RegistryClient;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceException;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
@@ -19,16 +20,21 @@ import org.jspecify.annotations.Nullable;
 public final class RegistryFormats {
     private RegistryFormats() {}
 
-    /** Reads each as the latest version of its subject. */
+    /** Reads each as the latest version of its subject. A still later one that lacks a field is read as it is, or a default would hide that. */
     public static ValueSchema latest(RegistryClient registry, Predicate<String> isTopic, @Nullable Envelope envelope) {
         Unwrapping json = new Unwrapping(envelope);
         return new Framed(id -> registry.schema(id)
                 .map(written -> switch (written.type()) {
                     case "AVRO" ->
-                        Needs.avro(() -> AvroFormat.of(written, latest(registry, id, written, isTopic), envelope));
+                        Needs.avro(() -> ofSubject(
+                                registry, id, written, isTopic, (own, latest) -> AvroFormat.of(own, latest, envelope)));
                     case "PROTOBUF" ->
-                        Needs.protobufText(
-                                () -> ProtobufFormat.of(written, latest(registry, id, written, isTopic), envelope));
+                        Needs.protobufText(() -> ofSubject(
+                                registry,
+                                id,
+                                written,
+                                isTopic,
+                                (own, latest) -> ProtobufFormat.of(own, latest, envelope)));
                     case "JSON" -> json;
                     default ->
                         throw new IllegalArgumentException("it is of the unknown type " + Shown.quoted(written.type()));
@@ -37,17 +43,23 @@ public final class RegistryFormats {
     }
 
     /** Other topics may share a schema, and go their own way from it. A subject that is not a topic's is named after its record. */
-    private static Registered latest(RegistryClient registry, int id, Registered written, Predicate<String> isTopic) {
-        List<String> subjects = registry.subjectsOf(id);
+    private static ValueSchema ofSubject(
+            RegistryClient registry,
+            int id,
+            Registered written,
+            Predicate<String> isTopic,
+            BiFunction<Registered, Registered, ValueSchema> resolve) {
+        SortedMap<String, Integer> versions = registry.versionsOf(id);
         return Stream.concat(
-                        subjects.stream()
+                        versions.keySet().stream()
                                 .filter(subject -> subject.endsWith("-value")
                                         && isTopic.test(subject.replaceFirst("-value$", ""))),
-                        subjects.stream().filter(subject -> !subject.matches("(?s).*-(key|value)")))
+                        versions.keySet().stream().filter(subject -> !subject.matches("(?s).*-(key|value)")))
                 .findFirst()
-                .flatMap(registry::latest)
-                .filter(latest -> latest.type().equals(written.type()))
-                .orElse(written);
+                .flatMap(subject -> registry.latest(subject)
+                        .filter(latest -> latest.type().equals(written.type()))
+                        .map(latest -> resolve.apply(written.asVersion(versions.getOrDefault(subject, 0)), latest)))
+                .orElseGet(() -> resolve.apply(written, written));
     }
 
     /** Reads Avro as a schema that the user gave, or with none, each as it was written. */
@@ -67,7 +79,7 @@ public final class RegistryFormats {
                                 "Looking up the Avro schema with id " + id,
                                 () -> Optional.ofNullable(schemaOfId.apply(id)),
                                 failure -> true)
-                        .map(text -> new Registered("AVRO", text, Map.of()));
+                        .map(text -> new Registered("AVRO", text, Map.of(), 0));
             } catch (Exception e) {
                 throw e instanceof SourceException known
                         ? known

@@ -1,5 +1,8 @@
 package dev.millrace.kafka.internal.formats;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.kafka.Envelope;
 import dev.millrace.rows.DataException;
 import dev.millrace.spi.RecordFormat;
@@ -13,12 +16,17 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a JSON row out of what surrounds it: a registry's header, and a connector's envelope. Thread-safe. */
 public final class Unwrapping implements ValueSchema {
     static final String AFTER = "after";
     static final String NO_CHANGE_EVENT = "the value has no \"after\" with a row, so it is no Debezium change event";
+
+    private static final List<ByteBuffer> WITHOUT_ROWS = Stream.of("\"d\"", "\"t\"", "\"m\"")
+            .map(op -> ByteBuffer.wrap(op.getBytes(UTF_8)))
+            .toList();
 
     private final @Nullable Envelope envelope;
 
@@ -84,8 +92,8 @@ public final class Unwrapping implements ValueSchema {
         ByteBuffer row = ofConnect ? members.get("payload") : value;
         if (row != null && envelope == Envelope.DEBEZIUM) {
             Map<String, @Nullable ByteBuffer> event = ofConnect ? JsonMembers.of(row) : members;
-            // A truncation has no row either, and a converter may leave out what is null.
-            if (!event.containsKey(AFTER) && !event.containsKey("op")) {
+            // A converter may leave out the null of a deletion, a truncation or a message.
+            if (!event.containsKey(AFTER) && !WITHOUT_ROWS.contains(requireNonNullElse(event.get("op"), value))) {
                 throw new DataException(NO_CHANGE_EVENT);
             }
             row = event.get(AFTER);

@@ -28,6 +28,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Finds the descriptor of a message. */
@@ -126,7 +128,7 @@ public final class ProtoFiles {
     }
 
     /** Follows the indices of a registry's header, which count the messages that are written in the file. */
-    public static Descriptor typeAt(FileDescriptor file, List<Integer> path) {
+    public static Optional<Descriptor> find(FileDescriptor file, List<Integer> path) {
         Descriptor type = null;
         for (int index : path) {
             List<Descriptor> choices = type == null
@@ -134,14 +136,30 @@ public final class ProtoFiles {
                     : type.getNestedTypes().stream()
                             .filter(nested -> !nested.getOptions().getMapEntry())
                             .toList();
-            type = index >= 0 && index < choices.size() ? choices.get(index) : null;
-            if (type == null) {
-                break;
+            if (index < 0 || index >= choices.size()) {
+                return Optional.empty();
             }
+            type = choices.get(index);
         }
-        if (type == null) {
-            throw new DataException("the value names the message " + path + ", which its schema does not have");
-        }
-        return type;
+        return Optional.ofNullable(type);
+    }
+
+    /** Like {@link #find}, where a value that names no message is a bad one. */
+    public static Descriptor typeAt(FileDescriptor file, List<Integer> path) {
+        return find(file, path)
+                .orElseThrow(() ->
+                        new DataException("the value names the message " + path + ", which its schema does not have"));
+    }
+
+    /** Whether a later version still has the number of each field, at any depth. */
+    public static boolean hasEveryFieldOf(Descriptor earlier, Descriptor later, Set<Descriptor> seen) {
+        return !seen.add(earlier)
+                || earlier.getFields().stream().allMatch(field -> {
+                    FieldDescriptor kept = later.findFieldByNumber(field.getNumber());
+                    return kept != null
+                            && (field.getType() != FieldDescriptor.Type.MESSAGE
+                                    || (kept.getType() == field.getType()
+                                            && hasEveryFieldOf(field.getMessageType(), kept.getMessageType(), seen)));
+                });
     }
 }

@@ -20,7 +20,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Asks a registry for schemas. Its failures are {@link SourceException}s: they are no record's fault, so no policy skips them. Thread-safe. */
@@ -46,13 +49,15 @@ public final class RegistryClient {
         return get("/schemas/ids/" + id).map(this::withReferences);
     }
 
-    /** Returns the subjects that have this schema as one of their versions, also as a deleted one. */
-    public List<String> subjectsOf(int id) {
+    /** Returns which version this schema is of each subject that has it, also as a deleted one. */
+    public SortedMap<String, Integer> versionsOf(int id) {
         return get("/schemas/ids/" + id + "/versions?deleted=true").stream()
                 .flatMap(JsonNode::valueStream)
-                .map(version -> version.path("subject").asText())
-                .sorted()
-                .toList();
+                .collect(Collectors.toMap(
+                        version -> version.path("subject").asText(),
+                        version -> version.path("version").asInt(),
+                        Math::max,
+                        TreeMap::new));
     }
 
     /** Returns the version that was the latest when this was first asked, so that all records are read as the same one. */
@@ -69,7 +74,11 @@ public final class RegistryClient {
     private Registered withReferences(JsonNode schema) {
         Map<String, String> references = new LinkedHashMap<>();
         addReferences(schema, references, 0);
-        return new Registered(schema.path("schemaType").asText("AVRO"), textOf(schema), references);
+        return new Registered(
+                schema.path("schemaType").asText("AVRO"),
+                textOf(schema),
+                references,
+                schema.path("version").asInt());
     }
 
     private void addReferences(JsonNode schema, Map<String, String> found, int depth) {
