@@ -332,15 +332,17 @@ class SameTypesTest {
                 folder.resolve("requests.jsonl"),
                 lines(1, fields).map(Sent::json).toList());
         Path exported = folder.resolve("model.safetensors");
-        try (TableModel model = TableModel.create(rows.fit(PLAN));
-                var predictor = model.newPredictor()) {
+        try (TableModel model = TableModel.create(rows.fit(PLAN))) {
             model.trainer().fit(rows, 3);
             model.export(exported);
-            double java = predictor
-                    .predict(Map.of(
-                            "user", Map.of("age", 0), "counts", Map.of("k0", 2, "kind", 1), "vector", "[0.5, 1]"))
-                    .probabilities()
-                    .get("1");
+            double java;
+            try (var predictor = model.newPredictor()) {
+                java = predictor
+                        .predict(Map.of(
+                                "user", Map.of("age", 0), "counts", Map.of("k0", 2, "kind", 1), "vector", "[0.5, 1]"))
+                        .probabilities()
+                        .get("1");
+            }
 
             JsonNode python = Launcher.run(new ProcessBuilder(
                                     "python3",

@@ -134,8 +134,8 @@ final class LargeNumbers {
         Number first = all.putIfAbsent(rounded, exact);
         boolean differs = first instanceof Long && exact instanceof Long
                 ? !first.equals(exact)
-                : first != null
-                        && Math.abs(first.doubleValue() - exact.doubleValue()) > NOISE * Math.abs(exact.doubleValue());
+                : (first != null
+                        && Math.abs(first.doubleValue() - exact.doubleValue()) > NOISE * Math.abs(exact.doubleValue()));
         if (differs && merged.size() <= FEW) {
             merged.putIfAbsent(exact, String.valueOf(values.get(row)));
         }
