@@ -37,15 +37,14 @@ record VanishedColumns(Features features) implements Operator {
 
     @Override
     public void addTo(Assembly graph) {
-        List<String> columns = features.columns();
-        long[] allowed = columns.stream()
+        long[] allowed = features.columns().stream()
                 .mapToDouble(name -> features.missingShare(name).orElse(0.5))
                 .mapToLong(share -> (long) (LEAST_ROWS
                         + Math.max(ROWS_AT_EVEN_ODDS / (1 - share), (double) features.fittedRows()) * share))
                 .toArray();
         graph.via(Flow.<Chunk<Object>>create()
                 .statefulMap(
-                        () -> new Watch(columns, allowed),
+                        () -> new Watch(features, allowed),
                         (watch, chunk) -> Pair.create(watch, watch.check(chunk)),
                         watch -> Optional.empty()));
     }
@@ -59,6 +58,7 @@ record VanishedColumns(Features features) implements Operator {
     public void identify(Fingerprint fingerprint) {}
 
     private static final class Watch {
+        private final Features features;
         private final List<String> columns;
         private final long[] allowed;
         private final long[] absent;
@@ -67,8 +67,9 @@ record VanishedColumns(Features features) implements Operator {
         /** The last table's, if it had every column. */
         private Schema whole = Schema.empty();
 
-        Watch(List<String> columns, long[] allowed) {
-            this.columns = columns;
+        Watch(Features features, long[] allowed) {
+            this.features = features;
+            columns = features.columns();
             this.allowed = allowed;
             absent = new long[allowed.length];
             since = new Origin[allowed.length];
@@ -89,7 +90,10 @@ record VanishedColumns(Features features) implements Operator {
                 since[i] = absent[i] == 0 && lacking > 0 ? chunk.origins().get(chunk.size() - lacking) : since[i];
                 absent[i] += lacking;
                 // Every row of a table has the same columns, so there is no more to wait for.
-                if (absent[i] >= (values instanceof Rows && allowed[i] == LEAST_ROWS ? 1 : allowed[i])) {
+                if (absent[i] >= allowed[i]
+                        || (lacking > 0
+                                && values instanceof Rows
+                                && features.missingShare(columns.get(i)).orElse(0) == 0)) {
                     throw new DataException(
                             "The features were fitted with the column %s, and the %d rows from %s on lack it. If it has been renamed, rename it back in a map; give null for a value that is missing"
                                     .formatted(Shown.quoted(columns.get(i)), absent[i], since[i]));

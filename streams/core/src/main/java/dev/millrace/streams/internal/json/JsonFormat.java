@@ -34,10 +34,8 @@ public final class JsonFormat<T> {
     public RecordFormat.Decoder<T> newDecoder(int maxRecords, RowUse use) {
         if (type.equals(Map.class)) {
             Set<String> used = use.columns();
-            return (RecordFormat.Decoder<T>) new ColumnDecoder<>(
-                    table -> new JsonMaps(table, name -> used == null || used.contains(name), name -> Set.of()),
-                    maxRecords,
-                    use.onlyCollated());
+            return (RecordFormat.Decoder<T>)
+                    new ColumnDecoder<>(table -> new JsonMaps(table, used), maxRecords, use.onlyCollated());
         }
         if (OfRecord.suits(type)) {
             return new ColumnDecoder<>(

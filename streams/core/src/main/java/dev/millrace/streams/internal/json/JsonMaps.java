@@ -1,5 +1,7 @@
 package dev.millrace.streams.internal.json;
 
+import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.collate.Entries;
 import dev.millrace.streams.internal.records.GrowingColumn;
 import dev.millrace.streams.internal.records.RecordReader;
 import java.util.Map;
@@ -21,18 +23,27 @@ public final class JsonMaps implements RecordReader<Map<String, @Nullable Object
      *
      * @param wanted says which keys of a record to decode
      * @param markers gives the texts that stand for a missing value under a key
+     * @param declared says which keys hold maps
      */
-    public JsonMaps(GrowingColumn table, Predicate<String> wanted, Function<String, Set<String>> markers) {
+    public JsonMaps(
+            GrowingColumn table, Predicate<String> wanted, Function<String, Set<String>> markers, Schema declared) {
         objects = new AnyReader(table, name -> {
             if (!wanted.test(name)) {
                 return null;
             }
-            ValueReader values = new AnyReader(table.field(name));
+            ValueReader values = declared.has(name) && Entries.areIn(declared.type(name))
+                    ? new EntriesReader(table.field(name))
+                    : new AnyReader(table.field(name));
             Set<String> missing = markers.apply(name);
             return missing.isEmpty()
                     ? values
                     : new Marked(values, missing, missing.stream().anyMatch(NUMBER.asMatchPredicate()));
         });
+    }
+
+    /** Makes a reader of the {@code used} keys, or with null of all. */
+    public JsonMaps(GrowingColumn table, @Nullable Set<String> used) {
+        this(table, name -> used == null || used.contains(name), name -> Set.of(), Schema.empty());
     }
 
     @Override

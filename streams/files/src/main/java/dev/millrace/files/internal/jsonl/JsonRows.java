@@ -37,7 +37,8 @@ final class JsonRows {
         this.lines = lines;
         this.wanted = wanted;
         this.bad = bad;
-        decoder = new ColumnDecoder<>(table -> new JsonMaps(table, keys, options::markersOf), wanted.length, true);
+        decoder = new ColumnDecoder<>(
+                table -> new JsonMaps(table, keys, options::markersOf, options.types()), wanted.length, true);
         for (int row : wanted) {
             try {
                 decoder.add(lines.text(), lines.start(row), lines.end(row));

@@ -61,7 +61,7 @@ public final class Unwrapping implements ValueSchema {
     @Override
     @SuppressWarnings("ByteBufferBackingArray") // They wrap whole arrays.
     public RecordReader<Map<String, @Nullable Object>> readerInto(GrowingColumn table, @Nullable Set<String> used) {
-        JsonMaps maps = new JsonMaps(table, name -> used == null || used.contains(name), name -> Set.of());
+        JsonMaps maps = new JsonMaps(table, used);
         return envelope == null
                 ? maps
                 : new RecordReader<>() {
