@@ -132,16 +132,19 @@ final class LargeNumbers {
     private void note(float rounded, Number exact, Column values, int row) {
         Map<Float, Number> all = requireNonNull(seen);
         Number first = all.putIfAbsent(rounded, exact);
-        boolean differs = first instanceof Long && exact instanceof Long
-                ? !first.equals(exact)
-                : (first != null
-                        && Math.abs(first.doubleValue() - exact.doubleValue()) > NOISE * Math.abs(exact.doubleValue()));
-        if (differs && merged.size() <= FEW) {
+        if (first != null && differ(first, exact) && merged.size() <= FEW) {
             merged.putIfAbsent(exact, String.valueOf(values.get(row)));
         }
         if (all.size() > FEW) {
             seen = null;
         }
+    }
+
+    private static boolean differ(Number one, Number another) {
+        if (one instanceof Long && another instanceof Long) {
+            return !one.equals(another);
+        }
+        return Math.abs(one.doubleValue() - another.doubleValue()) > NOISE * Math.abs(another.doubleValue());
     }
 
     /** Call it after the last row. */
