@@ -356,4 +356,40 @@ class SameTypesTest {
             assertThat(python.get("1").asDouble()).isCloseTo(java, within(1e-5));
         }
     }
+
+    @Test
+    void theCommand_predictsForAFileWithNestedFields() throws IOException {
+        Path file = Files.write(
+                folder.resolve("a.jsonl"),
+                lines(200, i -> "'user':{'rich':" + i % 2 + "},'x':" + i % 3)
+                        .map(Sent::json)
+                        .toList());
+        Path flat = Files.writeString(folder.resolve("flat.csv"), "user.rich,x\n0,0\n1,1\n");
+        Path snapshot = folder.resolve("run/model.zip");
+        Launcher.call("train", file, "--label", "label", "--checkpoint", folder.resolve("run"), "--json")
+                .json();
+
+        assertThat(Launcher.call("predict", snapshot, file, "--json").json())
+                .hasSize(200)
+                .first()
+                .satisfies(nested -> assertThat(nested.at("/probabilities/1").asDouble())
+                        .isCloseTo(
+                                Launcher.call("predict", snapshot, flat, "--json")
+                                        .json()
+                                        .get(0)
+                                        .at("/probabilities/1")
+                                        .asDouble(),
+                                within(1e-6)));
+        assertThatThrownBy(() -> FileSource.of(file).columns("user.poor").build())
+                .hasMessageContaining("no column \"user.poor\"");
+    }
+
+    @Test
+    void aTopicInAnotherFormat_orInAnEnvelope_namesTheSetting() {
+        assertThatThrownBy(() -> rows(holding(new byte[] {8, 1}).json())).hasMessageContaining("Avro or Protobuf");
+        assertThatThrownBy(
+                        () -> loader(holding(Stream.of("{'after':{'label':1}}")).json())
+                                .fit(PLAN))
+                .hasMessageContaining("set unwrap(...)");
+    }
 }

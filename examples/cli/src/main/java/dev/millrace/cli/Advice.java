@@ -24,6 +24,8 @@ final class Advice {
         return SETTING.matcher(withPassOver(message.replaceFirst("\\. Journal\\.in\\(folder\\)[^\"]*$", ""))
                         .replace("allowDataLoss()", "--allow-data-loss")
                         .replace("tls(...)", "--tls")
+                        .replace("fromRegistry, avro or protobuf", "--registry, --avro or --protobuf")
+                        .replace("set unwrap(...)", "set --unwrap")
                         .replace("bearerToken(...)", "--token-file")
                         .replace("as OBJECT or as ColumnType.map(...)", "with --column-type 'NAME=map<float64>'")
                         .replace(

@@ -131,7 +131,8 @@ public final class FeaturePlan {
                 .findFirst()
                 .ifPresent(name -> {
                     throw new DataException("There is no column \"" + name + "\"; the columns are "
-                            + String.join(", ", columns.keySet()));
+                            + String.join(", ", columns.keySet())
+                            + (RequestKeys.isEnvelope(columns.keySet()) ? RequestKeys.UNWRAP : ""));
                 });
         // A struct that was missing in the first batches was a column there.
         columns.keySet()

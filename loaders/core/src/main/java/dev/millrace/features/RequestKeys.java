@@ -13,6 +13,9 @@ import java.util.stream.Stream;
 
 /** Tells a key that a request leaves out on purpose from one that is misspelt. {@code targets} are the label's column and the weights'. */
 record RequestKeys(Map<String, Encoder> encoders, List<String> used, List<String> targets) {
+    static final String UNWRAP =
+            "; if they are in the envelope of Kafka Connect or Debezium, set unwrap(...) on the topic";
+
     /** Returns the keys of a request, with those of the structs that were fitted by their paths. Under a null, every field is given. */
     List<String> of(Map<?, ?> request) {
         List<String> keys = new ArrayList<>();
@@ -47,6 +50,10 @@ record RequestKeys(Map<String, Encoder> encoders, List<String> used, List<String
         });
     }
 
+    static boolean isEnvelope(Collection<?> keys) {
+        return keys.stream().anyMatch(key -> String.valueOf(key).matches("(?s)(payload|after)(\\..*)?"));
+    }
+
     void check(Collection<?> keys) {
         List<String> absent = used.stream().filter(name -> !keys.contains(name)).toList();
         if (absent.isEmpty()) {
@@ -63,7 +70,7 @@ record RequestKeys(Map<String, Encoder> encoders, List<String> used, List<String
         if (!lacking.isEmpty()) {
             throw new DataException("The rows lack the columns " + lacking
                     + (unknown.isEmpty() ? "" : ", and have the unknown " + unknown)
-                    + "; give null for a value that is missing");
+                    + (isEnvelope(unknown) ? UNWRAP : "; give null for a value that is missing"));
         }
     }
 }

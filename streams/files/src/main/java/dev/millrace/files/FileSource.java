@@ -135,7 +135,7 @@ public final class FileSource implements StoredSource<Row> {
             this.location = location;
         }
 
-        /** Reads only these columns, in this order. */
+        /** Reads only these columns, in this order. A field's path, such as {@code user.age}, stands for the column that has it. */
         public Builder columns(String... names) {
             columns = distinct("columns", names);
             return this;

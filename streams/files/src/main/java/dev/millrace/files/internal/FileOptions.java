@@ -5,6 +5,7 @@ import dev.millrace.files.FileSource;
 import dev.millrace.internal.Shown;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.storage.Paths;
 import dev.millrace.rows.internal.text.DateRules;
 import dev.millrace.rows.internal.text.Dates;
 import dev.millrace.streams.SourceException;
@@ -99,7 +100,9 @@ public record FileOptions(
     }
 
     public boolean reads(String column) {
-        return columns.isEmpty() || columns.contains(column);
+        return columns.isEmpty()
+                || columns.contains(column)
+                || columns.stream().anyMatch(path -> path.startsWith(column) && path.startsWith(".", column.length()));
     }
 
     public boolean isMarker(String column, String text) {
@@ -117,13 +120,30 @@ public record FileOptions(
                 .ifPresent(name -> {
                     throw new NoSuchColumn(
                             name,
-                            file.path() + " has no column \"" + name + "\"; its columns are " + Shown.names(available));
+                            file.path() + " has no column \"" + name + "\""
+                                    + (available.isEmpty() ? "" : "; its columns are " + Shown.names(available))
+                                    + (file.path().contains(name + "=")
+                                            ? ". A folder is a column only below the one that is read; choose it with a glob, such as "
+                                                    + name + "={value}/*"
+                                            : ""));
                 });
         return columns.isEmpty() ? available : columns;
     }
 
-    /** Returns the columns to read of those that were found, with their declared types. */
+    /** Returns the columns to read of those that were found, with their declared types. A field's path stands for the struct that has it. */
     public Schema apply(Schema found, DataFile file) {
+        List<String> whole = columns.stream()
+                .map(path -> found.has(path) || !Paths.leadsSomewhere(found, path)
+                        ? path
+                        : Paths.above(path)
+                                .filter(outer -> found.has(outer) && found.type(outer) instanceof ColumnType.Struct)
+                                .findFirst()
+                                .orElse(path))
+                .distinct()
+                .toList();
+        if (!whole.equals(columns)) {
+            return with(whole, types, missingByColumn).apply(found, file);
+        }
         Map<String, ColumnType> chosen = new LinkedHashMap<>();
         for (String name :
                 columns.isEmpty() || !columns.equals(found.names()) ? select(found.names(), file) : columns) {

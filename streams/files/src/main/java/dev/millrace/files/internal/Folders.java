@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 /** Tells whether a folder is one table, and which of its files are only about that table. */
 final class Folders {
     private static final Pattern METADATA = Pattern.compile(
-            "(?is)(readme|licen[cs]e|notice|copying|changelog|citation)(\\.(txt|rst|cff))?|.*\\.(md|html|pdf|ya?ml|py|ipynb|names|crc|md5|sha\\d+)|.*\\$folder\\$"
+            "(?is)(readme|licen[cs]e|notice|copying|changelog|citation)(\\.(txt|rst|cff))?|.*\\.(md|html|pdf|ya?ml|py|ipynb|names|avsc|proto|crc|md5|sha\\d+)|.*\\$folder\\$"
                     + "|(dataset_infos?|dataset_dict|dataset-metadata|datapackage|croissant|metadata|manifest|schema|state)\\.json|manifest|(md5|sha\\d+)sums(\\.txt)?|thumbs\\.db|desktop\\.ini");
     private static final Pattern OTHER_SPLIT = Pattern.compile("(?i)test(ing)?|val(id(ation)?)?|dev|eval");
     private static final Pattern TRAINING_SPLIT = Pattern.compile("(?i)train(ing)?");

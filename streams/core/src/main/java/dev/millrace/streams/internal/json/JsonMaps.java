@@ -1,5 +1,6 @@
 package dev.millrace.streams.internal.json;
 
+import dev.millrace.rows.DataException;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.internal.collate.Entries;
 import dev.millrace.streams.internal.records.GrowingColumn;
@@ -9,6 +10,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads JSON objects of any structure. */
@@ -64,7 +66,13 @@ public final class JsonMaps implements RecordReader<Map<String, @Nullable Object
     private void begin(byte[] bytes, int from, int to) {
         in.begin(bytes, from, to);
         if (in.peek() != '{') {
-            throw in.unexpected("an object, in UTF-8,");
+            DataException notAnObject = in.unexpected("an object, in UTF-8,");
+            boolean isBinary = IntStream.range(from, Math.min(to, from + 20))
+                    .anyMatch(at -> bytes[at] >= 0 && bytes[at] < ' ' && !Character.isWhitespace(bytes[at]));
+            throw isBinary
+                    ? new DataException(notAnObject.problem()
+                            + "; if this is Avro or Protobuf, read it with fromRegistry, avro or protobuf")
+                    : notAnObject;
         }
     }
 

@@ -21,6 +21,7 @@ import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.rows.internal.collate.KeyGrowth;
 import dev.millrace.rows.internal.collate.Retyping;
+import dev.millrace.rows.internal.storage.Paths;
 import dev.millrace.rows.internal.storage.StructStorage;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
@@ -34,7 +35,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** JSON Lines files, and those that are one array. Their values are collated by the same rules as Java maps, and strings that are all dates become times. */
@@ -117,7 +120,7 @@ public final class JsonTable extends IndexedTable {
                 block.bad.stream().limit(1 - firstBad.size()).forEach(firstBad::add);
             });
         }
-        if (found[0].size() == 0 || densest[0] == 0) {
+        if ((found[0].size() == 0 && (options.columns().isEmpty() || !firstBad.isEmpty())) || densest[0] == 0) {
             throw firstBad.isEmpty() ? new SourceException(files.get(0).path() + " is empty") : firstBad.get(0);
         }
 
@@ -137,7 +140,9 @@ public final class JsonTable extends IndexedTable {
     /** A bad row is reported when it is read, and says nothing about types. */
     private Found scan(TextRows lines, Collator inferring) {
         Map<Integer, DataException> bad = new TreeMap<>();
-        Set<String> chosen = Set.copyOf(options.columns());
+        Set<String> chosen = options.columns().stream()
+                .flatMap(path -> Stream.concat(Stream.of(path), Paths.above(path)))
+                .collect(Collectors.toSet());
         // Of a declared column, only the order of day and month is left to find out.
         Predicate<String> keys = key -> (chosen.isEmpty() || chosen.contains(key))
                 && (!options.types().has(key)
