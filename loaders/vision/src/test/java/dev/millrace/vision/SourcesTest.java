@@ -220,6 +220,8 @@ class SourcesTest {
                 .build();
 
         assertThat(rows(shard.apply("a.tgz", zipped.toByteArray()).open())).hasSize(200);
+        assertThat(rows(shard.apply("packed.tar", zipped.toByteArray()).open())).hasSize(200);
+        assertThat(rows(shard.apply("unpacked.tar.gz", whole).open())).hasSize(200);
         assertThatThrownBy(() -> rows(shard.apply("a.tgz", wrongChecksum).open()))
                 .hasMessageContaining("Corrupt GZIP trailer");
         assertThatThrownBy(() -> rows(shard.apply("a", twoInOne).open())).hasMessageContaining("several archives");
