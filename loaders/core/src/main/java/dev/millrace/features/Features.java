@@ -272,7 +272,8 @@ public final class Features {
     public Map<String, Tensor> encode(Rows given) {
         Rows rows = flat(given);
         if (unlabelled) {
-            requestKeys().check(requestKeys().of(given.schema()));
+            RequestKeys keys = requestKeys();
+            keys.check(keys.of(given.schema()));
             profile.checkTexts(rows.schema(), columns());
             return encodeInputs(rows);
         }

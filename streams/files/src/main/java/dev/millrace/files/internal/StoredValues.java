@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.Locale;
+import java.util.UUID;
 import java.util.stream.IntStream;
 
 /** The rules that all binary formats share, so that the same data has the same types in each. */
@@ -96,6 +97,12 @@ public final class StoredValues {
                         ? Math.scalb((float) fraction, -24)
                         : Math.scalb((float) (fraction + 0x400), exponent - 25);
         return half < 0 ? -size : size;
+    }
+
+    /** Writes the 16 bytes of a UUID as its usual text. */
+    public static String uuid(byte[] bytes) {
+        ByteBuffer halves = ByteBuffer.wrap(bytes);
+        return new UUID(halves.getLong(0), halves.getLong(Long.BYTES)).toString();
     }
 
     /** Writes a time of day as SQL does. */

@@ -1,5 +1,6 @@
 package dev.millrace.files.internal.arrow;
 
+import dev.millrace.files.internal.StoredValues;
 import dev.millrace.internal.Bytes;
 import dev.millrace.internal.Shown;
 import dev.millrace.rows.ColumnType;
@@ -17,7 +18,6 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Objects;
-import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.arrow.flatbuf.Decimal;
@@ -42,14 +42,7 @@ record ArrowBytes(ArrowBody body, ArrowPlace place, long from, int count, BitSet
                     each(runs, bytes -> decimalOf(bytes, scale)), declared.equals(ColumnType.STRING) ? declared : type);
         }
         if (field.isUuid()) {
-            return new ObjectStorage(
-                    type,
-                    each(
-                            runs,
-                            bytes -> new UUID(
-                                            ByteBuffer.wrap(bytes).getLong(0),
-                                            ByteBuffer.wrap(bytes).getLong(Long.BYTES))
-                                    .toString()));
+            return new ObjectStorage(type, each(runs, StoredValues::uuid));
         }
         if (type.equals(ColumnType.BYTES) && !declared.equals(ColumnType.STRING)) {
             return new ObjectStorage(type, each(runs, bytes -> bytes));

@@ -17,7 +17,6 @@ import java.nio.ByteOrder;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Arrays;
-import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
@@ -148,10 +147,7 @@ record Conversions(SchemaElement element, String column, ColumnType declared, bo
             return Conversion.UTF8;
         }
         if (logical().isSetUUID()) {
-            return Conversion.ofBytes(bytes -> new UUID(
-                            ByteBuffer.wrap(bytes).getLong(0),
-                            ByteBuffer.wrap(bytes).getLong(Long.BYTES))
-                    .toString());
+            return Conversion.ofBytes(StoredValues::uuid);
         }
         if (element.getConverted_type() == ConvertedType.INTERVAL) {
             return Conversion.ofBytes(bytes -> ParquetTexts.interval(littleEndian(bytes)));

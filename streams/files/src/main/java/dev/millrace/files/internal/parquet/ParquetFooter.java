@@ -19,10 +19,7 @@ import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Util;
 
-/**
- * What a Parquet file says of itself, without the statistics that make up most of it.
- *
- */
+/** What a Parquet file says of itself, without the statistics that make up most of it. */
 record ParquetFooter(List<SchemaElement> schema, List<Group> groups, WritersNotes notes) {
     private static final String MAGIC = "PAR1";
     private static final int TAIL = Integer.BYTES + MAGIC.length();
