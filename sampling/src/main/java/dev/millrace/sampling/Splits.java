@@ -97,7 +97,7 @@ public final class Splits {
         }
     }
 
-    private static <K> Map<K, MutableIndexSet> group(
+    static <K> Map<K, MutableIndexSet> group(
             long size, LongFunction<? extends K> keyOf, Map<K, MutableIndexSet> groups) {
         for (long row = 0; row < size; row++) {
             K key = keyOf.apply(row);
