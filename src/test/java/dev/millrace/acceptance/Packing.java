@@ -1,6 +1,7 @@
 package dev.millrace.acceptance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.files.FileSource;
 import dev.millrace.kafka.KafkaSource;
@@ -21,6 +22,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Documents of numbered tokens, a step that packs them, and a trainer that counts what it was given, for a test to kill. */
 final class Packing {
@@ -129,13 +131,31 @@ final class Packing {
 
     /** It takes a step for each byte that it reads, so it cannot finish before it is killed. */
     public static void main(String[] args) {
-        train(Path.of(args[0]), loader(Arrays.copyOfRange(args, 1, args.length)), () -> {
-            System.out.println("step");
-            try {
-                var unused = System.in.read();
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        });
+        train(Path.of(args[0]), loader(Arrays.copyOfRange(args, 1, args.length)), Packing::awaitTurn);
+    }
+
+    static void awaitTurn() {
+        System.out.println("step");
+        try {
+            var unused = System.in.read();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Starts a trainer that calls {@link #awaitTurn}, and kills it within five steps after so many. */
+    static void killAfter(int steps, Class<?> main, Object... args) throws Exception {
+        Process trainer = Launcher.java(Stream.concat(Stream.of(main.getName()), Stream.of(args))
+                        .toArray())
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        try {
+            trainer.getOutputStream().write(new byte[steps + 5]);
+            trainer.getOutputStream().flush();
+            assertThat(trainer.inputReader().lines().limit(steps)).hasSize(steps);
+        } finally {
+            trainer.toHandle().destroyForcibly();
+        }
+        assertThat(trainer.waitFor()).isEqualTo(128 + 9);
     }
 }

@@ -111,6 +111,11 @@ final class Pipelines {
         int[] lengths = IntStream.range(0, 23).map(id -> Item.of(id).length).toArray();
         all.put("sequential", items().batchSize(2));
         all.put("shuffled", items().shuffle(1).batchSize(2));
+        all.put(
+                "own sampler within a subset",
+                items().sampler(Sampler.shuffled(23, 1))
+                        .except(IndexSet.of(3, 4))
+                        .batchSize(2));
         all.put("subset", items().except(IndexSet.of(3, 4)).shuffle(1).batchSize(2));
         all.put(
                 "own sampler",
@@ -179,6 +184,9 @@ final class Pipelines {
                 items().augment(1, (item, random) -> Item.of(100 * item.id + random.nextInt(100)))
                         .shuffle(1)
                         .batchSize(2));
+        all.put(
+                "own batch sampler within a subset",
+                items().batchSampler(new Growing(Sampler.shuffled(23, 1))).only(IndexSet.range(2, 20)));
         all.put("own batch sampler", items().batchSampler(new Growing(Sampler.shuffled(23, 1))));
         all.put("dropping the last", items().shuffle(1).batchSize(4).lastBatch(LastBatch.DROP));
         all.put(

@@ -13,10 +13,7 @@ import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Placement;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.ColumnType;
-import dev.millrace.rows.Row;
 import dev.millrace.rows.Vocabulary;
-import dev.millrace.sampling.MixEnd;
-import dev.millrace.sampling.Mixture;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
@@ -378,14 +375,6 @@ class ResumeTest {
                     .hasMessageContaining("dataset was");
             assertThatThrownBy(() -> coded.apply("y").open(ofCodes.state())).hasMessageContaining("declared types was");
         }
-    }
-
-    @Test
-    void aMixOfStreams_cannotHoldAnother() {
-        Mixture even = Mixture.of(MixEnd.ALL_EXHAUSTED, 1, 1);
-        StreamSource<Row> inner = StreamSource.mix(List.of(Pipelines.file("csv"), Pipelines.file("a.jsonl")), even);
-        assertThatThrownBy(() -> StreamSource.mix(List.of(inner, inner), even))
-                .hasMessageContaining("all of them at once");
     }
 
     @Test

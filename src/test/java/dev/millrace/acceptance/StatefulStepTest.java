@@ -149,14 +149,14 @@ class StatefulStepTest {
     }
 
     @Test
-    void state_movesWithItsFileToAnotherRank() throws IOException {
+    void state_movesWithItsFileToAnotherRank_alsoWithMoreRanksThanFiles() throws IOException {
         DataLoader loader = Packing.ofFiles(files(5, 3000))
                 .shuffle(1, Window.ofRows(64))
                 .batchSize(100)
                 .build();
         List<Long> tokens = new ArrayList<>();
         List<LoaderState> states = List.of();
-        for (int world : new int[] {2, 3, 1, 4}) {
+        for (int world : new int[] {2, 7, 3, 1, 6, 4}) {
             List<LoaderState> from = states;
             states = IntStream.range(0, world)
                     .mapToObj(rank -> Loaders.forRank(loader, new Topology(rank, world), Stage.TRAIN))
@@ -165,9 +165,6 @@ class StatefulStepTest {
         }
 
         assertThat(Topics.sorted(tokens)).isEqualTo(Packing.allTokens(15_000));
-        assertThatThrownBy(() ->
-                        Loaders.forRank(loader, new Topology(0, 6), Stage.TRAIN).open())
-                .hasMessageContaining("reads each split whole");
     }
 
     @ParameterizedTest
@@ -179,18 +176,10 @@ class StatefulStepTest {
         Path saved = folder.resolve("saved");
         List<String> expected = drain(Packing.loader(where).open(0));
         for (int steps : new int[] {10, 45, 3, 80}) {
-            Process trainer = Launcher.java(Stream.concat(Stream.of(Packing.class.getName(), saved), Stream.of(where))
-                            .toArray())
-                    .redirectError(ProcessBuilder.Redirect.INHERIT)
-                    .start();
-            try {
-                trainer.getOutputStream().write(new byte[steps + 5]);
-                trainer.getOutputStream().flush();
-                assertThat(trainer.inputReader().lines().limit(steps)).hasSize(steps);
-            } finally {
-                trainer.toHandle().destroyForcibly();
-            }
-            assertThat(trainer.waitFor()).isEqualTo(128 + 9);
+            Packing.killAfter(
+                    steps,
+                    Packing.class,
+                    Stream.concat(Stream.of(saved), Stream.of(where)).toArray());
         }
         assertThat(Checkpoint.open(Checkpoints.list(saved).get(2)).step()).isGreaterThan(100);
 

@@ -3,8 +3,10 @@ package dev.millrace.gpu;
 import ai.djl.ndarray.NDManager;
 import dev.millrace.gpu.internal.device.CopyPlan;
 import dev.millrace.gpu.internal.device.DeviceRun;
+import dev.millrace.loaders.CombinedRun;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
+import java.util.Map;
 
 /**
  * A loader's batches as NDArrays, which are filled ahead of demand within the loader's prefetch bounds.
@@ -38,6 +40,11 @@ public interface DeviceBatches extends Iterable<DeviceBatch>, AutoCloseable {
     /** Takes over an open run, such as a resumed one, and closes it when this is closed. */
     static DeviceBatches of(Run run, NDManager manager, DeviceOptions options) {
         return DeviceRun.of(run, manager, CopyPlan.of(options));
+    }
+
+    /** Returns the steps of several loaders, with each batch on the device. Closing the run frees them. */
+    static Iterable<Map<String, DeviceBatch>> ofEach(CombinedRun run, NDManager manager) {
+        return run.<DeviceBatch, DeviceBatches>in(each -> of(each, manager, DeviceOptions.DEFAULT), DeviceBatch::host);
     }
 
     /** Returns the run that delivers the batches. */

@@ -1,6 +1,6 @@
 package dev.millrace.sampling;
 
-/** When an epoch over a mix of sources ends. No row is repeated under either rule. */
+/** When an epoch over a mix of sources ends. A source that {@linkplain Mixture#repeating repeats} plays no part in it. */
 public enum MixEnd {
     /** When the first source runs out. The weights hold throughout, and the others' remaining rows are left out. */
     FIRST_EXHAUSTED,

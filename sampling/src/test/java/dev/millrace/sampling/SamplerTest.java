@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.sampling.internal.Indices;
-import dev.millrace.sampling.internal.MixClock;
+import dev.millrace.sampling.internal.MixedSampler;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -148,8 +148,8 @@ class SamplerTest {
     }
 
     private static Sampler mixed(MixEnd end) {
-        return MixClock.of(Mixture.of(end, 3, 1), 2)
-                .sampler(List.of(Sampler.sequential(30), Sampler.sequential(100)), new long[] {0, 30});
+        return new MixedSampler(
+                Mixture.of(end, 3, 1), List.of(Sampler.sequential(30), Sampler.sequential(100)), new long[] {0, 30});
     }
 
     @Test
@@ -165,8 +165,10 @@ class SamplerTest {
     @Test
     void aHugeMix_seeksAtOnce() {
         long size = 1L << 39;
-        Sampler mix = MixClock.of(Mixture.of(MixEnd.ALL_EXHAUSTED, 1, 1), 2)
-                .sampler(List.of(Sampler.sequential(size), Sampler.sequential(size)), new long[] {0, size});
+        Sampler mix = new MixedSampler(
+                Mixture.of(MixEnd.ALL_EXHAUSTED, 1, 1),
+                List.of(Sampler.sequential(size), Sampler.sequential(size)),
+                new long[] {0, size});
         assertThat(Indices.take(mix.indices(0, 2 * size - 2), 9)).containsExactlyInAnyOrder(size - 1, 2 * size - 1);
     }
 

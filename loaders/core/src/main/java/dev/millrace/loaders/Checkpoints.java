@@ -10,6 +10,7 @@ import dev.millrace.loaders.internal.checkpoint.NumberedFiles;
 import dev.millrace.loaders.internal.checkpoint.RecordedStep;
 import dev.millrace.loaders.internal.checkpoint.StoreMirror;
 import dev.millrace.loaders.internal.run.DeliveredBatch;
+import dev.millrace.loaders.internal.run.Followed;
 import dev.millrace.loaders.internal.run.OpenRun;
 import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.loaders.internal.state.StartFile;
@@ -68,7 +69,8 @@ public final class Checkpoints implements AutoCloseable {
     private final Queue<DeliveredBatch> emptied = new ConcurrentLinkedQueue<>();
 
     private @Nullable Checkpoint latest;
-    private @Nullable OpenRun run;
+    private @Nullable Followed run;
+    private List<StartFile> starts = List.of();
     private @Nullable LoaderState state;
     private long step;
     private @Nullable BatchPosition lastStepped;
@@ -98,7 +100,7 @@ public final class Checkpoints implements AutoCloseable {
         this.retention = retention;
         this.lock = lock;
         Files.deleteIfExists(folder.resolve(TEMPORARY));
-        Temporaries.removeAll(StartFile.in(folder).file());
+        Temporaries.removeAll(StartFile.in(folder, 0).file());
         Map<Path, String> damaged = new LinkedHashMap<>();
         latest = newestWhole(folder, damaged);
         step = latest == null ? 0 : latest.step();
@@ -191,23 +193,38 @@ public final class Checkpoints implements AutoCloseable {
 
     /** Like {@link #resume}, for a run that has been opened but not looped over: from several ranks' states, say. */
     public synchronized Run follow(Run unstarted) {
-        OpenRun opened = OpenRun.of(unstarted);
         try {
-            if (run != null) {
-                throw new IllegalStateException("These checkpoints follow a run already; open them again for another");
-            }
-            latest().ifPresent(saved -> saved.checkFeatures(opened.plan().features()));
-            opened.positions().holdCommits();
-            opened.positions().keepStartIn(StartFile.in(folder), mirror::upload);
-            if (!opened.plan().collate().growingCategories().isEmpty()) {
-                opened.onEmptied(emptied::add);
-            }
-            run = opened;
-            return opened;
+            begin(new Followed.One(OpenRun.of(unstarted), 0));
+            return unstarted;
         } catch (RuntimeException e) {
-            opened.close();
+            unstarted.close();
             throw e;
         }
+    }
+
+    /** Like {@link #resume(DataLoader)}, for several loaders. Give {@link #step} the batches of all. Their steps cannot be replayed. */
+    public synchronized CombinedRun resume(CombinedLoader loaders) {
+        return follow(latest == null ? loaders.open() : loaders.open(latest.state()));
+    }
+
+    /** Like {@link #follow(Run)}, for several loaders. */
+    public synchronized CombinedRun follow(CombinedRun unstarted) {
+        try {
+            begin((Followed) unstarted);
+            return unstarted;
+        } catch (RuntimeException e) {
+            unstarted.close();
+            throw e;
+        }
+    }
+
+    private void begin(Followed unstarted) {
+        if (run != null) {
+            throw new IllegalStateException("These checkpoints follow a run already; open them again for another");
+        }
+        latest().ifPresent(saved -> saved.checkFeatures(unstarted.features()));
+        starts = unstarted.begin(folder, mirror::upload, emptied::add);
+        run = unstarted;
     }
 
     /**
@@ -218,10 +235,10 @@ public final class Checkpoints implements AutoCloseable {
      */
     public synchronized long step(List<Batch> batches) {
         DeliveredBatch last = DeliveredBatch.of(batches.get(batches.size() - 1));
-        if (run == null || !run.owns(last)) {
-            throw new IllegalArgumentException("These batches are not from the run that resume() returned");
-        }
-        LoaderState after = last.stateAfter();
+        LoaderState after = Optional.ofNullable(run)
+                .flatMap(following -> following.stateAfter(last))
+                .orElseThrow(() ->
+                        new IllegalArgumentException("These batches are not from the run that resume() returned"));
         lock.renewNowAndThen();
         journal.append(recorded(step + 1, batches));
         state = after;
@@ -267,27 +284,23 @@ public final class Checkpoints implements AutoCloseable {
      * If it fails, the earlier checkpoints are untouched.
      */
     public synchronized Checkpoint save(Map<String, Checkpoint.PartWriter> parts) {
-        OpenRun following = requireRun();
+        Followed following = requireRun();
         if (failed) {
             throw new IllegalStateException(
                     "Step " + step + " failed, so the model must not be saved; open the folder again");
         }
         lock.renew();
         Checkpoint checkpoint = new Checkpoint(
-                FILES.path(folder, step),
-                step,
-                position(following),
-                following.plan().features(),
-                parts.keySet());
+                FILES.path(folder, step), step, position(following), following.features(), parts.keySet());
         try {
             journal.sync();
             checkpoint.write(folder.resolve(TEMPORARY), parts);
             NumberedFiles.sync(folder);
             mirror.upload();
             latest = checkpoint;
-            following.positions().commit(checkpoint.state());
-            if (step > 0) {
-                Files.deleteIfExists(StartFile.in(folder).file());
+            following.commit(checkpoint.state());
+            for (StartFile start : step > 0 ? starts : List.<StartFile>of()) {
+                Files.deleteIfExists(start.file());
             }
             List<Path> all = list(folder);
             for (Path old : all.subList(0, Math.max(0, all.size() - retention.checkpoints))) {
@@ -313,8 +326,8 @@ public final class Checkpoints implements AutoCloseable {
     }
 
     /** If no batch has been acknowledged since the last step, the run has since passed only rows that need no training. */
-    private LoaderState position(OpenRun following) {
-        LoaderState stepped = state != null ? state : following.positions().stateAtStart();
+    private LoaderState position(Followed following) {
+        LoaderState stepped = state != null ? state : following.stateAtStart();
         LoaderState now = following.state();
         state = now.epoch() == stepped.epoch() && now.steps() == stepped.steps() ? now : stepped;
         return state;
@@ -332,10 +345,10 @@ public final class Checkpoints implements AutoCloseable {
         return new RecordedStep(
                 number,
                 batches.get(0).epoch(),
-                all.stream().map(batch -> batch.delivery).toList());
+                all.stream().map(requireRun()::deliveryOf).toList());
     }
 
-    private OpenRun requireRun() {
+    private Followed requireRun() {
         if (run == null || !lock.isHeld()) {
             throw new IllegalStateException(run == null ? "Call resume(loader) first" : "These checkpoints are closed");
         }

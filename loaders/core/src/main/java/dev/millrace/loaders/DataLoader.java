@@ -7,6 +7,7 @@ import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
 import dev.millrace.loaders.internal.inputs.IndexedInput;
 import dev.millrace.loaders.internal.inputs.InputBuilder;
+import dev.millrace.loaders.internal.inputs.Reweighting;
 import dev.millrace.loaders.internal.plan.Blueprint;
 import dev.millrace.loaders.internal.plan.Plan;
 import dev.millrace.loaders.internal.plan.Resume;
@@ -86,9 +87,9 @@ public class DataLoader {
 
     /** Like {@link #open(LoaderState)}, at any world size. It takes the state of every earlier rank, from one step. */
     public final Run open(List<LoaderState> states) {
-        return new OpenRun(
-                ownPlan(),
-                identity -> Resume.from(states.stream().map(SavedState::of).toList(), ownPlan(), identity.get()));
+        Reweighting from =
+                Reweighting.of(ownPlan(), states.stream().map(SavedState::of).toList());
+        return new OpenRun(from.plan(), identity -> Resume.from(from.states(), from.plan(), identity.get()));
     }
 
     /** Returns the number of batches in this rank's epoch. It is unknown after a step that can drop or add rows. */

@@ -14,11 +14,13 @@ import dev.millrace.loaders.internal.plan.Plan;
 import dev.millrace.loaders.internal.plan.RowDraws;
 import dev.millrace.loaders.internal.plan.RowOperator;
 import dev.millrace.loaders.internal.plan.StatefulOperator;
+import dev.millrace.loaders.internal.plan.TableOperator;
 import dev.millrace.loaders.internal.plan.Tuning;
 import dev.millrace.loaders.internal.run.Caching;
 import dev.millrace.rows.Collation;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.ElementType;
+import dev.millrace.rows.Origins;
 import dev.millrace.rows.Padding;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
@@ -32,13 +34,17 @@ import dev.millrace.sampling.internal.FixedBatches;
 import dev.millrace.sampling.internal.TokenBudget;
 import dev.millrace.spi.StatefulStep;
 import dev.millrace.streams.BadRecords;
+import dev.millrace.streams.PackOptions;
 import dev.millrace.streams.RandomFunction;
+import dev.millrace.streams.ReplayOptions;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.Window;
+import dev.millrace.streams.WindowOptions;
 import dev.millrace.streams.Workers;
 import dev.millrace.streams.internal.chunks.RowSteps;
 import dev.millrace.streams.internal.stages.Regroup;
+import dev.millrace.streams.internal.windows.WindowShape;
 import dev.millrace.streams.internal.workers.MemoryBudget;
 import dev.millrace.streams.internal.workers.Pool;
 import java.nio.file.Path;
@@ -148,7 +154,7 @@ public final class LoaderBuilder<T> {
         return this;
     }
 
-    /** Reads only these rows of a dataset. */
+    /** Reads only these rows of a dataset. A sampler's other indices are passed over. */
     public LoaderBuilder<T> only(IndexSet rows) {
         input.requireDataset("only");
         input.rows = input.rows == null ? IndexSet.copyOf(rows) : input.rows.intersection(rows);
@@ -197,11 +203,48 @@ public final class LoaderBuilder<T> {
      */
     public <R> LoaderBuilder<R> mapWithState(Supplier<? extends StatefulStep<? super T, R>> steps) {
         input.requireStream("mapWithState");
+        refuseAfterReplay("mapWithState");
         return add(new StatefulOperator<T, R>(requireNonNull(steps)));
     }
 
     /**
-     * Like {@link #map}, with randomness that depends only on the seed, the epoch and the row's origin, and where a sampler may draw a row twice, on the draw. It is therefore the same at any
+     * Joins each row's list of tokens into rows of exactly {@code length}, cutting documents where a row is full. No token is lost, and only the
+     * last row of each file or partition is padded, with 0. It adds {@code <column>_segment}, which numbers a row's documents from 1 and is 0 in
+     * padding, and {@code <column>_position}, which counts from 0 in each. Other columns are left out.
+     */
+    public LoaderBuilder<Row> pack(String column, int length) {
+        return pack(column, length, PackOptions.DEFAULT);
+    }
+
+    /** Like {@link #pack(String, int)}, keeping documents whole or packing further columns. */
+    public LoaderBuilder<Row> pack(String column, int length, PackOptions options) {
+        return addOnTables(TableOperator.pack(column, length, options, collation), false);
+    }
+
+    /**
+     * Makes a row of each key's latest {@code length} readings, once for every {@code stride} of them. The key stays one value, and every other
+     * column gains a leading dimension. Files are read in order, and a key's windows go on from one to the next. In a topic, each key must keep
+     * to one partition.
+     */
+    public LoaderBuilder<Row> windows(String keyColumn, int length, int stride) {
+        return windows(keyColumn, length, stride, WindowOptions.DEFAULT);
+    }
+
+    /** Like {@link #windows(String, int, int)}, with a label to predict or a largest gap in time. */
+    public LoaderBuilder<Row> windows(String keyColumn, int length, int stride, WindowOptions options) {
+        return addOnTables(TableOperator.windows(new WindowShape(keyColumn, length, stride, options), collation), true);
+    }
+
+    /**
+     * Mixes earlier rows into a stream, so that they make this share of it. {@link Origins#isReplayed} marks them, and a trainer leaves them out of
+     * its metrics.
+     */
+    public LoaderBuilder<Row> replay(double share, ReplayOptions options) {
+        input.requireStream("replay");
+        return addOnTables(TableOperator.replay(share, options, collation), true);
+    }
+
+    /** Like {@link #map}, with randomness that depends only on the seed, the epoch and the row's origin, and where a sampler may draw a row twice, on the draw. It is therefore the same at any
      * parallelism or world size, after a resume, and in a replay.
      */
     public <R> LoaderBuilder<R> augment(long seed, RandomFunction<? super T, ? extends R> function) {
@@ -233,6 +276,7 @@ public final class LoaderBuilder<T> {
 
     /** Replaces each row by any number of rows. */
     public <R> LoaderBuilder<R> flatMap(RowFunction<? super T, ? extends Iterable<? extends R>> function) {
+        refuseAfterReplay("flatMap");
         return add(RowOperator.of("flatMap", Step.<T, R>flatMap(function), Trait.USERS_CODE, Trait.CHANGES_ROW_COUNT));
     }
 
@@ -404,6 +448,26 @@ public final class LoaderBuilder<T> {
         return (LoaderBuilder<R>) this;
     }
 
+    /** The types that are declared so far are those of the step's rows, and later ones those of what it makes. */
+    private LoaderBuilder<Row> addOnTables(TableOperator step, boolean inOrder) {
+        refuseAfterReplay(step.name());
+        if (input.source != null && rowSteps.stream().allMatch(earlier -> earlier.has(Trait.KEEPS_COLUMNS))) {
+            input.source.schema().ifPresent(known -> step.needs().forEach(known::positionOf));
+        }
+        LoaderBuilder<Row> builder = add(step);
+        input.stream(inOrder);
+        if (!step.has(Trait.REPLAYS)) {
+            collation = new Collation(Schema.empty(), false, collation.objectsAllowed());
+        }
+        return builder;
+    }
+
+    private void refuseAfterReplay(String step) {
+        refuse(
+                rowSteps.stream().anyMatch(earlier -> earlier.has(Trait.REPLAYS)),
+                step + " must come before replay, which counts and marks the final rows");
+    }
+
     private LoaderBuilder<T> addBatchMap(RowFunction<Rows, ? extends Map<String, ?>> function, Trait... traits) {
         return addToBatches(new BatchOperator("mapBatches", Set.of(traits), epoch -> function));
     }
@@ -433,6 +497,7 @@ public final class LoaderBuilder<T> {
         refuse(
                 rowSteps.stream().anyMatch(step -> step.has(Trait.RANDOM)),
                 "cache would keep one epoch's augmentation for all; put it before augment");
+        refuseAfterReplay("cache");
         Plan all = plan();
         LoaderBuilder<Row> builder = new LoaderBuilder<>(input.over(fill.apply(all.with(input.inOrder()))));
         builder.parallelism = parallelism;

@@ -3,21 +3,16 @@ package dev.millrace.sampling.internal;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Sampler;
-import java.util.Arrays;
 import java.util.NoSuchElementException;
 import java.util.PrimitiveIterator;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongFunction;
 import java.util.function.LongUnaryOperator;
-import java.util.stream.LongStream;
 
 /** A sampler that computes each index from its epoch and position. */
 public final class ComputedSampler implements Sampler {
     /** Up to this size, a set's members are looked up in an array and not in the compressed set. */
-    private static final int LISTED_MEMBERS = 1 << 22;
-
-    /** A larger set is known in saved state by its size and this many members. */
-    private static final int SAMPLED_MEMBERS = 1024;
+    static final int LISTED_MEMBERS = 1 << 22;
 
     private final String identity;
     private final long size;
@@ -41,12 +36,7 @@ public final class ComputedSampler implements Sampler {
     public static ComputedSampler over(IndexSet rows, ComputedSampler ranks) {
         long[] listed = rows.size() <= LISTED_MEMBERS ? rows.stream().toArray() : null;
         return new ComputedSampler(
-                ranks.identity + " of subset "
-                        + Identities.of(
-                                listed != null
-                                        ? Arrays.stream(listed)
-                                        : LongStream.range(0, SAMPLED_MEMBERS)
-                                                .map(i -> rows.get(i * rows.size() / SAMPLED_MEMBERS))),
+                ranks.identity + " of subset " + Identities.of(rows),
                 ranks.size,
                 epoch -> ranks.orderOfEpoch
                         .apply(epoch)

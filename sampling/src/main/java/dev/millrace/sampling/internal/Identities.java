@@ -1,11 +1,14 @@
 package dev.millrace.sampling.internal;
 
+import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.Seeds;
 import java.util.HexFormat;
 import java.util.stream.LongStream;
 
 /** Short, stable names for samplers and their data, as saved state holds them. */
 public final class Identities {
+    private static final int SAMPLED_MEMBERS = 1024;
+
     private Identities() {}
 
     /** Leaves out what differs between runs of one program: a lambda's number, and JShell's wrapper. */
@@ -18,5 +21,13 @@ public final class Identities {
 
     public static String of(LongStream values) {
         return "#" + HexFormat.of().toHexDigits(values.reduce(0, Seeds::mix));
+    }
+
+    /** A large set is known by some of its members. */
+    static String of(IndexSet rows) {
+        return of(
+                rows.size() <= ComputedSampler.LISTED_MEMBERS
+                        ? rows.stream()
+                        : LongStream.range(0, SAMPLED_MEMBERS).map(i -> rows.get(i * rows.size() / SAMPLED_MEMBERS)));
     }
 }

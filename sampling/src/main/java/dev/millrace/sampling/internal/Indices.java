@@ -58,4 +58,12 @@ public final class Indices {
             throw new IllegalArgumentException("size must be from 0 to 2^40 rows, got " + size);
         }
     }
+
+    static long count(PrimitiveIterator.OfLong indices) {
+        long count = 0;
+        for (; indices.hasNext(); indices.nextLong()) {
+            count++;
+        }
+        return count;
+    }
 }

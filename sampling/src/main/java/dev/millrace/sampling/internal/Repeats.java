@@ -14,9 +14,13 @@ public final class Repeats {
         return !(batches instanceof BucketedBatches buckets) || inOrder(buckets.sampler());
     }
 
-    private static boolean inOrder(Sampler sampler) {
+    public static boolean inOrder(Sampler sampler) {
         if (sampler instanceof MixedSampler mixed) {
-            return mixed.samplers.stream().anyMatch(Repeats::inOrder);
+            return !mixed.mixture.repeated().isEmpty()
+                    || mixed.samplers.stream().anyMatch(Repeats::inOrder);
+        }
+        if (sampler instanceof KeptIndices kept) {
+            return inOrder(kept.whole);
         }
         if (sampler instanceof ShardedSampler shard) {
             return inOrder(shard.whole());

@@ -127,7 +127,9 @@ public final class Column implements Sized {
      */
     public Column as(ColumnType target) {
         try {
-            return target.equals(type) ? this : of(name, Retyping.reading(view, target), origins);
+            return target.equals(type)
+                    ? this
+                    : of(name, Retyping.reading(target instanceof Dense ? numbers().view : view, target), origins);
         } catch (BadValue e) {
             throw e.inField(name).locate(origins);
         }
@@ -230,7 +232,7 @@ public final class Column implements Sized {
 
     private Storage convert(ColumnType target) {
         try {
-            return Retyping.of(view, target);
+            return Retyping.of(numbers().view, target);
         } catch (BadValue e) {
             throw e.inField(name).locate(origins);
         }
@@ -244,6 +246,9 @@ public final class Column implements Sized {
 
     /** Returns the type of each row of {@link #toTensor()}. For lists and ragged rows, the first that is present decides. */
     public Dense denseType() {
+        if (holdsListsOfTimes()) {
+            return numbers().denseType();
+        }
         Dense layout = type.equals(ColumnType.NULL)
                 ? ColumnType.FLOAT64
                 : type instanceof ColumnType.Sparse sparse
@@ -280,6 +285,21 @@ public final class Column implements Sized {
                         : view.source(row) instanceof ListStorage list && list.numbers() != null
                                 ? list.shapeOf(view.row(row))
                                 : DenseValues.shapeOf(get(row)));
+    }
+
+    private boolean holdsListsOfTimes() {
+        return type instanceof ColumnType.ListOf list && list.item() instanceof ColumnType.Timestamp;
+    }
+
+    /** Returns this column, with counts in place of any times in its lists. */
+    private Column numbers() {
+        if (holdsListsOfTimes()
+                && view.stored() instanceof ListStorage lists
+                && lists.items() instanceof DenseStorage times) {
+            Storage counts = new DenseStorage(ColumnType.INT64, times.size(), times.array(), times.missing);
+            return of(name, new ListStorage(lists.offsets(), counts, lists.missing()), origins);
+        }
+        return this;
     }
 
     private void requirePresent() {

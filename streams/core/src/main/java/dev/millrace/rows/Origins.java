@@ -2,6 +2,7 @@ package dev.millrace.rows;
 
 import java.util.AbstractList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.RandomAccess;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** An immutable list of origins on primitive storage. */
 public final class Origins extends AbstractList<Origin> implements RandomAccess {
     private static final long WHOLE = pack(0, 1);
+    private static final long REPLAYED = Long.MIN_VALUE;
 
     private final int size;
     /** One for each row, or a single one for all. */
@@ -109,7 +111,30 @@ public final class Origins extends AbstractList<Origin> implements RandomAccess 
     }
 
     public int parts(int row) {
-        return (int) (packed(row) >>> Integer.SIZE);
+        return (int) ((packed(row) & ~REPLAYED) >>> Integer.SIZE);
+    }
+
+    /** Whether the row is an earlier one that a replay buffer gave again. Its origin is then that of the new row that it came with. */
+    public boolean isReplayed(int row) {
+        return (packed(row) & REPLAYED) != 0;
+    }
+
+    /** Returns the same origins, with these rows marked as {@linkplain #isReplayed replayed} too. */
+    public Origins withReplayed(BitSet rows) {
+        long[] marked = new long[size];
+        Arrays.setAll(marked, row -> packed(row) | (rows.get(row) ? REPLAYED : 0));
+        return new Origins(size, splits, offsets, first, marked);
+    }
+
+    /** Returns the same records, with each row as another {@link Origin#part} of another number of {@link Origin#parts}. */
+    public Origins withParts(int[] newPart, int[] newParts) {
+        long[] renumbered = new long[size];
+        boolean whole = true;
+        for (int row = 0; row < size; row++) {
+            renumbered[row] = pack(newPart[row], newParts[row]) | (packed(row) & REPLAYED);
+            whole &= renumbered[row] == WHOLE;
+        }
+        return new Origins(size, splits, offsets, first, whole ? null : renumbered);
     }
 
     /** Returns a copy of every row's offset: for an indexed dataset, its index. */

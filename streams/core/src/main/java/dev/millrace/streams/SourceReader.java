@@ -18,6 +18,9 @@ public interface SourceReader<T> extends AutoCloseable {
         return Map.of();
     }
 
+    /** Throws if the source cannot go on from a ledger. It is for what {@link #identity} cannot tell without the position. */
+    default void check(Ledger start) {}
+
     /** Returns a text that changes whenever the rows do, as far as the source can tell. A cache is only used for the same. */
     default String contentVersion() {
         return "";

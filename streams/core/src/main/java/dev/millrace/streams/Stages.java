@@ -20,15 +20,12 @@ import dev.millrace.sampling.internal.TokenBudget;
 import dev.millrace.spi.StatefulStep;
 import dev.millrace.streams.internal.chunks.Chunks;
 import dev.millrace.streams.internal.chunks.RowSteps;
-import dev.millrace.streams.internal.ledger.Settled;
-import dev.millrace.streams.internal.ledger.SettledOffsets;
 import dev.millrace.streams.internal.stages.Buckets;
 import dev.millrace.streams.internal.stages.Collating;
-import dev.millrace.streams.internal.stages.Cutting;
 import dev.millrace.streams.internal.stages.OrderedParallel;
 import dev.millrace.streams.internal.stages.Regroup;
-import dev.millrace.streams.internal.stages.Remembering;
 import dev.millrace.streams.internal.stages.Windows;
+import dev.millrace.streams.internal.steps.UsersStep;
 import dev.millrace.streams.internal.workers.MemoryBudget;
 import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import dev.millrace.streams.internal.workers.Pool;
@@ -179,18 +176,14 @@ public final class Stages {
 
     /**
      * Runs a step with state on each split's rows, several splits at once. It belongs before the shuffle, and {@link Step#unsettled} after
-     * the last row step. Open the source {@linkplain SourceContext#withWholeSplits() with whole splits}. Its contract is that of {@link #map}.
+     * the last row step. Open the source {@linkplain SourceContext.SplitUse#WHOLE with whole splits}. Its contract is that of {@link #map}.
      *
      * @param ledger the one that the source reads with, which also keeps the step's state
      * @param number how many steps with state come before this one
      */
     public static <T, R> Flow<Chunk<T>, Chunk<R>, NotUsed> mapWithState(
             Workers workers, Supplier<? extends StatefulStep<? super T, R>> steps, Ledger ledger, int number) {
-        Settled settled = ledger.view().settled();
-        settled.keepCuts();
-        Map<String, SettledOffsets> atStart = settled.snapshot();
-        Flow<Chunk<T>, Chunk<R>, NotUsed> step = Remembering.stage(workers, steps, number, atStart);
-        return number == 0 ? Cutting.<T>stage(atStart, ledger.view().isReplay()).via(step) : step;
+        return UsersStep.<T, R>kind(steps).stage(workers, ledger, number);
     }
 
     /**

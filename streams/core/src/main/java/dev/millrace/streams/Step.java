@@ -54,10 +54,10 @@ public interface Step<T, R> {
 
     /**
      * Leaves out the rows that a ledger has settled by now. A source does that for whole records, so this is needed only after {@link
-     * #flatMap} and {@link Stages#mapWithState}, of whose rows some may be trained. It belongs after the last row step.
+     * #flatMap} and {@link Stages#mapWithState}, of whose rows some may be trained, or be those of another rank. It belongs after the last row step.
      */
     static <T> Step<T, T> unsettled(Ledger ledger) {
         Settled settled = ledger.view().settled();
-        return settled.hasLeftovers() ? new Unsettled<>(settled, settled.snapshot()) : identity();
+        return settled.keepsCuts() || settled.hasLeftovers() ? new Unsettled<>(settled) : identity();
     }
 }

@@ -1,17 +1,20 @@
 package dev.millrace.streams;
 
 import akka.stream.javadsl.Source;
+import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Mixture;
 import dev.millrace.sampling.Topology;
-import dev.millrace.sampling.internal.MixClock;
 import dev.millrace.spi.SplitSource;
+import dev.millrace.streams.internal.joined.Concatenation;
+import dev.millrace.streams.internal.joined.Deferred;
+import dev.millrace.streams.internal.joined.MixedSource;
 import dev.millrace.streams.internal.sources.Feeders;
-import dev.millrace.streams.internal.sources.MixedSource;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.reactivestreams.FlowAdapters;
 import org.reactivestreams.Publisher;
 
@@ -67,7 +70,25 @@ public interface StreamSource<T> {
 
     /** Mixes streams by weight. The mix waits for each in turn, so the slowest sets its pace. */
     static <T> StreamSource<T> mix(List<? extends StreamSource<T>> sources, Mixture mixture) {
-        return new MixedSource<>(List.copyOf(sources), MixClock.of(mixture, sources.size()));
+        return new MixedSource<>(List.copyOf(sources), mixture);
+    }
+
+    /**
+     * Streams sources one after another, under one position. A source whose rows are all trained is never opened again in that epoch, so its files
+     * may then change or go. If any source has columns, the rows of all become {@link Row}s.
+     */
+    static <T> StreamSource<T> concat(List<? extends StreamSource<? extends T>> sources) {
+        return Concatenation.of(sources, false);
+    }
+
+    /** Like {@link #concat(List)}, for files and then a topic. The topic's records become rows with the files' columns, and any of their own. */
+    static StreamSource<Row> concat(StreamSource<Row> history, StreamSource<?> live) {
+        return Concatenation.of(List.of(history, live), true);
+    }
+
+    /** Builds a stored source only when a run needs it. A program can then start again after a finished part of a {@link #concat} is gone. */
+    static <T> StreamSource<T> deferred(Supplier<? extends StoredSource<T>> source) {
+        return new Deferred<>(source);
     }
 
     /** Streams a store of your own, which can then be shuffled, shared between ranks and resumed as files can. */

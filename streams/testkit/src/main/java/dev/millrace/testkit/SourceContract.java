@@ -25,6 +25,7 @@ import dev.millrace.streams.StoredSource;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.Window;
 import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.ledger.Merging;
 import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.streams.internal.ledger.SettledJson;
 import dev.millrace.streams.internal.ledger.SourceLedger;
@@ -186,7 +187,7 @@ public final class SourceContract<T> {
         Checks.requireSame(sorted(all), sorted(shares), "The rows of two ranks together");
         int world = canShare(3) ? 3 : 1;
         for (int rank = 0; rank < world; rank++) {
-            trained.addAll(rowsOf(read(new Topology(rank, world), true, stored(Settled.merge(ledgers)))));
+            trained.addAll(rowsOf(read(new Topology(rank, world), true, stored(Merging.of(ledgers)))));
         }
         Checks.requireSame(sorted(all), sorted(trained), "The rows of two ranks, and then of " + world);
     }
@@ -232,7 +233,7 @@ public final class SourceContract<T> {
                 WINDOW.rows(),
                 true,
                 shuffled ? Shuffle.of(1, 0).withWindow(WINDOW) : null,
-                false,
+                SourceContext.SplitUse.ANY,
                 RowUse.WHOLE,
                 MemoryBudget.defaultBytes());
     }

@@ -39,7 +39,8 @@ final class Upload {
             arrays.add(extra(PRESENT, presence()));
         }
         type = new Type(
-                arrays.get(0).element(), column().type() instanceof ColumnType.Timestamp time ? time.unit() : null);
+                arrays.get(0).element(),
+                timesIn(column().type()) instanceof ColumnType.Timestamp time ? time.unit() : null);
     }
 
     /** Names the copies of {@link #arrays}. */
@@ -128,9 +129,16 @@ final class Upload {
     private Column column(String source) {
         Column column = rows.column(source);
         TimeUnit unit = how.unit != null ? how.unit : asked != null ? asked.unit : null;
-        return unit != null && column.type() instanceof ColumnType.Timestamp time
-                ? column.as(new ColumnType.Timestamp(unit, time.zone()))
-                : column;
+        if (unit != null && timesIn(column.type()) instanceof ColumnType.Timestamp time) {
+            ColumnType counted = new ColumnType.Timestamp(unit, time.zone());
+            return column.as(column.type() instanceof ColumnType.ListOf ? new ColumnType.ListOf(counted) : counted);
+        }
+        return column;
+    }
+
+    /** A window of times is a list. */
+    private static ColumnType timesIn(ColumnType type) {
+        return type instanceof ColumnType.ListOf list ? list.item() : type;
     }
 
     private static Column cast(Column column, ElementType element) {

@@ -1,6 +1,7 @@
 package dev.millrace.gpu.internal.metrics;
 
 import dev.millrace.rows.Origins;
+import dev.millrace.streams.internal.ledger.Sequence;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -29,6 +30,10 @@ final class FirstPass {
         }
         boolean allNew = true;
         for (int row = 0; row < rows.size(); row++) {
+            if (Sequence.isLaterPass(rows.split(row))) {
+                allNew = false;
+                continue;
+            }
             String split = rows.split(row).name();
             allNew = allNew && (epoch == 0 || rows.offset(row) >= earlier.getOrDefault(split, 0L));
             if (rows.offset(row) >= reached.getOrDefault(split, 0L)) {

@@ -20,6 +20,9 @@ import java.util.stream.Stream;
  * @param labels on the host, like the predictions, if an evaluator needs them there
  */
 public record Scored(Sums sums, Tally tally, List<Values> labels, List<Values> predictions) {
+    /** For a batch with no row to score. */
+    public static final Scored NONE = new Scored(Sums.NONE, Tally.NONE, List.of(), List.of());
+
     /** One array's values. */
     record Values(String name, DataType type, Shape shape, double[] elements) {
         /** Returns what must be the same in arrays that are joined. */

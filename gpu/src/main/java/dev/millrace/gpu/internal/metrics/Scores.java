@@ -149,11 +149,17 @@ public final class Scores {
     }
 
     /** Counts a step, with the score of each of its batches. */
-    public void add(List<Batch> batches, List<Scored> scored, Function<Batch, Map<String, Long>> counted) {
+    public void add(List<Batch> batches, List<Scored> ofEach, Function<Batch, Map<String, Long>> counted) {
         steps++;
+        List<Scored> scored = new ArrayList<>(ofEach.size());
         for (int i = 0; i < batches.size(); i++) {
             Batch batch = batches.get(i);
-            Scored score = scored.get(i);
+            counted.apply(batch).forEach((name, count) -> counters.merge(name, count, Long::sum));
+            Scored score = ofEach.get(i);
+            if (score.sums().rows() == 0) {
+                continue;
+            }
+            scored.add(score);
             wholes.forEach(metric -> metric.add(score, WholeMetric.RUNNING));
             if (firstPass.includes(batch.epoch(), batch.origins())) {
                 ofFirstPass = Sums.of(List.of(ofFirstPass, score.sums()));
@@ -162,7 +168,6 @@ public final class Scores {
                     quality.addNew(score.tally());
                 }
             }
-            counted.apply(batch).forEach((name, count) -> counters.merge(name, count, Long::sum));
         }
         if (quality != null) {
             quality.addStep(scored.stream().map(Scored::tally).toList());

@@ -14,6 +14,7 @@ import ai.djl.nn.Parameter;
 import ai.djl.training.GradientCollector;
 import ai.djl.training.Trainer;
 import dev.millrace.gpu.internal.device.BatchOnDevice;
+import dev.millrace.gpu.internal.djl.Losses;
 import dev.millrace.gpu.internal.djl.Readings;
 import dev.millrace.gpu.internal.djl.TensorMemory;
 import dev.millrace.gpu.internal.djl.Updates;
@@ -157,8 +158,24 @@ final class Descent {
     private Supplier<Scored> measure(BatchOnDevice batch, Pass pass, DoubleSupplier loss, Readings readings)
             throws Fault {
         try {
+            NewRows fresh = NewRows.of(batch);
+            if (fresh == null) {
+                return scores.measure(
+                        batch.size(), loss, pass.labels(), pass.predictions(), settings.weightsOf(batch), readings);
+            }
+            if (!fresh.canBeTakenFrom(pass.labels()) || !fresh.canBeTakenFrom(pass.predictions())) {
+                return () -> Scored.NONE;
+            }
+            NDList labels = fresh.in(pass.labels());
+            NDList predictions = fresh.in(pass.predictions());
+            NDArray weights = settings.weightsOf(batch);
             return scores.measure(
-                    batch.size(), loss, pass.labels(), pass.predictions(), settings.weightsOf(batch), readings);
+                    fresh.size(),
+                    readings.scalar(mean(Losses.evaluate(trainer.getLoss(), labels, predictions))),
+                    labels,
+                    predictions,
+                    weights == null ? null : fresh.in(weights),
+                    readings);
         } catch (EngineException | IllegalArgumentException e) {
             throw Fault.thrown(e, SCORING);
         }

@@ -3,29 +3,32 @@ package dev.millrace.loaders.internal.datasets;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.loaders.Dataset;
+import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.Mixture;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.internal.MixClock;
+import dev.millrace.sampling.internal.MixedSampler;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 
 /** Datasets laid end to end, whose order is a weighted mix of theirs. */
 public final class MixedDataset<T> implements Dataset<T> {
     private final List<Dataset<T>> datasets;
-    private final MixClock mixture;
+    private final Mixture mixture;
     /** Where each dataset starts, and then where the last ends. */
     private final long[] starts;
 
     public MixedDataset(List<? extends Dataset<T>> datasets, Mixture mixture) {
 
         this.datasets = List.copyOf(datasets);
-        this.mixture = MixClock.of(mixture, datasets.size());
+        this.mixture = MixClock.checkSources(mixture, datasets.size());
         starts = new long[datasets.size() + 1];
         for (int i = 0; i < datasets.size(); i++) {
             starts[i + 1] = starts[i] + datasets.get(i).size();
@@ -68,10 +71,28 @@ public final class MixedDataset<T> implements Dataset<T> {
 
     @Override
     public Sampler order(OptionalLong seed) {
-        return mixture.sampler(
+        return mix(seed, (source, own) -> datasets.get(source).order(own));
+    }
+
+    /** Returns the order of some of a dataset's rows. A mix keeps its weights among those. */
+    public static Sampler orderWithin(Dataset<?> dataset, IndexSet rows, OptionalLong seed) {
+        if (!(dataset instanceof MixedDataset<?> mixed)) {
+            return seed.isPresent() ? Sampler.subset(rows, seed.getAsLong()) : Sampler.subset(rows);
+        }
+        return mixed.mix(seed, (source, own) -> {
+            long start = mixed.starts[source];
+            IndexSet part = rows.intersection(IndexSet.range(start, mixed.starts[source + 1]));
+            return orderWithin(
+                    mixed.datasets.get(source), IndexSet.of(part.stream().map(row -> row - start)), own);
+        });
+    }
+
+    private Sampler mix(OptionalLong seed, BiFunction<Integer, OptionalLong, Sampler> orderOf) {
+        return new MixedSampler(
+                mixture,
                 IntStream.range(0, datasets.size())
-                        .mapToObj(i -> datasets.get(i)
-                                .order(seed.isPresent() ? OptionalLong.of(Seeds.mix(seed.getAsLong(), i)) : seed))
+                        .mapToObj(i -> orderOf.apply(
+                                i, seed.isPresent() ? OptionalLong.of(Seeds.mix(seed.getAsLong(), i)) : seed))
                         .toList(),
                 starts);
     }

@@ -17,6 +17,7 @@ import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
 import dev.millrace.sampling.internal.Divisible;
 import dev.millrace.sampling.internal.FixedBatches;
+import dev.millrace.sampling.internal.MixedSampler;
 import dev.millrace.sampling.internal.Remainder;
 import dev.millrace.sampling.internal.Repeats;
 import dev.millrace.streams.Workers;
@@ -41,6 +42,7 @@ public record IndexedInput(
         boolean callsUsersCode,
         @Nullable BatchShare share)
         implements Input {
+    static final String ORDER = "order";
 
     /**
      * How a dataset's batches were shared out.
@@ -52,6 +54,16 @@ public record IndexedInput(
 
     public IndexedInput shared(BatchSampler own, BatchShare newShare) {
         return new IndexedInput(dataset, own, supplied, callsUsersCode, newShare);
+    }
+
+    /** Returns this rank's share of another order of all ranks. */
+    IndexedInput reordered(Divisible other) {
+        return new IndexedInput(
+                dataset,
+                other.share(placement().topology(), placement().stage(), Remainder.ALL),
+                supplied,
+                callsUsersCode,
+                share == null ? null : new BatchShare(share.placement, other, share.divided, share.ofRank));
     }
 
     /** Returns the batch sampler of all ranks together. */
@@ -127,7 +139,10 @@ public record IndexedInput(
     @Override
     public void identify(Fingerprint fingerprint) {
         fingerprint.put(DATASET, dataset.identity());
-        fingerprint.put("order", SamplerIdentity.of(whole()));
+        fingerprint.put(ORDER, SamplerIdentity.of(whole()));
+        if (whole() instanceof FixedBatches batches && batches.sampler() instanceof MixedSampler mix) {
+            Reweighting.identify(mix, fingerprint::put);
+        }
     }
 
     @Override

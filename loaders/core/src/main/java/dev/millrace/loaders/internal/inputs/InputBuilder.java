@@ -12,6 +12,8 @@ import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
+import dev.millrace.sampling.internal.KeptBatches;
+import dev.millrace.sampling.internal.KeptIndices;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.Window;
 import java.time.Duration;
@@ -48,6 +50,11 @@ public final class InputBuilder {
 
     public boolean alreadySharded;
 
+    /** Whether a step with state has made a stream of the dataset. */
+    private boolean streamed;
+
+    private boolean shufflesRows = true;
+
     public InputBuilder(@Nullable Dataset<?> dataset, @Nullable StreamSource<?> source) {
         this.dataset = dataset;
         this.source = source;
@@ -67,15 +74,32 @@ public final class InputBuilder {
     }
 
     public void requireStream(String setting) {
-        refuse(source == null, setting + " is for streams, and this loader reads a dataset");
+        refuse(source == null && !streamed, setting + " is for streams, and this loader reads a dataset");
+    }
+
+    /** Makes a stream of a dataset. If {@code inOrder}, a shuffle mixes only what the steps make of its rows. */
+    public void stream(boolean inOrder) {
+        shufflesRows &= streamed || !inOrder;
+        streamed = true;
+    }
+
+    private StreamSource<?> streamOf(@Nullable Long shuffle) {
+        if (source != null) {
+            return source;
+        }
+        refuse(
+                batchSampler != null,
+                "A batch sampler cannot batch what pack or windows make; use sampler and batchSize");
+        return new DatasetStream(
+                requireNonNull(dataset), order(dataset, shufflesRows ? shuffle : null), sampler != null);
     }
 
     public Input build() {
         int size = batchSize != null ? batchSize : DEFAULT_BATCH_SIZE;
         LastBatch last = lastBatch != null ? lastBatch : LastBatch.KEEP;
         boolean sized = batchSize != null || lastBatch != null;
-        if (dataset == null) {
-            StreamSource<?> stream = requireNonNull(source);
+        if (dataset == null || streamed) {
+            StreamSource<?> stream = streamOf(seed);
             refuse(buckets != null && sized, "buckets set the size of each batch; leave out batchSize and lastBatch");
             Duration wait = maxWait == null && stream.isLive() ? LIVE_MAX_WAIT : maxWait;
             return new StreamedInput(
@@ -85,16 +109,16 @@ public final class InputBuilder {
                     new GroupOperator(seed, window, size, last, buckets, wait, stream.isOrdered() && wait == null));
         }
         refuse(sampler != null && seed != null, "shuffle and sampler both set the order; keep one");
-        refuse(
-                rows != null && (sampler != null || batchSampler != null),
-                "only and except choose the rows, as a sampler does; keep one");
+
         if (batchSampler != null) {
             refuse(
                     sampler != null || seed != null || sized,
                     "batchSampler sets order and size itself; leave out shuffle, sampler, batchSize and lastBatch");
-            return new IndexedInput(dataset, batchSampler, true, true, null);
+            return new IndexedInput(
+                    dataset, rows == null ? batchSampler : KeptBatches.of(batchSampler, rows), true, true, null);
         }
-        return new IndexedInput(dataset, BatchSampler.of(order(dataset), size, last), false, sampler != null, null);
+        return new IndexedInput(
+                dataset, BatchSampler.of(order(dataset, seed), size, last), false, sampler != null, null);
     }
 
     /** Returns the input that reads every row once, for a cache. */
@@ -105,7 +129,7 @@ public final class InputBuilder {
         refuse(
                 source != null && source.length().isUnbounded(),
                 "An endless source cannot be cached; read it untilEnd()");
-        return dataset != null
+        return dataset != null && !streamed
                 ? new IndexedInput(
                         dataset,
                         BatchSampler.of(
@@ -115,11 +139,17 @@ public final class InputBuilder {
                         false,
                         null)
                 : new StreamedInput(
-                        requireNonNull(source),
+                        streamOf(null),
                         ALONE,
                         false,
                         new GroupOperator(
-                                null, window, CACHED_AT_ONCE, LastBatch.KEEP, null, null, source.isOrdered()));
+                                null,
+                                window,
+                                CACHED_AT_ONCE,
+                                LastBatch.KEEP,
+                                null,
+                                null,
+                                source == null || source.isOrdered()));
     }
 
     /** Returns these settings of order and size for the cached rows. */
@@ -132,13 +162,11 @@ public final class InputBuilder {
         return next;
     }
 
-    private Sampler order(Dataset<?> all) {
-        if (rows != null) {
-            refuse(
-                    all instanceof MixedDataset,
-                    "only and except would undo the weights of a mix; leave rows out of its datasets");
-            return seed != null ? Sampler.subset(rows, seed) : Sampler.subset(rows);
+    private Sampler order(Dataset<?> all, @Nullable Long shuffle) {
+        if (sampler != null) {
+            return rows == null ? sampler : new KeptIndices(sampler, rows);
         }
-        return sampler != null ? sampler : all.order(seed == null ? OptionalLong.empty() : OptionalLong.of(seed));
+        OptionalLong key = shuffle == null ? OptionalLong.empty() : OptionalLong.of(shuffle);
+        return rows == null ? all.order(key) : MixedDataset.orderWithin(all, rows, key);
     }
 }

@@ -27,8 +27,15 @@ record OpenStream(SourceReader<?> reader) implements Input.Open {
 
     @Override
     public Source<Chunk<Object>, NotUsed> reread(List<Origin> origins, long epoch, Settled replayed) {
-        return reader.read(epoch, new Ledger(SourceLedger.replaying(Settled.allBut(replayed.leadingTo(origins)))))
+        return reader.read(
+                        epoch,
+                        new Ledger(SourceLedger.replaying(Settled.allBut(replayed.leadingTo(origins)), replayed)))
                 .map(OpenDataset::erased);
+    }
+
+    @Override
+    public void check(Settled start) {
+        reader.check(new Ledger(SourceLedger.of(start)));
     }
 
     @Override

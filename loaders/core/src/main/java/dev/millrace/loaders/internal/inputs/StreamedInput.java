@@ -16,8 +16,10 @@ import dev.millrace.sampling.Topology;
 import dev.millrace.streams.RowUse;
 import dev.millrace.streams.Shuffle;
 import dev.millrace.streams.SourceContext;
+import dev.millrace.streams.Step;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.Workers;
+import dev.millrace.streams.internal.ledger.Merging;
 import dev.millrace.streams.internal.ledger.Settled;
 import java.util.List;
 import java.util.Optional;
@@ -75,12 +77,22 @@ public record StreamedInput(StreamSource<?> source, Placement placement, boolean
 
     @Override
     public boolean callsUsersCode() {
-        return false;
+        return source instanceof DatasetStream indices && indices.isUsersOrder();
     }
 
     @Override
     public List<Operator> loading() {
-        return List.of();
+        return source instanceof DatasetStream indices ? List.of(new LoadOperator(indices.dataset())) : List.of();
+    }
+
+    @Override
+    public Step<Object, Object> beforeState() {
+        return source instanceof DatasetStream ? DatasetStream::toPositions : Step.identity();
+    }
+
+    @Override
+    public Shuffle shuffleOf(long epoch) {
+        return new Shuffle(group.window(), group.seed(), epoch, null, 0);
     }
 
     @Override
@@ -90,7 +102,7 @@ public record StreamedInput(StreamSource<?> source, Placement placement, boolean
 
     @Override
     public DataLoader.StageInfo describe() {
-        return new DataLoader.StageInfo("decode", source.toString());
+        return new DataLoader.StageInfo(source instanceof DatasetStream ? "sample" : "decode", source.toString());
     }
 
     @Override
@@ -109,7 +121,7 @@ public record StreamedInput(StreamSource<?> source, Placement placement, boolean
         }
         return new RunPosition(
                 start,
-                Settled.merge(ofRanks.stream()
+                Merging.of(ofRanks.stream()
                         .map(rank -> requireNonNull(rank.ledger()))
                         .toList()));
     }
@@ -119,7 +131,8 @@ public record StreamedInput(StreamSource<?> source, Placement placement, boolean
         if (type == int.class) {
             return name.equals("batchSize") ? (Object) group.batchSize() : null;
         }
-        return onlyOfItsType && type != Object.class && type.isInstance(source) ? source : null;
+        Object given = source instanceof DatasetStream indices ? indices.dataset() : source;
+        return onlyOfItsType && type != Object.class && type.isInstance(given) ? given : null;
     }
 
     @Override
@@ -139,7 +152,11 @@ public record StreamedInput(StreamSource<?> source, Placement placement, boolean
                 Math.min(group.batchSize(), LARGEST_CHUNK),
                 plan.isTolerant(),
                 shuffle,
-                plan.has(Operator.Trait.SAVED_MEMORY),
+                plan.has(Operator.Trait.HANDS_ON)
+                        ? SourceContext.SplitUse.IN_ORDER
+                        : plan.has(Operator.Trait.SAVED_MEMORY)
+                                ? SourceContext.SplitUse.WHOLE
+                                : SourceContext.SplitUse.ANY,
                 group.buckets() == null ? plan.rowUse() : RowUse.WHOLE,
                 plan.tuning().memory())));
     }

@@ -15,6 +15,7 @@ import dev.millrace.streams.Ledger;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.steps.StepKind;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +28,7 @@ public final class Assembly {
     final Plan plan;
     final Pools pools;
     public final BatchPosition start;
-    int statefulSteps;
+    private int statefulSteps;
     boolean collatedElsewhere;
 
     private final @Nullable Ledger ledger;
@@ -96,6 +97,13 @@ public final class Assembly {
     public <T, R> void via(Flow<Chunk<T>, Chunk<R>, NotUsed> stage) {
         flush();
         source = cast(Assembly.<Object, T>cast(source).via(stage));
+    }
+
+    <T, R> void remembering(StepKind<T, R> kind) {
+        if (statefulSteps == 0) {
+            fuse("positions", plan.input().beforeState());
+        }
+        via(kind.stage(pools.workers(), ledger(), statefulSteps++));
     }
 
     void collate(String name, CollatingStage stage) {

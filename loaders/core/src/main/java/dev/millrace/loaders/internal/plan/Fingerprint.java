@@ -7,6 +7,8 @@ import java.util.Map;
 
 /** Collects everything that decides which batch comes after a position. Speed settings do not. */
 public final class Fingerprint {
+    private static final String STEPS_WITH_STATE = "the number of steps with state";
+
     private final Map<String, String> facts = new LinkedHashMap<>();
     private final List<String> rowSteps = new ArrayList<>();
     private final boolean repeatable;
@@ -30,8 +32,13 @@ public final class Fingerprint {
         rowSteps.add(description);
     }
 
-    void count(String name) {
-        facts.merge(name, "1", (count, one) -> "" + (Integer.parseInt(count) + 1));
+    /** Adds what the saved state of the latest step with state is only valid for. */
+    void settingsOfStep(String description) {
+        put("step " + facts.get(STEPS_WITH_STATE) + " with state", description);
+    }
+
+    void stepWithState() {
+        facts.merge(STEPS_WITH_STATE, "1", (count, one) -> "" + (Integer.parseInt(count) + 1));
     }
 
     public String rowSteps() {

@@ -11,6 +11,9 @@ import dev.millrace.rows.Origin;
 import dev.millrace.sampling.Length;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
+import dev.millrace.streams.Shuffle;
+import dev.millrace.streams.Step;
+import dev.millrace.streams.Window;
 import dev.millrace.streams.Workers;
 import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.streams.internal.sources.SourceStatus;
@@ -54,6 +57,16 @@ public interface Input {
     /** Returns the operators that make rows of what {@link Open#read} emits. */
     List<Operator> loading();
 
+    /** Returns how an epoch's rows are shuffled after the row steps. */
+    default Shuffle shuffleOf(long epoch) {
+        return new Shuffle(Window.DEFAULT, null, epoch, null, 0);
+    }
+
+    /** Returns what must be done to the rows just before the first step with state. */
+    default Step<Object, Object> beforeState() {
+        return Step.identity();
+    }
+
     /** Returns the operators that make batches of rows. There are none if it emits batches. */
     List<Operator> grouping();
 
@@ -84,6 +97,9 @@ public interface Input {
 
         /** Reads what the operators on rows need to make these again. {@code replayed} is what the replay has been through. */
         Source<Chunk<Object>, NotUsed> reread(List<Origin> origins, long epoch, Settled replayed);
+
+        /** Throws if it cannot go on from this ledger. */
+        default void check(Settled start) {}
 
         Map<String, String> identity();
 

@@ -1,6 +1,7 @@
 package dev.millrace.loaders.internal.plan;
 
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.streams.RowUse;
 import dev.millrace.streams.Step;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +24,11 @@ public interface Operator {
         UNSAVED_MEMORY,
 
         /** It has state for each split, which the ledger keeps. */
-        SAVED_MEMORY
+        SAVED_MEMORY,
+        /** That state goes on from each file to the next. */
+        HANDS_ON,
+        /** It gives some rows again. */
+        REPLAYS
     }
 
     String name();
@@ -37,6 +42,11 @@ public interface Operator {
 
     default List<DataLoader.StageInfo> describe() {
         return List.of(new DataLoader.StageInfo(name(), ""));
+    }
+
+    /** Returns what it needs of the rows, as the first operator. */
+    default RowUse use() {
+        return RowUse.WHOLE;
     }
 
     /** Adds what a saved position depends on. */

@@ -62,7 +62,11 @@ public record Plan(
 
     /** Returns what the operators need of the input's rows. */
     public RowUse rowUse() {
-        if (!onRows().isEmpty() || collate.function() != null || remote != null) {
+        if (!onRows().isEmpty() && remote == null) {
+            RowUse use = onRows().get(0).use();
+            return isTolerant() ? new RowUse(use.onlyCollated(), null) : use;
+        }
+        if (collate.function() != null || remote != null) {
             return RowUse.WHOLE;
         }
         // A handler of bad records is given whole rows, and a declared type is checked. In rows to predict for, an
@@ -137,7 +141,9 @@ public record Plan(
     public Plan forFitting() {
         return new Plan(
                         input,
-                        rowSteps,
+                        rowSteps.stream()
+                                .filter(step -> !step.has(Operator.Trait.REPLAYS))
+                                .toList(),
                         new CollateOperator(collate.collation(), collate.function(), true),
                         batchSteps,
                         null,

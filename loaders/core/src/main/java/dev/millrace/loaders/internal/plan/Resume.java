@@ -36,7 +36,7 @@ public final class Resume {
         }
         states.forEach(state -> checkIdentity(state.identity, comparable));
         states.forEach(state -> checkMemoryIsSaved(plan, state.position));
-        RunPosition progress = positionIn(states, plan.input());
+        RunPosition progress = positionIn(states, plan);
         Predicate<String> remembered = name -> kept.has(name) || !declared.has(name);
         return new RunPosition(
                 progress.batch()
@@ -53,14 +53,15 @@ public final class Resume {
                 .withWideIntegers(schema.wideIntegers().stream().filter(wanted).collect(Collectors.toSet()));
     }
 
-    private static RunPosition positionIn(List<SavedState> states, Input input) {
+    private static RunPosition positionIn(List<SavedState> states, Plan plan) {
+        Input input = plan.input();
         Topology topology = input.placement().topology();
         if (states.size() == 1 && states.get(0).topology().equals(topology)) {
             return states.get(0).position;
         }
         List<SavedState> byRank = ofEveryRank(states, topology);
         if (!input.mayGrow()) {
-            checkSameStep(byRank);
+            checkSameStep(byRank, !plan.has(Operator.Trait.SAVED_MEMORY));
         }
         if (byRank.size() == topology.worldSize()) {
             return byRank.get(topology.rank()).position;
@@ -117,11 +118,12 @@ public final class Resume {
         return byRank;
     }
 
-    private static void checkSameStep(List<SavedState> byRank) {
+    /** Steps with state give ranks uneven shares, so one may have run out before the others stopped. */
+    private static void checkSameStep(List<SavedState> byRank, boolean areEven) {
         SavedState first = byRank.get(0);
         for (SavedState state : byRank) {
             if (state.epoch() != first.epoch()
-                    || state.steps() != first.steps()
+                    || (areEven && state.steps() != first.steps())
                     || !state.position
                             .batch()
                             .left()

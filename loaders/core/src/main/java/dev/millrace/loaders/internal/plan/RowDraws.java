@@ -5,11 +5,13 @@ import dev.millrace.loaders.internal.plan.Operator.Trait;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.RandomFunction;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.ledger.Sequence;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -30,8 +32,10 @@ public final class RowDraws {
         }
         String name = held ? "onlyHeldOut" : "exceptHeldOut";
         Step<Object, Object> step = chunk -> RowSteps.filter(chunk, name, row -> {
-            Origin record =
-                    new Origin(chunk.origins().split(row), chunk.origins().offset(row));
+            // By name alone, so that every draw of a row and every pass over it agree.
+            Split split =
+                    new Split(Sequence.inAnyPass(chunk.origins().split(row).name()), "");
+            Origin record = new Origin(split, chunk.origins().offset(row));
             return (RandomFunction.generator(HELD_OUT, 0, record).nextDouble() < share) == held;
         });
         return new RowOperator(name, Double.toString(share), name + " " + share, TRAITS, epoch -> step);

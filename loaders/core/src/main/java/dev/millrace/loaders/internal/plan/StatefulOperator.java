@@ -1,14 +1,14 @@
 package dev.millrace.loaders.internal.plan;
 
 import dev.millrace.spi.StatefulStep;
-import dev.millrace.streams.Stages;
+import dev.millrace.streams.internal.steps.UsersStep;
 import java.util.function.Supplier;
 
 /** A step on a stream's rows whose state is saved with the position. */
 public record StatefulOperator<T, R>(Supplier<? extends StatefulStep<? super T, R>> steps) implements Operator {
     @Override
     public String name() {
-        return "mapWithState";
+        return UsersStep.NAME;
     }
 
     @Override
@@ -18,12 +18,12 @@ public record StatefulOperator<T, R>(Supplier<? extends StatefulStep<? super T, 
 
     @Override
     public void addTo(Assembly graph) {
-        graph.via(Stages.<T, R>mapWithState(graph.pools.workers(), steps, graph.ledger(), graph.statefulSteps++));
+        graph.remembering(UsersStep.<T, R>kind(steps));
     }
 
     @Override
     public void identify(Fingerprint fingerprint) {
         fingerprint.rowStep(name());
-        fingerprint.count("the number of steps with state");
+        fingerprint.stepWithState();
     }
 }

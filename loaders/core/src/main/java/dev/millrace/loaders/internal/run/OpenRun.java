@@ -24,6 +24,7 @@ import dev.millrace.streams.BadRecord;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.streams.internal.ledger.SourceLedger;
 import dev.millrace.streams.internal.stages.OrderedParallel;
 import dev.millrace.streams.internal.workers.StageTimes;
@@ -68,6 +69,10 @@ public final class OpenRun implements Run {
         input = plan.input().open(plan, pools.workers());
         try {
             positions = new Positions(plan, input, start);
+            Settled ledger = positions.first().ledger();
+            if (ledger != null && replayed == null) {
+                input.check(ledger);
+            }
             runtime = new StreamRuntime(plan.tuning().system(), plan.tuning().memory());
         } catch (RuntimeException e) {
             try (pools;

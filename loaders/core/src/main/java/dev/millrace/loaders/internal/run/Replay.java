@@ -20,6 +20,7 @@ import dev.millrace.streams.Ledger;
 import dev.millrace.streams.internal.chunks.Chunks;
 import dev.millrace.streams.internal.chunks.Draw;
 import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.chunks.Unsettled;
 import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.streams.internal.ledger.SourceLedger;
 import java.util.ArrayList;
@@ -86,8 +87,9 @@ public final class Replay {
             replayed.keepCuts();
         }
         Source<Chunk<Object>, NotUsed> read = input.reread(origins, fetch.epoch, replayed);
-        return new Assembly(plan, pools, position, new Ledger(SourceLedger.replaying(replayed)), read)
+        return new Assembly(plan, pools, position, new Ledger(SourceLedger.replaying(replayed, replayed)), read)
                 .through(plan.onRows())
+                .map(Unsettled::ofThisRank)
                 .map(chunk -> {
                     Chunk<Object> kept = RowSteps.keep(
                             chunk,

@@ -8,14 +8,19 @@ import dev.millrace.rows.Schema;
 import dev.millrace.rows.internal.codec.SchemaJson;
 import dev.millrace.sampling.Topology;
 import dev.millrace.sampling.internal.Remainder;
+import dev.millrace.streams.internal.joined.MixedReader;
+import dev.millrace.streams.internal.ledger.PartsLedger;
 import dev.millrace.streams.internal.ledger.Settled;
 import dev.millrace.streams.internal.ledger.SettledJson;
+import dev.millrace.streams.internal.ledger.SourceLedger;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -23,10 +28,13 @@ import org.jspecify.annotations.Nullable;
 public final class SavedState implements LoaderState {
     private static final String KIND = "loader state";
 
-    /** Format 2 adds a rank's share of stored splits, and what steps with state remember. */
+    /** Format 2 adds a rank's share of stored splits, and what steps with state, mixes and concatenations remember. */
     private static final int FORMAT = 2;
 
     private static final String WIDE = "wideIntegers";
+
+    /** They were part of the identity, and are now in the ledger, since they may change. */
+    private static final Pattern WEIGHTS_OF_FORMAT_1 = Pattern.compile("(\\[.*]) (until \\w+)");
 
     public final RunPosition position;
     /** The data and settings that the position is only valid for, by name. */
@@ -71,20 +79,31 @@ public final class SavedState implements LoaderState {
     }
 
     public static SavedState of(LoaderState state) {
-        return (SavedState) state;
+        if (state instanceof SavedState saved) {
+            return saved;
+        }
+        throw new IllegalArgumentException("This state is from a CombinedLoader, and only that can go on from it");
     }
 
     public static LoaderState parse(String json) {
-        return read(StoredJson.parse(json, KIND, FORMAT));
+        return ofAnyLoader(StoredJson.parse(json, KIND, FORMAT));
     }
 
     public static LoaderState load(Path file) {
-        return read(StoredJson.read(file, KIND, FORMAT));
+        return ofAnyLoader(StoredJson.read(file, KIND, FORMAT));
     }
 
-    private ObjectNode write() {
+    private static LoaderState ofAnyLoader(JsonNode json) {
+        return json.has(CombinedState.LOADERS) ? CombinedState.read(json) : read(json);
+    }
+
+    static ObjectNode document() {
+        return StoredJson.document(KIND, FORMAT);
+    }
+
+    ObjectNode write() {
         BatchPosition batch = position.batch();
-        ObjectNode json = StoredJson.document(KIND, FORMAT)
+        ObjectNode json = document()
                 .put("rank", topology.rank())
                 .put("worldSize", topology.worldSize())
                 .put("epoch", batch.epoch())
@@ -110,7 +129,7 @@ public final class SavedState implements LoaderState {
         return json;
     }
 
-    private static LoaderState read(JsonNode json) {
+    static SavedState read(JsonNode json) {
         try {
             boolean stream = json.has("splits");
             boolean dealtRows = json.path("format").intValue() == 1
@@ -137,8 +156,14 @@ public final class SavedState implements LoaderState {
                     schemasIn(json));
             Map<String, String> identity = new LinkedHashMap<>();
             json.required("identity").forEachEntry((name, value) -> identity.put(name, value.asText()));
+            Settled ledger = stream ? SettledJson.read(json, dealtRows) : null;
+            Matcher mix = WEIGHTS_OF_FORMAT_1.matcher(identity.getOrDefault("mix", ""));
+            if (ledger != null && mix.matches()) {
+                new PartsLedger(SourceLedger.of(ledger)).note(MixedReader.WEIGHTS, mix.group(1));
+                identity.put("mix", mix.group(2));
+            }
             return new SavedState(
-                    new RunPosition(batch, stream ? SettledJson.read(json, dealtRows) : null),
+                    new RunPosition(batch, ledger),
                     new Topology(
                             json.required("rank").intValue(),
                             json.required("worldSize").intValue()),
@@ -165,7 +190,10 @@ public final class SavedState implements LoaderState {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof LoaderState state && toJson().equals(state.toJson());
+        return other instanceof LoaderState state
+                && epoch() == state.epoch()
+                && steps() == state.steps()
+                && toJson().equals(state.toJson());
     }
 
     @Override

@@ -16,8 +16,9 @@ public record StartFile(Path file) {
     private static final String KIND = "start position";
     private static final int FORMAT = 1;
 
-    public static StartFile in(Path folder) {
-        return new StartFile(folder.resolve("start.json"));
+    /** Returns that of a loader alone, which is number 0, or of one of several. */
+    public static StartFile in(Path folder, int loader) {
+        return new StartFile(folder.resolve(loader == 0 ? "start.json" : "start-" + loader + ".json"));
     }
 
     /** Nothing has been learned from another source, so its start does not count. */

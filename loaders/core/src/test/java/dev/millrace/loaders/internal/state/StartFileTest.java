@@ -17,9 +17,9 @@ class StartFileTest {
                 {"millrace": "start position", "format": 1, "source": "clicks", "splits": {"clicks-0@id": {"number": 0, "safe": 10}}}
                 """);
 
-        assertThat(SourceLedger.of(StartFile.in(folder).read("clicks").orElseThrow())
+        assertThat(SourceLedger.of(StartFile.in(folder, 0).read("clicks").orElseThrow())
                         .resumeOffset(TrackedSplit.whole("clicks-0@id", "", 0)))
                 .isEqualTo(10);
-        assertThat(StartFile.in(folder).read("views")).isEmpty();
+        assertThat(StartFile.in(folder, 0).read("views")).isEmpty();
     }
 }

@@ -18,7 +18,7 @@ public final class DenseStorage implements Storage {
     private final int size;
     public final Dense layout;
     public final int width;
-    /** The array, or for a single row, the tensor that has it. */
+    /** The array, what {@link Overlapping} makes it of, or for a single row, the tensor that has it. */
     private final Object storage;
 
     public final BitSet missing;
@@ -39,7 +39,22 @@ public final class DenseStorage implements Storage {
     }
 
     public Object array() {
-        return storage instanceof Tensor tensor ? tensor.array() : storage;
+        return storage instanceof Tensor tensor
+                ? tensor.array()
+                : storage instanceof Overlapping rows ? rows.joined() : storage;
+    }
+
+    /** Returns an array in which a row lies at {@link #startOf}. Unlike {@link #array}, it never copies the other rows. */
+    Object arrayOfRows() {
+        return storage instanceof Overlapping rows && rows.length == width ? rows.source : array();
+    }
+
+    int startOf(int row) {
+        return storage instanceof Overlapping rows && rows.length == width ? rows.starts[row] : row * width;
+    }
+
+    boolean isOverlapping() {
+        return storage instanceof Overlapping;
     }
 
     @Nullable
@@ -87,10 +102,10 @@ public final class DenseStorage implements Storage {
         if (size == 1) {
             return storage instanceof Tensor tensor
                     ? tensor
-                    : Tensor.wrap(layout.element(), layout.dimensions(), storage);
+                    : Tensor.wrap(layout.element(), layout.dimensions(), array());
         }
         Object copy = Elements.allocate(layout.element(), width);
-        System.arraycopy(array(), row * width, copy, 0, width);
+        System.arraycopy(arrayOfRows(), startOf(row), copy, 0, width);
         return Tensor.wrap(layout.element(), layout.dimensions(), copy);
     }
 

@@ -213,6 +213,31 @@ public final class Elements {
         }
     }
 
+    /** Puts each run of {@code width} elements of any array at an index of another, counted in such runs. */
+    public static void scatter(Object array, int[] indices, int width, Object target) {
+        if (width == 1 && array instanceof float[] from && target instanceof float[] to) {
+            for (int i = 0; i < indices.length; i++) {
+                to[indices[i]] = from[i];
+            }
+        } else if (width == 1 && array instanceof int[] from && target instanceof int[] to) {
+            for (int i = 0; i < indices.length; i++) {
+                to[indices[i]] = from[i];
+            }
+        } else if (width == 1 && array instanceof long[] from && target instanceof long[] to) {
+            for (int i = 0; i < indices.length; i++) {
+                to[indices[i]] = from[i];
+            }
+        } else if (width == 1 && array instanceof double[] from && target instanceof double[] to) {
+            for (int i = 0; i < indices.length; i++) {
+                to[indices[i]] = from[i];
+            }
+        } else {
+            for (int i = 0; i < indices.length; i++) {
+                System.arraycopy(array, i * width, target, indices[i] * width, width);
+            }
+        }
+    }
+
     /** Returns any array with this length: the same one if it has that. */
     public static Object resized(Object array, int length) {
         if (Array.getLength(array) == length) {

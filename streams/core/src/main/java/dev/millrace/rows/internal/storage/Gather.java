@@ -72,7 +72,9 @@ public final class Gather {
     }
 
     private void into(Buffers.Output output) {
-        if (selection.isRange() && selection.size > 0) {
+        if (selection.isRange()
+                && selection.size > 0
+                && (shapeOfLists != null || !source(0).isOverlapping())) {
             output.put(0, source(0).array(), startOf(0), selection.size * width);
             return;
         }
@@ -131,7 +133,7 @@ public final class Gather {
         Object[] arrays = new Object[count];
         int[] starts = new int[count];
         for (int i = 0; i < count; i++) {
-            arrays[i] = source(first + i).array();
+            arrays[i] = source(first + i).arrayOfRows();
             starts[i] = startOf(first + i);
         }
         if (type == ElementType.FLOAT32) {
@@ -163,7 +165,7 @@ public final class Gather {
 
     private int startOf(int i) {
         return shapeOfLists == null
-                ? selection.row(i) * width
+                ? source(i).startOf(selection.row(i))
                 : ((ListStorage) view.source(i)).startOf(selection.row(i), shapeOfLists);
     }
 

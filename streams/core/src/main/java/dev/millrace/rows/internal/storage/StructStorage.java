@@ -4,6 +4,7 @@ import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.Split;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -104,6 +105,24 @@ public final class StructStorage implements Storage {
     @Override
     public long bytesOfEach() {
         return varying.length == 0 ? evenBytes : -1;
+    }
+
+    /** Returns a table's columns in storage of their own. */
+    public static StructStorage of(Rows table) {
+        Storage[] fields = table.schema().names().stream()
+                .map(name -> table.column(name).view().stored())
+                .toArray(Storage[]::new);
+        return new StructStorage(table.schema(), fields, table.size(), new BitSet(0));
+    }
+
+    /** Returns this as a table that counts its rows from 0. */
+    public Rows rows() {
+        return rows(Origins.range(Split.INDEXED, 0, size));
+    }
+
+    /** Returns the array of a field that has a layout. */
+    public Object numbers(String field) {
+        return ((DenseStorage) fields[schema.positionOf(field)]).array();
     }
 
     /** Returns this as a table. */

@@ -31,8 +31,9 @@ public final class Chunks {
     /** Returns a chunk that tells steps with state that these splits have ended. */
     public static <T> Chunk<T> ending(List<? extends Split> splits, Cut.Kind kind) {
         return Chunk.<T>empty()
-                .with(Trail.NONE.skipping(Skipped.NONE.withCuts(
-                        splits.stream().map(split -> Cut.at(split, 0, kind)).toList())));
+                .with(Trail.NONE.skipping(Skipped.NONE.withCuts(splits.stream()
+                        .map(split -> Cut.at(split, 0, kind, null))
+                        .toList())));
     }
 
     /** Returns the chunk with each of its origins, and of those that it skipped, under another split. */
@@ -91,6 +92,17 @@ public final class Chunks {
                 .map(chunk -> chunk.with(Trail.NONE))
                 .toList();
         return pieces.isEmpty() ? Chunk.empty() : concat(pieces);
+    }
+
+    /** Joins lists of values. Tables stay in their columns. */
+    public static <T> List<T> joinValues(List<List<T>> lists) {
+        List<List<T>> pieces = lists.stream().filter(list -> !list.isEmpty()).toList();
+        if (pieces.size() == 1) {
+            return pieces.get(0);
+        }
+        return !pieces.isEmpty() && pieces.stream().allMatch(Rows.class::isInstance)
+                ? typed(Rows.concat(pieces.stream().map(Rows.class::cast).toList()))
+                : pieces.stream().flatMap(List::stream).toList();
     }
 
     /** Joins chunks that have rows and have given up their skipped origins. */

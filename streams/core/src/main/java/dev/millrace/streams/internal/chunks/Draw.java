@@ -6,7 +6,7 @@ import dev.millrace.rows.Split;
  * The split of a dataset's row that a sampler may draw several times in an epoch. It equals {@link Split#INDEXED}, and says which draw
  * this is, so that each has randomness of its own.
  */
-public final class Draw extends Split {
+public class Draw extends Split {
     private static final String MARK = INDEXED.name() + "#";
 
     private final long number;
@@ -16,9 +16,9 @@ public final class Draw extends Split {
         this.number = number;
     }
 
-    /** Returns a split's name, with the number of a draw. */
+    /** Returns a split's name, with the number of a draw unless that is negative. */
     public static String keyOf(Split split) {
-        return split instanceof Draw draw ? MARK + draw.number : split.name();
+        return split instanceof Draw draw && draw.number >= 0 ? MARK + draw.number : split.name();
     }
 
     /** Returns the draw that has this key, or else a split of that name. */

@@ -1,22 +1,18 @@
 package dev.millrace.streams.internal.chunks;
 
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.streams.BadRecord;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Step;
-import dev.millrace.streams.internal.ledger.Skipped;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a function over a chunk's rows and keeps the books: which origin each result has, and which origins gave none.
@@ -60,12 +56,7 @@ public final class RowSteps {
                 }
             }
         }
-        Origins origins = tally.origins();
-        List<R> values = out.size() == origins.size() ? out : out.subList(0, origins.size());
-        // Rows that were only passed on stay in their columns.
-        Rows table = chunk.values() instanceof Rows rows ? Rows.ofViews(rows.schema(), values, origins) : null;
-        return Chunk.of(table == null ? values : Chunks.<R>typed(table), origins)
-                .with(tally.trail());
+        return tally.chunkOf(out);
     }
 
     public static <T> Chunk<T> filter(Chunk<T> chunk, String name, IntPredicate keep) {
@@ -133,106 +124,6 @@ public final class RowSteps {
         // Copied, so that a few survivors do not keep whole chunks alive in a window.
         return Chunk.of(kept instanceof Rows table ? (List<T>) table.compact() : kept, origins)
                 .with(trail);
-    }
-
-    /** How many rows each row of a chunk gave. */
-    private static final class Tally {
-        private final List<?> values;
-        private final Origins input;
-        private final Trail trail;
-        private final int[] counts;
-        private int end;
-        private boolean oneEach = true;
-        private @Nullable RuntimeException failure;
-        private final List<Origin> dropped = new ArrayList<>();
-        private final List<BadRecord> bad = new ArrayList<>();
-
-        Tally(Chunk<?> chunk) {
-            values = chunk.values();
-            input = chunk.origins();
-            trail = chunk.trail();
-            counts = new int[chunk.size()];
-            end = chunk.size();
-            failure = trail.failure();
-        }
-
-        void gave(int row, int count) {
-            counts[row] = count;
-            oneEach &= count == 1;
-        }
-
-        /** Returns whether to go on with the next row. */
-        boolean failed(int row, String step, Throwable cause) {
-            DataException problem = new DataException(input.get(row), step + " threw " + cause, cause);
-            if (trail.tolerant() && Judge.isRecordsFault(cause)) {
-                bad.add(new BadRecord(input.get(row), problem, values.get(row)));
-                gave(row, 0);
-                return true;
-            }
-            failure = problem;
-            // The earlier parts of the same origin stay behind too, so that none of it can look settled.
-            end = Math.max(0, row - input.part(row));
-            return false;
-        }
-
-        int[] sources() {
-            return IntStream.range(0, end).filter(row -> counts[row] > 0).toArray();
-        }
-
-        Origins origins() {
-            if (oneEach) {
-                return end == input.size() ? input : input.subList(0, end);
-            }
-            List<Origin> origins = new ArrayList<>();
-            for (int row = 0; row < end; ) {
-                row += hasAllParts(row) ? renumber(row, origins) : keepPart(row, origins);
-            }
-            return Origins.copyOf(origins);
-        }
-
-        Trail trail() {
-            return trail.skipping(
-                            dropped.isEmpty() && bad.isEmpty()
-                                    ? Skipped.NONE
-                                    : Skipped.of(Origins.copyOf(dropped), bad))
-                    .failing(failure);
-        }
-
-        private boolean hasAllParts(int first) {
-            int parts = input.parts(first);
-            boolean all = first + parts <= end;
-            for (int part = 0; all && part < parts; part++) {
-                all = input.part(first + part) == part
-                        && input.offset(first + part) == input.offset(first)
-                        && input.split(first + part).equals(input.split(first));
-            }
-            return all;
-        }
-
-        private int renumber(int first, List<Origin> origins) {
-            int rows = input.parts(first);
-            int parts = 0;
-            for (int row = first; row < first + rows; row++) {
-                parts += counts[row];
-            }
-            if (parts == 0) {
-                dropped.add(new Origin(input.split(first), input.offset(first)));
-            }
-            for (int part = 0; part < parts; part++) {
-                origins.add(new Origin(input.split(first), input.offset(first), part, parts));
-            }
-            return rows;
-        }
-
-        /** For a part whose siblings a shuffle or a batch sampler has put in other chunks. */
-        private int keepPart(int row, List<Origin> origins) {
-            if (counts[row] > 1) {
-                throw new DataException(
-                        input.get(row), "a second flatMap must come before shuffling and batching", null);
-            }
-            (counts[row] == 0 ? dropped : origins).add(input.get(row));
-            return 1;
-        }
     }
 
     /** Returns the step that replaces a chunk's table by another with the same rows. */

@@ -34,15 +34,6 @@ public record Trail(
     public static final Trail NONE =
             new Trail(Skipped.NONE, OptionalLong.empty(), 0, List.of(), null, false, null, null, null);
 
-    /**
-     * Where a stored source's chunk lies in its epoch, counting what a resumed run leaves out. A mix goes by it.
-     *
-     * @param shift what to add to an offset
-     * @param end the count after the chunk
-     * @param stride how many rows of all ranks one count stands for
-     */
-    public record Place(long shift, long end, int stride) {}
-
     public Trail skipping(Skipped more) {
         return withSkipped(skipped.plus(more));
     }

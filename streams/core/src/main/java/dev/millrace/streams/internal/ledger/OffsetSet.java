@@ -118,9 +118,10 @@ public final class OffsetSet {
         return Math.max(0, missing);
     }
 
-    void add(long offset) {
+    /** Returns false if the offset is known to have been there. One in a range may pass for new. */
+    boolean add(long offset) {
         if (offset < safe) {
-            return;
+            return false;
         }
         @Nullable Page[] recent = cache != null ? cache : new Page[CACHED_PAGES];
         cache = recent;
@@ -137,7 +138,9 @@ public final class OffsetSet {
                 recent[slot] = page;
             }
         }
+        boolean isNew = !page.bits.get(page.place(offset));
         page.bits.set(page.place(offset));
+        return isNew;
     }
 
     void addRange(long from, long to) {
@@ -205,5 +208,16 @@ public final class OffsetSet {
         pages.forEach((first, page) -> copy.pages.put(first, new Page(first, (BitSet) page.bits.clone())));
         copy.pagesAfterPacking = pagesAfterPacking;
         return copy;
+    }
+
+    boolean containsAll(OffsetSet other) {
+        for (long from = other.nextPresent(0); from != Long.MAX_VALUE; ) {
+            long missing = nextMissing(from);
+            if (missing != Long.MAX_VALUE && other.contains(missing)) {
+                return false;
+            }
+            from = missing == Long.MAX_VALUE ? missing : other.nextPresent(missing);
+        }
+        return true;
     }
 }

@@ -1,17 +1,20 @@
 package dev.millrace.streams.internal.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +29,21 @@ public final class Settled {
 
     /** By the prefix of the source's splits. */
     final Map<String, Share> shares = new TreeMap<>();
+
+    /** What sources that are made of others remember, by their prefix and a name. */
+    final Map<String, String> notes = new TreeMap<>();
+
+    /** By the prefix of the source's splits. */
+    final Map<String, Sequence> sequences = new TreeMap<>();
+
+    /** It is replaced and not changed, so that copies can share it. */
+    List<Sequences.Ended> endedParts = List.of();
+
+    /** The splits that have given rows to steps with state, whose last cut is still to come. Copies share it. */
+    Set<String> unfinishedSteps = ConcurrentHashMap.newKeySet();
+
+    /** Whether the epoch began on another number of ranks. */
+    boolean isReshared;
 
     /** Whether files go to ranks row by row, in every epoch. Ranks that resume from format 1, each by itself, agree on nothing else. */
     boolean dealsRows;
@@ -71,35 +89,6 @@ public final class Settled {
         return wanted;
     }
 
-    /** Returns what the ledgers of all ranks, in order of rank, have settled together. */
-    public static Settled merge(List<Settled> ofRanks) {
-        List<Settled> ranks = ofRanks.stream().map(Settled::copy).toList();
-        Set<String> shared = new HashSet<>();
-        ranks.forEach(rank -> rank.shares.forEach(
-                (prefix, share) -> share.intervals().forEach(interval -> shared.add(prefix + interval.split()))));
-        Settled merged = new Settled();
-        ranks.stream()
-                .flatMap(rank -> rank.splits.values().stream())
-                .map(known -> known.split)
-                .distinct()
-                .forEach(split -> {
-                    List<SettledOffsets> all = ranks.stream()
-                            .map(rank ->
-                                    rank.splits.getOrDefault(split.name(), new SettledOffsets(split, new OffsetSet())))
-                            .toList();
-                    int owner = split.owner(0, all.size());
-                    if (shared.contains(split.name()) || split.isDealt()) {
-                        // Steps with state read whole splits, so a split with a cut was never dealt.
-                        boolean dealt =
-                                !shared.contains(split.name()) && all.stream().allMatch(rank -> rank.cut == null);
-                        merged.splits.put(split.name(), SettledOffsets.merge(all, dealt));
-                    } else if (ranks.get(owner).splits.containsKey(split.name())) {
-                        merged.splits.put(split.name(), all.get(owner));
-                    }
-                });
-        return merged;
-    }
-
     /** Settles rows, and what was skipped on their way. */
     public synchronized void add(Origins rows, Skipped skipped) {
         add(rows);
@@ -123,18 +112,25 @@ public final class Settled {
     private void add(Origins origins) {
         Split last = null;
         SettledOffsets settled = null;
+        TrackedSplit tracked = null;
         long end = 0;
         for (int row = 0; row < origins.size(); row++) {
             if (origins.split(row) != last) {
                 last = origins.split(row);
                 settled = null;
                 if (last instanceof TrackedSplit split) {
+                    tracked = split;
                     settled = writable(split);
                     end = settled.endOf(split.generation());
                 }
             }
-            if (settled != null && origins.offset(row) < end) {
-                settled.add(origins.offset(row), origins.part(row), origins.parts(row));
+            long offset = origins.offset(row);
+            if (settled != null
+                    && offset < end
+                    && settled.add(offset, origins.part(row), origins.parts(row))
+                    && offset < Origin.END
+                    && requireNonNull(tracked).keepsOutputs(offset)) {
+                settled.records++;
             }
         }
     }
@@ -144,6 +140,16 @@ public final class Settled {
         keepsCuts = true;
         List.copyOf(splits.values()).forEach(known -> writable(known.split));
         tidy();
+    }
+
+    /**
+     * Says that the steps with state have been given rows of a split, and so may emit more when it ends. Its cuts say so too, unless batches are
+     * acknowledged out of order. Later passes rely on those, since they have no end of names.
+     */
+    public void noteStepsBegun(Split split) {
+        if (!Sequence.isLaterPass(split)) {
+            unfinishedSteps.add(split.name());
+        }
     }
 
     public synchronized boolean keepsCuts() {
@@ -179,6 +185,11 @@ public final class Settled {
         Settled copy = forNextEpoch();
         copy.splits.putAll(snapshot());
         copy.shares.putAll(shares);
+        copy.notes.putAll(notes);
+        copy.sequences.putAll(sequences);
+        copy.endedParts = endedParts;
+        copy.unfinishedSteps = unfinishedSteps;
+        copy.isReshared = isReshared;
         return copy;
     }
 
@@ -214,14 +225,47 @@ public final class Settled {
             settled.untidy = true;
             untidy.add(settled);
             if (keepsCuts && settled.cut == null) {
-                settled.cut = Cut.at(split, settled.offsets.safe(), Cut.Kind.BETWEEN_RECORDS);
+                settled.cut = Cut.at(split, settled.offsets.safe(), Cut.Kind.BETWEEN_RECORDS, null);
             }
         }
         return settled;
     }
 
     private void tidy() {
-        untidy.forEach(SettledOffsets::tidy);
+        List<Cut> linked = new ArrayList<>(0);
+        for (SettledOffsets split : untidy) {
+            Cut before = split.cut;
+            split.tidy();
+            if (split.cut != null && split.cut.link() != null && !split.cut.equals(before)) {
+                linked.add(split.cut);
+            }
+        }
         untidy.clear();
+        linked.forEach(this::dropInheritedStates);
+        if (!endedParts.isEmpty()) {
+            Sequences.advance(this);
+        }
+    }
+
+    /** The end of a split keeps its states only until its heir has a cut, whichever of the two cuts takes effect first. */
+    private void dropInheritedStates(Cut cut) {
+        String name = cut.split().name();
+        Optional.ofNullable(requireNonNull(cut.link()).predecessor()).ifPresent(this::dropLegacy);
+        if (cut.isLegacy()
+                && splits.values().stream()
+                        .anyMatch(heir -> heir.cut != null
+                                && heir.cut.link() != null
+                                && name.equals(heir.cut.link().predecessor()))) {
+            dropLegacy(name);
+        }
+    }
+
+    private void dropLegacy(String name) {
+        SettledOffsets ended = splits.get(name);
+        if (ended != null && ended.cut != null && ended.cut.isLegacy()) {
+            SettledOffsets copy = ended.copy();
+            copy.cut = ended.cut.withoutStates();
+            splits.put(name, copy);
+        }
     }
 }

@@ -1,9 +1,13 @@
 package dev.millrace.streams.internal.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.internal.StoredJson;
+import dev.millrace.rows.Origin;
+import java.io.IOException;
 import java.util.Base64;
 import java.util.BitSet;
 import java.util.Map;
@@ -20,7 +24,16 @@ public final class SettledJson {
     public static void write(Settled settled, ObjectNode json) {
         Settled copy = settled.copy();
         ObjectNode splits = json.putObject("splits");
-        copy.splits.forEach((name, split) -> write(split, splits.putObject(name)));
+        copy.splits.forEach((name, split) -> write(split, splits.putObject(name), !copy.notes.isEmpty()));
+        copy.notes.forEach((name, note) -> json.withObjectProperty("notes").put(name, note));
+        copy.sequences.forEach((prefix, sequence) -> json.withObjectProperty("sequences")
+                .putObject(prefix)
+                .put("repeats", sequence.repeats())
+                .put("finished", sequence.finished())
+                .put("rows", sequence.rows()));
+        if (copy.isReshared && !copy.notes.isEmpty()) {
+            json.put("reshared", true);
+        }
         if (copy.dealsRows) {
             json.put("dealsRows", true);
         }
@@ -40,6 +53,15 @@ public final class SettledJson {
         Settled settled = new Settled();
         json.required("splits").forEachEntry((name, split) -> settled.splits.put(name, readSplit(name, split)));
         settled.dealsRows = dealtRows || json.path("dealsRows").booleanValue();
+        json.path("notes").forEachEntry((name, note) -> settled.notes.put(name, note.asText()));
+        json.path("sequences")
+                .forEachEntry((prefix, sequence) -> settled.sequences.put(
+                        prefix,
+                        new Sequence(
+                                sequence.required("repeats").booleanValue(),
+                                StoredJson.count(sequence, "finished"),
+                                StoredJson.count(sequence, "rows"))));
+        settled.isReshared = json.path("reshared").booleanValue();
         json.path("shares")
                 .forEachEntry((prefix, intervals) -> settled.shares.put(
                         prefix,
@@ -53,13 +75,17 @@ public final class SettledJson {
         return settled;
     }
 
-    private static void write(SettledOffsets settled, ObjectNode json) {
+    /** Only a mix needs the records counted. */
+    private static void write(SettledOffsets settled, ObjectNode json, boolean counted) {
         json.put("number", settled.split.number());
         if (settled.split.isDealt()) {
             json.put("dealt", true);
         }
         long safe = settled.offsets.safe();
         json.put("safe", safe);
+        if (counted) {
+            json.putArray("records").add(settled.records).add(settled.inherited);
+        }
         if (settled.mark != null) {
             json.put("mark", settled.mark);
         }
@@ -84,18 +110,22 @@ public final class SettledJson {
                 .add(parts.count())
                 .add(encode(parts.settled().toByteArray())));
         settled.cut().ifPresent(cut -> {
-            ArrayNode states = json.putObject("cut")
+            ObjectNode saved = json.putObject("cut")
                     .put("offset", cut.offset())
                     .put("kind", cut.kind().name())
-                    .put("fresh", cut.fresh())
-                    .putArray("states");
-            cut.states().forEach(state -> states.add(encode(state)));
+                    .put("fresh", cut.fresh());
+            ArrayNode states = saved.putArray("states");
+            cut.states().forEach(state -> states.add(state.bytes()));
+            if (cut.link() != null) {
+                saved.put("lineage", cut.link().lineage())
+                        .put("predecessor", cut.link().predecessor());
+            }
         });
     }
 
     private static SettledOffsets readSplit(String name, JsonNode json) {
         TrackedSplit split = new TrackedSplit(
-                name, "", json.required("number").intValue(), json.path("dealt").booleanValue(), 0);
+                name, "", json.required("number").intValue(), json.path("dealt").booleanValue());
         SettledOffsets settled = new SettledOffsets(split, OffsetSet.below(StoredJson.count(json, "safe")));
         settled.mark = json.path("mark").textValue();
         json.path("bits")
@@ -117,9 +147,20 @@ public final class SettledJson {
                     Cut.Kind.valueOf(cut.required("kind").asText()),
                     cut.required("states")
                             .valueStream()
-                            .map(SettledJson::decode)
+                            .map(state -> StepState.of(decode(state)))
                             .toList(),
-                    cut.required("fresh").booleanValue());
+                    cut.required("fresh").booleanValue(),
+                    cut.has("lineage")
+                            ? new Cut.Link(
+                                    cut.get("lineage").asText(),
+                                    cut.path("predecessor").textValue())
+                            : null);
+        }
+        if (json.has("records")) {
+            settled.records = json.get("records").required(0).longValue();
+            settled.inherited = json.get("records").required(1).longValue();
+        } else if (split.isDealt()) { // Its offsets number its rows.
+            settled.offsets.forEachRun(0, Origin.END, (from, to) -> settled.inherited += to - from);
         }
         settled.tidy();
         return settled;
@@ -130,6 +171,10 @@ public final class SettledJson {
     }
 
     private static byte[] decode(JsonNode text) {
-        return Base64.getDecoder().decode(text.asText());
+        try {
+            return requireNonNull(text.binaryValue(), "expected Base64");
+        } catch (IOException e) {
+            throw new IllegalArgumentException(e.getMessage(), e);
+        }
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.streams.internal.ledger;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.rows.Origin;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -9,8 +11,6 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.LongPredicate;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** What is settled of one split. Call {@link #tidy} after changing it. */
@@ -40,6 +40,12 @@ public final class SettledOffsets {
 
     boolean untidy;
 
+    /** How many records this rank has settled since the ranks' ledgers were last merged. Gaps between offsets do not count. */
+    long records;
+
+    /** How many all ranks had settled before that. */
+    long inherited;
+
     /** The settled ones among the {@code count} rows that one offset gave. */
     record Parts(int count, BitSet settled) {}
 
@@ -63,6 +69,18 @@ public final class SettledOffsets {
         return offsets.contains(Origin.END + offset) || partial.containsKey(Origin.END + offset);
     }
 
+    /** Whether {@link #hasEnding} is true of any offset. */
+    public boolean hasEndings() {
+        return offsets.nextPresent(Origin.END) != Long.MAX_VALUE || partial.ceilingKey(Origin.END) != null;
+    }
+
+    /** Returns an offset from which no record is settled, even in part. */
+    public long horizon() {
+        long[] end = {requireNonNullElse(partial.lowerKey(Origin.END), -1L) + 1};
+        offsets.forEachRun(0, Origin.END, (from, to) -> end[0] = Math.max(end[0], to));
+        return end[0];
+    }
+
     /** Returns the offsets that need no reading. Steps with state need all from their cut on. */
     OffsetSet needless() {
         return cut == null ? offsets : OffsetSet.below(cut.offset());
@@ -73,10 +91,9 @@ public final class SettledOffsets {
         return cut == null ? offsets.safe() : saved ? cut.offset() : freshAt;
     }
 
-    void add(long offset, int part, int count) {
-        if (count == 1 || (!offsets.contains(offset) && addPart(offset, part, count))) {
-            offsets.add(offset);
-        }
+    /** Returns whether that has settled the record. */
+    boolean add(long offset, int part, int count) {
+        return (count == 1 || (!offsets.contains(offset) && addPart(offset, part, count))) && offsets.add(offset);
     }
 
     /** Returns whether the offset is now complete. */
@@ -147,44 +164,13 @@ public final class SettledOffsets {
         SettledOffsets copy = new SettledOffsets(split, offsets.copy());
         copy.rewinds.addAll(rewinds);
         copy.mark = mark;
+        copy.records = records;
+        copy.inherited = inherited;
         copy.cut = cut;
         copy.laterCuts.putAll(laterCuts);
         copy.freshAt = freshAt;
         partial.forEach(
                 (offset, parts) -> copy.partial.put(offset, new Parts(parts.count, (BitSet) parts.settled.clone())));
         return copy;
-    }
-
-    /**
-     * Joins what the ranks have settled.
-     *
-     * @param dealt whether each rank has also settled the rows of the others that it passed, which then do not count
-     */
-    static SettledOffsets merge(List<SettledOffsets> ofRanks, boolean dealt) {
-        TrackedSplit split = ofRanks.get(0).split;
-        long safe =
-                ofRanks.stream().mapToLong(rank -> rank.offsets.safe()).min().orElseThrow();
-        SettledOffsets merged = new SettledOffsets(split, OffsetSet.below(safe));
-        for (int rank = 0; rank < ofRanks.size(); rank++) {
-            SettledOffsets own = ofRanks.get(rank);
-            int owner = rank;
-            LongPredicate counts = offset -> !dealt || split.owner(offset, ofRanks.size()) == owner;
-            own.offsets.forEachRun(
-                    safe,
-                    Long.MAX_VALUE,
-                    dealt
-                            ? (from, to) ->
-                                    LongStream.range(from, to).filter(counts).forEach(merged.offsets::add)
-                            : merged.offsets::addRange);
-            own.partial.forEach((offset, parts) -> parts.settled.stream()
-                    .filter(part -> counts.test(offset))
-                    .forEach(part -> merged.add(offset, part, parts.count)));
-            if (own.cut != null && (merged.cut == null || own.cut.rank() > merged.cut.rank())) {
-                merged.cut = own.cut;
-            }
-        }
-        merged.partial.keySet().removeIf(merged.offsets::contains);
-        merged.tidy();
-        return merged;
     }
 }

@@ -58,10 +58,7 @@ public record Skipped(List<Origins> rows, List<Gap> gaps, List<BadRecord> bad, L
                         .map(gap -> new Gap(rename.apply(gap.split), gap.from, gap.to))
                         .toList(),
                 bad,
-                cuts.stream()
-                        .map(cut ->
-                                new Cut(rename.apply(cut.split()), cut.offset(), cut.kind(), cut.states(), cut.fresh()))
-                        .toList());
+                cuts.stream().map(cut -> cut.of(rename.apply(cut.split()))).toList());
     }
 
     private static <E> List<E> join(List<E> first, List<E> second) {

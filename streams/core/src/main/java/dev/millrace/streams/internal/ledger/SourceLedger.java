@@ -1,5 +1,6 @@
 package dev.millrace.streams.internal.ledger;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.rows.Split;
@@ -7,36 +8,48 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one source sees of a stream's ledger.
  *
  * @param prefix stands before the names of its splits, which keeps the sources of a mix apart
- * @param isReplay whether the source is to read only what is unsettled in the splits that the ledger has, end, and commit nothing
+ * @param replayed in a replay, what that has been through. The source is then to read only what is unsettled in the splits that the ledger has,
+ *     end, and commit nothing
  * @param mayBeCutShort whether a mix may end before the source does
+ * @param hasHeir in a replay, whether a later source needs what steps with state remember at the end of this one
  */
-public record SourceLedger(Settled settled, String prefix, boolean isReplay, boolean mayBeCutShort) {
+public record SourceLedger(
+        Settled settled, String prefix, @Nullable Settled replayed, boolean mayBeCutShort, boolean hasHeir) {
     public static SourceLedger of(Settled settled) {
-        return new SourceLedger(settled, "", false, false);
+        return new SourceLedger(settled, "", null, false, false);
     }
 
-    public static SourceLedger replaying(Settled settled) {
-        return new SourceLedger(settled, "", true, false);
+    public static SourceLedger replaying(Settled settled, Settled replayed) {
+        return new SourceLedger(settled, "", replayed, false, false);
+    }
+
+    public boolean isReplay() {
+        return replayed != null;
     }
 
     public SourceLedger within(String more, boolean cutShort) {
-        return new SourceLedger(settled, prefix + more, isReplay, cutShort);
+        return new SourceLedger(settled, prefix + more, replayed, mayBeCutShort || cutShort, false);
+    }
+
+    public SourceLedger withHeir() {
+        return new SourceLedger(settled, prefix, replayed, mayBeCutShort, true);
     }
 
     /** Returns the ledger as it is now. */
     public SourceLedger copy() {
-        return new SourceLedger(settled.copy(), prefix, isReplay, mayBeCutShort);
+        return new SourceLedger(settled.copy(), prefix, replayed, mayBeCutShort, hasHeir);
     }
 
     /** Starts a split at {@code offset}, unless the ledger has a position for it. Returns where reading begins. */
     public long begin(TrackedSplit split, long offset) {
         synchronized (settled) {
-            if (!isReplay && !has(split)) {
+            if (!isReplay() && !has(split)) {
                 skipTo(split, offset);
             }
             return resumeOffset(split);
@@ -94,7 +107,7 @@ public record SourceLedger(Settled settled, String prefix, boolean isReplay, boo
 
     /** Returns the offsets of a split that need no reading. Ask a {@link #copy}, in which they do not change. */
     public OffsetSet needless(Split split) {
-        return read(split, SettledOffsets::needless, OffsetSet.below(isReplay ? Long.MAX_VALUE : 0));
+        return read(split, SettledOffsets::needless, OffsetSet.below(isReplay() ? Long.MAX_VALUE : 0));
     }
 
     /** Returns where a restart has to begin. */
@@ -142,7 +155,18 @@ public record SourceLedger(Settled settled, String prefix, boolean isReplay, boo
         return chosen;
     }
 
-    private boolean has(Split split) {
+    /** In a replay, asks for all of a split that steps with state have yet to be given. */
+    public void replayToEnd(TrackedSplit split) {
+        Optional<Cut> cut = requireNonNull(replayed).read(prefix + split.name(), SettledOffsets::cut, Optional.empty());
+        long from = cut.map(at -> at.kind() == Cut.Kind.END ? Long.MAX_VALUE : at.offset())
+                .orElse(0L);
+        synchronized (settled) {
+            forget(split);
+            settled.change(key(split), offsets -> offsets.offsets.addRange(0, from));
+        }
+    }
+
+    public boolean has(Split split) {
         return read(split, offsets -> true, false);
     }
 

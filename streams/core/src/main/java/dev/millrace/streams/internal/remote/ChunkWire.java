@@ -214,11 +214,11 @@ public final class ChunkWire {
                 .skip(1)
                 .map(split -> split.has(2)
                         ? new TrackedSplit(
-                                split.get(0).asText(),
-                                split.get(1).asText(),
-                                split.get(2).intValue(),
-                                split.get(3).booleanValue(),
-                                split.get(4).intValue())
+                                        split.get(0).asText(),
+                                        split.get(1).asText(),
+                                        split.get(2).intValue(),
+                                        split.get(3).booleanValue())
+                                .inGeneration(split.get(4).intValue())
                         : Draw.ofKey(split.get(0).asText(), split.get(1).asText()))
                 .toList();
         List<Origin> origins = new ArrayList<>();

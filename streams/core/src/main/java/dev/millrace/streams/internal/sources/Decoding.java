@@ -105,12 +105,7 @@ public final class Decoding<T> implements RowSink<T> {
 
     public Chunk<T> chunk() {
         Origins all = origins.size() == 1 ? origins.get(0) : Origins.concat(origins);
-        List<T> values = parts.size() == 1
-                ? parts.get(0)
-                : !parts.isEmpty() && parts.stream().allMatch(Rows.class::isInstance)
-                        ? Chunks.typed(
-                                Rows.concat(parts.stream().map(Rows.class::cast).toList()))
-                        : parts.stream().flatMap(List::stream).toList();
+        List<T> values = Chunks.joinValues(parts);
         Trail trail = Trail.NONE
                 .skipping(new Skipped(List.of(), List.copyOf(gaps), List.copyOf(bad), List.of()))
                 .failing(failure);

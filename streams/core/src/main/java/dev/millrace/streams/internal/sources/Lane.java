@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
+import dev.millrace.rows.Split;
 import dev.millrace.spi.Block;
 import dev.millrace.spi.SplitInfo;
 import dev.millrace.spi.SplitReader;
@@ -14,6 +15,7 @@ import dev.millrace.streams.internal.ledger.SourceLedger;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -33,7 +35,9 @@ final class Lane<T> {
     private final SplitSource<T> source;
     private final Iterator<Piece> pieces;
     private final SourceLedger ledger;
-    private final boolean marksEnds;
+
+    /** The splits whose ends get a slice. */
+    private final Set<Split> marked;
 
     /** About how many records a slice has where offsets are keys, and otherwise 0. */
     private final long keysInSlice;
@@ -58,12 +62,12 @@ final class Lane<T> {
     private boolean busy;
     private boolean closed;
 
-    Lane(SplitSource<T> source, List<Piece> pieces, SourceLedger ledger, boolean marksEnds, long keysInSlice) {
+    Lane(SplitSource<T> source, List<Piece> pieces, SourceLedger ledger, Set<Split> marked, long keysInSlice) {
         this.keysInSlice = keysInSlice;
         this.source = source;
         this.pieces = pieces.iterator();
         this.ledger = ledger;
-        this.marksEnds = marksEnds;
+        this.marked = marked;
         beginPiece();
     }
 
@@ -168,7 +172,8 @@ final class Lane<T> {
         Slice<T> mark = new Slice<>(ended, next, next, null, shift);
         shift += next;
         beginPiece();
-        return marksEnds ? mark : null;
+        boolean isLast = !ended.isCounted() || ended.to() == ended.info().rows().count();
+        return isLast && marked.contains(ended.split()) ? mark : null;
     }
 
     private void beginPiece() {

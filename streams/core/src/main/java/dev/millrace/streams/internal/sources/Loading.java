@@ -10,6 +10,7 @@ import dev.millrace.streams.internal.workers.MemoryBudget;
 import dev.millrace.streams.internal.workers.OrderedTasks;
 import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Reads all of a stored source in order, outside any stream. */
@@ -21,8 +22,9 @@ public final class Loading {
         SourceLedger ledger = SourceLedger.of(new Settled());
         try (Workers readers = Workers.start(Workers.defaultParallelism());
                 Turns<T> turns = Turns.pay(source, pieces)
-                        ? Turns.inOrder(source, pieces, ledger, readers, MemoryBudget.defaultBytes())
-                        : new Turns<>(List.of(new Lane<>(source, pieces, ledger, false, 0)), Long.MAX_VALUE, readers)) {
+                        ? Turns.inOrder(source, pieces, ledger, Set.of(), readers, MemoryBudget.defaultBytes())
+                        : new Turns<>(
+                                List.of(new Lane<>(source, pieces, ledger, Set.of(), 0)), Long.MAX_VALUE, readers)) {
             OrderedTasks.<Slice<T>, Chunk<T>>map(
                     () -> turns.next().filter(slice -> slice.piece() != null).orElse(null),
                     slice -> new Weighed<>(Chunks.orThrow(slice.decode(source, null, false)), 1 + slice.bytes()),

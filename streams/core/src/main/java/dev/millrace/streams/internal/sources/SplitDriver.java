@@ -2,6 +2,7 @@ package dev.millrace.streams.internal.sources;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.rows.Split;
 import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.Topology;
 import dev.millrace.spi.SplitInfo;
@@ -15,7 +16,7 @@ import dev.millrace.streams.Stages;
 import dev.millrace.streams.Window;
 import dev.millrace.streams.Workers;
 import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.streams.internal.chunks.Trail;
+import dev.millrace.streams.internal.chunks.Place;
 import dev.millrace.streams.internal.ledger.Cut;
 import dev.millrace.streams.internal.ledger.SourceLedger;
 import dev.millrace.streams.internal.ledger.TrackedSplit;
@@ -30,6 +31,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongPredicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** An open {@link SplitSource}. It has the rank's pieces read in the epoch's order, and decodes their blocks on the workers. */
@@ -64,8 +66,9 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
     @Override
     public Source<Chunk<T>, NotUsed> read(long epoch, Ledger ledger) {
         Survey.Part part = survey.partOf(ledger.view());
+        Set<Split> marked = endsToMark(part.pieces(), ledger.view());
         SourceLedger atStart = ledger.view().copy();
-        Turns<T> turns = turnsOver(part.pieces(), epoch, atStart);
+        Turns<T> turns = turnsOver(part.pieces(), epoch, atStart, marked);
         replace(turns);
         return Source.repeat(turns)
                 .via(reading())
@@ -91,12 +94,29 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
                 OrderedParallel.Room.upTo(READS_QUEUED));
     }
 
-    private Turns<T> turnsOver(List<Piece> own, long epoch, SourceLedger ledger) {
+    /** Returns the splits whose ends steps with state are told of. A replay reads a split to its end only for its heir. */
+    private Set<Split> endsToMark(List<Piece> own, SourceLedger ledger) {
+        List<TrackedSplit> all = own.stream().map(Piece::split).toList();
+        if (!ledger.isReplay()) {
+            return context.wholeSplits() ? Set.copyOf(all) : Set.of();
+        }
+        int withHeirs = !survey.chained
+                ? 0
+                : ledger.hasHeir()
+                        ? all.size()
+                        : IntStream.range(0, all.size())
+                                .filter(i -> ledger.has(all.get(i)))
+                                .max()
+                                .orElse(0);
+        all.subList(0, withHeirs).forEach(ledger::replayToEnd);
+        return Set.copyOf(all.subList(0, withHeirs));
+    }
+
+    private Turns<T> turnsOver(List<Piece> own, long epoch, SourceLedger ledger, Set<Split> marked) {
         Shuffle shuffle = context.shuffle();
-        Long seed = shuffle == null || ledger.isReplay() ? null : shuffle.seed();
-        boolean marksEnds = context.wholeSplits() && !ledger.isReplay();
-        if (seed == null && !marksEnds && Turns.pay(source, own)) {
-            return Turns.inOrder(source, own, ledger, readers, context.memory());
+        Long seed = shuffle == null || ledger.isReplay() || survey.chained ? null : shuffle.seed();
+        if (seed == null && Turns.pay(source, own)) {
+            return Turns.inOrder(source, own, ledger, marked, readers, context.memory());
         }
         Window window = shuffle == null ? Window.DEFAULT : shuffle.window();
         long inWindow = Math.min(window.rows(), window.bytes() / Math.max(1, source.bytesInRow()));
@@ -112,7 +132,7 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
         long turn = Math.max(SHORTEST_TURN, inWindow / Math.max(1, numbered ? lanes : order.size()));
         return new Turns<>(
                 order.stream()
-                        .map(pieces -> new Lane<>(source, pieces, ledger, marksEnds, numbered ? 0 : turn))
+                        .map(pieces -> new Lane<>(source, pieces, ledger, marked, numbered ? 0 : turn))
                         .toList(),
                 numbered ? turn : 1,
                 readers);
@@ -128,8 +148,8 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
         if (!numbered) {
             return chunk;
         }
-        int stride = dealt ? 1 : context.topology().worldSize();
-        return chunk.with(chunk.trail().at(new Trail.Place(slice.shift(), slice.to() + slice.shift(), stride)));
+        int stride = dealt || survey.readByAll ? 1 : context.topology().worldSize();
+        return chunk.with(chunk.trail().at(new Place.ByOffset(slice.shift(), slice.to() + slice.shift(), stride)));
     }
 
     private Chunk<T> rowsOf(Slice<T> slice, Piece piece, SourceLedger atStart, boolean dealt) {

@@ -39,6 +39,12 @@ final class Survey {
     private final Topology topology;
     private final List<Piece> splits;
 
+    /** Whether steps with state hand their memory from each split to the next. */
+    final boolean chained;
+
+    /** Whether every rank reads all splits and runs those steps on them, since they cannot be shared out. */
+    final boolean readByAll;
+
     /** {@code dealt} says that the rank reads the rows of all, and keeps its own. */
     record Part(List<Piece> pieces, boolean dealt) {}
 
@@ -50,13 +56,28 @@ final class Survey {
         if (!source.keepsSplitsWhole() && !source.numbersRows()) {
             throw new SourceException(source + " must keep its splits whole, since its offsets do not number its rows");
         }
-        splits = wholePieces(source, needsMeasuring(wholePieces(source, listed)) ? measured(listed) : listed);
+        boolean divisible = !source.keepsSplitsWhole();
+        chained = context.splitUse() == SourceContext.SplitUse.IN_ORDER && source.numbersRows();
+        readByAll = chained || (context.wholeSplits() && divisible && listed.size() < topology.worldSize());
+        var role = new TrackedSplit.Role("", chained, readByAll ? topology : Topology.SINGLE);
+        splits = wholePieces(source, needsMeasuring(wholePieces(source, listed)) ? measured(listed) : listed).stream()
+                .map(piece -> new Piece(
+                        piece.info(),
+                        new TrackedSplit(
+                                        piece.info().name(),
+                                        piece.info().place(),
+                                        piece.split().number(),
+                                        divisible || readByAll)
+                                .as(role),
+                        0,
+                        piece.to()))
+                .toList();
         check();
         warnOfPoorShuffle();
     }
 
     Part partOf(SourceLedger ledger) {
-        if (topology.worldSize() == 1 || ledger.isReplay()) {
+        if (topology.worldSize() == 1 || ledger.isReplay() || readByAll) {
             return new Part(splits, false);
         }
         if (source.keepsSplitsWhole()) {
@@ -108,7 +129,7 @@ final class Survey {
         return IntStream.range(0, infos.size())
                 .mapToObj(number -> {
                     SplitInfo info = infos.get(number);
-                    TrackedSplit split = new TrackedSplit(info.name(), info.place(), number, dealt, 0);
+                    TrackedSplit split = new TrackedSplit(info.name(), info.place(), number, dealt);
                     return new Piece(
                             info, split, 0, info.rows().isExact() ? info.rows().count() : Long.MAX_VALUE);
                 })
@@ -151,14 +172,10 @@ final class Survey {
                         "Two splits of " + source + " are named " + split.info().name());
             }
         }
-        if ((context.wholeSplits() || source.keepsSplitsWhole()) && topology.worldSize() > Math.max(1, splits.size())) {
-            throw new SourceException("%s cannot go to %d ranks, since %s; use fewer ranks or more splits"
-                    .formatted(
-                            source,
-                            topology.worldSize(),
-                            context.wholeSplits()
-                                    ? "a step with state reads each split whole"
-                                    : "each split is read whole"));
+        if (source.keepsSplitsWhole() && !readByAll && topology.worldSize() > Math.max(1, splits.size())) {
+            throw new SourceException(
+                    "%s cannot go to %d ranks, since each split is read whole; use fewer ranks or more splits"
+                            .formatted(source, topology.worldSize()));
         }
     }
 
@@ -176,7 +193,7 @@ final class Survey {
                     source.bytesToOpen() >> 20,
                     lanes);
         }
-        if (shuffle != null && places < ENOUGH_PLACES) {
+        if (shuffle != null && (places < ENOUGH_PLACES || chained)) {
             int window = shuffle.window().rows();
             long bytesInRow = Math.max(PACKED_ROW_BYTES, source.bytesInRow());
             splits.stream()

@@ -1,5 +1,6 @@
 package dev.millrace.streams.internal.sources;
 
+import dev.millrace.rows.Split;
 import dev.millrace.spi.SplitSource;
 import dev.millrace.streams.Workers;
 import dev.millrace.streams.internal.ledger.SourceLedger;
@@ -12,6 +13,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -72,7 +74,12 @@ final class Turns<T> implements AutoCloseable {
 
     /** Gives the pieces' slices in their own order, while the next stretches are being read. */
     static <T> Turns<T> inOrder(
-            SplitSource<T> source, List<Piece> pieces, SourceLedger ledger, Workers readers, long memory) {
+            SplitSource<T> source,
+            List<Piece> pieces,
+            SourceLedger ledger,
+            Set<Split> marked,
+            Workers readers,
+            long memory) {
         long part = MemoryBudget.usualPart(memory);
         int atOnce = (int) Math.max(1, Math.min(readers.parallelism(), part / source.bytesToOpen()));
         long bytes = Math.min(MOST_AHEAD_BYTES, part / (atOnce + 1));
@@ -83,7 +90,7 @@ final class Turns<T> implements AutoCloseable {
                         .toList();
         return new Turns<>(
                 stretches.stream()
-                        .map(stretch -> new Lane<>(source, stretch, ledger, false, 0))
+                        .map(stretch -> new Lane<>(source, stretch, ledger, marked, 0))
                         .toList(),
                 Long.MAX_VALUE,
                 readers,

@@ -54,7 +54,7 @@ public final class OrderedParallel<A, B> extends GraphStage<FlowShape<A, B>> {
         }
 
         /** Two for each worker, so that none waits for work. */
-        static Room of(Workers workers) {
+        public static Room of(Workers workers) {
             return upTo(2 * workers.parallelism());
         }
     }

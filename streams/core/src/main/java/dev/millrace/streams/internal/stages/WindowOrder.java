@@ -10,7 +10,7 @@ import java.util.function.Function;
  * Shuffles a window by sorting on a hash of each row's origin. Any subset of the rows therefore keeps its relative
  * order, and a run can resume in the middle of a window by reading only the rows that are left of it.
  */
-final class WindowOrder {
+public final class WindowOrder {
     private WindowOrder() {}
 
     static int[] of(Origins origins, long key) {
@@ -47,15 +47,24 @@ final class WindowOrder {
         Split split = null;
         long splitKey = 0;
         IdentityHashMap<Split, Long> splitKeys = new IdentityHashMap<>();
-        Function<Split, Long> keyOf = each -> each.name().chars().asLongStream().reduce(key, Seeds::mix);
+        Function<Split, Long> keyOf = each -> keyOf(each, key);
         for (int row = 0; row < hashes.length; row++) {
             if (origins.split(row) != split) {
                 split = origins.split(row);
                 splitKey = splitKeys.computeIfAbsent(split, keyOf);
             }
-            long hash = Seeds.mix(splitKey, origins.offset(row));
-            hashes[row] = (origins.part(row) == 0 ? hash : Seeds.mix(hash, origins.part(row))) >>> 1;
+            hashes[row] = hash(splitKey, origins.offset(row), origins.part(row));
         }
         return hashes;
+    }
+
+    public static long keyOf(Split split, long key) {
+        return split.name().chars().asLongStream().reduce(key, Seeds::mix);
+    }
+
+    /** Returns what a row is sorted by. */
+    public static long hash(long splitKey, long offset, int part) {
+        long hash = Seeds.mix(splitKey, offset);
+        return (part == 0 ? hash : Seeds.mix(hash, part)) >>> 1;
     }
 }

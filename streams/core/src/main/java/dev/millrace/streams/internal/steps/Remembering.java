@@ -1,266 +1,203 @@
-package dev.millrace.streams.internal.stages;
+package dev.millrace.streams.internal.steps;
 
 import static java.util.Objects.requireNonNull;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Flow;
 import dev.millrace.rows.DataException;
-import dev.millrace.rows.Origin;
-import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
-import dev.millrace.spi.Emitter;
-import dev.millrace.spi.StatefulStep;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Workers;
 import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.streams.internal.chunks.Judge;
-import dev.millrace.streams.internal.chunks.RowSteps;
 import dev.millrace.streams.internal.ledger.Cut;
+import dev.millrace.streams.internal.ledger.Sequence;
 import dev.millrace.streams.internal.ledger.SettledOffsets;
 import dev.millrace.streams.internal.ledger.Skipped;
+import dev.millrace.streams.internal.ledger.StepState;
 import dev.millrace.streams.internal.ledger.TrackedSplit;
+import dev.millrace.streams.internal.stages.OrderedParallel;
 import dev.millrace.streams.internal.workers.OrderedTasks.Weighed;
 import dev.millrace.streams.internal.workers.Pool;
 import dev.millrace.streams.internal.workers.StageTimes;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one step with state: an instance for each split, several splits at once. It follows a {@link Cutting}. */
-public final class Remembering<T, R> {
-    private static final String NAME = "mapWithState";
-    private static final int MAX_STATE_BYTES = 256 << 20;
-
-    /** A large state is saved less often, so that saving never costs a record more than this. */
-    private static final int SAVED_BYTES_A_RECORD = 64;
+final class Remembering<T, R> {
+    /** The most that the outputs of one task should take. */
+    private static final long OUTPUT_BYTES = 8 << 20;
 
     private final Workers workers;
     private final StageTimes.Clock clock;
-    private final Supplier<? extends StatefulStep<? super T, R>> steps;
+    private final StepKind<T, R> kind;
     private final int number;
     private final Map<String, SettledOffsets> atStart;
     private final Map<Split, Instance> instances = new HashMap<>();
-    private final AtomicBoolean supplierChecked = new AtomicBoolean();
 
-    private Remembering(
-            Workers workers,
-            Supplier<? extends StatefulStep<? super T, R>> steps,
-            int number,
-            Map<String, SettledOffsets> atStart) {
+    /** The latest instance to have ended in each lineage. One pass over a source that repeats replaces that of the pass before. */
+    private final Map<String, Instance> legacies = new HashMap<>();
+
+    private Remembering(Workers workers, StepKind<T, R> kind, int number, Map<String, SettledOffsets> atStart) {
         this.workers = workers;
-        this.steps = steps;
+        this.kind = kind;
         this.number = number;
         this.atStart = atStart;
-        clock = Pool.timesOf(workers).of(NAME);
+        clock = Pool.timesOf(workers).of(kind.name());
     }
 
-    public static <T, R> Flow<Chunk<T>, Chunk<R>, NotUsed> stage(
-            Workers workers,
-            Supplier<? extends StatefulStep<? super T, R>> steps,
-            int number,
-            Map<String, SettledOffsets> atStart) {
-        return Flow.fromGraph(new OrderedParallel<Chunk<T>, Chunk<R>>(
-                        () -> new Remembering<T, R>(workers, steps, number, atStart)::start,
+    static <T, R> Flow<Chunk<T>, Chunk<R>, NotUsed> stage(
+            Workers workers, StepKind<T, R> kind, int number, Map<String, SettledOffsets> atStart) {
+        return Flow.<Chunk<T>>create()
+                .mapConcat(chunk -> kind.growth() == 1 ? List.of(chunk) : pieces(chunk, kind.growth()))
+                .via(new OrderedParallel<Chunk<T>, Chunk<R>>(
+                        () -> new Remembering<T, R>(workers, kind, number, atStart)::start,
                         OrderedParallel.Room.of(workers)))
-                .named(NAME);
+                .named(kind.name());
+    }
+
+    /** The parts of one record stay together, and the cuts come after the last piece. */
+    private static <T> List<Chunk<T>> pieces(Chunk<T> chunk, int growth) {
+        long rows = Math.max(1, OUTPUT_BYTES / growth * chunk.size() / Math.max(1, Chunks.estimate(chunk)));
+        List<Chunk<T>> pieces = new ArrayList<>();
+        for (int from = 0, to; from < chunk.size(); from = to) {
+            to = (int) Math.min(chunk.size(), from + rows);
+            while (to < chunk.size() && chunk.origins().part(to) > 0) {
+                to++;
+            }
+            Chunk<T> piece = Chunks.slice(chunk, from, to);
+            pieces.add(piece.with(
+                    to == chunk.size() ? chunk.trail() : chunk.trail().withSkipped(Skipped.NONE)));
+        }
+        return pieces.size() < 2 ? List.of(chunk) : pieces;
     }
 
     private CompletableFuture<Weighed<Chunk<R>>> start(Chunk<T> input) {
-        List<Cut> cuts = input.trail().skipped().cuts();
-        Cut ending = cuts.stream().filter(Cut::isFinished).findFirst().orElse(null);
-        Work work = new Work(ending == null ? input : withPlaceToFinish(input, ending), ending != null);
-        Map<Split, IntStream.Builder> rowsOf = new LinkedHashMap<>();
-        cuts.forEach(cut -> rowsOf.put(cut.split(), IntStream.builder()));
-        for (int row = 0; row < work.chunk.size(); row++) {
-            rowsOf.computeIfAbsent(work.chunk.origins().split(row), unused -> IntStream.builder())
-                    .add(row);
+        ChunkWork<T, R> work = new ChunkWork<>(input);
+        Cut ending = work.ending;
+        if (ending != null && number < ending.states().size()) {
+            leave(new Instance(ending.split(), null), ending); // It ended in an earlier run.
+            return CompletableFuture.completedFuture(new Weighed<>(input.withValues(List.of()), 0));
         }
         List<CompletableFuture<?>> tasks = new ArrayList<>();
-        rowsOf.forEach((split, rows) -> {
-            Instance instance = instances.computeIfAbsent(split, Instance::new);
+        for (ChunkWork<T, R>.Part part : work.parts.values()) {
+            Instance instance = instances.computeIfAbsent(part.split, split -> new Instance(split, legacyFor(split)));
             instance.latest = instance.latest.thenApplyAsync(
-                    going -> going
-                            && clock.time(() -> instance.work(work, rows.build().toArray())),
-                    workers);
+                    going -> going && clock.time(() -> instance.work(part, input)), workers);
             tasks.add(instance.latest);
-        });
+        }
         if (ending != null && ending.kind() == Cut.Kind.END) {
-            instances.remove(ending.split());
+            leave(requireNonNull(instances.remove(ending.split())), ending);
         }
         return CompletableFuture.allOf(tasks.toArray(CompletableFuture<?>[]::new))
                 .thenApply(unused -> {
-                    Chunk<R> result = work.result();
+                    Chunk<R> result = work.result(kind);
                     return new Weighed<>(result, Math.max(Chunks.estimate(input), Chunks.estimate(result)));
                 });
     }
 
-    /** Adds a last row that stands for finishing. Whether the end gives any rows is then up to this step again. */
-    private static <T> Chunk<T> withPlaceToFinish(Chunk<T> chunk, Cut ending) {
-        List<@Nullable T> values = new ArrayList<>(chunk.values());
-        values.add(null);
-        List<Origin> origins = IntStream.range(0, values.size())
-                .mapToObj(part -> new Origin(ending.split(), Origin.END + ending.offset(), part, values.size()))
-                .toList();
-        Skipped skipped = chunk.trail().skipped();
-        return Chunk.<T>of(Chunks.typed(values), Origins.copyOf(origins))
-                .with(chunk.trail().withSkipped(new Skipped(List.of(), skipped.gaps(), skipped.bad(), skipped.cuts())));
-    }
-
-    /** What a row gave. */
-    private record Outcome<R>(List<R> rows, @Nullable Throwable failure) {}
-
-    /** One chunk, whose splits are worked on by several threads. */
-    private final class Work {
-        final Chunk<T> chunk;
-        final boolean finishes;
-        final AtomicReferenceArray<Outcome<R>> outcomes;
-        final Map<Split, Cut> saved = new ConcurrentHashMap<>();
-
-        Work(Chunk<T> chunk, boolean finishes) {
-            this.chunk = chunk;
-            this.finishes = finishes;
-            outcomes = new AtomicReferenceArray<>(chunk.size());
-        }
-
-        Chunk<R> result() {
-            List<Cut> cuts = chunk.trail().skipped().cuts().stream()
-                    .map(cut -> saved.get(cut.split()))
-                    .filter(Objects::nonNull)
-                    .toList();
-            return RowSteps.expand(
-                    chunk.with(chunk.trail().withSkipped(chunk.trail().skipped().withCuts(cuts))),
-                    NAME,
-                    (row, value, out) -> {
-                        Outcome<R> outcome = requireNonNull(outcomes.get(row), "an earlier row of the split failed");
-                        if (outcome.failure instanceof Error error) {
-                            throw error;
-                        }
-                        if (outcome.failure instanceof Exception exception) {
-                            throw exception;
-                        }
-                        out.addAll(outcome.rows);
-                    });
+    private void leave(Instance ended, Cut end) {
+        if (kind.handsOn() && end.link() != null) {
+            ended.lineage = end.link().lineage();
+            legacies.put(Sequence.inAnyPass(ended.lineage), ended);
         }
     }
 
-    /** The step of one split. Its tasks run one after another. */
-    private final class Instance implements Emitter<R> {
+    private @Nullable Instance legacyFor(Split heir) {
+        String lineage = TrackedSplit.roleOf(heir).lineage();
+        Instance ended = legacies.get(Sequence.inAnyPass(lineage));
+        return ended != null && ended.lineage.equals(lineage) ? ended : null;
+    }
+
+    /** With no origin, since no record is to blame. */
+    static <V> V call(String step, String doing, Split split, Callable<V> action) {
+        try {
+            return requireNonNull(action.call(), "it returned null");
+        } catch (Exception e) {
+            throw new DataException("%s failed %s its step for %s: %s".formatted(step, doing, split, e), e);
+        }
+    }
+
+    /** The step of one split. Its tasks run one after another, and after those of the split that it inherits from. */
+    private final class Instance {
         private final Split split;
+        private @Nullable Instance ancestor;
+        String lineage = "";
 
         /** Whether the split goes on after its latest task. */
-        CompletableFuture<Boolean> latest = CompletableFuture.completedFuture(true);
+        CompletableFuture<Boolean> latest;
 
-        private @Nullable StatefulStep<? super T, R> step;
-        private byte[] whenNew = {};
-
-        /** What was emitted before a row failed has left the step's memory, so it goes out with the next row. */
-        private List<R> emitted = new ArrayList<>();
-
+        private @Nullable SplitStep<T, R> step;
         private long recordsUntilSave;
 
-        Instance(Split split) {
+        Instance(Split split, @Nullable Instance ancestor) {
             this.split = split;
+            this.ancestor = ancestor;
+            latest = ancestor != null ? ancestor.latest : CompletableFuture.completedFuture(true);
         }
 
-        @Override
-        public void emit(R row) {
-            if (emitted.size() == RowSteps.MAX_PARTS) {
-                throw new DataException("one row may give at most " + RowSteps.MAX_PARTS + " rows");
+        boolean work(ChunkWork<T, R>.Part part, Chunk<T> input) {
+            SplitStep<T, R> own = step();
+            part.feed(own, input);
+            Cut cut = part.cut;
+            part.cut = null;
+            if (part.hasFailed) {
+                return false;
             }
-            emitted.add(row);
-        }
-
-        boolean work(Work work, int[] rows) {
-            StatefulStep<? super T, R> own = step != null ? step : begin();
-            step = own;
-            for (int row : rows) {
-                int before = emitted.size();
-                boolean isEnd = work.finishes && row == work.chunk.size() - 1;
-                if (isEnd) {
-                    // Skipping a failure here would lose what the step holds of good records.
-                    var unused = call("finishing", () -> {
-                        own.finish(this);
-                        return own;
-                    });
-                }
-                try {
-                    if (!isEnd) {
-                        own.accept(work.chunk.values().get(row), this);
-                    }
-                    work.outcomes.set(row, new Outcome<>(emitted.isEmpty() ? List.of() : emitted, null));
-                    emitted = emitted.isEmpty() ? emitted : new ArrayList<>();
-                } catch (Throwable e) {
-                    work.outcomes.set(row, new Outcome<>(List.of(), e));
-                    if (emitted.size() == RowSteps.MAX_PARTS) {
-                        emitted.subList(before, emitted.size()).clear();
-                    }
-                    if (!work.chunk.trail().tolerant() || !Judge.isRecordsFault(e)) {
-                        return false;
-                    }
-                }
+            if (cut != null && cut.isFinished()) {
+                // Skipping a failure here would lose what the step holds of good records.
+                part.finishWith(call(kind.name(), "finishing", split, own::finish));
             }
-            recordsUntilSave -= rows.length;
-            for (Cut cut : work.chunk.trail().skipped().cuts()) {
-                if (cut.split().equals(split) && (cut.isFinished() || (recordsUntilSave <= 0 && emitted.isEmpty()))) {
-                    work.saved.put(split, withState(own, cut));
-                }
+            recordsUntilSave -= part.size();
+            if (cut != null && (cut.isFinished() || (recordsUntilSave <= 0 && own.canSave()))) {
+                part.cut = withState(own, cut);
             }
             return true;
         }
 
-        private Cut withState(StatefulStep<? super T, R> own, Cut cut) {
-            if (cut.kind() == Cut.Kind.END) {
-                return cut;
+        private Cut withState(SplitStep<T, R> own, Cut cut) {
+            if (cut.kind() == Cut.Kind.END && (cut.link() == null || !kind.handsOn())) {
+                return cut.link() == null ? cut : cut.with(StepState.NOTHING, true);
             }
-            byte[] state = call("saving", own::save);
-            if (state.length > MAX_STATE_BYTES) {
-                throw new DataException("The step with state saved %d bytes for %s, and the limit is %d"
-                        .formatted(state.length, split, MAX_STATE_BYTES));
-            }
-            recordsUntilSave = state.length / SAVED_BYTES_A_RECORD;
-            return cut.with(state.clone(), Arrays.equals(state, whenNew));
+            SplitStep.Snapshot saved = call(kind.name(), "saving", split, own::save);
+            recordsUntilSave = saved.pause();
+            return cut.with(saved.state(), saved.fresh());
         }
 
-        @SuppressWarnings("ReferenceEquality") // Equal steps may be separate ones.
-        private StatefulStep<? super T, R> begin() {
-            StatefulStep<? super T, R> own = call("making", steps::get);
-            if (!supplierChecked.getAndSet(true) && own == call("making", steps::get)) {
-                throw new DataException(
-                        "The supplier of mapWithState gave the same step twice, and each split needs its own; have it make a new one each time");
-            }
-            if (split instanceof TrackedSplit) {
-                whenNew = call("saving", own::save).clone();
-                Optional.ofNullable(atStart.get(split.name()))
-                        .flatMap(SettledOffsets::cut)
-                        .filter(cut -> number < cut.states().size())
-                        .ifPresent(cut -> call("restoring", () -> {
-                            own.restore(cut.states().get(number).clone());
-                            return own;
-                        }));
-            }
+        /** Synchronized, since several heirs may ask for a step that has yet to be restored. */
+        synchronized SplitStep<T, R> step() {
+            SplitStep<T, R> own = step != null ? step : begin();
+            step = own;
+            ancestor = null;
             return own;
         }
 
-        /** With no origin, since no record is to blame. */
-        private <V> V call(String doing, Callable<V> action) {
-            try {
-                return requireNonNull(action.call(), "it returned null");
-            } catch (Exception e) {
-                throw new DataException("%s failed %s its step for %s: %s".formatted(NAME, doing, split, e), e);
+        private SplitStep<T, R> begin() {
+            StepState saved = Optional.ofNullable(split instanceof TrackedSplit ? atStart.get(split.name()) : null)
+                    .flatMap(SettledOffsets::cut)
+                    .filter(cut -> number < cut.states().size())
+                    .map(cut -> cut.states().get(number))
+                    .orElse(null);
+            boolean chained = TrackedSplit.roleOf(split).chained();
+            if (chained && saved == null && ancestor != null) {
+                return ancestor.step();
             }
+            SplitStep<T, R> own = kind.steps().apply(split);
+            if (saved != null) {
+                var unused = call(kind.name(), "restoring", split, () -> {
+                    own.restore(saved.bytes());
+                    return own;
+                });
+            }
+            if (!chained && ancestor != null) {
+                own.inherit(ancestor.step(), saved != null);
+            }
+            return own;
         }
     }
 }

@@ -1,0 +1,5 @@
+/** Sources that are made of others: mixes, concatenations and repeats. */
+@NullMarked
+package dev.millrace.streams.internal.joined;
+
+import org.jspecify.annotations.NullMarked;
