@@ -11,7 +11,8 @@ MILLRACE = HERE.parent.parent / "millrace"
 EVERYDAY = ["events-csv", "events-jsonl", "events-parquet", "events-kafka-json", "events-kafka-avro", "tokens", "vectors", "wide"]
 FORMATS = ["events-arrow", "events-feather", "events-avro", "events-json", "events-csv-zst", "events-csv-bz2", "events-csv-xz",
            "events-kafka-protobuf", "lines", "npy"]
-EVERYDAY += FORMATS
+STEPS = ["pack", "pack-whole", "windows"]
+EVERYDAY += STEPS + FORMATS
 WORKLOADS = [*EVERYDAY, *(f"{name}:untidy" for name in EVERYDAY), "tensors", "rows", "kafka", "kafka-json", "csv", "parquet", "images"]
 LIMITS = {"memory-copy", "bare-consumer", "decode-only"}
 
@@ -52,7 +53,7 @@ if __name__ == "__main__":
     for case in sys.argv[2:] or WORKLOADS:
         workload, _, variant = case.partition(":")
         data = folder / (variant or ("everyday" if workload in EVERYDAY else "data"))
-        rates = measure(MILLRACE, "bench", workload, "--data", data, "--full", "--json", *["--mapped"] * (not variant and workload not in FORMATS)) | peers(workload, data)
+        rates = measure(MILLRACE, "bench", workload, "--data", data, "--full", "--json", *["--mapped"] * (not variant and workload not in STEPS + FORMATS)) | peers(workload, data)
         others = {name: rate for name, rate in rates.items() if not name.startswith("millrace")}
         fastest_peer = max((name for name in others if name not in LIMITS), key=lambda name: others[name][1])
         for ours in [name for name in rates if name not in others]:

@@ -31,10 +31,10 @@ AVRO_TYPES = {pl.String: "string", pl.Float64: "double", pl.Int64: "long", pl.Bo
               pl.Datetime: {"type": "long", "logicalType": "timestamp-millis"}}
 
 
-def in_batches(*arrays: np.ndarray) -> Iterator[Batch]:
+def in_batches(*arrays: np.ndarray, size: int = 256) -> Iterator[Batch]:
     """Shuffles a window and makes a tensor of each array. The first and the last are passed on."""
     whole = [torch.from_numpy(np.require(array, requirements="W")) for array in arrays]
-    for rows in torch.randperm(len(arrays[0])).split(256):
+    for rows in torch.randperm(len(arrays[0])).split(size):
         batch = [tensor.index_select(0, rows) for tensor in whole]
         yield batch[0], batch[-1]
 
@@ -151,6 +151,68 @@ def tokens(data: Path) -> Peers:
     return {"pyarrow-torch": padded}
 
 
+def pack(data: Path) -> Peers:
+    """Rows of 2,048 tokens with their segments and positions, in batches of 8. What is left of a window goes on to the next."""
+    length = 2048
+    columns = np.arange(length, dtype=np.int32)
+
+    def rows_of(values: np.ndarray, starts: np.ndarray) -> Iterator[Batch]:
+        rows = len(values) // length
+        firsts = np.union1d(starts[starts < rows * length], np.arange(rows) * length)
+        counts = np.diff(firsts, append=rows * length)
+        numbers = np.arange(len(firsts)) - np.searchsorted(firsts, firsts // length * length) + 1
+        segments = np.repeat(numbers.astype(np.int32), counts).reshape(rows, length)
+        positions = np.repeat((firsts % length).astype(np.int32), counts).reshape(rows, length)
+        yield from in_batches(values[:rows * length].reshape(rows, length), segments, np.subtract(columns, positions, out=positions), size=8)
+
+    def packed(lists: Iterable[pa.ListArray]) -> Iterator[Batch]:
+        rest, rest_starts = np.zeros(0, np.int32), np.zeros(0, np.int64)
+        for window in lists:
+            offsets = window.offsets.to_numpy()
+            starts = np.concatenate([rest_starts, offsets[:-1] - offsets[0] + len(rest)])
+            values = np.concatenate([rest, window.flatten().to_numpy()])
+            yield from rows_of(values, starts)
+            used = len(values) // length * length
+            rest, rest_starts = values[used:], starts[starts >= used] - used
+        yield from rows_of(np.pad(rest, (0, -len(rest) % length)), rest_starts)
+
+    file = data / "tokens.parquet"
+    return {
+        "pyarrow-numpy-torch": lambda: packed(window["tokens"] for window in pq.ParquetFile(file).iter_batches(2048, columns=["tokens"])),
+        "polars-numpy-torch": lambda: packed(
+            frame["tokens"].rechunk().to_arrow() for frame in pl.scan_parquet(file).select("tokens").collect_batches(chunk_size=2048)),
+    }
+
+
+def windows(data: Path) -> Peers:
+    """Each sensor's windows of 48 readings of three numbers, with the next 12, and none across a gap. It holds the whole file.
+
+    They are shuffled as a whole: sorted by sensor, a shuffle window would hold only a few sensors.
+    """
+    length, horizon = 48, 12
+
+    def slide(keys: np.ndarray, table: pl.DataFrame) -> Iterator[Batch]:
+        order = np.argsort(keys.astype(np.uint16), kind="stable")
+        times = table["time"].to_physical().to_numpy()[order]
+        values = np.take(table.select("temperature", "pressure", "humidity").to_numpy(order="c"), order, axis=0)
+        runs = np.cumsum(np.concatenate([[False], (np.diff(keys[order]) != 0) | (np.diff(times) > 10_000)]))
+        starts = np.flatnonzero(runs[:1 - length - horizon] == runs[length + horizon - 1:])
+        inputs = torch.from_numpy(values).flatten().unfold(0, 3 * length, 3)
+        labels = torch.from_numpy(values[length:]).flatten().unfold(0, 3 * horizon, 3)
+        for rows in torch.from_numpy(starts)[torch.randperm(len(starts))].split(256):
+            yield inputs.index_select(0, rows), labels.index_select(0, rows)
+
+    def with_pyarrow() -> Iterator[Batch]:
+        table = pq.read_table(data / "readings.parquet", read_dictionary=["sensor"]).unify_dictionaries()
+        yield from slide(table["sensor"].combine_chunks().indices.to_numpy(), pl.from_arrow(table.drop_columns("sensor")))
+
+    def with_polars() -> Iterator[Batch]:
+        table = pl.read_parquet(data / "readings.parquet")
+        yield from slide(table["sensor"].cast(pl.Categorical).to_physical().to_numpy(), table)
+
+    return {"pyarrow-numpy-torch": with_pyarrow, "polars-numpy-torch": with_polars}
+
+
 def vectors(data: Path) -> Peers:
     def with_pyarrow() -> Iterator[Batch]:
         for window in pq.ParquetFile(data / "vectors.parquet").iter_batches(WINDOW):
@@ -173,5 +235,5 @@ def wide(data: Path) -> Peers:
 if __name__ == "__main__":
     workload, folder = sys.argv[1], Path(sys.argv[2])
     others = {"events-kafka-json": json_topic, "events-kafka-avro": avro_topic, "events-kafka-protobuf": protobuf_topic,
-              "lines": lines, "npy": npy, "tokens": tokens, "vectors": vectors, "wide": wide}
+              "pack": pack, "pack-whole": pack, "windows": windows, "lines": lines, "npy": npy, "tokens": tokens, "vectors": vectors, "wide": wide}
     peers.report(others[workload](folder, *sys.argv[3:]) if workload in others else events(folder / workload.replace("-", ".")))

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 EVENTS = 1_000_000
+READINGS = 2_000_000
 OUT, UNTIDY = Path(sys.argv[1]), sys.argv[2:] == ["untidy"]
 RANDOM = np.random.default_rng(11 if UNTIDY else 10)
 
@@ -76,8 +77,18 @@ def write_lists() -> None:
     write_parquet(with_labels({f"f{i}": RANDOM.standard_normal(40_000, np.float32) for i in range(1000)}, 40_000), "wide.parquet", 10_000)
 
 
+def write_readings() -> None:
+    """Sensors report every second, and now and then fall silent for a minute. The untidy ones are many, and some report far more than others."""
+    sensors = popular(50_000, READINGS) if UNTIDY else RANDOM.integers(0, 1000, READINGS)
+    steps = pl.DataFrame({"sensor": sensors, "step": np.where(RANDOM.random(READINGS) < 0.001, 60_000, 1000)})
+    table = steps.select(pl.format("sensor-{}", "sensor").alias("sensor"), pl.col("step").cum_sum().over("sensor").cast(pl.Datetime("ms")).alias("time"))
+    values = {name: RANDOM.standard_normal(READINGS, np.float32) for name in ("temperature", "pressure", "humidity")}
+    write_parquet(table.with_columns(**values).to_arrow(), "readings.parquet", 100_000)
+
+
 if __name__ == "__main__":
     OUT.mkdir(parents=True, exist_ok=True)
     write_events()
     write_lists()
+    write_readings()
     (OUT / "done").touch()

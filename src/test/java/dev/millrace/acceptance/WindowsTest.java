@@ -19,6 +19,7 @@ import dev.millrace.loaders.Dataset;
 import dev.millrace.loaders.LoaderBuilder;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.streams.BadRecords;
@@ -194,6 +195,23 @@ class WindowsTest {
                 .open()) {
             assertThat(run.iterator().next().schema()).hasToString("id: string, x: float32[2]");
         }
+    }
+
+    @Test
+    void columnsThatAreStackedBefore_becomeTheLastDimension() {
+        var file = csv("id,x,y", "a,1,10", "a,2,20", "a,3,30");
+        var objects =
+                DataLoader.from(FileSource.of(folder.resolve("a.csv")).build()).map(Row::toMap);
+        for (LoaderBuilder<?> rows : List.of(file, objects)) {
+            assertThat(drain(rows.stack("xy", ElementType.INT32, List.of("x", "y"))
+                            .windows("id", 2, 1, WindowOptions.DEFAULT.predicting("xy", 1))))
+                    .containsExactly("a [[1, 10], [2, 20]] [[3, 30]]");
+        }
+        assertThatThrownBy(() -> csv("id,x", "a,1")
+                        .stack("xs", ElementType.INT32, List.of("x"))
+                        .mapBatches(Rows::columns)
+                        .windows("id", 2, 1))
+                .hasMessageContaining("must come before");
     }
 
     @Test

@@ -7,9 +7,8 @@ import ai.djl.engine.Engine;
 import dev.millrace.cli.BrokerCommand;
 import dev.millrace.cli.Output;
 import dev.millrace.cli.Subcommand;
+import dev.millrace.streams.PackOptions;
 import dev.millrace.testkit.LocalBroker;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -51,6 +50,10 @@ public final class BenchCommand implements Runnable, Subcommand {
         LINES,
         NPY,
         TOKENS,
+        PACK,
+        PACK_WHOLE,
+        WINDOWS,
+        MEMORY,
         VECTORS,
         WIDE,
         IMAGES,
@@ -158,6 +161,12 @@ public final class BenchCommand implements Runnable, Subcommand {
             case LINES -> report(EverydayBench.lines(data.resolve("lines.txt"), plan));
             case NPY -> report(EverydayBench.arrays(data.resolve("vectors.npy"), plan));
             case TOKENS -> report(EverydayBench.tokens(data.resolve("tokens.parquet"), plan));
+            case PACK -> report(EverydayBench.packed(data.resolve("tokens.parquet"), PackOptions.DEFAULT, plan));
+            case PACK_WHOLE ->
+                report(EverydayBench.packed(
+                        data.resolve("tokens.parquet"), PackOptions.DEFAULT.keepingDocumentsWhole(), plan));
+            case WINDOWS -> report(EverydayBench.windows(data.resolve("readings.parquet"), plan));
+            case MEMORY -> show(MemoryBench.run(data, passes));
             case VECTORS -> report(EverydayBench.vectors(data.resolve("vectors.parquet"), plan));
             case WIDE -> report(EverydayBench.wide(data.resolve("wide.parquet"), plan));
             case IMAGES -> report(ImagesBench.run(data.resolve("images"), plan));
@@ -207,8 +216,6 @@ public final class BenchCommand implements Runnable, Subcommand {
                             Output.format(
                                     "%5d s %,12d rows   heap %4d MiB   native %4d MiB",
                                     sample.seconds(), sample.rowsTrained(), sample.heapMiB(), sample.nativeMiB())));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
     }
 

@@ -8,15 +8,12 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Runs {@code millrace train} with its defaults over the click events in a topic, with a new folder each time. */
 final class ClicksBench {
@@ -61,30 +58,21 @@ final class ClicksBench {
     private static JsonNode train(LocalBroker broker, int seed) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        try {
-            Path checkpoints = Files.createTempDirectory("millrace-clicks");
-            try {
-                if (Millrace.run(
-                                new PrintWriter(out),
-                                new PrintWriter(err),
-                                "train",
-                                "kafka://" + broker.bootstrap() + "/" + EventTopic.NAME,
-                                "--label=clicked",
-                                "--until-end",
-                                "--json",
-                                "--seed=" + seed,
-                                "--checkpoint=" + checkpoints)
-                        != 0) {
-                    throw new IllegalStateException(err.toString());
-                }
-                return new ObjectMapper().readTree(out.toString());
-            } finally {
-                try (Stream<Path> files = Files.walk(checkpoints)) {
-                    for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-                        Files.delete(file);
-                    }
-                }
+        try (ScratchFolder checkpoints = ScratchFolder.create()) {
+            if (Millrace.run(
+                            new PrintWriter(out),
+                            new PrintWriter(err),
+                            "train",
+                            "kafka://" + broker.bootstrap() + "/" + EventTopic.NAME,
+                            "--label=clicked",
+                            "--until-end",
+                            "--json",
+                            "--seed=" + seed,
+                            "--checkpoint=" + checkpoints.path())
+                    != 0) {
+                throw new IllegalStateException(err.toString());
             }
+            return new ObjectMapper().readTree(out.toString());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

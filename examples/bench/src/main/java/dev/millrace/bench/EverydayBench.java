@@ -18,12 +18,15 @@ import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Padding;
 import dev.millrace.rows.Row;
 import dev.millrace.sampling.Seeds;
+import dev.millrace.streams.PackOptions;
 import dev.millrace.streams.StreamSource;
+import dev.millrace.streams.WindowOptions;
 import dev.millrace.testkit.LocalBroker;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -86,6 +89,33 @@ public final class EverydayBench {
                                 .pad("tokens", Padding.with(0))
                                 .build(),
                         List.of("tokens", "tokens_mask", "label")),
+                plan);
+    }
+
+    /** The same lists in rows of 2,048, in batches of 8. The rate counts those rows. */
+    static Map<String, Race.Rate> packed(Path file, PackOptions options, Race.Plan plan) {
+        FileSource source = FileSource.of(file).build();
+        return race(
+                "millrace",
+                () -> source,
+                new Work(
+                        rows -> rows.pack("tokens", 2048, options).batchSize(8).build(),
+                        List.of("tokens", "tokens_segment", "tokens_position")),
+                plan);
+    }
+
+    /** Each sensor's windows of 48 readings of three numbers, with the next 12, and none across a gap. */
+    static Map<String, Race.Rate> windows(Path file, Race.Plan plan) {
+        FileSource source = FileSource.of(file).build();
+        WindowOptions options = WindowOptions.DEFAULT.predicting("x", 12).withMaxGap("time", Duration.ofSeconds(10));
+        return race(
+                "millrace",
+                () -> source,
+                new Work(
+                        rows -> rows.stack("x", ElementType.FLOAT32, List.of("temperature", "pressure", "humidity"))
+                                .windows("sensor", 48, 1, options)
+                                .build(),
+                        List.of("x", "x_label")),
                 plan);
     }
 

@@ -14,9 +14,10 @@ import java.util.function.LongSupplier;
 public final class Race {
     private static final int MAX_WARM_UPS = 300;
 
-    /** A pass over so few is mostly opening and closing, for which the compiler is never quiet. */
-    private static final int FEW_ROWS = 20_000;
+    /** So short a round, over so few rows, is mostly opening and closing, for which the compiler is never quiet. */
+    private static final long SHORT_ROUND_NANOS = 30_000_000;
 
+    private static final int FEW_ROWS = 20_000;
     private static final int FEW_WARM_UPS = 20;
 
     private final long rows;
@@ -70,13 +71,14 @@ public final class Race {
     void warmUp() {
         CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
         long start = System.nanoTime();
+        long nanos = Long.MAX_VALUE;
         for (int round = 0, quiet = 0;
-                round < (rows < FEW_ROWS ? FEW_WARM_UPS : MAX_WARM_UPS)
+                round < (rows < FEW_ROWS && nanos < SHORT_ROUND_NANOS ? FEW_WARM_UPS : MAX_WARM_UPS)
                         && quiet < 3
                         && System.nanoTime() - start < longestWarmUp.toNanos();
                 round++) {
             long compiling = compiler.getTotalCompilationTime();
-            long nanos = contestants.keySet().stream().mapToLong(this::time).sum();
+            nanos = contestants.keySet().stream().mapToLong(this::time).sum();
             quiet = (compiler.getTotalCompilationTime() - compiling) * 1e6 < 0.03 * nanos ? quiet + 1 : 0;
         }
     }

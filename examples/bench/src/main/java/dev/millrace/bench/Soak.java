@@ -7,11 +7,8 @@ import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.testkit.LocalBroker;
-import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
@@ -22,7 +19,6 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.utils.Utils;
 
 /** Trains online from a live topic for a long time, with shuffle, commits, checkpoints and journal, and watches memory. */
 public final class Soak {
@@ -43,20 +39,21 @@ public final class Soak {
      */
     public record Sample(long seconds, long rowsTrained, long heapMiB, long nativeMiB) {}
 
-    public static void run(LocalBroker broker, Duration length, Consumer<Sample> samples) throws IOException {
+    public static void run(LocalBroker broker, Duration length, Consumer<Sample> samples) {
         broker.createTopic(TOPIC, 4, Map.of("retention.bytes", "" + (64 << 20), "segment.bytes", "" + (16 << 20)));
         var events =
                 KafkaSource.topic(broker.bootstrap(), TOPIC).commitAs(TOPIC).json(Event.class);
-        Path folder = Files.createTempDirectory("millrace-soak");
+
         AtomicLong trained = new AtomicLong();
-        try (Model model = Classifier.newModel(2);
+        try (ScratchFolder folder = ScratchFolder.create();
+                Model model = Classifier.newModel(2);
                 OnlineTrainer trainer = OnlineTrainer.of(
                                 model, Classifier.config(model).addEvaluator(new Accuracy()))
                         .inputs("x")
                         .labels("label")
                         .checkpointEvery(Duration.ofSeconds(2))
                         .onStep(progress -> trained.set(progress.rows()))
-                        .open(folder)) {
+                        .open(folder.path())) {
             long start = System.nanoTime();
             CompletableFuture<Void> feeding = CompletableFuture.runAsync(() -> {
                 try (var producer = broker.producer(Map.of())) {
@@ -70,8 +67,6 @@ public final class Soak {
             });
             trainer.train(DataLoader.from(events).shuffle(0).batchSize(64).build());
             feeding.join();
-        } finally {
-            Utils.delete(folder.toFile());
         }
     }
 

@@ -57,6 +57,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,6 +78,10 @@ public final class LoaderBuilder<T> {
     private final List<Operator> batchMaps = new ArrayList<>();
 
     private boolean hasBatchSteps;
+
+    /** The steps on batches, for as long as all are stacks. Windows can take those over. */
+    private final List<UnaryOperator<Rows>> stacks = new ArrayList<>();
+
     private boolean prefetchesEpochs;
 
     private Collation collation = Collation.INFERRED;
@@ -232,7 +237,16 @@ public final class LoaderBuilder<T> {
 
     /** Like {@link #windows(String, int, int)}, with a label to predict or a largest gap in time. */
     public LoaderBuilder<Row> windows(String keyColumn, int length, int stride, WindowOptions options) {
-        return addOnTables(TableOperator.windows(new WindowShape(keyColumn, length, stride, options), collation), true);
+        TableOperator step = TableOperator.windows(new WindowShape(keyColumn, length, stride, options), collation);
+        if (!stacks.isEmpty()) {
+            step = step.after(List.copyOf(stacks));
+            rowSteps.subList(rowSteps.size() - (stacks.size() - batchMaps.size()), rowSteps.size())
+                    .clear();
+            batchMaps.clear();
+            stacks.clear();
+            hasBatchSteps = false;
+        }
+        return addOnTables(step, true);
     }
 
     /**
@@ -309,20 +323,31 @@ public final class LoaderBuilder<T> {
         return addBatchMap(rows -> rows.pad(column, padding).columns());
     }
 
-    /** Joins numeric columns into one of shape [rows, width], as {@link Rows#stack} does. */
+    /**
+     * Joins numeric columns into one of shape [rows, width], as {@link Rows#stack} does. Before {@link #windows}, that gives one of shape [rows,
+     * length, width].
+     */
     public LoaderBuilder<T> stack(String name, ElementType element, List<String> columns) {
         List<String> names = List.copyOf(columns);
+        UnaryOperator<Rows> stack = rows -> rows.stack(name, element, names);
         boolean inColumns = input.source != null
                 && input.source.schema().isPresent()
                 && rowSteps.stream().allMatch(step -> step.has(Trait.KEEPS_COLUMNS))
                 && collation.equals(Collation.INFERRED);
-        if (!inColumns || collate != null || !batchMaps.isEmpty()) {
-            return addBatchMap(rows -> rows.stack(name, element, names).columns());
-        }
+        boolean followsRows = !hasBatchSteps || !stacks.isEmpty();
         // Before the shuffle, a row is then one run of memory and not one value in each of many columns.
-        rowSteps.add(RowOperator.of(
-                "stack", RowSteps.onTables(rows -> rows.stack(name, element, names)), Trait.KEEPS_COLUMNS));
+        boolean onRows = inColumns && collate == null && batchMaps.isEmpty();
+        Operator step = onRows
+                ? RowOperator.of("stack", RowSteps.onTables(stack), Trait.KEEPS_COLUMNS)
+                : new BatchOperator(
+                        "mapBatches",
+                        Set.of(),
+                        epoch -> rows -> stack.apply(rows).columns());
+        (onRows ? rowSteps : batchMaps).add(step);
         hasBatchSteps = true;
+        if (followsRows) {
+            stacks.add(stack);
+        }
         return this;
     }
 
@@ -474,6 +499,7 @@ public final class LoaderBuilder<T> {
 
     private LoaderBuilder<T> addToBatches(Operator step) {
         batchMaps.add(step);
+        stacks.clear();
         hasBatchSteps = true;
         return this;
     }

@@ -4,6 +4,7 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.rows.Collation;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
+import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.PackOptions;
@@ -11,6 +12,7 @@ import dev.millrace.streams.ReplayOptions;
 import dev.millrace.streams.RowUse;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.internal.chunks.Chunks;
+import dev.millrace.streams.internal.chunks.RowSteps;
 import dev.millrace.streams.internal.chunks.Tabling;
 import dev.millrace.streams.internal.steps.Documents;
 import dev.millrace.streams.internal.steps.ReplayBuffer;
@@ -23,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -90,6 +93,18 @@ public record TableOperator(
                 new RowUse(true, null),
                 storable(types),
                 graph -> ReplayBuffer.kind(share, options, graph.plan.input().shuffleOf(graph.start.epoch())));
+    }
+
+    /** Returns this step with functions that change the columns first. */
+    public TableOperator after(List<UnaryOperator<Rows>> functions) {
+        Supplier<Step<Object, Row>> all = () -> {
+            Step<Object, Row> step = toColumns.get();
+            for (UnaryOperator<Rows> function : functions) {
+                step = step.andThen(RowSteps.onTables(function));
+            }
+            return step;
+        };
+        return new TableOperator(name, detail, traits, List.of(), use, all, kind);
     }
 
     private static Supplier<Step<Object, Row>> storable(Collation types) {

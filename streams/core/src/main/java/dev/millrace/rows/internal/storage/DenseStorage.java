@@ -18,7 +18,7 @@ public final class DenseStorage implements Storage {
     private final int size;
     public final Dense layout;
     public final int width;
-    /** The array, what {@link Overlapping} makes it of, or for a single row, the tensor that has it. */
+    /** The array, the {@link LazyNumbers} that make it, or for a single row, the tensor that has it. */
     private final Object storage;
 
     public final BitSet missing;
@@ -41,20 +41,13 @@ public final class DenseStorage implements Storage {
     public Object array() {
         return storage instanceof Tensor tensor
                 ? tensor.array()
-                : storage instanceof Overlapping rows ? rows.joined() : storage;
+                : storage instanceof LazyNumbers lazy ? lazy.joined() : storage;
     }
 
-    /** Returns an array in which a row lies at {@link #startOf}. Unlike {@link #array}, it never copies the other rows. */
-    Object arrayOfRows() {
-        return storage instanceof Overlapping rows && rows.length == width ? rows.source : array();
-    }
-
-    int startOf(int row) {
-        return storage instanceof Overlapping rows && rows.length == width ? rows.starts[row] : row * width;
-    }
-
-    boolean isOverlapping() {
-        return storage instanceof Overlapping;
+    /** Returns what writes single rows, unless those lie in {@link #array}. */
+    @Nullable
+    LazyNumbers lazyRows() {
+        return storage instanceof LazyNumbers rows && rows.length == width ? rows : null;
     }
 
     @Nullable
@@ -105,7 +98,12 @@ public final class DenseStorage implements Storage {
                     : Tensor.wrap(layout.element(), layout.dimensions(), array());
         }
         Object copy = Elements.allocate(layout.element(), width);
-        System.arraycopy(arrayOfRows(), startOf(row), copy, 0, width);
+        LazyNumbers lazy = lazyRows();
+        if (lazy != null) {
+            lazy.write(row, copy, 0);
+        } else {
+            System.arraycopy(array(), row * width, copy, 0, width);
+        }
         return Tensor.wrap(layout.element(), layout.dimensions(), copy);
     }
 

@@ -15,6 +15,9 @@ public final class Elements {
     /** The longest array that every JVM allocates. */
     public static final int MAX_ARRAY = Integer.MAX_VALUE - 8;
 
+    /** Up to this width, a loop copies a row sooner than a call does. */
+    static final int NARROW = 8;
+
     private Elements() {}
 
     public static Object allocate(ElementType type, long length) {
@@ -215,13 +218,11 @@ public final class Elements {
 
     /** Puts each run of {@code width} elements of any array at an index of another, counted in such runs. */
     public static void scatter(Object array, int[] indices, int width, Object target) {
-        if (width == 1 && array instanceof float[] from && target instanceof float[] to) {
-            for (int i = 0; i < indices.length; i++) {
-                to[indices[i]] = from[i];
-            }
-        } else if (width == 1 && array instanceof int[] from && target instanceof int[] to) {
-            for (int i = 0; i < indices.length; i++) {
-                to[indices[i]] = from[i];
+        if (array instanceof float[] from && target instanceof float[] to && width <= NARROW) {
+            for (int column = 0; column < width; column++) {
+                for (int i = 0; i < indices.length; i++) {
+                    to[indices[i] * width + column] = from[i * width + column];
+                }
             }
         } else if (width == 1 && array instanceof long[] from && target instanceof long[] to) {
             for (int i = 0; i < indices.length; i++) {

@@ -19,9 +19,6 @@ public final class Gather {
     private static final int BLOCK = 256;
     private static final int CACHE_LINE = 64;
 
-    /** Up to this width, a loop copies a row sooner than a call does. */
-    private static final int NARROW = 8;
-
     private final ElementType type;
     private final int width;
     private final Selection selection;
@@ -68,13 +65,11 @@ public final class Gather {
     }
 
     private boolean isNarrow() {
-        return width <= NARROW && !selection.isRange() && shapeOfLists == null;
+        return width <= Elements.NARROW && !selection.isRange() && shapeOfLists == null;
     }
 
     private void into(Buffers.Output output) {
-        if (selection.isRange()
-                && selection.size > 0
-                && (shapeOfLists != null || !source(0).isOverlapping())) {
+        if (selection.isRange() && selection.size > 0 && lazyRows(0) == null) {
             output.put(0, source(0).array(), startOf(0), selection.size * width);
             return;
         }
@@ -132,16 +127,49 @@ public final class Gather {
     private void wideRows(int first, int count, Buffers.Output output) {
         Object[] arrays = new Object[count];
         int[] starts = new int[count];
+        if (locate(first, arrays, starts)) {
+            if (type == ElementType.FLOAT32) {
+                warm(arrays, starts);
+            }
+            for (int i = 0; i < count; i++) {
+                output.put((first + i) * width, arrays[i], starts[i], width);
+            }
+            return;
+        }
+        Object row = Elements.allocate(type, width);
         for (int i = 0; i < count; i++) {
-            arrays[i] = source(first + i).arrayOfRows();
-            starts[i] = startOf(first + i);
+            if (arrays[i] instanceof LazyNumbers lazy) {
+                lazy.write(selection.row(first + i), row, 0);
+                output.put((first + i) * width, row, 0, width);
+            } else {
+                output.put((first + i) * width, arrays[i], starts[i], width);
+            }
         }
-        if (type == ElementType.FLOAT32) {
-            warm(arrays, starts);
+    }
+
+    /** Finds each row's array and start, or else the {@link LazyNumbers} that write it. Returns whether all rows lie in arrays. */
+    private boolean locate(int first, Object[] arrays, int[] starts) {
+        long[] places = selection.places;
+        boolean allLie = true;
+        Object[] arrayOfChunk = new Object[selection.chunks.length];
+        int[][] startsOfChunk = new int[arrayOfChunk.length][];
+        for (int i = 0; i < arrays.length; i++) {
+            int chunk = places == null ? 0 : chunkAt(places[first + i]);
+            if (arrayOfChunk[chunk] == null) {
+                LazyNumbers lazy = lazyRows(first + i);
+                arrayOfChunk[chunk] = lazy instanceof Overlapping windows
+                        ? windows.source
+                        : lazy != null ? lazy : source(first + i).array();
+                if (lazy instanceof Overlapping windows) {
+                    startsOfChunk[chunk] = windows.starts;
+                }
+                allLie &= lazy == null || lazy instanceof Overlapping;
+            }
+            arrays[i] = arrayOfChunk[chunk];
+            starts[i] =
+                    startsOfChunk[chunk] != null ? startsOfChunk[chunk][selection.row(first + i)] : startOf(first + i);
         }
-        for (int i = 0; i < count; i++) {
-            output.put((first + i) * width, arrays[i], starts[i], width);
-        }
+        return allLie;
     }
 
     /** Loads the first five cache lines of each row, which halves the time. The hardware follows longer rows. */
@@ -165,8 +193,12 @@ public final class Gather {
 
     private int startOf(int i) {
         return shapeOfLists == null
-                ? source(i).startOf(selection.row(i))
+                ? selection.row(i) * width
                 : ((ListStorage) view.source(i)).startOf(selection.row(i), shapeOfLists);
+    }
+
+    private @Nullable LazyNumbers lazyRows(int i) {
+        return shapeOfLists == null ? source(i).lazyRows() : null;
     }
 
     private DenseStorage source(int i) {

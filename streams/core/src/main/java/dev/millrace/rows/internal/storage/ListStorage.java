@@ -6,8 +6,27 @@ import java.util.BitSet;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Lists, as ranges of one vector of items: row {@code r} runs from {@code offsets[r]} to {@code offsets[r + 1]}. */
-public record ListStorage(int[] offsets, Storage items, BitSet missing) implements Storage {
+/** Lists, as ranges of one vector of items: row {@code r} runs from {@code offsets[r]} to {@code offsets[r + 1]}.
+ *
+ * @param evenLength that of every row, or -1 if they may differ
+ */
+public record ListStorage(int[] offsets, Storage items, BitSet missing, int evenLength) implements Storage {
+    public ListStorage(int[] offsets, Storage items, BitSet missing) {
+        this(offsets, items, missing, -1);
+    }
+
+    /** Returns lists that all have one length. */
+    public static ListStorage even(Storage items, int length) {
+        int[] offsets = new int[items.size() / length + 1];
+        Arrays.setAll(offsets, row -> row * length);
+        return new ListStorage(offsets, items, new BitSet(0), length);
+    }
+
+    @Override
+    public long bytesOfEach() {
+        return evenLength < 0 || items.bytesOfEach() < 0 ? -1 : Integer.BYTES + evenLength * items.bytesOfEach();
+    }
+
     @Override
     public ColumnType type() {
         return new ColumnType.ListOf(items.type());

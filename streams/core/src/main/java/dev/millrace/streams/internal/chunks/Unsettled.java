@@ -32,6 +32,9 @@ public final class Unsettled<T> implements Step<T, T> {
     @Override
     public Chunk<T> apply(Chunk<T> all) {
         Chunk<T> chunk = ofThisRank(all);
+        if (atStart.isEmpty()) {
+            return chunk;
+        }
         Chunk<T> rest = RowSteps.keep(chunk, newAmong(chunk.origins()));
         Skipped skipped = rest.trail().skipped();
         return rest.with(rest.trail()
@@ -47,6 +50,9 @@ public final class Unsettled<T> implements Step<T, T> {
     /** Where every rank has run the steps with state on a split, settles the outputs that others train. */
     public static <T> Chunk<T> ofThisRank(Chunk<T> chunk) {
         Origins origins = chunk.origins();
+        if (chunk.badRecords().isEmpty() && !hasOtherReaders(origins)) {
+            return chunk;
+        }
         IntPredicate own = row -> isOwn(origins.split(row), origins.offset(row));
         int[] others = IntStream.range(0, chunk.size()).filter(own.negate()).toArray();
         Chunk<T> kept = others.length == 0
@@ -58,6 +64,17 @@ public final class Unsettled<T> implements Step<T, T> {
                 .filter(record -> isOwn(record.origin().split(), record.origin().offset()))
                 .toList();
         return kept.with(kept.trail().withSkipped(new Skipped(skipped.rows(), skipped.gaps(), bad, skipped.cuts())));
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Only saves a look-up.
+    private static boolean hasOtherReaders(Origins origins) {
+        for (int row = 0; row < origins.size(); row++) {
+            if ((row == 0 || origins.split(row) != origins.split(row - 1))
+                    && TrackedSplit.roleOf(origins.split(row)).readers().worldSize() > 1) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean isOwn(Split split, long offset) {

@@ -115,7 +115,8 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
     private Turns<T> turnsOver(List<Piece> own, long epoch, SourceLedger ledger, Set<Split> marked) {
         Shuffle shuffle = context.shuffle();
         Long seed = shuffle == null || ledger.isReplay() || survey.chained ? null : shuffle.seed();
-        if (seed == null && Turns.pay(source, own)) {
+        boolean isOneWhole = context.wholeSplits() && own.size() == 1;
+        if ((seed == null || isOneWhole) && Turns.pay(source, own)) {
             return Turns.inOrder(source, own, ledger, marked, readers, context.memory());
         }
         Window window = shuffle == null ? Window.DEFAULT : shuffle.window();

@@ -9,6 +9,7 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.internal.codec.TableBytes;
 import dev.millrace.rows.internal.storage.DenseStorage;
 import dev.millrace.rows.internal.storage.Elements;
+import dev.millrace.rows.internal.storage.LazyNumbers;
 import dev.millrace.rows.internal.storage.ListStorage;
 import dev.millrace.rows.internal.storage.Storage;
 import dev.millrace.rows.internal.storage.StructStorage;
@@ -23,7 +24,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * Joins {@link Documents} into rows of one length. A row is a list of stretches of the input until it is emitted, so each token is copied once.
+ * Joins {@link Documents} into rows of one length. A row is a list of stretches of the input, which are copied only when its batch is.
  *
  * <p>To keep documents whole, it has several rows open. A document goes to the one with the least room that holds it. If none does, the fullest
  * is emitted to make way for a new one.
@@ -45,7 +46,18 @@ public final class RowPacker implements SplitStep<Row, Row> {
     private final List<OpenRow> full = new ArrayList<>();
 
     /** A document, or a stretch of one, in each column. Immutable. */
-    private record Segment(DenseStorage[] values, int[] starts, int length) {}
+    private record Segment(DenseStorage[] values, int[] starts, int length) {
+        void copy(int column, ElementType element, Object target, int at) {
+            Elements.copy(
+                    values[column].layout.element(),
+                    values[column].array(),
+                    starts[column],
+                    element,
+                    target,
+                    at,
+                    length);
+        }
+    }
 
     private static final class OpenRow {
         final List<Segment> segments = new ArrayList<>();
@@ -144,35 +156,70 @@ public final class RowPacker implements SplitStep<Row, Row> {
         if (full.isEmpty()) {
             return List.of();
         }
-        List<Segment> all = full.stream().flatMap(row -> row.segments.stream()).toList();
-        Map<String, Storage> packed = new LinkedHashMap<>();
-        for (int column = 0; column < columns.size(); column++) {
-            DenseStorage rows = DenseStorage.allocate(ColumnType.dense(elementOf(all, column), length), full.size());
-            for (int row = 0; row < full.size(); row++) {
-                copy(full.get(row).segments, column, rows, row * length);
-            }
-            packed.put(columns.get(column), rows);
-        }
-        DenseStorage numbers = DenseStorage.allocate(ColumnType.dense(ElementType.INT32, length), full.size());
-        DenseStorage positions = DenseStorage.allocate(numbers.type(), full.size());
-        for (int row = 0; row < full.size(); row++) {
-            describe(full.get(row).segments, (int[]) numbers.array(), (int[]) positions.array(), row * length);
-        }
-        packed.put(addedColumns(columns.get(0)).get(0), numbers);
-        packed.put(addedColumns(columns.get(0)).get(1), positions);
-        Rows rows = StructStorage.of(packed, full.size(), new BitSet(0)).rows();
+        List<List<Segment>> rows = full.stream().map(row -> row.segments).toList();
         full.clear();
-        return rows;
-    }
-
-    private static void describe(List<Segment> segments, int[] numbers, int[] positions, int at) {
-        for (int number = 0; number < segments.size(); number++) {
-            int tokens = segments.get(number).length;
-            Arrays.fill(numbers, at, at + tokens, number + 1);
-            for (int position = 0; position < tokens; position++) {
+        List<Segment> all = rows.stream().flatMap(List::stream).toList();
+        Map<String, Storage> packed = new LinkedHashMap<>();
+        for (String name : columns) {
+            int column = packed.size();
+            ElementType element = elementOf(all, column);
+            packed.put(
+                    name,
+                    column(rows, element, (segment, number, target, at) -> segment.copy(column, element, target, at)));
+        }
+        List<String> added = addedColumns(columns.get(0));
+        packed.put(
+                added.get(0),
+                column(
+                        rows,
+                        ElementType.INT32,
+                        (segment, number, target, at) -> Arrays.fill((int[]) target, at, at + segment.length, number)));
+        packed.put(added.get(1), column(rows, ElementType.INT32, (segment, number, target, at) -> {
+            int[] positions = (int[]) target;
+            for (int position = 0; position < segment.length; position++) {
                 positions[at + position] = position;
             }
-            at += tokens;
+        }));
+        return StructStorage.of(packed, rows.size(), new BitSet(0)).rows();
+    }
+
+    private Storage column(List<List<Segment>> rows, ElementType element, SegmentWriter writer) {
+        return new DenseStorage(
+                ColumnType.dense(element, length),
+                rows.size(),
+                new PackedColumn(rows, element, length, writer),
+                new BitSet(0));
+    }
+
+    /** Writes what a column has for a segment, which has this number in its row. */
+    @FunctionalInterface
+    private interface SegmentWriter {
+        void write(Segment segment, int number, Object target, int at);
+    }
+
+    private static final class PackedColumn extends LazyNumbers {
+        private final List<List<Segment>> rows;
+        private final ElementType element;
+        private final int length;
+        private final SegmentWriter writer;
+
+        PackedColumn(List<List<Segment>> rows, ElementType element, int length, SegmentWriter writer) {
+            super(Elements.primitiveOf(element), rows.size(), length);
+            this.rows = rows;
+            this.element = element;
+            this.length = length;
+            this.writer = writer;
+        }
+
+        @Override
+        protected void write(int row, Object target, int at) {
+            int used = 0;
+            int number = 0;
+            for (Segment segment : rows.get(row)) {
+                writer.write(segment, ++number, target, at + used);
+                used += segment.length;
+            }
+            System.arraycopy(Elements.allocate(element, length - used), 0, target, at + used, length - used);
         }
     }
 
@@ -180,23 +227,12 @@ public final class RowPacker implements SplitStep<Row, Row> {
         DenseStorage values = DenseStorage.allocate(
                 ColumnType.dense(elementOf(segments, column)),
                 segments.stream().mapToInt(Segment::length).sum());
-        copy(segments, column, values, 0);
-        return values;
-    }
-
-    private static void copy(List<Segment> segments, int column, DenseStorage target, int at) {
+        int at = 0;
         for (Segment segment : segments) {
-            DenseStorage values = segment.values[column];
-            Elements.copy(
-                    values.layout.element(),
-                    values.array(),
-                    segment.starts[column],
-                    target.layout.element(),
-                    target.array(),
-                    at,
-                    segment.length);
+            segment.copy(column, values.layout.element(), values.array(), at);
             at += segment.length;
         }
+        return values;
     }
 
     /** Booleans among numbers count as 0 and 1. */

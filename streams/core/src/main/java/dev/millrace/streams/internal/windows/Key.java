@@ -1,5 +1,6 @@
 package dev.millrace.streams.internal.windows;
 
+import dev.millrace.sampling.Seeds;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -8,17 +9,25 @@ final class Key implements Comparable<Key> {
     private byte[] bytes = {};
     private int from;
     private int to;
-    private int hash;
+
+    /** The first eight bytes, and a hash of the others that is exact for up to seven. Most keys compare without a look at their bytes. */
+    private long head;
+
+    private long rest;
 
     Key pointAt(byte[] array, int start, int end) {
         bytes = array;
         from = start;
         to = end;
-        int sum = 0;
+        head = 0;
+        rest = 0;
         for (int i = start; i < end; i++) {
-            sum = 257 * sum + array[i];
+            if (i - start < Long.BYTES) {
+                head = head << Byte.SIZE | (array[i] & 0xFF);
+            } else {
+                rest = 257 * rest + (array[i] & 0xFF);
+            }
         }
-        hash = sum;
         return this;
     }
 
@@ -38,11 +47,15 @@ final class Key implements Comparable<Key> {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Key key && Arrays.equals(bytes, from, to, key.bytes, key.from, key.to);
+        return other instanceof Key key
+                && head == key.head
+                && rest == key.rest
+                && to - from == key.to - key.from
+                && (to - from < 2 * Long.BYTES || compareTo(key) == 0);
     }
 
     @Override
     public int hashCode() {
-        return hash;
+        return (int) Seeds.mix(head, rest);
     }
 }

@@ -10,15 +10,19 @@ import dev.millrace.rows.internal.storage.Storage;
 import dev.millrace.rows.internal.storage.TextDictionary;
 import dev.millrace.rows.internal.storage.TextStorage;
 import java.nio.ByteBuffer;
-import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the series of each row of a key column, making no object for a key that it knows. */
 final class SeriesIndex {
+    private final Map<Key, Series> byKey = new HashMap<>();
+
     /** In order of arrival, so that the same readings give the same saved bytes. */
-    private final Map<Key, Series> byKey = new LinkedHashMap<>();
+    private final List<Series> all = new ArrayList<>();
 
     private final Key probe = new Key();
     private final ByteBuffer number = ByteBuffer.allocate(Long.BYTES);
@@ -34,8 +38,15 @@ final class SeriesIndex {
                         && !dense.element().isFloating());
     }
 
-    Collection<Series> all() {
-        return byKey.values();
+    List<Series> all() {
+        return all;
+    }
+
+    void forget(Predicate<Series> test) {
+        all.removeIf(series -> {
+            series.isForgotten = test.test(series);
+            return series.isForgotten && byKey.remove(series.key) != null;
+        });
     }
 
     /** Unlike the other methods, it changes nothing. */
@@ -79,6 +90,7 @@ final class SeriesIndex {
         if (known == null) {
             known = new Series(probe.copy());
             byKey.put(known.key, known);
+            all.add(known);
         }
         return known;
     }

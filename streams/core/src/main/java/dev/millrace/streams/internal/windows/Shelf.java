@@ -93,8 +93,7 @@ record Shelf(ColumnType type, Object cells, boolean @Nullable [] absent) {
                     ColumnType.dense(dense.element(), dense.stacked(length)), starts.length, values, new BitSet(0));
         }
         int count = starts.length * length;
-        int[] offsets = new int[starts.length + 1];
-        Arrays.setAll(offsets, row -> row * length);
+
         Storage items = absent == null
                 ? ColumnBuilder.convert((Object[]) values.joined(), type)
                 : new DenseStorage(
@@ -104,7 +103,7 @@ record Shelf(ColumnType type, Object cells, boolean @Nullable [] absent) {
                         bitsOf(
                                 mayBeAbsent ? (boolean[]) new Overlapping(absent, starts, length).joined() : null,
                                 count));
-        return new ListStorage(offsets, items, new BitSet(0));
+        return ListStorage.even(items, length);
     }
 
     private static BitSet bitsOf(boolean @Nullable [] flags, int count) {

@@ -41,7 +41,10 @@ final class Windower extends ColumnStep {
     /** About what a key takes in saved state, beside its readings. */
     private static final int KEY_BYTES = 48;
 
-    private static final int FEWEST_BETWEEN_SWEEPS = 1024;
+    private static final int FEWEST_BETWEEN_SWEEPS = 65_536;
+
+    /** Going through all keys, to sweep or to save them, waits for so many records for each. */
+    private static final long RECORDS_FOR_KEY = 4;
 
     private static final String RECORDS = "records";
 
@@ -262,16 +265,16 @@ final class Windower extends ColumnStep {
                     "The readings of %d keys take over %d MiB, which is the limit for a split; set forgettingKeysAfter, or use fewer columns or more partitions"
                             .formatted(index.all().size(), MAX_STATE_BYTES >> 20));
         }
-        nextSweep = records + Math.max(FEWEST_BETWEEN_SWEEPS, 2L * index.all().size());
+        nextSweep = records
+                + Math.max(FEWEST_BETWEEN_SWEEPS, RECORDS_FOR_KEY * index.all().size());
     }
 
     private void forgetIdleKeys() {
-        index.all().removeIf(series -> {
-            series.isForgotten = isIdle(series);
-            if (series.isForgotten && owners != null) {
+        index.forget(series -> {
+            if (isIdle(series) && owners != null) {
                 owners.release(series.key);
             }
-            return series.isForgotten;
+            return isIdle(series);
         });
     }
 
@@ -342,7 +345,7 @@ final class Windower extends ColumnStep {
                             List.of(all.keys(), all.readings(), all.columns(), StructStorage.of(counts)));
                 }),
                 known.isEmpty(),
-                2L * known.size());
+                RECORDS_FOR_KEY * known.size());
     }
 
     @Override
