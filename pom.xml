@@ -28,6 +28,7 @@
     <module>loaders/vision</module>
     <module>loaders/xgboost</module>
     <module>loaders/cluster</module>
+    <module>loaders/s3</module>
     <module>gpu</module>
     <module>examples/notebook</module>
     <module>examples/cli</module>
@@ -232,6 +233,21 @@
         <groupId>org.apache.avro</groupId>
         <artifactId>avro</artifactId>
         <version>1.12.2</version>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>s3</artifactId>
+        <version>2.59.7</version>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>url-connection-client</artifactId>
+        <version>2.59.7</version>
+      </dependency>
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-registry-prometheus</artifactId>
+        <version>1.18.0</version>
       </dependency>
       <dependency>
         <groupId>io.micrometer</groupId>

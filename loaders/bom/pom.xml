@@ -56,6 +56,11 @@
       </dependency>
       <dependency>
         <groupId>dev.millrace</groupId>
+        <artifactId>millrace-s3</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
         <artifactId>millrace-xgboost</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -37,6 +37,7 @@ class LayeringTest {
             List.of("features", "loaders"),
             List.of("vision"),
             List.of("xgboost"),
+            List.of("s3"),
             List.of("cluster"),
             List.of("gpu"),
             List.of("notebook"),
@@ -86,6 +87,7 @@ class LayeringTest {
         "ai.djl.., gpu examples bench cli",
         "org.apache.parquet.., files",
         "org.bytedeco.., vision",
+        "software.amazon.., s3",
         "ml.dmlc.., xgboost examples bench cli",
         "akka.., streams testkit kafka loaders cluster examples"
     })

@@ -223,4 +223,22 @@ class MixingTest {
         assertThatThrownBy(() -> StreamSource.mix(List.of(untilEnd("a"), untilEnd("b")), EVEN.repeating(1)))
                 .hasMessageContaining("cannot repeat");
     }
+
+    @Test
+    void rankWithNoRowOfARepeatingSource_stillGetsItsOthers() {
+        List<String> ids = Resuming.throughWorlds(
+                Resuming.quick(mix(false, EVEN.repeating(1), 40, 2).batchSize(4)), 0, 3);
+        assertThat(countOf(0, ids)).isEqualTo(40);
+        assertThat(countOf(1, ids)).isBetween(38L, 42L);
+    }
+
+    @Test
+    void sourceThatAScheduleCutsShort_givesTheSameRowsAtAnyWorldSize() {
+        DataLoader loader =
+                Resuming.quick(mix(false, EVEN.after(600, 1, 0), 900, 900).batchSize(10));
+        List<String> alone = Resuming.sorted(drain(loader.open()));
+        assertThat(countOf(1, alone)).isEqualTo(300);
+        assertThat(Resuming.sorted(Resuming.throughWorlds(loader, 5, 3, 1))).isEqualTo(alone);
+        assertThat(Resuming.sorted(Resuming.throughWorlds(loader, 5, 1, 3, 1))).isEqualTo(alone);
+    }
 }

@@ -184,7 +184,7 @@ class PackTest {
         assertThatThrownBy(() -> drain(of(new int[3]).pack("tokens", 2, WHOLE)))
                 .hasMessageContaining("3 tokens cannot stay whole in a row of 2");
         assertThatThrownBy(() -> drain(of(new int[3]).pack("token", 2)))
-                .hasMessageContaining("no \"token\" to pack; the columns are [tokens]");
+                .hasMessageContaining("no value for \"token\" to pack; the columns are [tokens]");
         assertThatThrownBy(() -> of().pack("tokens", 0)).hasMessageContaining("length from 1");
         assertThat(drain(DataLoader.from(file).pack("tokens", 3).badRecords(BadRecords.skip(1))))
                 .containsExactly("[1, 2, 3] [0, 1, 2] [1, 1, 1]");

@@ -233,7 +233,7 @@ class WindowsTest {
         assertThat(drain(loader.badRecords(
                         BadRecords.handle(record -> bad.add(record.cause().problem())))))
                 .containsExactly("a [1, 3]", "a [3, 5]");
-        assertThat(bad).hasSize(3).last().asString().contains("it has no \"t\"");
+        assertThat(bad).hasSize(3).last().asString().contains("it has no value for \"t\"");
         assertThatThrownBy(() -> csv("id,t", "a,1").windows("key", 2, 1)).hasMessageContaining("the columns are id, t");
         assertThatThrownBy(() -> drain(csv("id,t", "0.5,1").windows("id", 2, 1)))
                 .hasMessageContaining("text or whole numbers");

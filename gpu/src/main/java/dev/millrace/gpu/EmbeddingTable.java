@@ -14,6 +14,7 @@ import ai.djl.util.PairList;
 import dev.millrace.features.Encoding;
 import dev.millrace.features.Hashing;
 import dev.millrace.gpu.internal.djl.Readback;
+import dev.millrace.gpu.internal.djl.WeightsWriter;
 import dev.millrace.gpu.internal.tables.IdTable;
 import dev.millrace.gpu.internal.tables.Lookup;
 import dev.millrace.gpu.internal.tables.TableStep;
@@ -125,7 +126,7 @@ public final class EmbeddingTable extends AbstractBlock {
     @Override
     public void saveParameters(DataOutputStream out) throws IOException {
         super.saveParameters(out);
-        contents().write(out);
+        contents().write(out, WeightsWriter.savingOf(out));
     }
 
     @Override

@@ -5,7 +5,8 @@ import ai.djl.training.TrainingConfig;
 import ai.djl.training.listener.EarlyStoppingListener.EarlyStoppedException;
 import dev.millrace.gpu.internal.device.BatchOnDevice;
 import dev.millrace.gpu.internal.device.DeviceRun;
-import dev.millrace.gpu.internal.models.Snapshots;
+import dev.millrace.gpu.internal.saving.Saver;
+import dev.millrace.gpu.internal.saving.Watch;
 import dev.millrace.gpu.internal.train.Learner;
 import dev.millrace.gpu.internal.train.TrainerSettings;
 import dev.millrace.gpu.internal.train.TrainingLoop;
@@ -42,13 +43,15 @@ public final class OnlineTrainer implements AutoCloseable {
     private final TrainerSettings settings;
     private final Checkpoints checkpoints;
     private final Learner learner;
+    private final Saver saver;
+    private final Watch watch;
     /** Held for a step and for a save, so that the clock's thread never saves half a step. */
     private final ReentrantLock lock = new ReentrantLock(true);
 
     private volatile @Nullable Run run;
     private volatile boolean stopping;
     private volatile @Nullable Throwable failedSave;
-    private long savedStep;
+
     /** The weights are not those of the position, so they must not be saved. */
     private boolean broken;
 
@@ -56,7 +59,8 @@ public final class OnlineTrainer implements AutoCloseable {
         this.settings = settings;
         this.checkpoints = checkpoints;
         this.learner = learner;
-        savedStep = checkpoints.latest().map(Checkpoint::step).orElse(-1L);
+        saver = new Saver(settings, checkpoints, learner.state, this::failInBackground);
+        watch = new Watch(settings, checkpoints, learner.state, saver, lock);
     }
 
     /** Starts describing a trainer. {@code config} has the loss, the optimizer, any evaluators, and one device. */
@@ -67,14 +71,7 @@ public final class OnlineTrainer implements AutoCloseable {
     static OnlineTrainer open(TrainerSettings settings, Checkpoints checkpoints) {
         Learner learner = null;
         try {
-            Checkpoint latest = checkpoints.latest().orElse(null);
-            learner = new Learner(settings, latest, false);
-            if (settings.snapshot() != null) {
-                Snapshots.claim(settings.snapshot(), settings.model(), latest != null);
-            }
-            if (learner.state.scores.steps() > 0) {
-                learner.writeSnapshot(); // It may be from a later checkpoint that is gone, or from an earlier one.
-            }
+            learner = new Learner(settings, checkpoints.latest().orElse(null), false);
             return new OnlineTrainer(settings, checkpoints, learner);
         } catch (RuntimeException | Error e) {
             try (checkpoints;
@@ -87,6 +84,16 @@ public final class OnlineTrainer implements AutoCloseable {
     /** Returns the checkpoint that was saved or restored last. */
     public Optional<Checkpoint> checkpoint() {
         return checkpoints.latest();
+    }
+
+    /** Returns how training is going. Any thread may call it, and none waits for long. */
+    public TrainerStatus status() {
+        return watch.status();
+    }
+
+    /** Publishes the next checkpoint's model whatever the gate says, as is right once the data has really changed. Any thread may call it. */
+    public void publishNext() {
+        saver.publishNext();
     }
 
     /** Returns the sums of {@link TrainerBuilder#counters} so far. Call it on the training thread, or while none trains. */
@@ -113,6 +120,7 @@ public final class OnlineTrainer implements AutoCloseable {
                 Threads clock = new Threads("checkpoint")) {
             run = resumed;
             clock.newThread(this::saveOnTime).start();
+            watch.begin(resumed, learner, loader.length().isUnbounded(), clock);
             long first = resumed.state().epoch();
             boolean mayGrow = OpenRun.of(resumed).plan().input().mayGrow();
             learner.resumeOn(mayGrow);
@@ -134,6 +142,9 @@ public final class OnlineTrainer implements AutoCloseable {
         } catch (EarlyStoppedException e) { // DJL's way for a listener to end training that has gone well.
             locked(this::finish);
             throw e;
+        } finally {
+            locked(saver::settle);
+            watch.end();
         }
     }
 
@@ -150,8 +161,9 @@ public final class OnlineTrainer implements AutoCloseable {
     @Override
     public void close() {
         locked(() -> {
-            try (checkpoints) {
-                learner.close();
+            try (checkpoints;
+                    learner) {
+                saver.close();
             }
         });
     }
@@ -160,7 +172,7 @@ public final class OnlineTrainer implements AutoCloseable {
         if (!stopping && !broken) {
             learner.validateAtEnd();
         }
-        save();
+        save(Saver.Occasion.END);
         // The checkpoint must keep the weights that go with its position.
         broken |= learner.restoreBest();
     }
@@ -177,14 +189,16 @@ public final class OnlineTrainer implements AutoCloseable {
         long number = learner.state.scores.steps() + 1;
         locked(() -> {
             keepingFailure(number, batches, () -> learner.prepare(batches));
-            if (savedStep < 0) {
-                save(); // The untrained model, from which the first steps can be replayed.
+            if (saver.savedStep() < 0) {
+                save(Saver.Occasion.END); // The untrained model, from which the first steps can be replayed.
             }
             keepingFailure(
                     number, batches, () -> learner.step(number, batches, () -> checkpoints.step(hosts(batches))));
+            watch.afterStep();
             learner.validateAfterStep();
-            if (learner.state.scores.steps() - savedStep >= settings.everySteps()) {
-                save();
+            if (learner.state.scores.steps() - saver.savedStep()
+                    >= settings.saving().everySteps()) {
+                save(Saver.Occasion.STEPS);
             }
         });
         return learner.state.scores.steps() == number;
@@ -201,6 +215,7 @@ public final class OnlineTrainer implements AutoCloseable {
             throw e;
         } catch (RuntimeException e) {
             try {
+                saver.settle();
                 checkpoints.fail(hosts(batches));
             } catch (RuntimeException notKept) {
                 e.addSuppressed(notKept);
@@ -224,11 +239,11 @@ public final class OnlineTrainer implements AutoCloseable {
     private void saveOnTime() {
         try {
             while (true) {
-                Thread.sleep(settings.everyTime().toMillis());
+                Thread.sleep(settings.saving().everyTime().toMillis());
                 lock.lockInterruptibly();
                 try {
-                    if (savedStep >= 0 && checkpoints.hasMoved()) {
-                        save();
+                    if (saver.hasNews()) {
+                        save(Saver.Occasion.TIME);
                     }
                 } finally {
                     lock.unlock();
@@ -237,18 +252,18 @@ public final class OnlineTrainer implements AutoCloseable {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (RuntimeException | Error e) {
-            failedSave = e;
-            stop();
+            failInBackground(e);
         }
     }
 
-    private void save() {
+    private void failInBackground(Throwable failure) {
+        failedSave = failure;
+        stop();
+    }
+
+    private void save(Saver.Occasion occasion) {
         if (learner.state.inputShapes != null && !broken) {
-            learner.state.checkFinite();
-            savedStep = checkpoints.save(learner.state.parts()).step();
-            if (savedStep > 0) {
-                learner.writeSnapshot();
-            }
+            saver.save(occasion);
         }
     }
 

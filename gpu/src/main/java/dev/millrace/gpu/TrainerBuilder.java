@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import ai.djl.Model;
 import ai.djl.training.TrainingConfig;
+import dev.millrace.features.Drift;
 import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.internal.device.CopyPlan;
 import dev.millrace.gpu.internal.device.DeviceRun;
 import dev.millrace.gpu.internal.models.Blocks;
 import dev.millrace.gpu.internal.models.History;
+import dev.millrace.gpu.internal.models.Networks;
+import dev.millrace.gpu.internal.saving.SavingSettings;
 import dev.millrace.gpu.internal.train.Learner;
 import dev.millrace.gpu.internal.train.TrainerSettings;
 import dev.millrace.gpu.internal.train.TrainingLoop;
@@ -18,9 +21,11 @@ import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Journal;
+import dev.millrace.loaders.internal.checkpoint.Mirror;
 import dev.millrace.spi.CheckpointStore;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -51,6 +56,13 @@ public final class TrainerBuilder {
     private boolean independentRanks;
     private @Nullable Features features;
     private @Nullable Path snapshot;
+    private boolean snapshotWithCheckpoints;
+    private @Nullable Gate gate;
+    private @Nullable Function<Features, Model> architecture;
+    private boolean deltas;
+    private long largestCopy = -1;
+    private final List<Consumer<TrainerStatus>> watchers = new ArrayList<>();
+    private final List<Consumer<Drift>> driftListeners = new ArrayList<>();
 
     TrainerBuilder(Model model, TrainingConfig config) {
         this.model = model;
@@ -91,11 +103,67 @@ public final class TrainerBuilder {
 
     /** Replaces this file by a snapshot with each checkpoint, for {@link ServedModel} and {@link TableModel#load}. Opening refuses a file that holds another model. */
     public TrainerBuilder snapshotTo(Path file) {
-        if (features == null) {
-            throw new IllegalStateException("A snapshot holds the features too, so set features(...) first");
-        }
+        requireFeatures("A snapshot holds the features too");
         snapshot = file;
+        snapshotWithCheckpoints = false;
         return this;
+    }
+
+    /** Like {@link #snapshotTo}, for {@code model.zip} beside the checkpoints. In a store, {@link ServedModel#open(ConditionalStore)} finds it. */
+    public TrainerBuilder snapshotWithCheckpoints() {
+        requireFeatures("A snapshot holds the features too");
+        snapshot = null;
+        snapshotWithCheckpoints = true;
+        return this;
+    }
+
+    /** Publishes a snapshot only if the gate has no objection. It is asked once 8 batches and 256 rows have come since the served one. */
+    public TrainerBuilder gate(Gate check) {
+        gate = check;
+        return this;
+    }
+
+    /** Like {@link #gate(Gate)}, for a network of your own, into which the served weights are loaded. */
+    public TrainerBuilder gate(Gate check, Function<Features, Model> network) {
+        architecture = network;
+        return gate(check);
+    }
+
+    /**
+     * Saves and publishes only the rows of {@link EmbeddingTable}s that have changed, with all of them now and then. A checkpoint then needs
+     * its bases beside it, and a snapshot's deltas are files of their own.
+     */
+    public TrainerBuilder deltas() {
+        deltas = true;
+        return this;
+    }
+
+    /** Sets the most native memory that the copy of a checkpoint may take. Training waits for a larger one. The default is an eighth of the machine's. */
+    public TrainerBuilder checkpointMemory(long bytes) {
+        if (bytes < 0) {
+            throw new IllegalArgumentException("checkpointMemory must not be negative, got " + bytes);
+        }
+        largestCopy = bytes;
+        return this;
+    }
+
+    /** Adds a listener that is called about once a second, on a thread of its own, and once more at the end. */
+    public TrainerBuilder onStatus(Consumer<TrainerStatus> watcher) {
+        watchers.add(watcher);
+        return this;
+    }
+
+    /** Adds a listener that is called, on the training thread, when a column or the loss begins to drift. */
+    public TrainerBuilder onDrift(Consumer<Drift> listener) {
+        requireFeatures("Drift is measured on features");
+        driftListeners.add(listener);
+        return this;
+    }
+
+    private void requireFeatures(String reason) {
+        if (features == null) {
+            throw new IllegalStateException(reason + ", so set features(...) first");
+        }
     }
 
     /** Says how columns become the arrays that {@link #inputs} and {@link #labels} name. */
@@ -163,6 +231,10 @@ public final class TrainerBuilder {
      * call goes on with the loader's next epoch, in a new order.
      */
     public TrainingProgress fit(DataLoader loader, long epochs) {
+        if (gate != null || snapshotWithCheckpoints) {
+            throw new IllegalStateException(
+                    "fit has no checkpoints, and so no gate and no snapshot beside them; use open(...)");
+        }
         TrainerSettings settings = settings();
         settings.checkRanks(loader);
         History history = new History(model);
@@ -188,7 +260,7 @@ public final class TrainerBuilder {
             learner.restoreBest();
             if (learner.state.scores.steps() > 0 && snapshot != null) {
                 learner.state.checkFinite();
-                learner.writeSnapshot();
+                learner.writeSnapshot(snapshot);
             }
             return learner.reportEnd(batches.run());
         }
@@ -202,6 +274,16 @@ public final class TrainerBuilder {
     /** Like {@link #open(Path)}, with the checkpoints in a store; see {@link Checkpoints#open(CheckpointStore)}. */
     public OnlineTrainer open(CheckpointStore store) {
         return OnlineTrainer.open(settings(), Checkpoints.open(store, retention));
+    }
+
+    /** Like {@link #open(Path)}, with checkpoints that are open, as after {@link Checkpoints#standBy}. They keep their own retention, and the trainer closes them. */
+    public OnlineTrainer open(Checkpoints checkpoints) {
+        try {
+            return OnlineTrainer.open(settings(), checkpoints);
+        } catch (RuntimeException e) {
+            checkpoints.close();
+            throw e;
+        }
     }
 
     /**
@@ -252,16 +334,40 @@ public final class TrainerBuilder {
                                 Stream.concat(inputs.stream(), labels.stream()), Stream.ofNullable(weights))),
                 accumulate,
                 seed,
-                everySteps,
-                everyTime,
-                retention,
+                saving(),
                 metricWindow,
                 counters,
                 Optional.ofNullable(listener),
                 independentRanks,
                 features,
-                snapshot,
+                List.copyOf(watchers),
+                List.copyOf(driftListeners),
                 validating);
+    }
+
+    private SavingSettings saving() {
+        Path file = snapshot;
+        if (gate != null && file == null && !snapshotWithCheckpoints) {
+            throw new IllegalStateException("A gate needs snapshots; set snapshotTo(...) or snapshotWithCheckpoints()");
+        }
+        if (gate != null && validation != null && validation.keepsBest()) {
+            throw new IllegalStateException(
+                    "A gate judges the latest weights, so the validation must be keepingLatest()");
+        }
+        if (gate != null && architecture == null && !Networks.canBeNamed(model)) {
+            throw new IllegalStateException(
+                    "A gate loads the served model, so give it the function that builds your network");
+        }
+        return new SavingSettings(
+                everySteps,
+                everyTime,
+                largestCopy >= 0 ? largestCopy : SavingSettings.usualLargestCopy(),
+                deltas,
+                file != null
+                        ? folder -> file
+                        : snapshotWithCheckpoints ? folder -> folder.resolve(Mirror.SNAPSHOT) : null,
+                gate,
+                architecture);
     }
 
     private static long within(String setting, long value, long max) {

@@ -28,6 +28,7 @@ import picocli.CommandLine.Option;
             BrokerCommand.class,
             PeekCommand.class,
             TrainCommand.class,
+            RollbackCommand.class,
             PredictCommand.class,
             ExportCommand.class,
             WorkerCommand.class

@@ -3,7 +3,6 @@ package dev.millrace.cli;
 import dev.millrace.features.Encoding;
 import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -97,7 +96,7 @@ final class PlanOptions {
     }
 
     /** A folder goes on with the features that it was started with, so an option that asks for others must not pass in silence. */
-    Features check(Features saved, Path folder) {
+    Features check(Features saved, String folder) {
         List<String> undropped =
                 dropped.stream().filter(saved.columns()::contains).toList();
         List<String> otherwise = encodings.keySet().stream()

@@ -40,7 +40,7 @@ final class SourceOptions {
     @Parameters(
             paramLabel = "SOURCE",
             description =
-                    "A data file, a folder of them, a glob, an https address, or kafka://HOST:PORT/TOPIC. For peek, also a folder of class folders of images.")
+                    "A data file, a folder of them, a glob, an https or s3 address, or kafka://HOST:PORT/TOPIC. For peek, also a folder of class folders of images.")
     String location = "";
 
     @Option(names = "--columns", split = ",", paramLabel = "NAME", description = "Read only these columns.")

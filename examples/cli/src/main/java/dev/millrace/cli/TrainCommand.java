@@ -8,9 +8,13 @@ import dev.millrace.gpu.EmbeddingOptions;
 import dev.millrace.gpu.EngineReport;
 import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.gpu.TableModel;
+import dev.millrace.gpu.TensorBoardLog;
 import dev.millrace.gpu.TrainerBuilder;
+import dev.millrace.gpu.TrainerStatus;
 import dev.millrace.gpu.TrainingProgress;
 import dev.millrace.gpu.Validation;
+import dev.millrace.kafka.StartAt;
+import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.LoaderBuilder;
@@ -18,11 +22,16 @@ import dev.millrace.loaders.Run;
 import dev.millrace.rows.DataException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
@@ -34,7 +43,7 @@ import picocli.CommandLine.Option;
         description = "Learns one column from the others, online, and resumes from its checkpoints.",
         sortOptions = false)
 final class TrainCommand implements Runnable {
-    private static final String SNAPSHOT = "model.zip";
+
     private static final Duration EXIT_WAIT = Duration.ofSeconds(60);
     private static final Duration CHECKPOINT_INTERVAL = Duration.ofSeconds(10);
     private static final int MOST_EPOCHS = 200;
@@ -46,12 +55,8 @@ final class TrainCommand implements Runnable {
     @Mixin
     PlanOptions task = new PlanOptions();
 
-    @Option(
-            names = "--checkpoint",
-            required = true,
-            paramLabel = "DIR",
-            description = "Where to save, and resume from.")
-    Path folder = Path.of("");
+    @Mixin
+    CheckpointOptions place = new CheckpointOptions();
 
     @Option(
             names = "--checkpoint-every",
@@ -132,6 +137,16 @@ final class TrainCommand implements Runnable {
     @Nullable
     Long warmUp;
 
+    @Option(
+            names = "--extend-from",
+            paramLabel = "TIME",
+            description = "Add the columns and classes that a topic has had since this time, and the model lacks.")
+    @Nullable
+    OffsetDateTime extendsFrom;
+
+    @Mixin
+    OperatingOptions operating = new OperatingOptions();
+
     @Mixin
     Output output = new Output();
 
@@ -155,10 +170,16 @@ final class TrainCommand implements Runnable {
         updated = opened;
         AtomicReference<Runnable> stop = new AtomicReference<>(Thread.currentThread()::interrupt);
         try (GracefulExit exit =
-                new GracefulExit(() -> requireNonNull(stop.get()).run(), EXIT_WAIT)) {
-            try {
-                Features features = Checkpoints.featuresIn(folder)
-                        .map(saved -> task.check(saved, folder))
+                        new GracefulExit(() -> requireNonNull(stop.get()).run(), EXIT_WAIT);
+                StatusServer server = operating.serve()) {
+            // Features that cannot be fitted should leave no folder behind, so a plain one is opened after that.
+            try (Checkpoints early = operating.standsBy
+                    ? place.standBy(operating.retention())
+                    : place.isInS3() ? place.open(operating.retention()) : null) {
+                Features features = (early != null
+                                ? early.latest().flatMap(Checkpoint::features)
+                                : Checkpoints.featuresIn(Path.of(place.location)))
+                        .map(saved -> task.check(extended(saved, plan), place.location))
                         .orElseGet(() -> task.sampled(fit(plan)));
                 output.err().println("Features: " + BatchTable.printable(String.join(", ", features.columns())));
                 features.describe()
@@ -168,7 +189,7 @@ final class TrainCommand implements Runnable {
                     output.err().println("The module is given " + features.width() + " numbers for each row.");
                 }
                 engine.join();
-                train(features, stop);
+                train(features, early, server, stop);
             } catch (CancellationException e) {
                 output.err().println("Stopped before training began.");
             }
@@ -187,6 +208,13 @@ final class TrainCommand implements Runnable {
         }
         if (!isTopic() && (group != null || allowDataLoss)) {
             throw new IllegalArgumentException("--commit-as and --allow-data-loss are for topics, not files");
+        }
+        if (!isTopic() && extendsFrom != null) {
+            throw new IllegalArgumentException("--extend-from is for topics, not files");
+        }
+        if (operating.isGated && heldOut != null) {
+            throw new IllegalArgumentException(
+                    "--gate judges the latest model and --hold-out keeps the best, so give only one");
         }
         if (heldOut == null && validateEvery != 0) {
             throw new IllegalArgumentException("--validate-every needs --hold-out");
@@ -222,6 +250,19 @@ final class TrainCommand implements Runnable {
             }
         }
         return forNetwork.apply(warmUp == null ? rows.fit(plan) : rows.fit(plan, warmUp));
+    }
+
+    private Features extended(Features saved, FeaturePlan plan) {
+        if (extendsFrom == null) {
+            return saved;
+        }
+        Instant since = extendsFrom.toInstant();
+        DataLoader rows = source.loader(
+                        false, kafka -> kafka.startAt(StartAt.time(since)).untilEnd())
+                .badRecords(source.passingOver(skipBad))
+                .batchSize(LARGE_BATCH)
+                .build();
+        return saved.extendedBy(rows.fit(plan, warmUp != null ? warmUp : TOPIC_WARM_UP_ROWS));
     }
 
     private long topicLength() {
@@ -264,12 +305,21 @@ final class TrainCommand implements Runnable {
         return (int) Math.max(SMALL_BATCH, Math.min(LARGE_BATCH, Long.highestOneBit(rows / STEPS_IN_EPOCH)));
     }
 
-    private void train(Features features, AtomicReference<Runnable> stop) {
-        try (TableModel model = module != null
+    private void train(
+            Features features,
+            @Nullable Checkpoints early,
+            @Nullable StatusServer server,
+            AtomicReference<Runnable> stop) {
+        try (TensorBoardLog events = operating.log();
+                TableModel model = module != null
                         ? TableModel.ofTorchScript(features, module)
                         : TableModel.create(features, EmbeddingOptions.DEFAULT.memory((long) idMemory << 20));
-                OnlineTrainer trainer = configure(model.trainer(), features).open(folder)) {
+                OnlineTrainer trainer = configure(model.trainer(), features, server, events)
+                        .open(early != null ? early : place.open(operating.retention()))) {
             stop.set(trainer::stop);
+            if (operating.publishesNow) {
+                trainer.publishNext();
+            }
             trainer.checkpoint()
                     .ifPresent(saved -> output.err()
                             .println("Resuming after step " + saved.step()
@@ -280,11 +330,15 @@ final class TrainCommand implements Runnable {
             TrainingProgress end = trainer.train(
                     training(batchSizeFor(features)), epochs != null ? epochs : heldOut != null ? MOST_EPOCHS : 1);
             TrainReport report = new TrainReport(features, end, (updated - opened) / 1e9);
-            output.result(report.json(), report.text(folder));
+            output.result(report.json(), report.text(place.location));
         }
     }
 
-    private TrainerBuilder configure(TrainerBuilder trainer, Features features) {
+    private TrainerBuilder configure(
+            TrainerBuilder trainer, Features features, @Nullable StatusServer server, @Nullable TensorBoardLog events) {
+        Stream.<Consumer<TrainerStatus>>of(server, events)
+                .filter(Objects::nonNull)
+                .forEach(trainer::onStatus);
         ProgressLog log = new ProgressLog(output.err());
         if (heldOut != null) {
             trainer.validate(Validation.on(rows(false)
@@ -294,11 +348,13 @@ final class TrainCommand implements Runnable {
                     .everySteps(validateEvery)
                     .patience(patience));
         }
-        return trainer.seed(seed)
+        return operating
+                .configure(trainer)
+                .seed(seed)
                 .counters(batch -> TrainReport.countClasses(batch, features.classCount()))
                 .checkpointEvery(every)
                 .checkpointEvery(CHECKPOINT_INTERVAL)
-                .snapshotTo(folder.resolve(SNAPSHOT))
+                .snapshotWithCheckpoints()
                 .onStep(progress -> {
                     updated = progress.isLast() ? updated : System.nanoTime();
                     log.onStep(

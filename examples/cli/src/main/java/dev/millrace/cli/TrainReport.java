@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.TrainingProgress;
 import dev.millrace.loaders.Batch;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,7 +58,7 @@ record TrainReport(Features features, TrainingProgress end, double seconds) {
         return json;
     }
 
-    String text(Path folder) {
+    String text(String folder) {
         return Output.format("Trained on %,d rows in all, saved in %s.", end.rows(), folder)
                 + (end.firstPass().isEmpty() ? "" : "\nOn rows before they were learned: " + inWords(end.firstPass()))
                 + (end.best().isEmpty() && end.steps() < FEW_STEPS

@@ -57,7 +57,6 @@ final class Network implements AutoCloseable {
                 split-brain-resolver {
                   active-strategy = keep-oldest
                   keep-oldest.down-if-alone = off
-                  stable-after = 5s
                   down-all-when-unstable = off
                 }
               }
@@ -69,12 +68,15 @@ final class Network implements AutoCloseable {
     private final Cluster cluster;
     private final Payloads payloads;
     private final Address first;
+    private final Pauses pauses = new Pauses();
 
     Network(Map<String, Object> settings, @Nullable String seed) {
         try {
             system = ActorSystem.create(
                     SYSTEM,
-                    ConfigFactory.parseMap(settings).withFallback(DEFAULTS),
+                    ConfigFactory.parseMap(settings)
+                            .withFallback(ofRole(seed == null, !List.of().equals(settings.get("akka.cluster.roles"))))
+                            .withFallback(DEFAULTS),
                     ActorSystem.class.getClassLoader());
         } catch (RemoteTransportException e) {
             throw new ClusterException(e.getMessage() + "; is the port in use?");
@@ -83,6 +85,16 @@ final class Network implements AutoCloseable {
         payloads = new Payloads(system);
         first = seed == null ? cluster.selfAddress() : AddressFromURIString.parse("akka://" + SYSTEM + "@" + seed);
         cluster.joinSeedNodes(List.of(first));
+        system.scheduler().scheduleWithFixedDelay(GLANCE, GLANCE, pauses::hasJustWoken, system.dispatcher());
+    }
+
+    /** Akka's own hook would leave the cluster on SIGTERM while a trainer still needs it to finish its step and save. */
+    private static Config ofRole(boolean isFirst, boolean isRank) {
+        return ConfigFactory.parseMap(Map.of(
+                "akka.jvm-shutdown-hooks",
+                !isFirst && !isRank,
+                "akka.cluster.split-brain-resolver.stable-after",
+                isFirst ? "5s" : Pauses.LONGEST.toSeconds() + "s"));
     }
 
     static String nameOf(Member member) {
@@ -101,10 +113,14 @@ final class Network implements AutoCloseable {
         }
         ClusterEvent.CurrentClusterState state = cluster.state();
         return StreamSupport.stream(state.getMembers().spliterator(), false)
-                .filter(member -> !state.getUnreachable().contains(member))
+                .filter(member -> !state.getUnreachable().contains(member) || mayComeBack(member))
                 .filter(member -> List.of(MemberStatus.joining(), MemberStatus.weaklyUp(), MemberStatus.up())
                         .contains(member.status()))
                 .toList();
+    }
+
+    private boolean mayComeBack(Member silent) {
+        return pauses.hasJustWoken() || (silent.address().equals(first) && pauses.isFrozen(first));
     }
 
     boolean isEnded() {
@@ -138,7 +154,8 @@ final class Network implements AutoCloseable {
     void awaitEnd() throws InterruptedException {
         for (boolean joined = false; !isEnded(); Thread.sleep(GLANCE.toMillis())) {
             boolean there = StreamSupport.stream(cluster.state().getMembers().spliterator(), false)
-                    .anyMatch(member -> member.address().equals(first));
+                    .anyMatch(member -> member.address().equals(first)
+                            && (!cluster.state().getUnreachable().contains(member) || mayComeBack(member)));
             if (joined && !there) {
                 return;
             }

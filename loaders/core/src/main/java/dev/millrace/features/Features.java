@@ -145,6 +145,47 @@ public final class Features {
                 label, encoders, new Weighting(weighting.column(), weighting.mean(), share), unlabelled, profile);
     }
 
+    /**
+     * Returns these features, and after them the columns and classes that only {@code later} has, as it encodes them. A trainer of the default
+     * network goes on from its checkpoint with the result, and predicts at first as it did before.
+     *
+     * @param later fitted for the same label, on rows that have what is new
+     */
+    public Features extendedBy(Features later) {
+        if (!later.labelColumn().equals(labelColumn()) || (later.classCount() == 0) != (classCount() == 0)) {
+            throw new IllegalArgumentException("The later features must be fitted for the same label, \"%s\" as %s"
+                    .formatted(labelColumn(), label.describe()));
+        }
+        Map<String, Encoder> all = new LinkedHashMap<>(encoders);
+        List<String> used = columns();
+        (idColumns().isEmpty() ? later : later.withIds()).encoders.forEach((name, encoder) -> {
+            if (!used.contains(name)
+                    && !(encoder instanceof Encoder.Dropped)
+                    && !new Encoder.Dropped(Encoder.Dropped.ASKED).equals(all.get(name))) {
+                all.remove(name);
+                all.put(name, encoder);
+            }
+        });
+        Names classes = new Names(Stream.concat(classNames().stream(), later.classNames().stream())
+                .distinct()
+                .toList());
+        Label wider = new Label(
+                label.column(),
+                classes,
+                label.kind() == later.label.kind() ? label.kind() : Label.Kind.TEXT,
+                label.mean(),
+                label.deviation());
+        return new Features(wider, all, weighting, unlabelled, profile.extendedBy(later.profile, used, classes.size()));
+    }
+
+    /** Whether these are {@code earlier} {@linkplain #extendedBy extended by} at least one column or class. */
+    public boolean isExtensionOf(Features earlier) {
+        return !equals(earlier)
+                && earlier.labelColumn().equals(labelColumn())
+                && (earlier.classCount() == 0) == (classCount() == 0)
+                && equals(earlier.extendedBy(this));
+    }
+
     /** Whether these are not {@link #withoutLabel}. */
     public boolean hasLabel() {
         return !unlabelled;
@@ -289,6 +330,10 @@ public final class Features {
     /** Returns just {@value #LABEL}. */
     public Tensor encodeLabels(Rows rows) {
         return label.encode(Paths.with(rows, List.of(label.column())));
+    }
+
+    Map<String, Encoder> encoders() {
+        return encoders;
     }
 
     private Rows flat(Rows rows) {

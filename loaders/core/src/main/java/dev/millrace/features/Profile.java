@@ -6,6 +6,7 @@ import dev.millrace.rows.DataException;
 import dev.millrace.rows.Schema;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,5 +37,21 @@ record Profile(
                                 .formatted(name, types.type(name)));
             }
         }
+    }
+
+    /** A new class has had no rows. */
+    Profile extendedBy(Profile later, List<String> used, int classes) {
+        return new Profile(
+                rows,
+                classRows.isEmpty()
+                        ? classRows
+                        : Stream.concat(classRows.stream(), Stream.generate(() -> 0L))
+                                .limit(classes)
+                                .toList(),
+                Stream.concat(texts.stream(), later.texts.stream().filter(name -> !used.contains(name)))
+                        .distinct()
+                        .toList(),
+                ids,
+                missing);
     }
 }

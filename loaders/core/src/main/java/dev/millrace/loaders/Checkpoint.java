@@ -1,19 +1,26 @@
 package dev.millrace.loaders;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.features.Features;
 import dev.millrace.internal.Archive;
-import dev.millrace.internal.StoredJson;
+import dev.millrace.loaders.internal.checkpoint.CheckpointFiles;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,16 +28,13 @@ import org.jspecify.annotations.Nullable;
  * every entry has a checksum.
  */
 public final class Checkpoint {
-    private static final String KIND = "checkpoint";
-    /** Format 2 has more in the trainer's parts. */
-    private static final int FORMAT = 2;
-
     private static final String FEATURES = "features.json";
     private static final String STATE = "state.json";
     private static final String PARTS = "parts/";
 
     private final Path file;
-    private final long step;
+    private final CheckpointFiles.Stamp stamp;
+    private final @Nullable Checkpoint base;
     private final LoaderState state;
     private final @Nullable Features features;
     private final Set<String> parts;
@@ -47,11 +51,18 @@ public final class Checkpoint {
         T read(DataInputStream in) throws IOException;
     }
 
-    Checkpoint(Path file, long step, LoaderState state, @Nullable Features features, Set<String> parts) {
+    Checkpoint(
+            Path file,
+            CheckpointFiles.Stamp stamp,
+            @Nullable Checkpoint base,
+            LoaderState state,
+            @Nullable Features features,
+            Set<String> parts) {
         this.parts = Set.copyOf(parts);
         this.features = features;
         this.file = file;
-        this.step = step;
+        this.stamp = stamp;
+        this.base = base;
         this.state = state;
     }
 
@@ -61,10 +72,18 @@ public final class Checkpoint {
      * @throws UncheckedIOException if the file is damaged or cannot be read
      */
     public static Checkpoint open(Path file) {
-        try (Archive archive = Archive.open(file, KIND, FORMAT)) {
+        try (Archive archive = Archive.open(file, CheckpointFiles.KIND, CheckpointFiles.FORMAT)) {
+            CheckpointFiles.Stamp stamp = CheckpointFiles.Stamp.of(archive.manifest(), file);
+            Path base = CheckpointFiles.FILES.path(
+                    requireNonNull(file.toAbsolutePath().getParent()), stamp.base());
+            if (stamp.base() >= stamp.step() || (stamp.base() >= 0 && !Files.exists(base))) {
+                throw new ZipException(
+                        "it holds only the changes since " + base.getFileName() + ", which is not beside it");
+            }
             return new Checkpoint(
                     file,
-                    StoredJson.count(archive.manifest(), "step"),
+                    stamp,
+                    stamp.base() < 0 ? null : open(base),
                     LoaderState.fromJson(archive.text(STATE)),
                     archive.has(FEATURES) ? Features.fromJson(archive.text(FEATURES)) : null,
                     archive.manifest()
@@ -81,7 +100,19 @@ public final class Checkpoint {
 
     /** Returns the number of training steps that it includes. */
     public long step() {
-        return step;
+        return stamp.step();
+    }
+
+    /** Returns when it was taken. */
+    public Instant time() {
+        return stamp.time();
+    }
+
+    /** Returns this checkpoint, after any earlier ones whose parts have to be read first because it holds only changes. */
+    public List<Checkpoint> withBases() {
+        return base == null
+                ? List.of(this)
+                : Stream.concat(base.withBases().stream(), Stream.of(this)).toList();
     }
 
     public LoaderState state() {
@@ -103,7 +134,7 @@ public final class Checkpoint {
     }
 
     public <T> T read(String part, PartReader<T> reader) {
-        try (Archive archive = Archive.open(file, KIND, FORMAT);
+        try (Archive archive = Archive.open(file, CheckpointFiles.KIND, CheckpointFiles.FORMAT);
                 DataInputStream in = archive.read(PARTS + part)) {
             return reader.read(in);
         } catch (IOException e) {
@@ -121,13 +152,17 @@ public final class Checkpoint {
         }
     }
 
+    boolean isExtendedBy(@Nullable Features used) {
+        return features != null && used != null && used.isExtensionOf(features);
+    }
+
     void write(Path temporary, Map<String, PartWriter> parts) throws IOException {
         Map<String, Archive.Writer> entries = new HashMap<>(Map.of(STATE, Archive.ofText(state.toJson())));
         parts.forEach((name, part) -> entries.put(PARTS + name, part::write));
         if (features != null) {
             entries.put(FEATURES, Archive.ofText(features.toJson()));
         }
-        Archive.write(file, temporary, StoredJson.document(KIND, FORMAT).put("step", step), entries);
+        Archive.write(file, temporary, stamp.toManifest(), entries);
     }
 
     @Override

@@ -1,39 +1,48 @@
 package dev.millrace.loaders;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.Internal;
 import dev.millrace.features.Features;
 import dev.millrace.internal.Temporaries;
+import dev.millrace.loaders.internal.checkpoint.CheckpointFiles;
 import dev.millrace.loaders.internal.checkpoint.FailedSteps;
 import dev.millrace.loaders.internal.checkpoint.FolderLock;
 import dev.millrace.loaders.internal.checkpoint.JournalWriter;
 import dev.millrace.loaders.internal.checkpoint.Mirror;
 import dev.millrace.loaders.internal.checkpoint.NumberedFiles;
 import dev.millrace.loaders.internal.checkpoint.RecordedStep;
+import dev.millrace.loaders.internal.checkpoint.Skips;
+import dev.millrace.loaders.internal.checkpoint.Standby;
 import dev.millrace.loaders.internal.checkpoint.StoreMirror;
+import dev.millrace.loaders.internal.plan.Blueprint;
 import dev.millrace.loaders.internal.run.DeliveredBatch;
 import dev.millrace.loaders.internal.run.Followed;
 import dev.millrace.loaders.internal.run.OpenRun;
 import dev.millrace.loaders.internal.state.BatchPosition;
+import dev.millrace.loaders.internal.state.SavedState;
 import dev.millrace.loaders.internal.state.StartFile;
+import dev.millrace.rows.OffsetRange;
 import dev.millrace.spi.CheckpointStore;
-import java.io.EOFException;
+import dev.millrace.spi.ConditionalStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.zip.ZipException;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A folder in which a training loop keeps its checkpoints and its {@link Journal}. Saving the model and the loader's position
@@ -54,20 +63,23 @@ import org.slf4j.LoggerFactory;
  * }</pre>
  */
 public final class Checkpoints implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Checkpoints.class);
-    private static final NumberedFiles FILES = new NumberedFiles("checkpoint-", ".zip");
 
     private static final String TEMPORARY = "checkpoint.tmp";
+    private static final Duration SHORTEST_LEASE = Duration.ofSeconds(1);
 
     private final Path folder;
     private final Retention retention;
     private final FolderLock lock;
     private final Mirror mirror;
-    private final JournalWriter journal;
+    private final Skips skips;
+
+    /** Held while a checkpoint is written, which steps do not wait for. */
+    private final Object writing = new Object();
 
     /** Batches that have lost every row since the last step. They have given codes to categories, so a replay must collate them too. */
     private final Queue<DeliveredBatch> emptied = new ConcurrentLinkedQueue<>();
 
+    private JournalWriter journal;
     private @Nullable Checkpoint latest;
     private @Nullable Followed run;
     private List<StartFile> starts = List.of();
@@ -79,10 +91,12 @@ public final class Checkpoints implements AutoCloseable {
     /**
      * How much is kept.
      *
-     * @param checkpoints at least 2, so that there is one to fall back on
+     * @param checkpoints so many of the latest; at least 2, so that there is one to fall back on
      * @param journalBytes the oldest steps go when the journal has more; at least 64 KiB
+     * @param hourly the first checkpoint of each of the last so many hours in which there was one
+     * @param daily the same for days, in UTC
      */
-    public record Retention(int checkpoints, long journalBytes) {
+    public record Retention(int checkpoints, long journalBytes, int hourly, int daily) {
         /** Three checkpoints and 256 MiB of journal, which is some 60 million rows. */
         public static final Retention DEFAULT = new Retention(3, 256L << 20);
 
@@ -91,28 +105,68 @@ public final class Checkpoints implements AutoCloseable {
                 throw new IllegalArgumentException("Keep at least 2 checkpoints and 65536 bytes of journal, got "
                         + checkpoints + " and " + journalBytes);
             }
+            if (hourly < 0 || daily < 0) {
+                throw new IllegalArgumentException(
+                        "hourly and daily must not be negative, got " + hourly + " and " + daily);
+            }
+        }
+
+        public Retention(int checkpoints, long journalBytes) {
+            this(checkpoints, journalBytes, 0, 0);
+        }
+
+        public Retention hourly(int hours) {
+            return new Retention(checkpoints, journalBytes, hours, daily);
+        }
+
+        public Retention daily(int days) {
+            return new Retention(checkpoints, journalBytes, hourly, days);
         }
     }
 
-    private Checkpoints(Path folder, Retention retention, FolderLock lock, Mirror mirror) throws IOException {
+    /** The position at one moment. Copy the model at that moment too, and any thread can save the two while training goes on. */
+    public final class Moment {
+        private final CheckpointFiles.Stamp stamp;
+        private final LoaderState position;
+        private final @Nullable Checkpoint before = latest;
+
+        private Moment(LoaderState position) {
+            this.position = position;
+            stamp = new CheckpointFiles.Stamp(step, Instant.ofEpochMilli(System.currentTimeMillis()), -1);
+        }
+
+        /** Like {@link Checkpoints#save}. Save each moment before taking the next. */
+        public Checkpoint save(Map<String, Checkpoint.PartWriter> parts) {
+            return write(this, null, parts);
+        }
+
+        /** Saves parts that hold only what has changed since the latest checkpoint, which is then kept as long as this one. */
+        public Checkpoint saveChanges(Map<String, Checkpoint.PartWriter> parts) {
+            if (before == null || before.step() == stamp.step()) {
+                throw new IllegalStateException("Changes need a checkpoint of an earlier step to go on from");
+            }
+            return write(this, before, parts);
+        }
+    }
+
+    private Checkpoints(Retention retention, FolderLock lock, Mirror mirror) throws IOException {
         this.mirror = mirror;
-        this.folder = folder;
         this.retention = retention;
         this.lock = lock;
+        folder = mirror.folder();
         Files.deleteIfExists(folder.resolve(TEMPORARY));
         Temporaries.removeAll(StartFile.in(folder, 0).file());
-        Map<Path, String> damaged = new LinkedHashMap<>();
-        latest = newestWhole(folder, damaged);
-        step = latest == null ? 0 : latest.step();
-        for (Map.Entry<Path, String> newer : damaged.entrySet()) {
-            LOG.warn("{}. Falling back to step {}", newer.getValue(), step);
-            Files.move(
-                    newer.getKey(),
-                    folder.resolve(newer.getKey().getFileName() + ".damaged"),
-                    StandardCopyOption.REPLACE_EXISTING);
-        }
-        journal = new JournalWriter(folder, step, retention.journalBytes);
+        skips = new Skips(folder);
+        journal = goOnFrom(CheckpointFiles.recover(folder));
+    }
+
+    private JournalWriter goOnFrom(@Nullable Checkpoint checkpoint) throws IOException {
+        latest = checkpoint;
+        step = checkpoint == null ? 0 : checkpoint.step();
+        JournalWriter cut = new JournalWriter(folder, step, retention.journalBytes);
+        skips.holdAfter(step, List.of());
         mirror.upload();
+        return cut;
     }
 
     /** Like {@link #open(Path, Retention)}, with the default retention. */
@@ -127,7 +181,7 @@ public final class Checkpoints implements AutoCloseable {
      * @throws IllegalStateException if another process has the folder, or all its checkpoints are damaged
      */
     public static Checkpoints open(Path folder, Retention retention) {
-        return open(folder, retention, Mirror.NONE);
+        return open(() -> folder, retention, false);
     }
 
     /** Like {@link #open(CheckpointStore, Retention)}, with the default retention. */
@@ -140,13 +194,35 @@ public final class Checkpoints implements AutoCloseable {
      * returns once the store has them. A trainer that had opened the store before can save no more.
      */
     public static Checkpoints open(CheckpointStore store, Retention retention) {
-        StoreMirror mirror = StoreMirror.claim(store);
-        try {
-            return open(mirror.folder(), retention, mirror);
-        } catch (RuntimeException e) {
-            mirror.close();
-            throw e;
+        return open(StoreMirror.claim(store, Standby.LEASE, false), retention, false);
+    }
+
+    /**
+     * Like {@link #open(Path, Retention)}, but waits while another process has the folder.
+     *
+     * @throws CancellationException if the thread is interrupted
+     */
+    public static Checkpoints standBy(Path folder, Retention retention) {
+        return open(() -> folder, retention, true);
+    }
+
+    /** Like {@link #standBy(ConditionalStore, Retention, Duration)}, with the default retention and a lease of 20 seconds. */
+    public static Checkpoints standBy(ConditionalStore store) {
+        return standBy(store, Retention.DEFAULT, Standby.LEASE);
+    }
+
+    /**
+     * Opens a store once no other trainer has it: at once if that one has closed it, and otherwise when it has given no sign of life for its
+     * lease. From then on that one can change nothing in the store, and its next step or save throws.
+     *
+     * @param lease how long the next standby is to wait for this trainer; at least a second
+     * @throws CancellationException if the thread is interrupted
+     */
+    public static Checkpoints standBy(ConditionalStore store, Retention retention, Duration lease) {
+        if (lease.compareTo(SHORTEST_LEASE) < 0) {
+            throw new IllegalArgumentException("A lease must be at least a second, got " + lease.toMillis() + " ms");
         }
+        return open(StoreMirror.claim(store, lease.truncatedTo(ChronoUnit.MILLIS), true), retention, false);
     }
 
     /** Copies a store's files to a new or empty folder, for {@link Journal#in} and {@link #featuresIn}. The store is not changed. */
@@ -155,30 +231,33 @@ public final class Checkpoints implements AutoCloseable {
         return folder;
     }
 
-    private static Checkpoints open(Path folder, Retention retention, Mirror mirror) {
+    private static Checkpoints open(Mirror mirror, Retention retention, boolean waits) {
+        FolderLock lock = null;
         try {
-            FolderLock lock = FolderLock.take(Files.createDirectories(folder));
-            try {
-                return new Checkpoints(folder, retention, lock, mirror);
-            } catch (IOException | RuntimeException e) {
-                lock.close();
-                throw e;
+            Path folder = Files.createDirectories(mirror.folder());
+            lock = waits ? Standby.awaitLock(folder) : FolderLock.take(folder);
+            return new Checkpoints(retention, lock, mirror);
+        } catch (IOException | RuntimeException e) {
+            try (mirror;
+                    FolderLock taken = lock) {
+                throw e instanceof IOException io
+                        ? new UncheckedIOException("Cannot use " + mirror.folder() + " for checkpoints: " + e, io)
+                        : (RuntimeException) e;
             }
-        } catch (IOException e) {
-            throw new UncheckedIOException("Cannot use " + folder + " for checkpoints: " + e, e);
         }
     }
 
     /** Returns a folder's checkpoint files, oldest first. This takes no lock. */
     public static List<Path> list(Path folder) {
-        return List.copyOf(FILES.in(folder).values());
+        return List.copyOf(CheckpointFiles.FILES.in(folder).values());
     }
 
     /**
      * Returns the features of a folder's latest checkpoint, which a resumed run must use and not fit again. The folder is neither locked nor changed.
      */
     public static Optional<Features> featuresIn(Path folder) {
-        return Optional.ofNullable(Files.isDirectory(folder) ? newestWhole(folder, new HashMap<>()) : null)
+        return Optional.ofNullable(
+                        Files.isDirectory(folder) ? CheckpointFiles.newestWhole(folder, new HashMap<>()) : null)
                 .flatMap(Checkpoint::features);
     }
 
@@ -186,9 +265,58 @@ public final class Checkpoints implements AutoCloseable {
         return Optional.ofNullable(latest);
     }
 
+    /**
+     * Goes back to the newest checkpoint that is no later than a step, and returns it. The later ones move to the folder {@code undone}, in
+     * place of any there; a store forgets them. Call it before {@link #resume}, and once: not on every start.
+     *
+     * @throws IllegalArgumentException if none is that early
+     */
+    public Checkpoint rollBackTo(long lastStep) {
+        return rollBack(stamp -> stamp.step() <= lastStep, "step " + lastStep);
+    }
+
+    /** Like {@link #rollBackTo(long)}, by the time at which checkpoints were taken. */
+    public Checkpoint rollBackTo(Instant time) {
+        return rollBack(stamp -> !stamp.time().isAfter(time), time.toString());
+    }
+
+    private synchronized Checkpoint rollBack(Predicate<CheckpointFiles.Stamp> early, String target) {
+        requireNoRun();
+        try {
+            Checkpoint chosen = CheckpointFiles.rollBack(folder, early, target);
+            journal = goOnFrom(chosen);
+            return chosen;
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot roll back " + folder + ": " + e, e);
+        }
+    }
+
+    /**
+     * Records that these rows are to be passed over, by {@link #resume} now and after every restart, and by the journal's replays. Rows
+     * that the latest checkpoint has learned stay learned, so roll back first.
+     */
+    public synchronized void skip(List<OffsetRange> ranges) {
+        requireNoRun();
+        skips.holdAfter(step, ranges);
+        mirror.upload();
+    }
+
+    /** Returns every range that has been given to {@link #skip}. */
+    public synchronized List<OffsetRange> skipped() {
+        return skips.at(Long.MAX_VALUE);
+    }
+
     /** Opens the loader at the latest checkpoint, or at its start. The run commits to Kafka only what has been saved. */
     public synchronized Run resume(DataLoader loader) {
-        return follow(latest == null ? loader.open() : loader.open(latest.state()));
+        DataLoader rest = skipped().isEmpty() ? loader : loader.blueprint().changed(plan -> plan.skipping(skipped()));
+        Features features = Blueprint.planOf(rest).features();
+        return follow(
+                latest == null
+                        ? rest.open()
+                        : rest.open(
+                                latest.isExtendedBy(features)
+                                        ? SavedState.of(latest.state()).encodedBy(requireNonNull(features))
+                                        : latest.state()));
     }
 
     /** Like {@link #resume}, for a run that has been opened but not looped over: from several ranks' states, say. */
@@ -219,10 +347,13 @@ public final class Checkpoints implements AutoCloseable {
     }
 
     private void begin(Followed unstarted) {
-        if (run != null) {
-            throw new IllegalStateException("These checkpoints follow a run already; open them again for another");
+        requireNoRun();
+        if (!unstarted.skipped().equals(skipped())) {
+            throw new IllegalStateException(
+                    "These checkpoints skip " + skipped() + ", which takes resume(loader) with one loader");
         }
-        latest().ifPresent(saved -> saved.checkFeatures(unstarted.features()));
+        latest().filter(saved -> !saved.isExtendedBy(unstarted.features()))
+                .ifPresent(saved -> saved.checkFeatures(unstarted.features()));
         starts = unstarted.begin(folder, mirror::upload, emptied::add);
         run = unstarted;
     }
@@ -240,6 +371,7 @@ public final class Checkpoints implements AutoCloseable {
                 .orElseThrow(() ->
                         new IllegalArgumentException("These batches are not from the run that resume() returned"));
         lock.renewNowAndThen();
+        mirror.check();
         journal.append(recorded(step + 1, batches));
         state = after;
         lastStepped = last.after;
@@ -276,6 +408,7 @@ public final class Checkpoints implements AutoCloseable {
     /** Whether the position has moved since the latest checkpoint. It can without a step, past rows that were dropped. */
     public synchronized boolean hasMoved() {
         lock.renewNowAndThen();
+        mirror.check();
         return latest == null || !latest.state().equals(position(requireRun()));
     }
 
@@ -283,37 +416,74 @@ public final class Checkpoints implements AutoCloseable {
      * Saves these parts with the position after the last {@link #step}, atomically, and then lets Kafka commit that position.
      * If it fails, the earlier checkpoints are untouched.
      */
-    public synchronized Checkpoint save(Map<String, Checkpoint.PartWriter> parts) {
+    public Checkpoint save(Map<String, Checkpoint.PartWriter> parts) {
+        return moment().save(parts);
+    }
+
+    /** Returns the position after the last {@link #step}, to be saved later. */
+    public synchronized Moment moment() {
         Followed following = requireRun();
         if (failed) {
             throw new IllegalStateException(
                     "Step " + step + " failed, so the model must not be saved; open the folder again");
         }
-        lock.renew();
-        Checkpoint checkpoint = new Checkpoint(
-                FILES.path(folder, step), step, position(following), following.features(), parts.keySet());
         try {
             journal.sync();
-            checkpoint.write(folder.resolve(TEMPORARY), parts);
-            NumberedFiles.sync(folder);
-            mirror.upload();
-            latest = checkpoint;
-            following.commit(checkpoint.state());
-            for (StartFile start : step > 0 ? starts : List.<StartFile>of()) {
-                Files.deleteIfExists(start.file());
-            }
-            List<Path> all = list(folder);
-            for (Path old : all.subList(0, Math.max(0, all.size() - retention.checkpoints))) {
-                Files.delete(old);
-            }
-            mirror.upload();
         } catch (IOException e) {
-            throw new UncheckedIOException(
-                    "Cannot save the checkpoint of step %d in %s, whose earlier ones are intact: %s"
-                            .formatted(step, folder, e.getMessage()),
-                    e);
+            throw cannotSave(step, e);
         }
-        return checkpoint;
+        return new Moment(position(following));
+    }
+
+    private Checkpoint write(Moment moment, @Nullable Checkpoint base, Map<String, Checkpoint.PartWriter> parts) {
+        long number = moment.stamp.step();
+        synchronized (writing) {
+            Followed following;
+            synchronized (this) {
+                following = requireRun();
+                if (!Objects.equals(latest, moment.before)) {
+                    throw new IllegalStateException("Another checkpoint has been saved since this moment");
+                }
+                lock.renew();
+            }
+            Checkpoint checkpoint = new Checkpoint(
+                    CheckpointFiles.FILES.path(folder, number),
+                    new CheckpointFiles.Stamp(number, moment.stamp.time(), base == null ? -1 : base.step()),
+                    base,
+                    moment.position,
+                    following.features(),
+                    parts.keySet());
+            try {
+                checkpoint.write(folder.resolve(TEMPORARY), parts);
+                NumberedFiles.sync(folder);
+                mirror.upload();
+                synchronized (this) {
+                    latest = checkpoint;
+                }
+                following.commit(checkpoint.state());
+                for (StartFile start : number > 0 ? starts : List.<StartFile>of()) {
+                    Files.deleteIfExists(start.file());
+                }
+                CheckpointFiles.prune(folder, retention);
+                mirror.upload();
+                return checkpoint;
+            } catch (IOException e) {
+                throw cannotSave(number, e);
+            }
+        }
+    }
+
+    private UncheckedIOException cannotSave(long number, IOException e) {
+        return new UncheckedIOException(
+                "Cannot save the checkpoint of step %d in %s, whose earlier ones are intact: %s"
+                        .formatted(number, folder, e.getMessage()),
+                e);
+    }
+
+    /** @hidden */
+    @Internal
+    public Mirror mirror() {
+        return mirror;
     }
 
     /** Unlocks the folder. It saves nothing, and leaves the run open. */
@@ -355,22 +525,12 @@ public final class Checkpoints implements AutoCloseable {
         return run;
     }
 
-    /** Adds each newer file that is damaged to {@code damaged}, with the reason. */
-    private static @Nullable Checkpoint newestWhole(Path folder, Map<Path, String> damaged) {
-        for (Path file : FILES.in(folder).descendingMap().values()) {
-            try {
-                return Checkpoint.open(file);
-            } catch (UncheckedIOException e) {
-                if (!(e.getCause() instanceof ZipException || e.getCause() instanceof EOFException)) {
-                    throw e; // The file may be fine, and unreadable only for now.
-                }
-                damaged.put(file, String.valueOf(e.getMessage()));
-            }
-        }
-        if (!damaged.isEmpty()) {
+    private void requireNoRun() {
+        if (run != null || !lock.isHeld()) {
             throw new IllegalStateException(
-                    "Every checkpoint is damaged. To start again, move them away: " + damaged.values());
+                    run == null
+                            ? "These checkpoints are closed"
+                            : "These checkpoints follow a run already; open them again for another");
         }
-        return null;
     }
 }

@@ -6,6 +6,7 @@ import dev.millrace.loaders.internal.checkpoint.FailedSteps;
 import dev.millrace.loaders.internal.checkpoint.JournalFetches;
 import dev.millrace.loaders.internal.checkpoint.JournalSegment;
 import dev.millrace.loaders.internal.checkpoint.RecordedStep;
+import dev.millrace.loaders.internal.checkpoint.Skips;
 import dev.millrace.loaders.internal.plan.Blueprint;
 import dev.millrace.loaders.internal.plan.Operator;
 import dev.millrace.loaders.internal.plan.Plan;
@@ -121,7 +122,7 @@ public final class Journal {
     }
 
     private Run replay(DataLoader loader, Positions.Start start, long first, long last) {
-        Plan plan = Blueprint.planOf(loader);
+        Plan plan = Blueprint.planOf(loader).skipping(new Skips(folder).at(last));
         plan.requireSavedMemory("replay");
         return new OpenRun(plan, start, () -> new JournalFetches(recorded(first, last)));
     }

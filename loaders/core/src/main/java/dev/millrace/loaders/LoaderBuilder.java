@@ -237,6 +237,9 @@ public final class LoaderBuilder<T> {
 
     /** Like {@link #windows(String, int, int)}, with a label to predict or a largest gap in time. */
     public LoaderBuilder<Row> windows(String keyColumn, int length, int stride, WindowOptions options) {
+        refuse(
+                options.splitsApart() && input.source == null,
+                "keepingSplitsApart is for files and partitions, and a dataset has none");
         TableOperator step = TableOperator.windows(new WindowShape(keyColumn, length, stride, options), collation);
         if (!stacks.isEmpty()) {
             step = step.after(List.copyOf(stacks));
@@ -280,12 +283,26 @@ public final class LoaderBuilder<T> {
 
     /** Keeps about this share of the rows, chosen by their origins: the same in every epoch and on every machine. */
     public LoaderBuilder<T> onlyHeldOut(double share) {
-        return add(RowDraws.holdOut(share, true));
+        return holdOut(share, true);
     }
 
     /** Keeps the rows that {@link #onlyHeldOut} does not. */
     public LoaderBuilder<T> exceptHeldOut(double share) {
-        return add(RowDraws.holdOut(share, false));
+        return holdOut(share, false);
+    }
+
+    /** After such a step, one record is in several rows, or in other rows in each epoch, so it would be on both sides. */
+    private LoaderBuilder<T> holdOut(double share, boolean held) {
+        RowOperator step = RowDraws.holdOut(share, held);
+        for (Operator earlier : rowSteps) {
+            refuse(
+                    earlier instanceof TableOperator,
+                    "After " + earlier.name() + ", " + step.name() + " would let held-out data into training. "
+                            + (earlier.name().equals(WindowShape.NAME)
+                                    ? "Validate on other keys, chosen in a filter, or on later files"
+                                    : "Put it before " + earlier.name()));
+        }
+        return add(step);
     }
 
     /** Replaces each row by any number of rows. */
@@ -346,7 +363,8 @@ public final class LoaderBuilder<T> {
         (onRows ? rowSteps : batchMaps).add(step);
         hasBatchSteps = true;
         if (followsRows) {
-            stacks.add(stack);
+            stacks.add(rows -> TableOperator.withNaNs(rows, element.isFloating() ? names : List.of())
+                    .stack(name, element, names));
         }
         return this;
     }
@@ -463,7 +481,8 @@ public final class LoaderBuilder<T> {
                 null,
                 badRecords,
                 new Tuning(parallelism, prefetch, prefetchBytes, memory, prefetchesEpochs, stallWarning, system),
-                null);
+                null,
+                List.of());
     }
 
     @SuppressWarnings("unchecked") // The type parameter only checks the caller's chain of steps.

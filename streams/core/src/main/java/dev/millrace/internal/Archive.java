@@ -100,14 +100,23 @@ public final class Archive implements AutoCloseable {
     }
 
     public DataInputStream read(String name) throws IOException {
-        if (!has(name)) {
+        return read(zip, name);
+    }
+
+    private static DataInputStream read(ZipFile zip, String name) throws IOException {
+        ZipEntry entry = zip.getEntry(name);
+        if (entry == null) {
             throw new ZipException("it has no " + name);
         }
-        return new DataInputStream(new BufferedInputStream(zip.getInputStream(zip.getEntry(name))));
+        return new DataInputStream(new BufferedInputStream(zip.getInputStream(entry)));
     }
 
     public String text(String name) throws IOException {
-        try (InputStream in = read(name)) {
+        return text(zip, name);
+    }
+
+    private static String text(ZipFile zip, String name) throws IOException {
+        try (InputStream in = read(zip, name)) {
             return new String(in.readAllBytes(), StandardCharsets.UTF_8);
         }
     }
@@ -115,5 +124,12 @@ public final class Archive implements AutoCloseable {
     @Override
     public void close() throws IOException {
         zip.close();
+    }
+
+    /** Reads only the manifest, and checks nothing else. */
+    public static JsonNode manifestOf(Path file, String kind, int format) throws IOException {
+        try (ZipFile zip = new ZipFile(file.toFile())) {
+            return StoredJson.parse(text(zip, kind + ".json"), kind, format);
+        }
     }
 }

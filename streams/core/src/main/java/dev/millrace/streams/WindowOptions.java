@@ -50,6 +50,10 @@ public record WindowOptions(
 
     /** Adds {@code <column>_label}, with the column's next so many readings after each window. A window waits until it has them. */
     public WindowOptions predicting(String column, int readings) {
+        if (horizon != null && !horizon.column().equals(column)) {
+            throw new IllegalArgumentException("Windows have one label, of \"" + horizon.column()
+                    + "\"; to predict several columns, stack them first");
+        }
         return new WindowOptions(new Horizon(column, readings), gap, idleRecords, splitsApart);
     }
 

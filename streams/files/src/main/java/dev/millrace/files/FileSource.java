@@ -16,6 +16,7 @@ import dev.millrace.files.internal.parquet.ParquetTable;
 import dev.millrace.files.internal.partitions.PartitionedTable;
 import dev.millrace.files.internal.web.WebFile;
 import dev.millrace.internal.Http;
+import dev.millrace.internal.Locations;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
@@ -67,11 +68,11 @@ public final class FileSource implements StoredSource<Row> {
         return new Builder(path.getFileSystem(), path.toString(), List.of());
     }
 
-    /** Like {@link #of(Path)}. If nothing has this very name, it is a glob, in which {@code **} crosses folders. It may also be an {@code https} address. */
+    /** Like {@link #of(Path)}. If nothing has this very name, it is a glob, in which {@code **} crosses folders. It may also be an {@code https} or {@code s3} address. */
     public static Builder of(String pathOrGlob) {
         return Http.isAddress(pathOrGlob)
                 ? ofAddresses(List.of(pathOrGlob))
-                : new Builder(FileSystems.getDefault(), pathOrGlob, List.of());
+                : new Builder(Locations.systemOf(pathOrGlob), pathOrGlob, List.of());
     }
 
     /** Starts describing files on web servers, in this order. They are read in ranges, and nothing is saved to disk. */

@@ -1,5 +1,6 @@
 package dev.millrace.kafka;
 
+import dev.millrace.kafka.internal.cluster.Cluster;
 import dev.millrace.kafka.internal.cluster.KafkaSettings;
 import dev.millrace.kafka.internal.cluster.Topics;
 import dev.millrace.kafka.internal.formats.AvroFormat;
@@ -13,11 +14,13 @@ import dev.millrace.kafka.internal.formats.Unwrapping;
 import dev.millrace.kafka.internal.formats.UsersDeserializer;
 import dev.millrace.kafka.internal.formats.ValueSchema;
 import dev.millrace.kafka.internal.reading.KafkaReader;
+import dev.millrace.rows.OffsetRange;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.WithColumns;
 import dev.millrace.rows.internal.codec.PackedRows;
 import dev.millrace.sampling.Length;
+import dev.millrace.sampling.Topology;
 import dev.millrace.spi.RecordFormat;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.SourceContext;
@@ -27,6 +30,7 @@ import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.internal.json.JsonFormat;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +38,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
 
@@ -89,6 +94,31 @@ public final class KafkaSource<T> implements StreamSource<T> {
     @Override
     public SourceReader<T> open(SourceContext context) {
         return new KafkaReader<>(settings, format, context);
+    }
+
+    /**
+     * Returns, for {@code Checkpoints.skip}, each partition's records from its first at or after one time up to its first at or after another.
+     * It asks the broker, and covers only records that are there now.
+     */
+    public List<OffsetRange> rangesBetween(Instant from, Instant to) {
+        if (!from.isBefore(to)) {
+            throw new IllegalArgumentException("A range of time must end after it starts, got " + from + " and " + to);
+        }
+        try (Cluster cluster = new Cluster(settings, Topology.SINGLE)) {
+            return cluster.between(from, to);
+        }
+    }
+
+    /** Like {@link #rangesBetween}, for a partition's offsets from one up to another. */
+    public OffsetRange range(String topic, int partition, long from, long to) {
+        try (Cluster cluster = new Cluster(settings, Topology.SINGLE)) {
+            Cluster.Listed listed = cluster.list(cluster.topicNames()).get(new TopicPartition(topic, partition));
+            if (listed == null) {
+                throw new IllegalArgumentException(
+                        "There is no partition " + partition + " of " + topic + " in " + settings);
+            }
+            return new OffsetRange(listed.split().name(), from, to);
+        }
     }
 
     @Override

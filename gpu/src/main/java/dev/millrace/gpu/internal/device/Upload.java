@@ -11,6 +11,7 @@ import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,8 +75,9 @@ final class Upload {
         Map<String, Column> columns = new HashMap<>();
         for (String source : how.sources) {
             Column column = column(source);
-            boolean fills =
-                    how.fill != null && column.missingCount() > 0 && !(column.type() instanceof ColumnType.Timestamp);
+            boolean fills = how.fill != null
+                    && (column.missingCount() > 0 || arraysOfFloats(column).length > 0)
+                    && !(column.type() instanceof ColumnType.Timestamp);
             columns.put(
                     source,
                     fills ? filled(cast(column, element.isFloating() ? ElementType.FLOAT64 : element)) : column);
@@ -151,7 +153,30 @@ final class Upload {
     }
 
     private Column filled(Column column) {
-        return how.fill == null ? column : column.withMissingAs(how.fill);
+        if (how.fill == null) {
+            return column;
+        }
+        Column whole = column.withMissingAs(how.fill);
+        double[] values = arraysOfFloats(whole);
+        if (Arrays.stream(values).noneMatch(Double::isNaN)) {
+            return whole;
+        }
+        double fill = how.fill.doubleValue();
+        Arrays.setAll(values, i -> Double.isNaN(values[i]) ? fill : values[i]);
+        Tensor tensor = Tensor.of(values, whole.denseType().stacked(whole.size()));
+        return Rows.of(Map.of(how.name, tensor))
+                .withOrigins(rows.origins())
+                .column(how.name)
+                .as(whole.denseType());
+    }
+
+    /** Inside an array, such as a window, NaN is the only way to be missing. Returns nothing for any other column. */
+    private static double[] arraysOfFloats(Column column) {
+        return column.type() instanceof ColumnType.Dense dense
+                        && dense.element().isFloating()
+                        && !dense.shape().isEmpty()
+                ? column.withMissingAs(Double.NaN).toDoubleArray()
+                : new double[0];
     }
 
     private Tensor presence() {
@@ -159,8 +184,13 @@ final class Upload {
         boolean[] present = new boolean[rows.size() * width];
         for (int source = 0; source < width; source++) {
             Column column = column(how.sources.get(source));
+            double[] values = arraysOfFloats(column);
+            int each = values.length / Math.max(1, rows.size());
             for (int row = 0; row < rows.size(); row++) {
-                present[row * width + source] = !column.isMissing(row);
+                present[row * width + source] = !column.isMissing(row)
+                        && (each == 0
+                                || Arrays.stream(values, row * each, (row + 1) * each)
+                                        .noneMatch(Double::isNaN));
             }
         }
         return how.form instanceof Form.Stacked ? Tensor.of(present, rows.size(), width) : Tensor.of(present);

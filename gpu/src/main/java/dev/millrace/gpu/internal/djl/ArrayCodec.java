@@ -36,14 +36,22 @@ public final class ArrayCodec {
 
     public static void writeElements(NDArray array, DataOutputStream out) throws IOException {
         Readback.read(array, array.getDataType(), elements -> {
-            byte[] piece = new byte[Math.min(PIECE_BYTES, elements.remaining())];
-            while (elements.hasRemaining()) {
-                int length = Math.min(piece.length, elements.remaining());
-                elements.get(piece, 0, length);
-                out.write(piece, 0, length);
-            }
+            writeBytes(elements, out);
             return out;
         });
+    }
+
+    static void writeBytes(ByteBuffer bytes, DataOutputStream out) throws IOException {
+        if (out instanceof Copy copy) {
+            copy.put(bytes);
+            return;
+        }
+        byte[] piece = new byte[Math.min(PIECE_BYTES, bytes.remaining())];
+        while (bytes.hasRemaining()) {
+            int length = Math.min(piece.length, bytes.remaining());
+            bytes.get(piece, 0, length);
+            out.write(piece, 0, length);
+        }
     }
 
     /** Returns an array that owns its memory, on the manager's device. */

@@ -9,6 +9,7 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.IdentityHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets a block save itself, as it may have more to save than its parameters, and streams their arrays. A parameter writes whatever
@@ -21,13 +22,25 @@ public final class WeightsWriter extends DataOutputStream {
     private final IdentityHashMap<byte[], NDArray> tokens = new IdentityHashMap<>();
     private final DataOutputStream target;
 
-    private WeightsWriter(DataOutputStream target) {
+    private final @Nullable Saving saving;
+
+    private WeightsWriter(DataOutputStream target, @Nullable Saving saving) {
         super(target);
+        this.saving = saving;
         this.target = target;
     }
 
+    /** Returns the series that a block's stream is part of. */
+    public static @Nullable Saving savingOf(DataOutputStream out) {
+        return out instanceof WeightsWriter writer ? writer.saving : null;
+    }
+
     public static void write(Block block, DataOutputStream out) throws IOException {
-        WeightsWriter writer = new WeightsWriter(out);
+        write(block, out, null);
+    }
+
+    public static void write(Block block, DataOutputStream out, @Nullable Saving saving) throws IOException {
+        WeightsWriter writer = new WeightsWriter(out, saving);
         synchronized (block) {
             IdentityHashMap<Parameter, NDArray> arrays = Weights.arraysOutsideModules(block);
             try {
@@ -49,8 +62,9 @@ public final class WeightsWriter extends DataOutputStream {
             @Override
             public byte[] encode() {
                 try {
-                    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-                    if (ArrayCodec.sizeOf(array) <= SMALL_BYTES) {
+                    int size = ArrayCodec.sizeOf(array);
+                    if (size <= SMALL_BYTES) {
+                        ByteArrayOutputStream bytes = new ByteArrayOutputStream(size);
                         ArrayCodec.write(array, new DataOutputStream(bytes));
                         return bytes.toByteArray();
                     }

@@ -31,6 +31,11 @@ public record Scored(Sums sums, Tally tally, List<Values> labels, List<Values> p
         }
     }
 
+    /** Returns NaN if no row was scored. */
+    public double loss() {
+        return sums.metrics().getOrDefault("loss", Double.NaN) / sums.rows();
+    }
+
     long bytes() {
         return arrays().mapToLong(array -> (long) array.elements.length * Double.BYTES)
                 .sum();

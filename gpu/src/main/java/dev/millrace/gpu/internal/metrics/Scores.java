@@ -191,6 +191,11 @@ public final class Scores {
         return step.stream().mapToLong(Scored::bytes).sum();
     }
 
+    /** Forgets the metrics that depend on the number of classes. */
+    public void restartQuality() {
+        quality = null;
+    }
+
     public long steps() {
         return steps;
     }

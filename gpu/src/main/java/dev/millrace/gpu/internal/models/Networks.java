@@ -30,6 +30,7 @@ import java.util.List;
 public final class Networks {
     private static final int HIDDEN_UNITS = 128;
     private static final String NETWORK = "network";
+    private static final String DEFAULT = "millrace.network";
     private static final String TORCH_SCRIPT = "torchscript";
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -45,6 +46,7 @@ public final class Networks {
                     + "; encode them by Encoding.ids(), or use TableModel.of with your own");
         }
         Model model = Model.newInstance("table");
+        model.setProperty(DEFAULT, "true");
         model.setBlock(
                 !features.idColumns().isEmpty()
                         ? new DeepFm(features.withIds(), options)
@@ -103,6 +105,14 @@ public final class Networks {
             parameters.forEach(parameter ->
                     parameter.freeze(anyLearns && !parameter.getArray().hasGradient()));
         }
+    }
+
+    static boolean isDefault(Model model) {
+        return model.getProperty(DEFAULT) != null;
+    }
+
+    public static boolean canBeNamed(Model model) {
+        return isDefault(model) || model.getBlock() instanceof PtSymbolBlock;
     }
 
     static void describe(Block block, ObjectNode manifest) {

@@ -3,6 +3,7 @@ package dev.millrace.gpu.internal.models;
 import static java.util.Objects.requireNonNull;
 
 import ai.djl.Model;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.TableModel;
@@ -15,8 +16,12 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
@@ -28,21 +33,87 @@ public final class Snapshots {
     private static final String FEATURES = "features.json";
     private static final String WEIGHTS = "weights";
     private static final String LINEAGE = "lineage";
+    private static final String CHANGES = "delta of a snapshot";
+    private static final String SERIES = "series";
+    private static final String MODEL_SERIES = "millrace.series";
+    private static final String MODEL_DELTAS = "millrace.deltas";
 
     private Snapshots() {}
 
     public static void write(Path file, Features features, Model model, Archive.Writer weights) {
+        write(file, features, model, weights, manifest -> {});
+    }
+
+    public static void write(
+            Path file, Features features, Model model, Archive.Writer weights, Consumer<ObjectNode> notes) {
         ObjectNode manifest = StoredJson.document(KIND, FORMAT).put(LINEAGE, new History(model).lineage());
         Networks.describe(model.getBlock(), manifest);
+        notes.accept(manifest);
+        write(file, manifest, Map.of(FEATURES, Archive.ofText(features.toJson()), WEIGHTS, weights));
+    }
+
+    /** Writes weights whose tables have only the rows that changed. The notes must name the {@link #series}. */
+    public static void writeDelta(Path file, Archive.Writer weights, Consumer<ObjectNode> notes) {
+        ObjectNode manifest = StoredJson.document(CHANGES, FORMAT);
+        notes.accept(manifest);
+        write(file, manifest, Map.of(WEIGHTS, weights));
+    }
+
+    /** Notes the name that a snapshot shares with its deltas. */
+    public static void series(ObjectNode manifest, String name) {
+        manifest.put(SERIES, name);
+    }
+
+    private static void write(Path file, ObjectNode manifest, Map<String, Archive.Writer> parts) {
         try {
             Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
-            Archive.write(
-                    file,
-                    Temporaries.beside(file),
-                    manifest,
-                    Map.of(FEATURES, Archive.ofText(features.toJson()), WEIGHTS, weights));
+            Archive.write(file, Temporaries.beside(file), manifest, parts);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot write the snapshot " + file + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** They are numbered from 1. */
+    public static Path deltaOf(Path file, int number) {
+        return file.resolveSibling(file.getFileName() + "." + number + ".delta");
+    }
+
+    /** Returns the manifest of a snapshot's last delta, or its own. */
+    public static JsonNode latestManifest(Path file) throws IOException {
+        JsonNode latest = Archive.manifestOf(file, KIND, FORMAT);
+        for (int number = 1; Files.exists(deltaOf(file, number)); number++) {
+            JsonNode next = Archive.manifestOf(deltaOf(file, number), CHANGES, FORMAT);
+            latest = next.path(SERIES).equals(latest.path(SERIES)) ? next : latest;
+        }
+        return latest;
+    }
+
+    /** Gives a model that was read from this file the deltas that it lacks, each while holding the lock. Returns whether there were any. */
+    public static boolean applyDeltas(Path file, Model model, Lock lock) throws IOException {
+        int before = Integer.parseInt(model.getProperty(MODEL_DELTAS, "0"));
+        int applied = before;
+        while (applyDelta(deltaOf(file, applied + 1), model, lock)) {
+            model.setProperty(MODEL_DELTAS, Integer.toString(++applied));
+        }
+        return applied > before;
+    }
+
+    /** Returns false if it is not there, or goes with another snapshot. */
+    public static boolean applyDelta(Path delta, Model model, Lock lock) throws IOException {
+        try (Archive archive = Archive.open(delta, CHANGES, FORMAT);
+                DataInputStream weights = archive.read(WEIGHTS)) {
+            if (!archive.manifest().path(SERIES).asText().equals(model.getProperty(MODEL_SERIES))) {
+                return false;
+            }
+            lock.lock();
+            try {
+                Weights.read(model, weights);
+                return true;
+            } finally {
+                lock.unlock();
+            }
+        } catch (NoSuchFileException e) {
+            return false;
         }
     }
 
@@ -95,6 +166,8 @@ public final class Snapshots {
                 }
                 history.descendsFrom(lineageOf(archive));
                 history.learnsFrom(features);
+                model.setProperty(MODEL_SERIES, archive.manifest().path(SERIES).asText());
+                applyDeltas(file, model, new ReentrantLock());
                 return TableModel.of(features, model);
             } catch (IOException | RuntimeException e) {
                 model.close();

@@ -2,6 +2,7 @@ package dev.millrace.gpu.internal.tables;
 
 import com.sun.jna.Memory;
 import dev.millrace.gpu.internal.HugePages;
+import dev.millrace.gpu.internal.djl.Saving;
 import dev.millrace.sampling.Seeds;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A row of floats for each id, outside the heap, with the step at which it was last used. Rows lie end to end in pages, and a hash index
@@ -32,6 +34,9 @@ final class IdRows implements AutoCloseable {
     private static final int LARGEST_PAGE = 8 << 20;
     private static final int AGE_BUCKETS = 4096;
 
+    /** Stands in place of the number of rows, if only some follow. */
+    private static final int CHANGES = -1;
+
     private final int width;
     private final int rowBytes;
     private final int pageShift;
@@ -41,6 +46,9 @@ final class IdRows implements AutoCloseable {
     private Region index = new Region(1024 * Long.BYTES);
 
     private int size;
+
+    private final ChangedRows changed = new ChangedRows();
+
     /** Keeps the compiler from dropping the loads of {@link #findAll}. */
     @SuppressWarnings("UnusedVariable")
     private long loaded;
@@ -109,9 +117,14 @@ final class IdRows implements AutoCloseable {
             keepNewest(capacity - capacity / 8 - 1);
         }
         makeRoom();
+        page(size).bytes.putLong(start(size), id);
+        use(size, step);
+        return grow();
+    }
+
+    /** Counts and indexes the row after the last. */
+    private int grow() {
         int row = size++;
-        page(row).bytes.putLong(start(row), id);
-        use(row, step);
         if (size > entries() / 4 * 3) {
             reindex();
         } else {
@@ -125,6 +138,7 @@ final class IdRows implements AutoCloseable {
     }
 
     void use(int row, long step) {
+        changed.add(row);
         page(row).bytes.putLong(start(row) + USED_AT, step);
     }
 
@@ -149,7 +163,12 @@ final class IdRows implements AutoCloseable {
         forget(step, 0);
     }
 
-    void write(DataOutputStream out) throws IOException {
+    void write(DataOutputStream out, @Nullable Saving saving) throws IOException {
+        ChangedRows.Since since = saving == null ? null : changed.take(saving.series(), size);
+        if (saving != null && since != null && saving.changesOnly()) {
+            writeChanges(out, since);
+            return;
+        }
         out.writeInt(size);
         byte[] piece = piece();
         for (int row = 0; row < size; ) {
@@ -163,6 +182,10 @@ final class IdRows implements AutoCloseable {
     /** Takes all the saved rows, whatever the budget. */
     void read(DataInputStream in) throws IOException {
         int saved = in.readInt();
+        if (saved == CHANGES) {
+            readChanges(in);
+            return;
+        }
         if (saved < 0 || saved > MOST_ROWS) {
             throw new StreamCorruptedException("a table of ids was expected");
         }
@@ -178,7 +201,45 @@ final class IdRows implements AutoCloseable {
             }
         } finally {
             reindex();
+            changed.restored(size);
         }
+    }
+
+    private void writeChanges(DataOutputStream out, ChangedRows.Since since) throws IOException {
+        out.writeInt(CHANGES);
+        out.writeInt(since.size());
+        out.writeInt(since.rows().cardinality());
+        ByteBuffer piece = ByteBuffer.allocate(piece().length + Integer.BYTES);
+        for (int row = since.rows().nextSetBit(0); row >= 0; row = since.rows().nextSetBit(row + 1)) {
+            if (piece.remaining() < Integer.BYTES + rowBytes) {
+                out.write(piece.array(), 0, piece.position());
+                piece.clear();
+            }
+            page(row).bytes.get(start(row), piece.array(), piece.putInt(row).position(), rowBytes);
+            piece.position(piece.position() + rowBytes);
+        }
+        out.write(piece.array(), 0, piece.position());
+    }
+
+    /** New rows come last, and in order. */
+    private void readChanges(DataInputStream in) throws IOException {
+        if (in.readInt() != size) {
+            throw new StreamCorruptedException(
+                    "the changes to a table do not go on from its rows; read their base first");
+        }
+        byte[] bytes = new byte[rowBytes];
+        for (int left = in.readInt(); left > 0; left--) {
+            int row = in.readInt();
+            in.readFully(bytes);
+            if (row == size) {
+                makeRoom();
+            }
+            page(row).bytes.put(start(row), bytes);
+            if (row == size) {
+                grow();
+            }
+        }
+        changed.restored(size);
     }
 
     @Override
@@ -236,11 +297,12 @@ final class IdRows implements AutoCloseable {
             } else if (used >= step) {
                 get(row, values, 0, width);
                 page(kept).bytes.putLong(start(kept), id(row));
-                use(kept, used);
+                page(kept).bytes.putLong(start(kept) + USED_AT, used);
                 set(kept++, values);
             }
         }
         if (kept < size) {
+            changed.renumbered();
             size = kept;
             reindex();
         }

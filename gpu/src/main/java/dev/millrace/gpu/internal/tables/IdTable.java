@@ -2,6 +2,7 @@ package dev.millrace.gpu.internal.tables;
 
 import dev.millrace.features.Encoding;
 import dev.millrace.gpu.EmbeddingOptions;
+import dev.millrace.gpu.internal.djl.Saving;
 import dev.millrace.sampling.Seeds;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
@@ -12,6 +13,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An embedding table's contents, and how they learn. Reading never changes it, so a step that is tried and not taken leaves no trace.
@@ -171,13 +173,13 @@ public final class IdTable implements AutoCloseable {
         rows.use(row, steps);
     }
 
-    public void write(DataOutputStream out) throws IOException {
+    public synchronized void write(DataOutputStream out, @Nullable Saving saving) throws IOException {
         Lock held = open(lock.readLock());
         try {
             out.writeLong(seed);
             out.writeLong(steps);
-            rows.write(out);
-            waiting.write(out);
+            rows.write(out, saving);
+            waiting.write(out, saving);
         } finally {
             held.unlock();
         }

@@ -23,9 +23,12 @@ import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.DataException;
+import dev.millrace.rows.Rows;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ObjDoubleConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a model's steps: each over the rows that it can learn, with the others given to the loader's policy for bad records. */
@@ -41,6 +44,7 @@ public final class Learner implements AutoCloseable {
 
     private final Blame blame;
     final EngineThreads threads = new EngineThreads();
+    private @Nullable ObjDoubleConsumer<Rows> scored;
     private long batchesInEpoch;
     /** In batches, for progress bars; 0 if it is not known. */
     private long epochLength;
@@ -135,11 +139,13 @@ public final class Learner implements AutoCloseable {
     }
 
     /** Call it only for a model that has been trained: an untrained one is never served. */
-    public void writeSnapshot() {
-        if (settings.snapshot() != null) {
-            Snapshots.write(
-                    settings.snapshot(), requireNonNull(settings.features()), model, state.validator::writeServed);
-        }
+    public void writeSnapshot(Path file) {
+        Snapshots.write(file, requireNonNull(settings.features()), model, out -> state.writeServed(out, null));
+    }
+
+    /** Is told of each batch's new rows, and their loss before they were learned. */
+    public void onScored(ObjDoubleConsumer<Rows> listener) {
+        scored = listener;
     }
 
     public void endEpoch() {
@@ -228,6 +234,12 @@ public final class Learner implements AutoCloseable {
                 new History(model).learnsFrom(settings.features());
             }
             blame.learned(hosts.get(0).rows());
+            for (int i = 0; scored != null && i < hosts.size(); i++) {
+                double loss = gradients.scores().get(i).loss();
+                if (Double.isFinite(loss)) {
+                    scored.accept(NewRows.in(hosts.get(i).rows()), loss);
+                }
+            }
             return gradients;
         }
     }

@@ -4,6 +4,7 @@ import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
 import dev.millrace.gpu.internal.device.BatchOnDevice;
 import dev.millrace.rows.Origins;
+import dev.millrace.rows.Rows;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,5 +50,13 @@ final class NewRows {
         NDArray picked = array.stopGradient().get(batch.manager().create(rows));
         picked.setName(array.getName());
         return picked;
+    }
+
+    static Rows in(Rows all) {
+        Origins origins = all.origins();
+        int[] kept = IntStream.range(0, all.size())
+                .filter(row -> !origins.isReplayed(row))
+                .toArray();
+        return kept.length == all.size() ? all : all.select(kept);
     }
 }

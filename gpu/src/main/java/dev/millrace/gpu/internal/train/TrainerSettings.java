@@ -4,18 +4,18 @@ import ai.djl.Model;
 import ai.djl.ndarray.NDArray;
 import ai.djl.training.TrainingConfig;
 import ai.djl.training.evaluator.Evaluator;
+import dev.millrace.features.Drift;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.TrainerBuilder;
+import dev.millrace.gpu.TrainerStatus;
 import dev.millrace.gpu.TrainingProgress;
 import dev.millrace.gpu.Validation;
 import dev.millrace.gpu.internal.device.BatchOnDevice;
 import dev.millrace.gpu.internal.device.CopyPlan;
 import dev.millrace.gpu.internal.metrics.Scores;
+import dev.millrace.gpu.internal.saving.SavingSettings;
 import dev.millrace.loaders.Batch;
-import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,15 +34,14 @@ public record TrainerSettings(
         CopyPlan options,
         int accumulate,
         long seed,
-        long everySteps,
-        Duration everyTime,
-        Checkpoints.Retention retention,
+        SavingSettings saving,
         int metricWindow,
         Function<Batch, Map<String, Long>> counters,
         Optional<Consumer<TrainingProgress>> listener,
         boolean independentRanks,
         @Nullable Features features,
-        @Nullable Path snapshot,
+        List<Consumer<TrainerStatus>> watchers,
+        List<Consumer<Drift>> driftListeners,
         @Nullable Validation validation) {
     public DataLoader encoded(DataLoader raw) {
         return features == null ? raw : raw.encodedBy(features);

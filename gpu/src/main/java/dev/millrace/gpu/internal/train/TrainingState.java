@@ -1,5 +1,6 @@
 package dev.millrace.gpu.internal.train;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import ai.djl.Model;
@@ -7,23 +8,30 @@ import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDScope;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.nn.Parameter;
+import dev.millrace.features.DriftMonitor;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.gpu.internal.djl.OptimizerState;
+import dev.millrace.gpu.internal.djl.Readback;
 import dev.millrace.gpu.internal.djl.Readings;
+import dev.millrace.gpu.internal.djl.Saving;
 import dev.millrace.gpu.internal.djl.TensorMemory;
 import dev.millrace.gpu.internal.djl.Weights;
 import dev.millrace.gpu.internal.djl.WeightsWriter;
 import dev.millrace.gpu.internal.metrics.Scores;
+import dev.millrace.gpu.internal.models.Growth;
 import dev.millrace.gpu.internal.models.History;
 import dev.millrace.loaders.Checkpoint;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.DoubleSupplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,12 +40,15 @@ import org.slf4j.LoggerFactory;
 /** What a trainer puts into a checkpoint and takes out of it: the weights, the optimizer's state and the scores. */
 public final class TrainingState {
     private static final Logger LOG = LoggerFactory.getLogger(OnlineTrainer.class);
+    public static final String WEIGHTS = "weights";
     private static final String HISTORY = "history";
+    private static final String DRIFT = "drift";
 
     private final Model model;
     final OptimizerState optimizer;
     final Validator validator;
     public final Scores scores;
+    public final @Nullable DriftMonitor drift;
     /** Those of the model's first batch. Null until the parameters have values. */
     public Shape @Nullable [] inputShapes;
 
@@ -49,29 +60,60 @@ public final class TrainingState {
         scores = settings.newScores(settings.config().getEvaluators());
         validator = new Validator(settings);
         Features features = settings.features();
+        drift = features == null
+                ? null
+                : from != null && from.has(DRIFT)
+                        ? from.read(
+                                DRIFT, in -> new DriftMonitor(features).restore(new String(in.readAllBytes(), UTF_8)))
+                        : new DriftMonitor(features);
         if (from == null) {
             if (features != null) {
                 new History(model).checkTakes(features);
             }
             return;
         }
-        if (features != null) {
+        Features earlier = from.features().orElse(null);
+        if (features != null && earlier != null && features.isExtensionOf(earlier)) {
+            grow(settings, from, earlier, features);
+        } else {
             from.checkFeatures(features);
+            Shape[] shapes = from.read("inputs", TrainingState::readShapes);
+            restore(settings, from, model, shapes);
+            from.read("optimizer", optimizer::read);
+            inputShapes = shapes;
+            mendOptimizer(from);
+            validator.restore(from);
         }
-        Shape[] shapes = from.read("inputs", TrainingState::readShapes);
-        try (EngineTurn turn = new EngineTurn()) {
-            EngineTurn.seed(settings, 0);
-            model.getBlock().initialize(model.getNDManager(), model.getDataType(), shapes);
-        }
-        from.read("weights", in -> Weights.read(model, in));
-        from.read("optimizer", optimizer::read);
         from.read("scores", in -> scores.read(in, from.state().epoch()));
+        if (features != null && earlier != null && features.classCount() != earlier.classCount()) {
+            scores.restartQuality();
+        }
         History history = new History(model);
         history.descendsFrom(from.has(HISTORY) ? from.read(HISTORY, this::readHistory) : History.UNKNOWN_LINEAGE);
-        from.features().ifPresent(history::learnsFrom);
-        inputShapes = shapes;
-        mendOptimizer(from);
-        validator.restore(from);
+        Optional.ofNullable(features).or(from::features).ifPresent(history::learnsFrom);
+    }
+
+    private static void initialize(TrainerSettings settings, Model target, Shape[] shapes) {
+        try (EngineTurn turn = new EngineTurn()) {
+            EngineTurn.seed(settings, 0);
+            target.getBlock().initialize(target.getNDManager(), target.getDataType(), shapes);
+        }
+    }
+
+    private static void restore(TrainerSettings settings, Checkpoint from, Model target, Shape[] shapes) {
+        initialize(settings, target, shapes);
+        from.withBases().forEach(each -> each.read(WEIGHTS, in -> Weights.read(target, in)));
+    }
+
+    /** The optimizer and any validation start again, and the next batch gives the inputs' shapes. */
+    private void grow(TrainerSettings settings, Checkpoint from, Features earlier, Features now) {
+        try (Model before = Growth.before(model, earlier, now)) {
+            restore(settings, from, before, Growth.inputsOf(earlier));
+            initialize(settings, model, Growth.inputsOf(now));
+            Growth.carryOver(before, earlier, model, now);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot extend the model of " + from + ": " + e, e);
+        }
     }
 
     /** Format 1 let an infinity into the optimizer's state, after which a weight never moves again. */
@@ -99,20 +141,36 @@ public final class TrainingState {
     private static boolean allFinite(Stream<NDArray> arrays) {
         try (NDScope temporaries = new NDScope()) {
             Readings readings = new Readings();
-            List<DoubleSupplier> ends = arrays.filter(array -> !array.isEmpty())
+            List<NDArray> all = arrays.filter(array -> !array.isEmpty()).toList();
+            // One quick pass settles it, unless the sum itself overflows.
+            List<DoubleSupplier> sums =
+                    all.stream().map(array -> readings.scalar(array.sum())).toList();
+            return IntStream.range(0, all.size())
+                    .filter(i -> !Double.isFinite(sums.get(i).getAsDouble()))
+                    .mapToObj(all::get)
                     .flatMap(array -> Stream.of(array.min(), array.max()))
-                    .map(readings::scalar)
-                    .toList();
-            return ends.stream().allMatch(end -> Double.isFinite(end.getAsDouble()));
+                    .allMatch(end -> Double.isFinite(Readback.doubles(end)[0]));
         }
     }
 
-    public Map<String, Checkpoint.PartWriter> parts() {
+    public boolean servesBest() {
+        return validator.hasBest();
+    }
+
+    public void writeServed(DataOutputStream out, @Nullable Saving saving) throws IOException {
+        if (servesBest()) {
+            validator.writeBest(out);
+        } else {
+            WeightsWriter.write(model.getBlock(), out, saving);
+        }
+    }
+
+    public Map<String, Checkpoint.PartWriter> parts(@Nullable Saving saving) {
         Map<String, Checkpoint.PartWriter> parts = new HashMap<>(Map.of(
                 "inputs",
                 this::writeShapes,
-                "weights",
-                out -> WeightsWriter.write(model.getBlock(), out),
+                WEIGHTS,
+                out -> WeightsWriter.write(model.getBlock(), out, saving),
                 "optimizer",
                 optimizer::write,
                 "scores",
@@ -120,6 +178,10 @@ public final class TrainingState {
                 HISTORY,
                 this::writeHistory));
         parts.putAll(validator.parts());
+        DriftMonitor monitor = drift;
+        if (monitor != null && monitor.hasReference()) {
+            parts.put(DRIFT, out -> out.write(monitor.toJson().getBytes(UTF_8)));
+        }
         return parts;
     }
 

@@ -9,6 +9,7 @@ import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.gpu.Validation;
 import dev.millrace.gpu.internal.djl.Evaluators;
 import dev.millrace.gpu.internal.djl.Readings;
+import dev.millrace.gpu.internal.djl.SpilledWeights;
 import dev.millrace.gpu.internal.djl.Weights;
 import dev.millrace.gpu.internal.djl.WeightsWriter;
 import dev.millrace.gpu.internal.metrics.Scored;
@@ -43,7 +44,7 @@ final class Validator implements AutoCloseable {
     private final @Nullable Validation how;
     private Saved state = Saved.NONE;
     private boolean awaitsGains;
-    private @Nullable BestWeights weights;
+    private @Nullable SpilledWeights weights;
 
     /** Its component names are part of the checkpoint format. */
     record Saved(
@@ -184,20 +185,20 @@ final class Validator implements AutoCloseable {
     }
 
     private void keep(Checkpoint.PartWriter writer) {
-        try (BestWeights old = weights) {
-            weights = new BestWeights(writer);
+        try (SpilledWeights old = weights) {
+            weights = new SpilledWeights(writer);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot keep the best weights in the temporary folder: " + e, e);
         }
     }
 
-    /** Writes the weights that are to be served. */
-    void writeServed(DataOutputStream out) throws IOException {
-        if (weights == null) {
-            WeightsWriter.write(settings.model().getBlock(), out);
-        } else {
-            weights.read().transferTo(out);
-        }
+    /** Whether the weights that are to be served are kept here. */
+    boolean hasBest() {
+        return weights != null;
+    }
+
+    void writeBest(DataOutputStream out) throws IOException {
+        requireNonNull(weights).read().transferTo(out);
     }
 
     /** Returns whether that changed the model. */
@@ -217,7 +218,7 @@ final class Validator implements AutoCloseable {
         Checkpoint.PartWriter saved = out -> JSON.writeValue((OutputStream) out, state);
         return how == null
                 ? Map.of()
-                : weights == null ? Map.of(STATE, saved) : Map.of(STATE, saved, BEST, this::writeServed);
+                : weights == null ? Map.of(STATE, saved) : Map.of(STATE, saved, BEST, this::writeBest);
     }
 
     void restore(Checkpoint from) {
@@ -232,7 +233,7 @@ final class Validator implements AutoCloseable {
 
     @Override
     public void close() {
-        try (BestWeights old = weights) {
+        try (SpilledWeights old = weights) {
             weights = null;
         }
     }

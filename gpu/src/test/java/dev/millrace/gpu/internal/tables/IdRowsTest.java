@@ -61,7 +61,7 @@ class IdRowsTest {
     private static IdRows savedAndRestored(IdRows rows) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (rows) {
-            rows.write(new DataOutputStream(bytes));
+            rows.write(new DataOutputStream(bytes), null);
         }
         IdRows restored = new IdRows(1, 26_000);
         restored.read(new DataInputStream(new ByteArrayInputStream(bytes.toByteArray())));

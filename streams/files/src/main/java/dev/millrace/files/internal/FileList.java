@@ -9,6 +9,7 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.util.ArrayList;
@@ -88,12 +89,14 @@ public final class FileList {
         return examples.keySet().iterator().next();
     }
 
-    private static @Nullable Path existing(FileSystem system, String location) {
+    private static @Nullable Path existing(FileSystem system, String location) throws IOException {
         try {
             Path path = system.getPath(location);
-            return !location.isEmpty() && Files.exists(path) ? path : null;
-        } catch (InvalidPathException e) {
-            return null; // As a glob is on Windows.
+            // Files.exists would take a store that refuses, or cannot be reached, for a missing file.
+            system.provider().checkAccess(path);
+            return location.isEmpty() ? null : path;
+        } catch (NoSuchFileException | InvalidPathException e) {
+            return null; // A glob is no valid path on Windows.
         }
     }
 

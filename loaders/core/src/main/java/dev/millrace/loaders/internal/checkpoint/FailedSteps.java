@@ -8,7 +8,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +32,7 @@ public final class FailedSteps {
                 .toList();
         for (Path old : FOLDERS.in(folder).values()) {
             if (!others.contains(old)) {
-                delete(old);
+                StoreMirror.delete(old);
             }
         }
         Files.createDirectory(kept);
@@ -43,18 +42,10 @@ public final class FailedSteps {
                 .values()) {
             Files.copy(segment, kept.resolve(segment.getFileName()));
         }
-        if (latest != null) {
-            Files.copy(latest.file(), kept.resolve(latest.file().getFileName()));
+        for (Checkpoint needed : latest == null ? List.<Checkpoint>of() : latest.withBases()) {
+            Files.copy(needed.file(), kept.resolve(needed.file().getFileName()));
         }
+        new Skips(folder).copyTo(kept);
         return kept;
-    }
-
-    private static void delete(Path failure) throws IOException {
-        try (Stream<Path> files = Files.list(failure)) {
-            for (Path file : files.toList()) {
-                Files.delete(file);
-            }
-        }
-        Files.delete(failure);
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.loaders.internal.plan;
 
 import dev.millrace.features.Features;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.internal.state.SavedState;
 import dev.millrace.streams.internal.stages.Collating;
 import java.util.List;
 
@@ -27,6 +28,6 @@ record EncodeOperator(Features features) implements Operator {
 
     @Override
     public void identify(Fingerprint fingerprint) {
-        fingerprint.put("features", "#%08x".formatted(features.hashCode()));
+        fingerprint.put(SavedState.FEATURES, SavedState.identityOf(features));
     }
 }

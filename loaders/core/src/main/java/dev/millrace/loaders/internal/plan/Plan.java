@@ -2,6 +2,7 @@ package dev.millrace.loaders.internal.plan;
 
 import dev.millrace.features.Features;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.rows.OffsetRange;
 import dev.millrace.rows.internal.storage.Paths;
 import dev.millrace.sampling.Length;
 import dev.millrace.streams.BadRecords;
@@ -22,11 +23,13 @@ public record Plan(
         @Nullable Features features,
         BadRecords badRecords,
         Tuning tuning,
-        @Nullable RemoteWorkers remote) {
+        @Nullable RemoteWorkers remote,
+        List<OffsetRange> skipped) {
     /** Returns everything that happens between the input and the trainer, in order. */
     public List<Operator> operators() {
         List<Operator> all = new ArrayList<>(remote == null ? onRows() : List.of(new RemoteOperator(remote, onRows())));
 
+        all.addAll(0, skipping());
         if (features != null
                 && features.hasLabel()
                 && input.loading().isEmpty()
@@ -122,11 +125,20 @@ public record Plan(
     }
 
     public Plan with(Input other) {
-        return new Plan(other, rowSteps, collate, batchSteps, features, badRecords, tuning, remote);
+        return new Plan(other, rowSteps, collate, batchSteps, features, badRecords, tuning, remote, skipped);
+    }
+
+    public Plan skipping(List<OffsetRange> ranges) {
+        return new Plan(input, rowSteps, collate, batchSteps, features, badRecords, tuning, remote, ranges);
+    }
+
+    /** Returns what drops the skipped rows before any step sees them. A saved position does not depend on it. */
+    public List<Operator> skipping() {
+        return skipped.isEmpty() ? List.of() : List.of(new SkipOperator(skipped));
     }
 
     public Plan with(RemoteWorkers other) {
-        return new Plan(input, rowSteps, collate, batchSteps, features, badRecords, tuning, other);
+        return new Plan(input, rowSteps, collate, batchSteps, features, badRecords, tuning, other, skipped);
     }
 
     public Plan encoding(@Nullable Features other) {
@@ -134,7 +146,7 @@ public record Plan(
             throw new IllegalArgumentException(
                     "Negatives are dropped before rows are collated, so keepingNegatives needs a loader with no functions on batches; use map on the rows");
         }
-        return new Plan(input, rowSteps, collate, batchSteps, other, badRecords, tuning, remote);
+        return new Plan(input, rowSteps, collate, batchSteps, other, badRecords, tuning, remote, skipped);
     }
 
     /** Returns this plan for fitting, which is given text as encoding will be. */
@@ -149,7 +161,8 @@ public record Plan(
                         null,
                         badRecords,
                         tuning,
-                        remote)
+                        remote,
+                        skipped)
                 .forLooking();
     }
 
@@ -163,7 +176,8 @@ public record Plan(
                 features,
                 isTolerant() ? BadRecords.IGNORE : badRecords,
                 tuning,
-                remote);
+                remote,
+                skipped);
     }
 
     /** Refuses what needs a step to go on from the middle, if one would start with an empty memory. */

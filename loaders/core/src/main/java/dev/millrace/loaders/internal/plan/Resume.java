@@ -1,5 +1,6 @@
 package dev.millrace.loaders.internal.plan;
 
+import dev.millrace.internal.GainedTopics;
 import dev.millrace.loaders.internal.state.BatchPosition;
 import dev.millrace.loaders.internal.state.RunPosition;
 import dev.millrace.loaders.internal.state.SavedState;
@@ -34,6 +35,13 @@ public final class Resume {
         if (CollateOperator.describe(kept).equals(saved)) {
             comparable.put(CollateOperator.DECLARED, saved);
         }
+        String source = states.get(0).identity.getOrDefault("source", "");
+        comparable.computeIfPresent(
+                "source",
+                (name, now) -> GainedTopics.between(
+                                source, now, plan.input().placement().topology().worldSize())
+                        ? source
+                        : now);
         states.forEach(state -> checkIdentity(state.identity, comparable));
         states.forEach(state -> checkMemoryIsSaved(plan, state.position));
         RunPosition progress = positionIn(states, plan);

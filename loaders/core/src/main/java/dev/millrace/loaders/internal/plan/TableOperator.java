@@ -2,7 +2,9 @@ package dev.millrace.loaders.internal.plan;
 
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.rows.Collation;
+import dev.millrace.rows.Column;
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
@@ -21,6 +23,7 @@ import dev.millrace.streams.internal.steps.StepKind;
 import dev.millrace.streams.internal.windows.WindowShape;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -155,5 +158,25 @@ public record TableOperator(
     @Override
     public Optional<String> remedy() {
         return Optional.of(name + " has one thread for each split; use more partitions or files");
+    }
+
+    /** Returns the rows with NaN for each missing number of these columns, as a window has it. */
+    public static Rows withNaNs(Rows rows, List<String> names) {
+        Map<String, Object> columns = null;
+        for (String name : names) {
+            Column column = rows.column(name);
+            if (column.missingCount() > 0
+                    && (column.type() instanceof ColumnType.Dense
+                            || column.type().equals(ColumnType.NULL))) {
+                columns = columns == null ? rows.columns() : columns;
+                columns.put(
+                        name,
+                        column.as(new ColumnType.Dense(
+                                        ElementType.FLOAT64,
+                                        column.type() instanceof ColumnType.Dense dense ? dense.shape() : List.of()))
+                                .withMissingAs(Double.NaN));
+            }
+        }
+        return columns == null ? rows : Rows.of(columns).withOrigins(rows.origins());
     }
 }

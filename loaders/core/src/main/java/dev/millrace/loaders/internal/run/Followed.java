@@ -4,6 +4,7 @@ import dev.millrace.features.Features;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.LoaderState;
 import dev.millrace.loaders.internal.state.StartFile;
+import dev.millrace.rows.OffsetRange;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +23,10 @@ public interface Followed {
 
     @Nullable
     Features features();
+
+    default List<OffsetRange> skipped() {
+        return List.of();
+    }
 
     /** Returns the position after a batch's step, or nothing if it is from another run. */
     Optional<LoaderState> stateAfter(Batch batch);
@@ -61,6 +66,11 @@ public interface Followed {
         @Override
         public LoaderState state() {
             return run.state();
+        }
+
+        @Override
+        public List<OffsetRange> skipped() {
+            return run.plan().skipped();
         }
 
         @Override

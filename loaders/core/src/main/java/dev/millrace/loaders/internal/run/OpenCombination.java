@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
@@ -114,15 +115,23 @@ public final class OpenCombination implements CombinedRun, Followed {
         }
     }
 
-    private static OpenRun open(String name, DataLoader loader, List<CombinedState> from) {
+    /** Ranks start a loader that cycles again each by itself, so they may be in different passes. At another world size it then begins a new one. */
+    private OpenRun open(String name, DataLoader loader, List<CombinedState> from) {
+        List<SavedState> states = from.stream()
+                .map(state -> requireNonNull(state.loaders().get(name)))
+                .toList();
+        LongSummaryStatistics passes =
+                states.stream().mapToLong(SavedState::epoch).summaryStatistics();
         try {
-            return OpenRun.of(
-                    from.isEmpty()
-                            ? loader.open()
-                            : loader.open(from.stream()
-                                    .<LoaderState>map(state ->
-                                            requireNonNull(state.loaders().get(name)))
-                                    .toList()));
+            if (cycles && passes.getMin() < passes.getMax()) {
+                return OpenRun.of(states.stream()
+                        .filter(state ->
+                                state.topology().equals(loader.placement().topology()))
+                        .findFirst()
+                        .map(loader::open)
+                        .orElseGet(() -> loader.open(passes.getMax() + 1)));
+            }
+            return OpenRun.of(from.isEmpty() ? loader.open() : loader.open(List.<LoaderState>copyOf(states)));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("The loader \"" + name + "\": " + e.getMessage(), e);
         }

@@ -31,6 +31,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Makes journalled batches again, fetching the rows of many steps at once. Bad records among their rows were handled the first time. */
 public final class Replay {
@@ -88,7 +89,8 @@ public final class Replay {
         }
         Source<Chunk<Object>, NotUsed> read = input.reread(origins, fetch.epoch, replayed);
         return new Assembly(plan, pools, position, new Ledger(SourceLedger.replaying(replayed, replayed)), read)
-                .through(plan.onRows())
+                .through(Stream.concat(plan.skipping().stream(), plan.onRows().stream())
+                        .toList())
                 .map(Unsettled::ofThisRank)
                 .map(chunk -> {
                     Chunk<Object> kept = RowSteps.keep(

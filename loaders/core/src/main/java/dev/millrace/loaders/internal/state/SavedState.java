@@ -2,6 +2,7 @@ package dev.millrace.loaders.internal.state;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.features.Features;
 import dev.millrace.internal.StoredJson;
 import dev.millrace.loaders.LoaderState;
 import dev.millrace.rows.Schema;
@@ -30,6 +31,8 @@ public final class SavedState implements LoaderState {
 
     /** Format 2 adds a rank's share of stored splits, and what steps with state, mixes and concatenations remember. */
     private static final int FORMAT = 2;
+
+    public static final String FEATURES = "features";
 
     private static final String WIDE = "wideIntegers";
 
@@ -76,6 +79,23 @@ public final class SavedState implements LoaderState {
     @Override
     public void save(Path file) {
         StoredJson.write(file, write());
+    }
+
+    /** Returns the same position for other features. The last of the types are those that encoding gave, and no longer hold. */
+    public SavedState encodedBy(Features features) {
+        Map<String, String> changed = new LinkedHashMap<>(identity);
+        changed.put(FEATURES, identityOf(features));
+        List<Schema> schemas = position.batch().schemas();
+        return new SavedState(
+                new RunPosition(
+                        position.batch().withSchemas(schemas.subList(0, Math.max(0, schemas.size() - 1))),
+                        position.ledger()),
+                topology,
+                changed);
+    }
+
+    public static String identityOf(Features features) {
+        return "#%08x".formatted(features.hashCode());
     }
 
     public static SavedState of(LoaderState state) {

@@ -2,9 +2,12 @@ package dev.millrace.streams.internal.joined;
 
 import akka.NotUsed;
 import akka.stream.javadsl.Source;
+import dev.millrace.internal.GainedTopics;
+import dev.millrace.internal.StoredJson;
 import dev.millrace.rows.Collation;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.codec.SchemaJson;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Ledger;
 import dev.millrace.streams.SourceContext;
@@ -19,14 +22,20 @@ import dev.millrace.streams.internal.ledger.SourceLedger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
 /**
  * An open {@link Concatenation}. All parts that are not finished begin their epoch at once, so that a topic's start is fixed, and saved, before the
  * history is read. Each one's identity is in the ledger, where it counts only until the part is finished.
  */
 final class ConcatenatedReader<T> extends JoinedReader<T> {
+    private static final String COLUMNS = "columns of source ";
+
+    private final Map<Integer, StreamSource<T>> built = new ConcurrentHashMap<>();
     private final Concatenation<T> whole;
     private final List<StreamSource<T>> sources;
 
@@ -38,7 +47,25 @@ final class ConcatenatedReader<T> extends JoinedReader<T> {
 
     @Override
     SourceReader<T> open(int source) {
-        return sources.get(source).open(context);
+        return built(source).open(context);
+    }
+
+    private StreamSource<T> built(int part) {
+        return built.computeIfAbsent(
+                part,
+                unused -> sources.get(part) instanceof Deferred<T> deferred
+                        ? deferred.source().get()
+                        : sources.get(part));
+    }
+
+    /** A deferred source's are in the ledger, since its files may be gone by now. */
+    private Schema columnsKnownTo(SourceLedger view) {
+        return IntStream.range(0, sources.size())
+                .mapToObj(part -> new PartsLedger(view).note(COLUMNS + part))
+                .flatMap(Optional::stream)
+                .map(json -> SchemaJson.schema(
+                        StoredJson.parse(json, COLUMNS.strip(), 1).path("schema")))
+                .reduce(whole.knownColumns().orElse(Schema.empty()), Schema::widen);
     }
 
     @Override
@@ -55,12 +82,21 @@ final class ConcatenatedReader<T> extends JoinedReader<T> {
         String name = "source " + part;
         String now = new TreeMap<>(reader(part).identity()).toString();
         String saved = ledger.note(name).orElse(now);
-        if (!saved.equals(now)) {
+        if (!saved.equals(now)
+                && !GainedTopics.between(saved, now, context.topology().worldSize())) {
             throw new IllegalArgumentException(
                     "This state is from other data or settings: %s of concat was %s and is now %s. It may change only once it is finished"
                             .formatted(name, saved, now));
         }
         ledger.note(name, now);
+        if (sources.get(part) instanceof Deferred) {
+            built(part)
+                    .schema()
+                    .ifPresent(schema -> ledger.note(
+                            COLUMNS + part,
+                            StoredJson.text(
+                                    StoredJson.document(COLUMNS.strip(), 1).set("schema", SchemaJson.write(schema)))));
+        }
     }
 
     @Override
@@ -86,7 +122,7 @@ final class ConcatenatedReader<T> extends JoinedReader<T> {
                 streams.add(parts.track(
                         part,
                         reader(part).read(epoch, new Ledger(hasHeir ? own.withHeir() : own)),
-                        adapter(parts.prefixOf(part), lineage, formOf(source)),
+                        adapter(parts.prefixOf(part), lineage, formOf(source, view)),
                         whole.isSeekable()
                                 && (part < sources.size() - 1
                                         || (source.isOrdered()
@@ -111,11 +147,12 @@ final class ConcatenatedReader<T> extends JoinedReader<T> {
                         && stored.splitSource().numbersRows());
     }
 
-    private UnaryOperator<Chunk<T>> formOf(StreamSource<T> source) {
+    private UnaryOperator<Chunk<T>> formOf(StreamSource<T> source, SourceLedger view) {
         if (!whole.inColumns() || source.schema().isPresent()) {
             return withColumns(whole.schema());
         }
-        Tabling tabling = new Tabling(Collation.INFERRED, whole.knownColumns().orElse(Schema.empty()));
+        Tabling tabling =
+                new Tabling(Collation.INFERRED, source instanceof Deferred ? Schema.empty() : columnsKnownTo(view));
         return chunk -> {
             Chunk<Row> rows = tabling.apply(context.tolerant() ? Chunks.tolerant(chunk) : chunk);
             return rows.withValues(Chunks.<T>typed(rows.values()));

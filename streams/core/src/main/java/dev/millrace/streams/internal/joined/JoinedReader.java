@@ -24,6 +24,8 @@ import java.util.stream.IntStream;
 
 /** An open {@link JoinedSource}. It opens each source when that is first needed, and closes them all. */
 abstract class JoinedReader<T> implements SourceReader<T>, SourceStatus.Reporter {
+    private static final int MOST_RENAMED = 4096;
+
     final SourceContext context;
     private final int count;
     private final Map<Integer, SourceReader<T>> readers = new ConcurrentSkipListMap<>();
@@ -43,12 +45,14 @@ abstract class JoinedReader<T> implements SourceReader<T>, SourceStatus.Reporter
     final Flow<Chunk<T>, Chunk<T>, NotUsed> adapter(String name, String lineage, UnaryOperator<Chunk<T>> form) {
         // By identity, since a split that was rewound equals the one before.
         Map<Split, Split> renamed = Collections.synchronizedMap(new IdentityHashMap<>());
-        return Stages.parallel(
-                context.workers(),
-                "join sources",
-                chunk -> Chunks.withSplits(
-                        form.apply(chunk),
-                        split -> renamed.computeIfAbsent(split, unused -> TrackedSplit.within(split, name, lineage))));
+        return Stages.parallel(context.workers(), "join sources", chunk -> {
+            if (renamed.size() > MOST_RENAMED) {
+                renamed.clear(); // A source that repeats has new splits in every pass.
+            }
+            return Chunks.withSplits(
+                    form.apply(chunk),
+                    split -> renamed.computeIfAbsent(split, unused -> TrackedSplit.within(split, name, lineage)));
+        });
     }
 
     /** Gives tables the columns of all sources, where those are known. */

@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges streams by the times that a {@link MixClock} gives their rows. It holds one chunk of each, and waits for every stream that has not ended,
+ * Merges streams by the times that a {@link MixClock} gives their rows. It holds one chunk of each, and waits for every stream whose row could come next,
  * so the slowest sets the pace.
  */
 final class MixStage<T> extends GraphStage<UniformFanInShape<Chunk<T>, Chunk<T>>> {
@@ -193,13 +193,13 @@ final class MixStage<T> extends GraphStage<UniformFanInShape<Chunk<T>, Chunk<T>>
 
         private @Nullable Lane earliest() {
             Lane first = null;
+            double awaited = Double.POSITIVE_INFINITY;
             for (Lane lane : lanes) {
-                if (lane.isWaiting()) {
-                    return null;
-                }
+                awaited = lane.isWaiting() ? Math.min(awaited, lane.soonest()) : awaited;
                 first = !lane.isEmpty() && lane.time < (first == null ? endTime : first.time) ? lane : first;
             }
-            return first;
+            // A rank may own no row of a source that repeats, and must not wait for one.
+            return first != null && first.time < awaited ? first : null;
         }
 
         private final class Lane implements InHandler {
@@ -232,9 +232,13 @@ final class MixStage<T> extends GraphStage<UniformFanInShape<Chunk<T>, Chunk<T>>
                 return next == numbers.length && ends.isEmpty();
             }
 
-            /** A stored source may have an end to announce even if its next row would be too late. */
             boolean isWaiting() {
-                return isEmpty() && !ended && (placed && count > 0 ? lastTime() : time) < endTime;
+                return isEmpty() && !ended && soonest() < endTime;
+            }
+
+            /** A stored source may have an end to announce even if its next row would be too late. */
+            double soonest() {
+                return placed && count > 0 ? lastTime() : time;
             }
 
             private double lastTime() {

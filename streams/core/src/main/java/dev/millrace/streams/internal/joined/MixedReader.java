@@ -28,6 +28,7 @@ public final class MixedReader<T> extends JoinedReader<T> {
     public static final String WEIGHTS = "weights";
 
     private static final String FIRST_EPOCH = "first epoch";
+    private static final String IN_TURN = "rows in turn";
 
     private final MixedSource<T> mix;
     private final Mixture mixture;
@@ -69,6 +70,13 @@ public final class MixedReader<T> extends JoinedReader<T> {
         if (mix.length().isUnbounded()) {
             own.note(FIRST_EPOCH, Long.toString(epoch));
         }
+        // A schedule may cut a source short. How ranks share rows cannot change within an epoch, so that is noted at
+        // its start.
+        if (!mixture.schedule().isEmpty()
+                && own.note(WEIGHTS).isEmpty()
+                && view.splits().isEmpty()) {
+            own.note(IN_TURN, "yes");
+        }
         List<Source<Chunk<T>, NotUsed>> streams = IntStream.range(0, count)
                 .mapToObj(source -> streamOf(source, epoch, viewOf(source, view))
                         .via(adapter(source + "/", source + "/", withColumns(mix.schema()))))
@@ -107,7 +115,9 @@ public final class MixedReader<T> extends JoinedReader<T> {
     private SourceLedger viewOf(int source, SourceLedger whole) {
         return whole.within(
                 source + "/",
-                mixture.end() == MixEnd.FIRST_EXHAUSTED || mixture.repeated().contains(source));
+                mixture.end() == MixEnd.FIRST_EXHAUSTED
+                        || mixture.repeated().contains(source)
+                        || new PartsLedger(whole).note(IN_TURN).isPresent());
     }
 
     private Source<Chunk<T>, NotUsed> streamOf(int source, long epoch, SourceLedger view) {

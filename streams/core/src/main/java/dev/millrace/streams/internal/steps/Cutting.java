@@ -14,7 +14,6 @@ import dev.millrace.streams.internal.ledger.Skipped;
 import dev.millrace.streams.internal.ledger.SourceLedger;
 import dev.millrace.streams.internal.ledger.TrackedSplit;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,10 +29,18 @@ final class Cutting<T> {
     private final Map<String, SettledOffsets> atStart;
 
     /** The splits whose steps have not finished. */
+    /** Each pass over a source that repeats is a lineage, and only the latest go on. */
+    private static final int MOST_LINEAGES = 65_536;
+
     private final Map<Split, Progress> open = new LinkedHashMap<>();
 
     /** For each lineage, the latest split that has ended. */
-    private final Map<String, String> lastEnded = new HashMap<>();
+    private final Map<String, String> lastEnded = new LinkedHashMap<>(16, 0.75f, true) {
+        @Override
+        protected boolean removeEldestEntry(Map.Entry<String, String> eldest) {
+            return size() > MOST_LINEAGES;
+        }
+    };
 
     private final List<Chunk<T>> out = new ArrayList<>();
     private boolean tolerant;

@@ -46,8 +46,11 @@ public record Documents(List<String> columns, int longest, Tabling tabling) impl
                 if (!rows.schema().has(name) || rows.column(name).isMissing(row)) {
                     throw new DataException(
                             rows.origins().get(row),
-                            "it has no \"" + name + "\" to pack; the columns are "
-                                    + rows.schema().names(),
+                            "it has no value for \"" + name + "\" to pack"
+                                    + (rows.schema().has(name)
+                                            ? ""
+                                            : "; the columns are "
+                                                    + rows.schema().names()),
                             null);
                 }
             }

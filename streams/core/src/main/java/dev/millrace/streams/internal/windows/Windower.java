@@ -157,7 +157,8 @@ final class Windower extends ColumnStep {
         boolean isKey = column.equals(shape.key());
         ColumnType type = schema.has(column) ? schema.type(column) : ColumnType.NULL;
         return type.equals(ColumnType.NULL) || (isKey ? SeriesIndex.canHold(type) : Times.canHold(type))
-                ? "it has no \"%s\", which windows need; the columns are %s".formatted(column, schema.names())
+                ? "it has no value for \"%s\", which windows need".formatted(column)
+                        + (schema.has(column) ? "" : "; the columns are " + schema.names())
                 : "\"%s\" must hold %s for windows, and holds %s"
                         .formatted(column, isKey ? "text or whole numbers" : "times or numbers", type);
     }
@@ -199,7 +200,7 @@ final class Windower extends ColumnStep {
         Split other = owners == null ? null : owners.claim(series.key, split);
         if (other != null) {
             throw new DataException(
-                    "The %s %s is in both %s and %s, so its readings have no order. Write each key to one partition, by making it the record's key. If they are separate series, set keepingSplitsApart()"
+                    "The %s %s is in both %s and %s, so its readings have no order. Write each key to one partition, by making it the record's key; windows go on only from files to what follows them. If they are separate series, set keepingSplitsApart()"
                             .formatted(shape.key(), Shown.value(String.valueOf(keys.get(row))), other, split));
         }
     }
@@ -250,23 +251,24 @@ final class Windower extends ColumnStep {
     /** Frees the keys that are idle. They count as forgotten from the record at which they became so, however late this comes. */
     private void sweep(Rows latest) {
         forgetIdleKeys();
-        long bytesInReading = schema.names().stream()
-                .filter(name -> !name.equals(shape.key()))
-                .mapToLong(name -> latest.column(name)
-                        .view()
-                        .source(0)
-                        .bytes(latest.column(name).view().row(0)))
-                .sum();
+        long bytesInReading = latest.bytes(0, latest.size()) / latest.size();
         long bytes = index.all().stream()
                 .mapToLong(series -> KEY_BYTES + series.held() * bytesInReading)
                 .sum();
-        if (bytes > MAX_STATE_BYTES) {
+        // The latest rows may be unlike the rest, so what is held is weighed before a run is ended for it.
+        if (bytes > MAX_STATE_BYTES && heldBytes() > MAX_STATE_BYTES) {
             throw new DataException(
                     "The readings of %d keys take over %d MiB, which is the limit for a split; set forgettingKeysAfter, or use fewer columns or more partitions"
                             .formatted(index.all().size(), MAX_STATE_BYTES >> 20));
         }
         nextSweep = records
                 + Math.max(FEWEST_BETWEEN_SWEEPS, RECORDS_FOR_KEY * index.all().size());
+    }
+
+    private long heldBytes() {
+        Rows readings = heldKeys(known()).get().readings().rows();
+        return readings.bytes(0, readings.size())
+                + (long) KEY_BYTES * index.all().size();
     }
 
     private void forgetIdleKeys() {

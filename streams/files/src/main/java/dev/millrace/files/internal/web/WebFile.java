@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.internal.Http;
+import dev.millrace.internal.RangedChannel;
 import dev.millrace.streams.SourceException;
 import java.io.EOFException;
 import java.io.IOException;

@@ -3,10 +3,12 @@ package dev.millrace.kafka.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.kafka.KafkaSource;
+import dev.millrace.rows.OffsetRange;
 import dev.millrace.sampling.Topology;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.internal.ledger.TrackedSplit;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -116,6 +118,26 @@ public final class Cluster implements AutoCloseable {
                     : new Unreachable("Cannot open %s: %s. Bring a broker with one of its replicas back"
                             .formatted(settings, withoutLeader(offline)));
         }
+    }
+
+    /** Leaves out partitions that have no such record. */
+    public List<OffsetRange> between(Instant from, Instant to) {
+        Map<TopicPartition, Listed> listed = list(topicNames());
+        Map<TopicPartition, Long> ends = offsets(listed.keySet(), OffsetSpec.latest());
+        Map<TopicPartition, Long> firsts =
+                offsets(listed.keySet(), OffsetSpec.forTimestamp(Math.max(0, from.toEpochMilli())));
+        Map<TopicPartition, Long> afters =
+                offsets(listed.keySet(), OffsetSpec.forTimestamp(Math.max(0, to.toEpochMilli())));
+        List<OffsetRange> ranges = new ArrayList<>();
+        listed.forEach((id, partition) -> {
+            // A time after the last record has no offset.
+            long first = requireNonNull(firsts.get(id));
+            long after = requireNonNull(afters.get(id)) < 0 ? requireNonNull(ends.get(id)) : afters.get(id);
+            if (first >= 0 && first < after) {
+                ranges.add(new OffsetRange(partition.split.name(), first, after));
+            }
+        });
+        return ranges;
     }
 
     public static String withoutLeader(Collection<TopicPartition> offline) {

@@ -1,4 +1,4 @@
-package dev.millrace.gpu.internal.train;
+package dev.millrace.gpu.internal.djl;
 
 import dev.millrace.loaders.Checkpoint;
 import java.io.BufferedInputStream;
@@ -13,12 +13,12 @@ import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 
 /** A model's saved weights, in a temporary file, since they may be larger than the heap. On Linux and macOS not even a kill leaves it behind. */
-final class BestWeights implements AutoCloseable {
+public final class SpilledWeights implements AutoCloseable {
     private final FileChannel file;
 
-    BestWeights(Checkpoint.PartWriter weights) throws IOException {
+    public SpilledWeights(Checkpoint.PartWriter weights) throws IOException {
         file = FileChannel.open(
-                Files.createTempFile("millrace-best", null),
+                Files.createTempFile("millrace-weights", null),
                 StandardOpenOption.READ,
                 StandardOpenOption.WRITE,
                 StandardOpenOption.DELETE_ON_CLOSE);
@@ -34,7 +34,7 @@ final class BestWeights implements AutoCloseable {
     }
 
     /** The stream must not be closed. */
-    DataInputStream read() throws IOException {
+    public DataInputStream read() throws IOException {
         return new DataInputStream(new BufferedInputStream(Channels.newInputStream(file.position(0)), 1 << 16));
     }
 

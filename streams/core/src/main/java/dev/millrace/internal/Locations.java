@@ -1,0 +1,31 @@
+package dev.millrace.internal;
+
+import java.net.URI;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.spi.FileSystemProvider;
+import java.util.ServiceLoader;
+
+/** Tells which file system a user's text is about. */
+public final class Locations {
+    public static final String S3_PROVIDER = "millrace-s3";
+
+    private Locations() {}
+
+    public static boolean isS3(String location) {
+        return location.startsWith("s3://");
+    }
+
+    public static FileSystem systemOf(String location) {
+        if (!isS3(location)) {
+            return FileSystems.getDefault();
+        }
+        return ServiceLoader.load(FileSystemProvider.class).stream()
+                .map(ServiceLoader.Provider::get)
+                .filter(provider -> provider.getScheme().equals(S3_PROVIDER))
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException(
+                        "To read " + location + ", add the dependency dev.millrace:millrace-s3"))
+                .getFileSystem(URI.create(S3_PROVIDER + ":/"));
+    }
+}
