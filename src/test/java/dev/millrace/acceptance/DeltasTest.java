@@ -52,7 +52,7 @@ class DeltasTest {
     /** A hundred steps meet every user, and each later one a hundredth of them, and some new ones. */
     private static DataLoader visits(int steps) {
         return DataLoader.from(Dataset.byRow(
-                        1000 * steps,
+                        1000L * steps,
                         row -> new Visit(
                                 "u" + (row < USERS || row % 10 == 0 ? row : row * 7919 % USERS), row % 3 == 0 ? 1 : 0)))
                 .batchSize(1000)

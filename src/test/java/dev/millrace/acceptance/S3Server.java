@@ -131,7 +131,11 @@ final class S3Server {
                 .start();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             server.destroyForcibly().onExit().join();
-            org.assertj.core.util.Files.delete(data.toFile());
+            try {
+                org.apache.kafka.common.utils.Utils.delete(data.toFile());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }));
         String address = "http://127.0.0.1:" + free.get(0).getLocalPort();
         S3Client client = client(address, SOUND);

@@ -145,7 +145,7 @@ class TortureTest {
                 TortureTest.class.getName(), S3Server.endpoint(), prefix, BROKER.bootstrap(), topic, SEED + ++started));
         Process trainer =
                 Launcher.java(arguments.toArray()).redirectErrorStream(true).start();
-        StringBuffer log = new StringBuffer();
+        StringBuilder log = new StringBuilder();
         Thread reader = new Thread(() -> {
             try (Stream<String> lines = trainer.inputReader().lines()) {
                 lines.forEach(line -> {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import ai.djl.Device;
 import ai.djl.engine.Engine;
+import dev.millrace.bench.saving.SavingBench;
 import dev.millrace.cli.BrokerCommand;
 import dev.millrace.cli.Output;
 import dev.millrace.cli.Subcommand;
@@ -54,6 +55,7 @@ public final class BenchCommand implements Runnable, Subcommand {
         PACK_WHOLE,
         WINDOWS,
         MEMORY,
+        SAVING,
         VECTORS,
         WIDE,
         IMAGES,
@@ -167,6 +169,7 @@ public final class BenchCommand implements Runnable, Subcommand {
                         data.resolve("tokens.parquet"), PackOptions.DEFAULT.keepingDocumentsWhole(), plan));
             case WINDOWS -> report(EverydayBench.windows(data.resolve("readings.parquet"), plan));
             case MEMORY -> show(MemoryBench.run(data, passes));
+            case SAVING -> show(SavingBench.run(data.resolve("saving")));
             case VECTORS -> report(EverydayBench.vectors(data.resolve("vectors.parquet"), plan));
             case WIDE -> report(EverydayBench.wide(data.resolve("wide.parquet"), plan));
             case IMAGES -> report(ImagesBench.run(data.resolve("images"), plan));

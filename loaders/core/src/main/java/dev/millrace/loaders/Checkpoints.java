@@ -480,7 +480,11 @@ public final class Checkpoints implements AutoCloseable {
                 e);
     }
 
-    /** @hidden */
+    /**
+     * Returns where a trainer keeps its snapshot too.
+     *
+     * @hidden
+     */
     @Internal
     public Mirror mirror() {
         return mirror;

@@ -12,7 +12,7 @@ import dev.millrace.internal.Threads;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.internal.checkpoint.Mirror;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,6 +38,7 @@ public final class Saver implements AutoCloseable {
     public final RecentRows recent = new RecentRows();
     private CompletableFuture<?> writing = CompletableFuture.completedFuture(true);
     private long savedStep;
+    private final Map<String, Copy> copies = new HashMap<>();
 
     /** Why a checkpoint is taken. */
     public enum Occasion {
@@ -98,7 +99,7 @@ public final class Saver implements AutoCloseable {
                 .flatMap(latest -> latest.withBases().stream())
                 .map(each -> each.file().toFile().length())
                 .toList();
-        boolean isDelta = hasDeltas && savedStep >= 0 && step > savedStep && isWorthAnotherDelta(sizes);
+        boolean isDelta = hasDeltas && savedStep > 0 && step > savedStep && isWorthAnotherDelta(sizes);
         // An untrained model is never served.
         Publisher.Offer offer = publisher == null || step == 0
                 ? null
@@ -116,26 +117,21 @@ public final class Saver implements AutoCloseable {
             write(moment, isDelta, parts, offer, served);
             return;
         }
-        List<Copy> copies = new ArrayList<>();
-        try {
-            parts.replaceAll((name, part) -> copy(part, copies));
-            Checkpoint.PartWriter servedCopy = served == null ? null : copy(served, copies);
-            writing = CompletableFuture.runAsync(
-                    () -> {
-                        try {
-                            write(moment, isDelta, parts, offer, servedCopy);
-                        } catch (RuntimeException | Error e) {
-                            onFailure.accept(e);
-                            throw e;
-                        } finally {
-                            copies.forEach(Copy::free);
-                        }
-                    },
-                    task -> threads.newThread(task).start());
-        } catch (RuntimeException | Error e) {
-            copies.forEach(Copy::free);
-            throw e;
-        }
+        parts.replaceAll((name, part) ->
+                copies.computeIfAbsent(name, unused -> new Copy()).fill(part));
+        Checkpoint.PartWriter servedCopy = served == null
+                ? null
+                : copies.computeIfAbsent(Mirror.SNAPSHOT, unused -> new Copy()).fill(served);
+        writing = CompletableFuture.runAsync(
+                () -> {
+                    try {
+                        write(moment, isDelta, parts, offer, servedCopy);
+                    } catch (RuntimeException | Error e) {
+                        onFailure.accept(e);
+                        throw e;
+                    }
+                },
+                task -> threads.newThread(task).start());
     }
 
     /** Takes the sizes of a whole file and of its deltas. Reading them all must stay cheaper than one and a half whole ones. */
@@ -147,12 +143,6 @@ public final class Saver implements AutoCloseable {
 
     private Checkpoint.PartWriter served(Publisher.Offer offer) {
         return out -> state.writeServed(out, hasDeltas ? new Saving(Saving.Series.SNAPSHOTS, offer.isDelta()) : null);
-    }
-
-    private static Checkpoint.PartWriter copy(Checkpoint.PartWriter part, List<Copy> copies) {
-        Copy copy = Copy.of(part);
-        copies.add(copy);
-        return copy::writeTo;
     }
 
     /** {@code served} is null if it is the checkpoint's own weights. */
@@ -201,5 +191,6 @@ public final class Saver implements AutoCloseable {
     public void close() {
         settle();
         threads.close();
+        copies.values().forEach(Copy::free);
     }
 }

@@ -1,9 +1,8 @@
 package dev.millrace.s3.internal;
 
-import dev.millrace.internal.RangedChannel;
+import dev.millrace.internal.RemoteBlocks;
 import java.io.DataInputStream;
 import java.io.IOException;
-import java.nio.channels.SeekableByteChannel;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
@@ -23,8 +22,8 @@ record Entry(long size, Instant modified, @Nullable String tag) implements Basic
     }
 
     /** Every request names this version, so that parts of two are never joined. */
-    SeekableByteChannel open(Requests requests, Address object) {
-        return new RangedChannel(
+    RemoteBlocks blocks(Requests requests, Address object) {
+        return new RemoteBlocks(
                 size,
                 (from, into) -> requests.about(
                         object,

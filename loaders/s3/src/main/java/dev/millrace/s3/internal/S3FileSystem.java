@@ -64,7 +64,10 @@ public final class S3FileSystem extends FileSystem {
         if (entry.isDirectory()) {
             throw new IOException(path + " is a folder");
         }
-        return entry.open(requests, path.address());
+        synchronized (path) {
+            path.blocks = path.blocks != null ? path.blocks : entry.blocks(requests, path.address());
+            return path.blocks.open();
+        }
     }
 
     /** Each has its entry from the listing, so that a thousand files cost one request. */

@@ -1,5 +1,6 @@
 package dev.millrace.s3.internal;
 
+import dev.millrace.internal.RemoteBlocks;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.LinkOption;
@@ -19,6 +20,9 @@ final class S3Path implements Path {
     private final boolean absolute;
     private final List<String> names;
     volatile @Nullable Entry entry;
+
+    @Nullable
+    RemoteBlocks blocks;
 
     S3Path(S3FileSystem system, boolean absolute, List<String> names) {
         this.system = system;

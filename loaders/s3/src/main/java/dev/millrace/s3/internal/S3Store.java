@@ -45,7 +45,8 @@ public final class S3Store implements ConditionalStore {
     @Override
     public InputStream read(String name) throws IOException {
         Address object = root.resolve(name);
-        return Channels.newInputStream(Entry.ofObject(requests, object).open(requests, object));
+        return Channels.newInputStream(
+                Entry.ofObject(requests, object).blocks(requests, object).open());
     }
 
     @Override

@@ -5,7 +5,7 @@ import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
 import dev.millrace.streams.internal.chunks.RowSteps;
 import dev.millrace.streams.internal.ledger.Sequence;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -32,7 +32,7 @@ record SkipOperator(List<OffsetRange> ranges) implements Operator {
                 ranges.stream().collect(Collectors.groupingBy(range -> nameOf(range.split())));
         graph.fuse(name(), chunk -> {
             Origins origins = chunk.origins();
-            Map<Split, List<OffsetRange>> ofSplits = new IdentityHashMap<>();
+            Map<Split, List<OffsetRange>> ofSplits = new HashMap<>();
             return RowSteps.filter(
                     chunk,
                     name(),
