@@ -20,9 +20,10 @@ import java.util.concurrent.TimeUnit;
  * readers of a shuffled table need. They are dropped when the last channel closes.
  */
 public final class RemoteBlocks {
-    private static final int BLOCK = 1 << 20;
+    private static final int SMALLEST_BLOCK = 1 << 16;
+    private static final int LARGEST_BLOCK = 1 << 20;
     private static final int MOST_AHEAD = 16;
-    private static final long MOST_KEPT = Math.min(256, Runtime.getRuntime().maxMemory() / 8 / BLOCK);
+    private static final long MOST_KEPT = Math.min(256, Runtime.getRuntime().maxMemory() / 8 / LARGEST_BLOCK);
     private static final ExecutorService AHEAD = new ThreadPoolExecutor(
             0,
             32,
@@ -36,6 +37,7 @@ public final class RemoteBlocks {
     private static final Map<Key, FutureTask<byte[]>> KEPT = new LinkedHashMap<>(16, 0.75f, true);
 
     private final long size;
+    private final long blockBytes;
     private final Ranges ranges;
     private int channels;
 
@@ -48,6 +50,7 @@ public final class RemoteBlocks {
 
     public RemoteBlocks(long size, Ranges ranges) {
         this.size = size;
+        blockBytes = Math.max(SMALLEST_BLOCK, Math.min(LARGEST_BLOCK, size / 32));
         this.ranges = ranges;
     }
 
@@ -63,8 +66,8 @@ public final class RemoteBlocks {
             FutureTask<byte[]> request = KEPT.computeIfAbsent(
                     new Key(this, block),
                     unused -> new FutureTask<>(() -> {
-                        byte[] bytes = new byte[(int) Math.min(BLOCK, size - block * BLOCK)];
-                        ranges.fill(block * BLOCK, bytes);
+                        byte[] bytes = new byte[(int) Math.min(blockBytes, size - block * blockBytes)];
+                        ranges.fill(block * blockBytes, bytes);
                         return bytes;
                     }));
             if (KEPT.size() > MOST_KEPT) {
@@ -86,7 +89,7 @@ public final class RemoteBlocks {
         for (int far = 1;
                 far <= Math.min(MOST_AHEAD, MOST_KEPT / 8)
                         && has(block - (far + 3) / 4)
-                        && (block + far) * BLOCK < size;
+                        && (block + far) * blockBytes < size;
                 far++) {
             if (!has(block + far)) {
                 AHEAD.execute(request(block + far));
@@ -123,11 +126,11 @@ public final class RemoteBlocks {
             if (position >= size) {
                 return -1;
             }
-            if (position / BLOCK != block) {
-                bytes = bytesOf(position / BLOCK);
-                block = position / BLOCK;
+            if (position / blockBytes != block) {
+                bytes = bytesOf(position / blockBytes);
+                block = position / blockBytes;
             }
-            int start = (int) (position % BLOCK);
+            int start = (int) (position % blockBytes);
             int count = Math.min(into.remaining(), bytes.length - start);
             into.put(bytes, start, count);
             position += count;

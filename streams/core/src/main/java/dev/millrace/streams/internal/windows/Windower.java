@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -251,7 +252,14 @@ final class Windower extends ColumnStep {
     /** Frees the keys that are idle. They count as forgotten from the record at which they became so, however late this comes. */
     private void sweep(Rows latest) {
         forgetIdleKeys();
-        long bytesInReading = latest.bytes(0, latest.size()) / latest.size();
+        long bytesInReading = schema.names().stream()
+                .filter(name -> !name.equals(shape.key()))
+                .map(name -> latest.column(name).view())
+                .mapToLong(view -> IntStream.range(0, latest.size())
+                                .mapToLong(row -> view.source(row).bytes(view.row(row)))
+                                .sum()
+                        / latest.size())
+                .sum();
         long bytes = index.all().stream()
                 .mapToLong(series -> KEY_BYTES + series.held() * bytesInReading)
                 .sum();
