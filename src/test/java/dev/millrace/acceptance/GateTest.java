@@ -13,6 +13,8 @@ import dev.millrace.gpu.TrainerBuilder;
 import dev.millrace.gpu.TrainerStatus;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -176,5 +178,18 @@ class GateTest {
         assertThat(train(topic, same -> same).rows()).isEqualTo(5900);
         Sales.send(topic, 6000, 7000, Sales::row);
         assertThat(train(topic, same -> same).rows()).isEqualTo(6850);
+    }
+
+    @Test
+    void damagedSnapshot_isReplacedOnOpening() throws IOException {
+        String topic = Sales.topic();
+        Sales.send(topic, 0, 6000, Sales::row);
+        train(topic, same -> same);
+        byte[] bytes = Files.readAllBytes(folder.resolve("model.zip"));
+        bytes[bytes.length - 1000] ^= 1;
+        Files.write(folder.resolve("model.zip"), bytes);
+        Sales.send(topic, 6000, 12_000, Sales::row);
+        assertThat(train(topic, same -> same).snapshots().published()).isGreaterThan(1);
+        assertThat(Sales.logLossOf(folder.resolve("model.zip"))).isLessThan(0.3);
     }
 }

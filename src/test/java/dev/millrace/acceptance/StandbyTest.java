@@ -22,6 +22,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -172,5 +173,35 @@ class StandbyTest {
         try (Checkpoints moved = standBy(S3Server.SOUND)) {
             assertThat(textOf(moved)).isEqualTo("local");
         }
+    }
+
+    @Test
+    void conflictThatStoresNothing_leavesTheIndex() throws IOException {
+        AtomicInteger conflicts = new AtomicInteger();
+        ConditionalStore plain = S3Server.over(S3Server.SOUND).checkpoints(prefix);
+        List<Integer> indexes = new CopyOnWriteArrayList<>();
+        try (Checkpoints checkpoints = standBy((request, onward) -> {
+                    if (request.httpRequest()
+                                    .firstMatchingHeader("If-None-Match")
+                                    .isEmpty()
+                            || conflicts.getAndDecrement() <= 0) {
+                        return S3Server.SOUND.pass(request, onward);
+                    }
+                    indexes.add(plain.list("index/").size());
+                    return software.amazon.awssdk.http.HttpExecuteResponse.builder()
+                            .response(software.amazon.awssdk.http.SdkHttpResponse.builder()
+                                    .statusCode(409)
+                                    .build())
+                            .build();
+                });
+                Run run = checkpoints.resume(ROWS)) {
+            conflicts.set(3);
+            save(checkpoints, run.iterator(), "kept");
+        }
+        assertThat(indexes).containsExactly(1, 1, 1);
+        for (String index : plain.list("index/")) {
+            plain.delete(index);
+        }
+        assertThatThrownBy(() -> standBy(S3Server.SOUND)).hasMessageContaining("not taken for empty");
     }
 }

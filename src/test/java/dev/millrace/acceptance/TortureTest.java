@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -29,11 +30,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * A trainer and its standby, with checkpoints in S3, among all that can go wrong. Each id's weight counts how often it was trained. The
- * properties {@code torture.kills} and {@code torture.seed} make it longer, and different.
+ * properties {@code torture.kills} and {@code torture.seed} make it longer, and different, and {@code torture.minutes} ends it early.
  */
 class TortureTest {
     private static final int KILLS = Integer.getInteger("torture.kills", 3);
@@ -83,13 +85,17 @@ class TortureTest {
     }
 
     @Test
+    @Timeout(value = 6, unit = TimeUnit.HOURS)
     void noRecordIsLostOrRepeated() throws Exception {
         S3Server.endpoint();
         topic = Topics.create(1, 0);
+        Instant deadline = Instant.now().plus(Duration.ofMinutes(Long.getLong("torture.minutes", 300)));
         Map<Mishap, Integer> counts = new EnumMap<>(Mishap.class);
         try {
             // Each of the others comes once at the start, and then in one round of fifty.
-            for (int round = 0; counts.getOrDefault(Mishap.KILL, 0) < KILLS; round++) {
+            for (int round = 0;
+                    counts.getOrDefault(Mishap.KILL, 0) < KILLS && Instant.now().isBefore(deadline);
+                    round++) {
                 int draw = round < Mishap.values().length ? round : random.nextInt(50);
                 Mishap mishap = draw < Mishap.values().length ? Mishap.values()[draw] : Mishap.KILL;
                 inflict(mishap, activeAfter(1 + random.nextInt(14)));

@@ -40,6 +40,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -492,10 +493,14 @@ public final class Checkpoints implements AutoCloseable {
 
     /** Unlocks the folder. It saves nothing, and leaves the run open. */
     @Override
-    public synchronized void close() {
-        try (mirror;
-                lock) {
-            journal.close();
+    public void close() {
+        synchronized (writing) {
+            synchronized (this) {
+                try (mirror;
+                        lock) {
+                    journal.close();
+                }
+            }
         }
     }
 

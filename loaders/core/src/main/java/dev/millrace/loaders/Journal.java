@@ -122,7 +122,9 @@ public final class Journal {
     }
 
     private Run replay(DataLoader loader, Positions.Start start, long first, long last) {
-        Plan plan = Blueprint.planOf(loader).skipping(new Skips(folder).at(last));
+        Plan given = Blueprint.planOf(loader);
+        // The journal has only rows that were trained. A step with state also goes through those between them.
+        Plan plan = given.has(Operator.Trait.SAVED_MEMORY) ? given.skipping(new Skips(folder).at(last)) : given;
         plan.requireSavedMemory("replay");
         return new OpenRun(plan, start, () -> new JournalFetches(recorded(first, last)));
     }

@@ -78,12 +78,24 @@ public final class Snapshots {
         return file.resolveSibling(file.getFileName() + "." + number + ".delta");
     }
 
-    /** Returns the manifest of a snapshot's last delta, or its own. */
-    public static JsonNode latestManifest(Path file) throws IOException {
-        JsonNode latest = Archive.manifestOf(file, KIND, FORMAT);
+    /** Checks a snapshot, deletes its deltas from the first that is damaged, and returns the manifest of the last file that counts. */
+    public static JsonNode mend(Path file) throws IOException {
+        JsonNode latest;
+        try (Archive archive = Archive.open(file, KIND, FORMAT)) {
+            latest = archive.manifest();
+        }
+        boolean isBroken = false;
         for (int number = 1; Files.exists(deltaOf(file, number)); number++) {
-            JsonNode next = Archive.manifestOf(deltaOf(file, number), CHANGES, FORMAT);
-            latest = next.path(SERIES).equals(latest.path(SERIES)) ? next : latest;
+            try (Archive delta = Archive.open(deltaOf(file, number), CHANGES, FORMAT)) {
+                latest = !isBroken && delta.manifest().path(SERIES).equals(latest.path(SERIES))
+                        ? delta.manifest()
+                        : latest;
+            } catch (ZipException | EOFException e) {
+                isBroken = true;
+            }
+            if (isBroken) {
+                Files.delete(deltaOf(file, number));
+            }
         }
         return latest;
     }

@@ -46,6 +46,7 @@ final class Publisher {
     private volatile @Nullable String objection;
     private Trial.Published served = Trial.Published.NONE;
     private String series = "";
+    private double restoredLoss = Double.NaN;
 
     /** The sizes of the served snapshot and its deltas. Empty if the next must be whole. */
     private final List<Long> sizes = new ArrayList<>();
@@ -60,18 +61,20 @@ final class Publisher {
     }
 
     /** Returns the restored model if it is to be served at once. The file may be from a later checkpoint that is gone, or from an earlier one. */
-    Optional<Offer> open(boolean resumed, long step) {
+    Optional<Offer> open(boolean resumed, long step, double recentLoss) {
+        restoredLoss = recentLoss;
         Snapshots.claim(file, settings.model(), resumed);
         boolean hasOtherFeatures = false;
         try {
             Temporaries.removeAll(candidate());
             Files.deleteIfExists(candidate());
             if (Files.exists(file)) {
-                JsonNode manifest = Snapshots.latestManifest(file);
+                JsonNode manifest = Snapshots.mend(file);
                 served = Trial.Published.in(manifest);
                 hasOtherFeatures = manifest.path(FEATURES).asInt(featuresHash()) != featuresHash();
             }
         } catch (ZipException | EOFException e) {
+            LOG.warn("{} is damaged, so the restored model takes its place without passing any gate", file);
             served = new Trial.Published(
                     Long.MAX_VALUE, Double.NaN, Double.NaN); // Anything is better than a damaged one.
         } catch (IOException e) {
@@ -86,7 +89,7 @@ final class Publisher {
 
     /** Returns nothing if the gate has too few new rows to judge by. */
     Optional<Offer> offer(long step, RecentRows rows, boolean mayBeDelta) {
-        boolean isJudged = how.gate() != null && !forced.getAndSet(false);
+        boolean isJudged = !forced.getAndSet(false) && how.gate() != null;
         List<RecentRows.Scored> recent = rows.after(served.step());
         return isJudged && recent.isEmpty()
                 ? Optional.empty()
@@ -107,7 +110,7 @@ final class Publisher {
         Trial.Published next = offer.isJudged
                 ? new Trial.Published(offer.step, own.mean(), own.spread())
                 : offer.step < served.step()
-                        ? new Trial.Published(offer.step, served.loss(), served.spread())
+                        ? new Trial.Published(offer.step, restoredLoss, served.spread())
                         : new Trial.Published(offer.step, Double.NaN, Double.NaN);
         String name = offer.isDelta ? series : UUID.randomUUID().toString();
         Consumer<ObjectNode> notes = manifest -> {

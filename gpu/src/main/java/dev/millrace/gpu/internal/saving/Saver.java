@@ -68,7 +68,10 @@ public final class Saver implements AutoCloseable {
                 : new Publisher(settings, how.snapshot().apply(mirror.folder()), mirror::upload);
         if (snapshots != null) {
             snapshots
-                    .open(checkpoints.latest().isPresent(), state.scores.steps())
+                    .open(
+                            checkpoints.latest().isPresent(),
+                            state.scores.steps(),
+                            state.scores.recent().getOrDefault("loss", Double.NaN))
                     .ifPresent(offer -> snapshots.publish(offer, served(offer)::write));
         }
         publisher = snapshots;
@@ -113,7 +116,7 @@ public final class Saver implements AutoCloseable {
         savedStep = step;
         if (occasion == Occasion.END
                 || (occasion == Occasion.STEPS && size < WORTH_A_COPY)
-                || size > how.largestCopy()) {
+                || size > how.largestCopy() / (served == null ? 1 : 2)) {
             write(moment, isDelta, parts, offer, served);
             return;
         }

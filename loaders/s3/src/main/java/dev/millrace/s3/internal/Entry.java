@@ -1,6 +1,5 @@
 package dev.millrace.s3.internal;
 
-import dev.millrace.internal.RemoteBlocks;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.file.attribute.BasicFileAttributes;

@@ -1,6 +1,5 @@
 package dev.millrace.s3.internal;
 
-import dev.millrace.internal.RemoteBlocks;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.LinkOption;

@@ -25,8 +25,9 @@ import org.slf4j.LoggerFactory;
  */
 final class FencedHolding implements Holding {
     private static final Logger LOG = LoggerFactory.getLogger(Checkpoints.class);
-    private static final String OBJECTS = "objects/";
+    static final String OBJECTS = "objects/";
     private static final Pattern TERM = Pattern.compile(OBJECTS + "(\\d{1,18})-.*");
+    private static final Duration LINGERING = Duration.ofMinutes(2);
     private static final int BEATS_IN_LEASE = 5;
     private static final int LOOKS_IN_LEASE = 20;
 
@@ -40,6 +41,9 @@ final class FencedHolding implements Holding {
 
     /** To delete after the next commit. */
     private final List<String> replaced = new ArrayList<>();
+
+    /** When each snapshot was replaced, which a server may still be downloading. */
+    private final Map<String, Long> lingering = new HashMap<>();
 
     private volatile StoreIndex index;
     private volatile boolean lost;
@@ -147,7 +151,9 @@ final class FencedHolding implements Holding {
             lost = !now.holder().equals(index.holder());
             check();
             index = now;
-            discard(StoreIndex.nameOf(before));
+            if (now.number() > before) {
+                discard(StoreIndex.nameOf(before));
+            }
             if (counts) {
                 return;
             }
@@ -183,7 +189,11 @@ final class FencedHolding implements Holding {
             advance(index.lease(), staged);
         }
         check();
-        replaced.removeIf(this::discard);
+        long now = System.nanoTime();
+        replaced.removeIf(name -> (!name.contains(Mirror.SNAPSHOT)
+                        || now - lingering.computeIfAbsent(name, unused -> now) > LINGERING.toNanos())
+                && discard(name));
+        lingering.keySet().retainAll(replaced);
     }
 
     /** What is left behind does no harm, and the next holder sweeps it up. */

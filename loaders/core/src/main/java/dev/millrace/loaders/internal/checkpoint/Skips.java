@@ -16,7 +16,7 @@ import java.util.Map;
 public final class Skips {
     private static final String KIND = "list of skips";
     private static final int FORMAT = 1;
-    private static final String FILE = "skips.json";
+    static final String FILE = "skips.json";
     private static final int MOST = 100_000;
 
     /** Each with the last step that was taken without it. */

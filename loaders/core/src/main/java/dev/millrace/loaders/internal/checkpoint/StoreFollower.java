@@ -13,6 +13,8 @@ import java.util.function.Predicate;
 
 /** Keeps a folder like some files of a conditional store, beside the trainer that holds it. */
 public final class StoreFollower {
+    private static final int ATTEMPTS = 10;
+
     private final ConditionalStore store;
     private final Path folder;
     private final Predicate<String> wanted;
@@ -26,13 +28,14 @@ public final class StoreFollower {
 
     /** Fetches only what has changed, and leaves the files of one index. */
     public void catchUp() throws IOException {
-        for (StoreIndex index = StoreIndex.latest(store); ; ) {
+        StoreIndex index = StoreIndex.latest(store);
+        for (int attempt = 1; ; attempt++) {
             try {
                 copy(index.objects());
                 return;
             } catch (IOException e) {
                 StoreIndex later = StoreIndex.latest(store);
-                if (later.objects().equals(index.objects())) {
+                if (attempt == ATTEMPTS || later.objects().equals(index.objects())) {
                     throw e;
                 }
                 index = later; // The trainer has replaced a file meanwhile.

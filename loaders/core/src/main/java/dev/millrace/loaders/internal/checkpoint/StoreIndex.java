@@ -11,6 +11,7 @@ import java.io.InputStream;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
@@ -34,11 +35,16 @@ public record StoreIndex(long number, String holder, Duration lease, Map<String,
         for (int attempt = 1; ; attempt++) {
             long number = highest(store);
             if (number == 0) {
+                List<String> names = store.list();
+                if (names.stream().anyMatch(name -> name.startsWith(FencedHolding.OBJECTS)) && highest(store) == 0) {
+                    throw new IOException(
+                            store + " has a trainer's objects and no index of them, so it is not taken for empty");
+                }
                 return new StoreIndex(
                         0,
                         "",
                         Duration.ZERO,
-                        store.list().stream()
+                        names.stream()
                                 .filter(StoreMirror::keeps)
                                 .collect(Collectors.toMap(name -> name, name -> name)));
             }

@@ -146,7 +146,8 @@ public final class StoreMirror implements Mirror {
                 }
             }
             for (String name : stored.keySet().stream()
-                    .filter(old -> !local.containsKey(old))
+                    .filter(old -> !local.containsKey(old)
+                            && !old.equals(Skips.FILE)) // Only a cleaner of temporary files deletes that.
                     .sorted()
                     .toList()) {
                 holding.delete(name);
@@ -207,7 +208,8 @@ public final class StoreMirror implements Mirror {
 
     @Override
     public void close() {
-        try (holding) {
+        holding.close();
+        try {
             if (Files.exists(folder)) {
                 delete(folder);
             }

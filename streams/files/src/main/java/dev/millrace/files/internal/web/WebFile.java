@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.files.internal.DataFile;
 import dev.millrace.internal.Http;
-import dev.millrace.internal.RemoteBlocks;
 import dev.millrace.streams.SourceException;
 import java.io.EOFException;
 import java.io.IOException;
@@ -25,7 +24,6 @@ public final class WebFile implements DataFile.Contents {
     private final Http http;
     private final URI address;
     private final Version version;
-    private final RemoteBlocks blocks;
 
     /** {@code tag} is the ETag, or else the time of the last change. */
     private record Version(long size, String tag) {}
@@ -35,11 +33,6 @@ public final class WebFile implements DataFile.Contents {
         this.address = address;
         // A signed address allows no HEAD.
         version = fetch(0, new byte[1]);
-        blocks = new RemoteBlocks(version.size, (from, into) -> {
-            if (!fetch(from, into).equals(version)) {
-                throw DataFile.changed(Http.shown(address));
-            }
-        });
     }
 
     /** Returns the files in the order given. Each is named by its path below the folder that they share. */
@@ -68,7 +61,11 @@ public final class WebFile implements DataFile.Contents {
 
     @Override
     public SeekableByteChannel open() {
-        return blocks.open();
+        return new RangedChannel(version.size, (from, into) -> {
+            if (!fetch(from, into).equals(version)) {
+                throw DataFile.changed(Http.shown(address));
+            }
+        });
     }
 
     @Override

@@ -1,5 +1,6 @@
-package dev.millrace.internal;
+package dev.millrace.s3.internal;
 
+import dev.millrace.internal.Threads;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedByInterruptException;
@@ -19,11 +20,10 @@ import java.util.concurrent.TimeUnit;
  * One version of a file for which each request costs a round trip. It is fetched in blocks, which its open channels share, as the many
  * readers of a shuffled table need. They are dropped when the last channel closes.
  */
-public final class RemoteBlocks {
-    private static final int SMALLEST_BLOCK = 1 << 16;
-    private static final int LARGEST_BLOCK = 1 << 20;
+final class RemoteBlocks {
+    private static final int BLOCK = 1 << 20;
     private static final int MOST_AHEAD = 16;
-    private static final long MOST_KEPT = Math.min(256, Runtime.getRuntime().maxMemory() / 8 / LARGEST_BLOCK);
+    private static final long MOST_KEPT = Math.min(256, Runtime.getRuntime().maxMemory() / 8 / BLOCK);
     private static final ExecutorService AHEAD = new ThreadPoolExecutor(
             0,
             32,
@@ -37,24 +37,22 @@ public final class RemoteBlocks {
     private static final Map<Key, FutureTask<byte[]>> KEPT = new LinkedHashMap<>(16, 0.75f, true);
 
     private final long size;
-    private final long blockBytes;
     private final Ranges ranges;
     private int channels;
 
     /** Several threads call it at once. */
-    public interface Ranges {
+    interface Ranges {
         void fill(long from, byte[] into) throws IOException;
     }
 
     private record Key(RemoteBlocks file, long block) {}
 
-    public RemoteBlocks(long size, Ranges ranges) {
+    RemoteBlocks(long size, Ranges ranges) {
         this.size = size;
-        blockBytes = Math.max(SMALLEST_BLOCK, Math.min(LARGEST_BLOCK, size / 32));
         this.ranges = ranges;
     }
 
-    public SeekableByteChannel open() {
+    SeekableByteChannel open() {
         synchronized (KEPT) {
             channels++;
         }
@@ -66,8 +64,8 @@ public final class RemoteBlocks {
             FutureTask<byte[]> request = KEPT.computeIfAbsent(
                     new Key(this, block),
                     unused -> new FutureTask<>(() -> {
-                        byte[] bytes = new byte[(int) Math.min(blockBytes, size - block * blockBytes)];
-                        ranges.fill(block * blockBytes, bytes);
+                        byte[] bytes = new byte[(int) Math.min(BLOCK, size - block * BLOCK)];
+                        ranges.fill(block * BLOCK, bytes);
                         return bytes;
                     }));
             if (KEPT.size() > MOST_KEPT) {
@@ -89,7 +87,7 @@ public final class RemoteBlocks {
         for (int far = 1;
                 far <= Math.min(MOST_AHEAD, MOST_KEPT / 8)
                         && has(block - (far + 3) / 4)
-                        && (block + far) * blockBytes < size;
+                        && (block + far) * BLOCK < size;
                 far++) {
             if (!has(block + far)) {
                 AHEAD.execute(request(block + far));
@@ -126,11 +124,11 @@ public final class RemoteBlocks {
             if (position >= size) {
                 return -1;
             }
-            if (position / blockBytes != block) {
-                bytes = bytesOf(position / blockBytes);
-                block = position / blockBytes;
+            if (position / BLOCK != block) {
+                bytes = bytesOf(position / BLOCK);
+                block = position / BLOCK;
             }
-            int start = (int) (position % blockBytes);
+            int start = (int) (position % BLOCK);
             int count = Math.min(into.remaining(), bytes.length - start);
             into.put(bytes, start, count);
             position += count;
