@@ -82,7 +82,7 @@ class LayeringTest {
         "kafka.., testkit",
         "org.apache.kafka.., kafka testkit examples bench",
         "org.apache.avro.., streams.internal.avro kafka files bench",
-        "com.google.protobuf.., kafka bench",
+        "com.google.protobuf.., kafka gpu.internal.metrics bench",
         "com.squareup.wire.., kafka",
         "ai.djl.., gpu examples bench cli",
         "org.apache.parquet.., files",

@@ -1,5 +1,6 @@
 package dev.millrace.cli;
 
+import dev.millrace.cli.operating.CheckpointOptions;
 import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;

@@ -2,6 +2,9 @@ package dev.millrace.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.cli.operating.CheckpointOptions;
+import dev.millrace.cli.operating.OperatingOptions;
+import dev.millrace.cli.operating.StatusServer;
 import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
 import dev.millrace.gpu.EmbeddingOptions;

@@ -2,7 +2,6 @@ package dev.millrace.loaders;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.Internal;
 import dev.millrace.features.Features;
 import dev.millrace.internal.Temporaries;
 import dev.millrace.loaders.internal.checkpoint.CheckpointFiles;
@@ -209,7 +208,11 @@ public final class Checkpoints implements AutoCloseable {
 
     /** Like {@link #standBy(ConditionalStore, Retention, Duration)}, with the default retention and a lease of 20 seconds. */
     public static Checkpoints standBy(ConditionalStore store) {
-        return standBy(store, Retention.DEFAULT, Standby.LEASE);
+        return standBy(store, Retention.DEFAULT);
+    }
+
+    public static Checkpoints standBy(ConditionalStore store, Retention retention) {
+        return standBy(store, retention, Standby.LEASE);
     }
 
     /**
@@ -481,14 +484,14 @@ public final class Checkpoints implements AutoCloseable {
                 e);
     }
 
-    /**
-     * Returns where a trainer keeps its snapshot too.
-     *
-     * @hidden
-     */
-    @Internal
-    public Mirror mirror() {
-        return mirror;
+    /** Returns where the checkpoints and the journal are on this machine. For a store, that is the temporary copy. */
+    public Path folder() {
+        return folder;
+    }
+
+    /** Gives a store the {@code model.zip} that has been written to the {@link #folder}. With no store, it does nothing. */
+    public void storeSnapshot() {
+        mirror.upload();
     }
 
     /** Unlocks the folder. It saves nothing, and leaves the run open. */

@@ -12,12 +12,8 @@ public final class Locations {
 
     private Locations() {}
 
-    public static boolean isS3(String location) {
-        return location.startsWith("s3://");
-    }
-
     public static FileSystem systemOf(String location) {
-        if (!isS3(location)) {
+        if (!location.startsWith("s3://")) {
             return FileSystems.getDefault();
         }
         return ServiceLoader.load(FileSystemProvider.class).stream()

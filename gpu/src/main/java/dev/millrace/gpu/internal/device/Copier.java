@@ -3,7 +3,7 @@ package dev.millrace.gpu.internal.device;
 import ai.djl.Device;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDManager;
-import dev.millrace.gpu.internal.HugePages;
+import dev.millrace.gpu.internal.djl.HugePages;
 import dev.millrace.gpu.internal.djl.TensorMemory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

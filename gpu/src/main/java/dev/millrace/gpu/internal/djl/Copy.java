@@ -1,7 +1,6 @@
 package dev.millrace.gpu.internal.djl;
 
 import com.sun.jna.Memory;
-import dev.millrace.gpu.internal.HugePages;
 import dev.millrace.loaders.Checkpoint;
 import java.io.DataOutputStream;
 import java.io.IOException;

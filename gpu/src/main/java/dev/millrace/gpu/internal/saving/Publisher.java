@@ -8,6 +8,7 @@ import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.gpu.TableModel;
 import dev.millrace.gpu.TrainerStatus;
 import dev.millrace.gpu.internal.models.Snapshots;
+import dev.millrace.gpu.internal.train.SavingSettings;
 import dev.millrace.gpu.internal.train.TrainerSettings;
 import dev.millrace.internal.Archive;
 import dev.millrace.internal.Temporaries;

@@ -6,6 +6,7 @@ import dev.millrace.gpu.TrainerStatus;
 import dev.millrace.gpu.internal.djl.Copy;
 import dev.millrace.gpu.internal.djl.Saving;
 import dev.millrace.gpu.internal.models.Blocks;
+import dev.millrace.gpu.internal.train.SavingSettings;
 import dev.millrace.gpu.internal.train.TrainerSettings;
 import dev.millrace.gpu.internal.train.TrainingState;
 import dev.millrace.internal.Threads;
@@ -62,10 +63,10 @@ public final class Saver implements AutoCloseable {
                         || latest.features().map(settings.features()::equals).orElse(true))
                 .map(Checkpoint::step)
                 .orElse(-1L);
-        Mirror mirror = checkpoints.mirror();
+
         Publisher snapshots = how.snapshot() == null
                 ? null
-                : new Publisher(settings, how.snapshot().apply(mirror.folder()), mirror::upload);
+                : new Publisher(settings, how.snapshot().apply(checkpoints.folder()), checkpoints::storeSnapshot);
         if (snapshots != null) {
             snapshots
                     .open(

@@ -1,7 +1,7 @@
 package dev.millrace.gpu.internal.tables;
 
 import com.sun.jna.Memory;
-import dev.millrace.gpu.internal.HugePages;
+import dev.millrace.gpu.internal.djl.HugePages;
 import dev.millrace.gpu.internal.djl.Saving;
 import dev.millrace.sampling.Seeds;
 import java.io.DataInputStream;

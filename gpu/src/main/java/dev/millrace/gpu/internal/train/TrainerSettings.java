@@ -13,7 +13,6 @@ import dev.millrace.gpu.Validation;
 import dev.millrace.gpu.internal.device.BatchOnDevice;
 import dev.millrace.gpu.internal.device.CopyPlan;
 import dev.millrace.gpu.internal.metrics.Scores;
-import dev.millrace.gpu.internal.saving.SavingSettings;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import java.util.List;

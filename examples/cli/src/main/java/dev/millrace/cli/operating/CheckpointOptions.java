@@ -1,34 +1,32 @@
-package dev.millrace.cli;
+package dev.millrace.cli.operating;
 
-import dev.millrace.internal.Locations;
 import dev.millrace.loaders.Checkpoints;
-import dev.millrace.loaders.internal.checkpoint.Standby;
 import dev.millrace.s3.S3;
 import java.nio.file.Path;
 import picocli.CommandLine.Option;
 
 /** Where checkpoints are: in a folder, or in S3. */
-final class CheckpointOptions {
+public final class CheckpointOptions {
     @Option(
             names = "--checkpoint",
             required = true,
             paramLabel = "DIR",
             description = "The folder of the checkpoints, or s3://BUCKET/PREFIX.")
-    String location = "";
+    public String location = "";
 
-    boolean isInS3() {
-        return Locations.isS3(location);
+    public boolean isInS3() {
+        return location.startsWith("s3://");
     }
 
-    Checkpoints open(Checkpoints.Retention retention) {
+    public Checkpoints open(Checkpoints.Retention retention) {
         return isInS3()
                 ? Checkpoints.open(S3.usual().checkpoints(location), retention)
                 : Checkpoints.open(Path.of(location), retention);
     }
 
-    Checkpoints standBy(Checkpoints.Retention retention) {
+    public Checkpoints standBy(Checkpoints.Retention retention) {
         return isInS3()
-                ? Checkpoints.standBy(S3.usual().checkpoints(location), retention, Standby.LEASE)
+                ? Checkpoints.standBy(S3.usual().checkpoints(location), retention)
                 : Checkpoints.standBy(Path.of(location), retention);
     }
 }

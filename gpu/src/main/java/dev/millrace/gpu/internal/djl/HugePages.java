@@ -1,4 +1,4 @@
-package dev.millrace.gpu.internal;
+package dev.millrace.gpu.internal.djl;
 
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;

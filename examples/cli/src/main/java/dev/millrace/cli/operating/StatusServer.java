@@ -1,4 +1,4 @@
-package dev.millrace.cli;
+package dev.millrace.cli.operating;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,7 +6,6 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.millrace.gpu.TrainerMetrics;
 import dev.millrace.gpu.TrainerStatus;
-import dev.millrace.internal.Threads;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
@@ -19,13 +18,13 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Answers {@code /metrics} and {@code /health}. */
-final class StatusServer implements Consumer<TrainerStatus>, AutoCloseable {
+public final class StatusServer implements Consumer<TrainerStatus>, AutoCloseable {
     private static final Duration STALLED = Duration.ofMinutes(5);
     private static final int THREADS = 4;
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final TrainerMetrics metrics = new TrainerMetrics(registry, "train");
-    private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, new Threads("status"));
+    private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
     private final HttpServer server;
     private volatile @Nullable TrainerStatus latest;
     private volatile long movedAt;

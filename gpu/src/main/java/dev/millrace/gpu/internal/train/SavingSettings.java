@@ -1,4 +1,4 @@
-package dev.millrace.gpu.internal.saving;
+package dev.millrace.gpu.internal.train;
 
 import ai.djl.Model;
 import dev.millrace.features.Features;

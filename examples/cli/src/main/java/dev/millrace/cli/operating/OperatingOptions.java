@@ -1,4 +1,4 @@
-package dev.millrace.cli;
+package dev.millrace.cli.operating;
 
 import dev.millrace.gpu.Gate;
 import dev.millrace.gpu.TensorBoardLog;
@@ -10,17 +10,17 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The options of {@code train} for a trainer that runs for long. */
-final class OperatingOptions {
+public final class OperatingOptions {
     @Option(
             names = "--standby",
             description = "Wait while another trainer has the checkpoints, and take over when it ends.")
-    boolean standsBy;
+    public boolean standsBy;
 
     @Option(names = "--gate", description = "Publish a model only if it is not clearly worse than the served one.")
-    boolean isGated;
+    public boolean isGated;
 
     @Option(names = "--publish-now", description = "Publish the first checkpoint's model whatever the gate says.")
-    boolean publishesNow;
+    public boolean publishesNow;
 
     @Option(names = "--deltas", description = "Save and publish only the rows of ids that have changed.")
     boolean hasDeltas;
@@ -51,21 +51,21 @@ final class OperatingOptions {
     @Nullable
     Path events;
 
-    Checkpoints.Retention retention() {
+    public Checkpoints.Retention retention() {
         return Checkpoints.Retention.DEFAULT.hourly(hourly).daily(daily);
     }
 
     @Nullable
-    StatusServer serve() {
+    public StatusServer serve() {
         return port == null ? null : new StatusServer(new InetSocketAddress(host, port));
     }
 
     @Nullable
-    TensorBoardLog log() {
+    public TensorBoardLog log() {
         return events == null ? null : TensorBoardLog.in(events);
     }
 
-    TrainerBuilder configure(TrainerBuilder trainer) {
+    public TrainerBuilder configure(TrainerBuilder trainer) {
         if (isGated) {
             trainer.gate(Gate.DEFAULT);
         }
