@@ -48,6 +48,8 @@
     <kafka.version>4.4.0</kafka.version>
     <pytorch.version>2.7.1</pytorch.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <!-- How long a module's tests may take; 0 for no limit. -->
+    <tests.seconds>720</tests.seconds>
   </properties>
 
   <dependencyManagement>
@@ -398,7 +400,7 @@
           <configuration>
             <runOrder>alphabetical</runOrder>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
-            <forkedProcessTimeoutInSeconds>720</forkedProcessTimeoutInSeconds>
+            <forkedProcessTimeoutInSeconds>${tests.seconds}</forkedProcessTimeoutInSeconds>
             <environmentVariables>
               <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>
               <DJL_OFFLINE>true</DJL_OFFLINE>
