@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import ai.djl.ndarray.NDArray;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.features.Features;
+import dev.millrace.files.FileSource;
 import dev.millrace.gpu.Gate;
 import dev.millrace.gpu.OnlineTrainer;
 import dev.millrace.gpu.TableModel;
@@ -13,6 +14,8 @@ import dev.millrace.gpu.TrainerBuilder;
 import dev.millrace.gpu.TrainerStatus;
 import dev.millrace.loaders.Checkpoint;
 import dev.millrace.loaders.Checkpoints;
+import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -181,15 +184,76 @@ class GateTest {
     }
 
     @Test
-    void damagedSnapshot_isReplacedOnOpening() throws IOException {
+    void damagedSnapshot_letsNoRefusedModelThrough_untilTheOperatorSaysSo() throws IOException {
         String topic = Sales.topic();
         Sales.send(topic, 0, 6000, Sales::row);
+        Sales.send(topic, 6000, 9000, Sales::flipped);
         train(topic, same -> same);
+        byte[] damaged = damageSnapshot();
+        Sales.send(topic, 9000, 12_000, Sales::flipped);
+        assertThat(train(topic, same -> same).snapshots().objection().orElseThrow())
+                .contains("is damaged", "publishNext()");
+        assertThat(folder.resolve("model.zip")).hasBinaryContent(damaged);
+
+        Sales.send(topic, 12_000, 40_000, Sales::row);
+        try (TableModel model = TableModel.create(FEATURES);
+                OnlineTrainer trainer = gated(model).open(folder)) {
+            trainer.publishNext();
+            trainer.train(Sales.loader(topic));
+            assertThat(trainer.status().snapshots().published()).isGreaterThan(1);
+        }
+        assertThat(Sales.logLossOf(folder.resolve("model.zip"))).isLessThan(0.3);
+    }
+
+    @Test
+    void damagedSnapshotOfTheRestoredModel_isWrittenAgain() throws IOException {
+        try (TableModel model = TableModel.create(FEATURES);
+                OnlineTrainer trainer = gated(model).open(folder)) {
+            trainer.train(Sales.rows(0, 40 * 128, Sales::row));
+        }
+        double before = Sales.logLossOf(folder.resolve("model.zip"));
+        damageSnapshot();
+        try (TableModel model = TableModel.create(FEATURES)) {
+            gated(model).open(folder).close();
+        }
+        assertThat(Sales.logLossOf(folder.resolve("model.zip"))).isEqualTo(before);
+    }
+
+    private byte[] damageSnapshot() throws IOException {
         byte[] bytes = Files.readAllBytes(folder.resolve("model.zip"));
         bytes[bytes.length - 1000] ^= 1;
         Files.write(folder.resolve("model.zip"), bytes);
-        Sales.send(topic, 6000, 12_000, Sales::row);
-        assertThat(train(topic, same -> same).snapshots().published()).isGreaterThan(1);
+        return bytes;
+    }
+
+    @Test
+    void afterARollback_theGateStillKnowsWhatSoundRowsLookLike() {
+        String topic = Sales.topic();
+        Sales.send(topic, 0, 200 * 128, Sales::row);
+        train(topic, same -> same);
+        try (Checkpoints checkpoints = Checkpoints.open(folder)) {
+            checkpoints.rollBackTo(160);
+            checkpoints.skip(Sales.source(topic).rangesBetween(Sales.timeOf(0), Sales.timeOf(200 * 128)));
+        }
+        Sales.send(topic, 200 * 128, 300 * 128, Sales::flipped);
+        assertThat(train(topic, same -> same).snapshots().published())
+                .as("the restored model")
+                .isOne();
         assertThat(Sales.logLossOf(folder.resolve("model.zip"))).isLessThan(0.3);
+    }
+
+    @Test
+    void rowsOfAFile_areSkippedByItsName_andAWrongNameIsRefused(@TempDir Path data) throws IOException {
+        Files.writeString(data.resolve("a.csv"), "n\n0\n1\n2\n");
+        Files.writeString(data.resolve("b.csv"), "n\n3\n4\n5\n");
+        FileSource source = FileSource.of(data).build();
+        assertThatThrownBy(() -> source.range("c.csv", 0, 1)).hasMessageContainingAll("no file \"c.csv\"", "a.csv");
+        try (Checkpoints checkpoints = Checkpoints.open(folder)) {
+            checkpoints.skip(List.of(source.range("b.csv", 0, 2)));
+            try (Run run =
+                    checkpoints.resume(DataLoader.from(source).batchSize(8).build())) {
+                assertThat(run.iterator().next().column("n").toLongArray()).containsExactly(0, 1, 2, 5);
+            }
+        }
     }
 }

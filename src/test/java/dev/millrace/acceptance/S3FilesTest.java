@@ -3,6 +3,7 @@ package dev.millrace.acceptance;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.cli.Millrace;
@@ -24,6 +25,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -98,6 +101,27 @@ class S3FilesTest {
         LoaderState state = Resuming.take(remote.open(), 5, rows);
         rows.addAll(Resuming.drain(remote.open(state)));
         assertThat(rows).isEqualTo(Resuming.drain(loader.apply(file).open()));
+    }
+
+    @Test
+    void columnsOfARowGroup_areFetchedSideBySide() throws Exception {
+        Path file = folder.resolve("a.parquet");
+        try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
+                Statement sql = duck.createStatement()) {
+            sql.execute(
+                    "COPY (SELECT md5(range || 'a') a, md5(range || 'b') b, md5(range || 'c') c FROM range(50000)) TO '"
+                            + file + "'");
+        }
+        S3Server.put(prefix, "a.parquet", Files.readAllBytes(file));
+        AtomicReference<CountDownLatch> together = new AtomicReference<>(new CountDownLatch(0));
+        S3 s3 = S3Server.over((request, onward) -> {
+            together.get().countDown();
+            await().until(() -> together.get().getCount() == 0);
+            return S3Server.SOUND.pass(request, onward);
+        });
+        FileSource source = FileSource.of(s3.path(prefix + "/a.parquet")).build();
+        together.set(new CountDownLatch(3));
+        assertThat(source.load().size()).isEqualTo(50_000);
     }
 
     @Test

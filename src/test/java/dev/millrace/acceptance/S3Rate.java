@@ -13,7 +13,10 @@ import java.util.stream.Stream;
 
 /** Measures Parquet files from S3, with 20 ms added to each request, beside the same files on the disk. Its arguments are the files. */
 final class S3Rate {
-    private static final int PASSES = 5;
+    private static final int PASSES = 9;
+
+    /** The JIT compiler is busy with the SDK for about so long. */
+    private static final int WARM_UPS = 40;
 
     private S3Rate() {}
 
@@ -33,7 +36,7 @@ final class S3Rate {
                             .build())
                     .toList();
             double[][] rates = new double[2][PASSES];
-            for (int pass = -PASSES; pass < PASSES; pass++) {
+            for (int pass = -WARM_UPS; pass < PASSES; pass++) {
                 for (int side = 0; side < 2; side++) {
                     rates[side][Math.max(0, pass)] = rateOf(both.get(side));
                 }

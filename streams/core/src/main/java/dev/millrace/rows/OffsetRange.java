@@ -3,7 +3,7 @@ package dev.millrace.rows;
 /**
  * Some rows of one split.
  *
- * @param split its {@linkplain Split#name name}, as the {@link Origin} of a row has it. {@code KafkaSource} finds the ranges of topics
+ * @param split its {@linkplain Split#name name}, as the {@link Origin} of a row has it. {@code KafkaSource.range} and {@code FileSource.range} find and check it
  * @param to the first offset after them
  */
 public record OffsetRange(String split, long from, long to) {

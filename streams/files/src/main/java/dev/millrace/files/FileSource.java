@@ -17,10 +17,13 @@ import dev.millrace.files.internal.partitions.PartitionedTable;
 import dev.millrace.files.internal.web.WebFile;
 import dev.millrace.internal.Http;
 import dev.millrace.internal.Locations;
+import dev.millrace.internal.Shown;
 import dev.millrace.rows.ColumnType;
+import dev.millrace.rows.OffsetRange;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
+import dev.millrace.spi.SplitInfo;
 import dev.millrace.spi.SplitSource;
 import dev.millrace.spi.TableFormat;
 import dev.millrace.streams.SourceException;
@@ -87,6 +90,20 @@ public final class FileSource implements StoredSource<Row> {
     @Override
     public SplitSource<Row> splitSource() {
         return files;
+    }
+
+    /**
+     * Names some rows of one file, for {@code Checkpoints.skip}. They count from 0.
+     *
+     * @param file its path below the source's folder
+     * @throws IllegalArgumentException if the source has no such file
+     */
+    public OffsetRange range(String file, long from, long to) {
+        List<String> names = files.splits().stream().map(SplitInfo::name).toList();
+        if (!names.contains(file)) {
+            throw new IllegalArgumentException("There is no file \"" + file + "\" among " + Shown.names(names));
+        }
+        return new OffsetRange(file, from, to);
     }
 
     /** Reads every row into memory. {@code Dataset.of} takes the result, and can then shuffle it as a whole. */

@@ -100,6 +100,15 @@ public final class Snapshots {
         return latest;
     }
 
+    /** Returns the manifest of a damaged snapshot, or an empty one if that is lost too. */
+    public static JsonNode notesOfDamaged(Path file) {
+        try {
+            return Archive.manifestOf(file, KIND, FORMAT);
+        } catch (IOException | RuntimeException lost) {
+            return StoredJson.document(KIND, FORMAT);
+        }
+    }
+
     /** Gives a model that was read from this file the deltas that it lacks, each while holding the lock. Returns whether there were any. */
     public static boolean applyDeltas(Path file, Model model, Lock lock) throws IOException {
         int before = Integer.parseInt(model.getProperty(MODEL_DELTAS, "0"));

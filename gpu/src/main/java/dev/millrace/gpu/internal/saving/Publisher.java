@@ -49,6 +49,9 @@ final class Publisher {
     private String series = "";
     private double restoredLoss = Double.NaN;
 
+    /** The gate then has no model to compare with. */
+    private boolean isDamaged;
+
     /** The sizes of the served snapshot and its deltas. Empty if the next must be whole. */
     private final List<Long> sizes = new ArrayList<>();
 
@@ -75,15 +78,16 @@ final class Publisher {
                 hasOtherFeatures = manifest.path(FEATURES).asInt(featuresHash()) != featuresHash();
             }
         } catch (ZipException | EOFException e) {
-            LOG.warn("{} is damaged, so the restored model takes its place without passing any gate", file);
-            served = new Trial.Published(
-                    Long.MAX_VALUE, Double.NaN, Double.NaN); // Anything is better than a damaged one.
+            LOG.warn("{} is damaged", file);
+            isDamaged = true;
+            served = Trial.Published.in(Snapshots.notesOfDamaged(file));
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot use the snapshot " + file + ": " + e, e);
         }
         // A gate may have refused this very model, unless training has been taken back to it. Nor can it score other
         // features.
-        return step > 0 && (how.gate() == null || step < served.step() || hasOtherFeatures)
+        boolean hasPassed = step < served.step() || (isDamaged && step == served.step());
+        return step > 0 && (how.gate() == null || hasPassed || hasOtherFeatures)
                 ? Optional.of(new Offer(step, false, List.of(), false))
                 : Optional.empty();
     }
@@ -110,7 +114,7 @@ final class Publisher {
         // One that the operator insists on has no record to be held to.
         Trial.Published next = offer.isJudged
                 ? new Trial.Published(offer.step, own.mean(), own.spread())
-                : offer.step < served.step()
+                : offer.step < served.step() || (isDamaged && offer.step == served.step())
                         ? new Trial.Published(offer.step, restoredLoss, served.spread())
                         : new Trial.Published(offer.step, Double.NaN, Double.NaN);
         String name = offer.isDelta ? series : UUID.randomUUID().toString();
@@ -125,11 +129,7 @@ final class Publisher {
                 } else {
                     Snapshots.write(candidate(), requireNonNull(settings.features()), settings.model(), weights, notes);
                 }
-                objection = offer.isJudged
-                        ? requireNonNull(how.gate())
-                                .objection(trial(offer, own))
-                                .orElse(null)
-                        : null;
+                objection = offer.isJudged ? objectionTo(offer, own) : null;
                 if (objection != null) {
                     LOG.warn("The model of step {} is not published: {}", offer.step, objection);
                     refused.incrementAndGet();
@@ -144,9 +144,17 @@ final class Publisher {
             throw new UncheckedIOException("Cannot write the snapshot " + file + ": " + e, e);
         }
         upload.run();
+        isDamaged = false;
         series = name;
         served = next;
         published.incrementAndGet();
+    }
+
+    private @Nullable String objectionTo(Offer offer, Trial.Losses own) {
+        return isDamaged
+                ? file
+                        + " is damaged, so there is nothing to compare with. If the model is sound, call publishNext(), or start the command with --publish-now"
+                : requireNonNull(how.gate()).objection(trial(offer, own)).orElse(null);
     }
 
     private void install(boolean isDelta) throws IOException {

@@ -1,18 +1,16 @@
 package dev.millrace.s3.internal;
 
+import dev.millrace.internal.RemoteChannel;
 import dev.millrace.internal.Threads;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedByInterruptException;
-import java.nio.channels.ClosedChannelException;
-import java.nio.channels.NonWritableChannelException;
 import java.nio.channels.SeekableByteChannel;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
@@ -24,30 +22,24 @@ final class RemoteBlocks {
     private static final int BLOCK = 1 << 20;
     private static final int MOST_AHEAD = 16;
     private static final long MOST_KEPT = Math.min(256, Runtime.getRuntime().maxMemory() / 8 / BLOCK);
-    private static final ExecutorService AHEAD = new ThreadPoolExecutor(
-            0,
-            32,
-            1,
-            TimeUnit.SECONDS,
-            new SynchronousQueue<>(),
-            new Threads("read-ahead"),
-            new ThreadPoolExecutor.DiscardPolicy());
+    private static final int AT_ONCE = 64;
+    private static final ThreadPoolExecutor AHEAD = new ThreadPoolExecutor(
+            AT_ONCE, AT_ONCE, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), new Threads("read-ahead"));
+
+    static {
+        AHEAD.allowCoreThreadTimeOut(true);
+    }
 
     /** Those of all files, in order of use. */
     private static final Map<Key, FutureTask<byte[]>> KEPT = new LinkedHashMap<>(16, 0.75f, true);
 
     private final long size;
-    private final Ranges ranges;
+    private final RemoteChannel.Ranges ranges;
     private int channels;
-
-    /** Several threads call it at once. */
-    interface Ranges {
-        void fill(long from, byte[] into) throws IOException;
-    }
 
     private record Key(RemoteBlocks file, long block) {}
 
-    RemoteBlocks(long size, Ranges ranges) {
+    RemoteBlocks(long size, RemoteChannel.Ranges ranges) {
         this.size = size;
         this.ranges = ranges;
     }
@@ -81,6 +73,23 @@ final class RemoteBlocks {
         }
     }
 
+    private void fetchAhead(long block) {
+        Key key = new Key(this, block);
+        if (!has(block)) {
+            var unused = request(block);
+            AHEAD.execute(() -> {
+                // By its turn the file may be closed.
+                FutureTask<byte[]> request;
+                synchronized (KEPT) {
+                    request = KEPT.get(key);
+                }
+                if (request != null) {
+                    request.run();
+                }
+            });
+        }
+    }
+
     /** It reads as far ahead as the blocks before have been wanted in a row, so a look at a header or footer costs one request. */
     private byte[] bytesOf(long block) throws IOException {
         FutureTask<byte[]> request = request(block);
@@ -89,9 +98,7 @@ final class RemoteBlocks {
                         && has(block - (far + 3) / 4)
                         && (block + far) * BLOCK < size;
                 far++) {
-            if (!has(block + far)) {
-                AHEAD.execute(request(block + far));
-            }
+            fetchAhead(block + far);
         }
         request.run(); // Unless another thread has begun.
         try {
@@ -110,69 +117,40 @@ final class RemoteBlocks {
         }
     }
 
-    private final class Channel implements SeekableByteChannel {
-        private long position;
-        private boolean closed;
+    private final class Channel extends RemoteChannel {
         private long block = -1;
         private byte[] bytes = {};
 
+        Channel() {
+            super(size);
+        }
+
         @Override
-        public int read(ByteBuffer into) throws IOException {
-            if (closed) {
-                throw new ClosedChannelException();
+        protected ByteBuffer bytesAt(long from, int wanted) throws IOException {
+            if (from / BLOCK != block) {
+                bytes = bytesOf(from / BLOCK);
+                block = from / BLOCK;
             }
-            if (position >= size) {
-                return -1;
+            return ByteBuffer.wrap(bytes).position((int) (from % BLOCK));
+        }
+
+        @Override
+        public void expect(long from, long to) {
+            // With more on its way, blocks would be dropped before they are read.
+            for (long next = Math.max(0, from) / BLOCK;
+                    next * BLOCK < Math.min(to, size)
+                            && AHEAD.getActiveCount() + AHEAD.getQueue().size() < MOST_KEPT / 2;
+                    next++) {
+                fetchAhead(next);
             }
-            if (position / BLOCK != block) {
-                bytes = bytesOf(position / BLOCK);
-                block = position / BLOCK;
-            }
-            int start = (int) (position % BLOCK);
-            int count = Math.min(into.remaining(), bytes.length - start);
-            into.put(bytes, start, count);
-            position += count;
-            return count;
         }
 
         @Override
-        public long position() {
-            return position;
-        }
-
-        @Override
-        public SeekableByteChannel position(long newPosition) {
-            position = newPosition;
-            return this;
-        }
-
-        @Override
-        public long size() {
-            return size;
-        }
-
-        @Override
-        public int write(ByteBuffer from) {
-            throw new NonWritableChannelException();
-        }
-
-        @Override
-        public SeekableByteChannel truncate(long newSize) {
-            throw new NonWritableChannelException();
-        }
-
-        @Override
-        public boolean isOpen() {
-            return !closed;
-        }
-
-        @Override
-        public void close() {
+        protected void release() {
             synchronized (KEPT) {
-                if (!closed && --channels == 0) {
+                if (--channels == 0) {
                     KEPT.keySet().removeIf(key -> key.file.equals(RemoteBlocks.this));
                 }
-                closed = true;
             }
         }
     }

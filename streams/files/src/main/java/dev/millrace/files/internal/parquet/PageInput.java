@@ -1,6 +1,7 @@
 package dev.millrace.files.internal.parquet;
 
 import dev.millrace.files.internal.DataFile;
+import dev.millrace.internal.RemoteChannel;
 import dev.millrace.rows.DataException;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
@@ -9,6 +10,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
+import java.util.List;
+import java.util.function.Supplier;
 import org.apache.commons.io.input.BoundedInputStream;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.Util;
@@ -28,6 +31,21 @@ final class PageInput implements Closeable {
         this.buffers = buffers;
         channel = file.open();
         size = file.size();
+    }
+
+    /** Has a distant file fetch the starts of these column chunks side by side, about so many bytes in all. */
+    void expect(Supplier<List<ParquetFooter.ColumnChunk>> wanted, long bytes) {
+        if (channel instanceof RemoteChannel remote) {
+            List<ParquetFooter.ColumnChunk> chunks = wanted.get();
+            double share = Math.min(
+                    1,
+                    (double) bytes
+                            / chunks.stream()
+                                    .mapToLong(ParquetFooter.ColumnChunk::storedBytes)
+                                    .sum());
+            chunks.forEach(chunk ->
+                    remote.expect(chunk.start(), chunk.start() + 1 + (long) (share * (chunk.storedBytes() - 1))));
+        }
     }
 
     /** Returns the bytes at the start of one of the {@link #buffers}, with {@link Runs#PADDING} after them. */

@@ -42,6 +42,12 @@ record ParquetFile(
         return columns.values().stream().flatMap(Node::leaves);
     }
 
+    List<ParquetFooter.ColumnChunk> chunksOf(List<ParquetFooter.Group> some) {
+        return some.stream()
+                .flatMap(group -> leaves().map(leaf -> group.chunks().get(leaf.number())))
+                .toList();
+    }
+
     /** Returns about how large a group's rows are once they are decoded. */
     long bytesOf(ParquetFooter.Group group) {
         return leaves().mapToLong(leaf -> {

@@ -29,7 +29,7 @@ record ParquetFooter(List<SchemaElement> schema, List<Group> groups, WritersNote
     record Group(long firstRow, long rows, List<ColumnChunk> chunks) {}
 
     /** The pages of one leaf in one row group. {@code values} counts nulls and empty lists too. */
-    record ColumnChunk(long start, long values, long uncompressedBytes, CompressionCodec codec) {}
+    record ColumnChunk(long start, long storedBytes, long values, long uncompressedBytes, CompressionCodec codec) {}
 
     static ParquetFooter of(DataFile file) throws IOException {
         FileMetaData meta;
@@ -88,7 +88,12 @@ record ParquetFooter(List<SchemaElement> schema, List<Group> groups, WritersNote
         long dictionary = meta.getDictionary_page_offset();
         long start =
                 dictionary > 0 && dictionary < meta.getData_page_offset() ? dictionary : meta.getData_page_offset();
-        return new ColumnChunk(start, meta.getNum_values(), meta.getTotal_uncompressed_size(), meta.getCodec());
+        return new ColumnChunk(
+                start,
+                meta.getTotal_compressed_size(),
+                meta.getNum_values(),
+                meta.getTotal_uncompressed_size(),
+                meta.getCodec());
     }
 
     /** The footer's own count is wrong in the files of some writers. */

@@ -32,6 +32,9 @@ final class ParquetReader implements SplitReader<Row> {
 
     private static final int BLOCK_ROWS = 16_384;
 
+    /** What a reader asks a distant file for at once. */
+    private static final long EXPECTED_BYTES = 8 << 20;
+
     private final ParquetFile file;
     private final Schema schema;
     private final PageInput input;
@@ -112,7 +115,14 @@ final class ParquetReader implements SplitReader<Row> {
         return new RowsBlock(row - size, rows, schema, size * bytesInRow, unfit);
     }
 
+    /** For a table so small that waiting for one part after another would take longer than fetching it. */
+    ParquetReader expectingAll() {
+        input.expect(() -> file.chunksOf(file.groups()), Long.MAX_VALUE);
+        return this;
+    }
+
     private void open(ParquetFooter.Group group) {
+        input.expect(() -> file.chunksOf(List.of(group)), EXPECTED_BYTES);
         Pages.Source source = new Pages.Source(input, shared.of(group), file.rowsBegun());
         readers = leaves.stream()
                 .map(leaf -> new ChunkReader(source, leaf, group))

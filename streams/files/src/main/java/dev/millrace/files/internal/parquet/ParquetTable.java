@@ -33,6 +33,10 @@ public final class ParquetTable implements AnnotatedTable.Stored {
     /** Starting costs something for each leaf, so starts in a wide file lie further apart. */
     private static final int ROWS_FOR_A_LEAF = 5;
 
+    private static final long SMALL_BYTES =
+            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 32);
+
+    private final boolean isSmall;
     private final Map<InputFile, ParquetFile> files = new HashMap<>();
     private WritersNotes notes = WritersNotes.NONE;
     private final Schema own;
@@ -51,6 +55,7 @@ public final class ParquetTable implements AnnotatedTable.Stored {
             all = all.widen(Schema.of(types));
         }
         own = all;
+        isSmall = found.stream().mapToLong(DataFile::size).sum() <= SMALL_BYTES;
         schema = options.apply(all, found.get(0));
         files.values().forEach(file -> {
             file.columns().keySet().removeIf(name -> !schema.has(name));
@@ -125,6 +130,7 @@ public final class ParquetTable implements AnnotatedTable.Stored {
         if (file.columns().isEmpty() && file.constants().isEmpty()) {
             throw new SourceException(file.file().path() + " has none of the columns " + Shown.names(schema.names()));
         }
-        return new ParquetReader(file.narrowedTo(wanted), wanted, shared, from, to);
+        ParquetReader reader = new ParquetReader(file.narrowedTo(wanted), wanted, shared, from, to);
+        return isSmall ? reader.expectingAll() : reader;
     }
 }
