@@ -212,7 +212,7 @@ public final class ImagePipeline
             return List.of((long) pixels.height, (long) pixels.width);
         }
         Header header = Header.of(((Encoded) image).bytes());
-        return header.isTurned() ? List.of(header.width(), header.height()) : List.of(header.height(), header.width());
+        return List.of((long) header.uprightHeight(), (long) header.uprightWidth());
     }
 
     static List<Box> boxesOf(Object value) {

@@ -98,12 +98,12 @@ public final class Images {
     }
 
     public static RandomResizedCrop randomResizedCrop(int... size) {
-        return new RandomResizedCrop("randomResizedCrop", size, false);
+        return new RandomResizedCrop("randomResizedCrop", size);
     }
 
-    /** Like {@link #randomResizedCrop}, decoding a JPEG at as little as an eighth of its size if that is enough for the crop. */
+    /** MindSpore's name for {@link #randomResizedCrop}. */
     public static RandomResizedCrop randomCropDecodeResize(int... size) {
-        return new RandomResizedCrop("randomCropDecodeResize", size, true);
+        return new RandomResizedCrop("randomCropDecodeResize", size);
     }
 
     public static Transform randomHorizontalFlip(double probability) {

@@ -1,27 +1,22 @@
 package dev.millrace.vision;
 
 import dev.millrace.vision.internal.Area;
-import dev.millrace.vision.internal.Decoder;
-import dev.millrace.vision.internal.Encoded;
 import dev.millrace.vision.internal.Geometry;
-import dev.millrace.vision.internal.Header;
-import dev.millrace.vision.internal.Raster;
 import dev.millrace.vision.internal.Rules;
 import java.util.random.RandomGenerator;
 
-/** See {@link Images#randomResizedCrop} and {@link Images#randomCropDecodeResize}. */
+/** See {@link Images#randomResizedCrop} . */
 public final class RandomResizedCrop extends Configurable<RandomResizedCrop> {
     private final int[] size;
-    private final boolean decodesLess;
+
     private Rules.Range scale = new Rules.Range(0.08, 1);
     private Rules.Range ratio = new Rules.Range(3 / 4.0, 4 / 3.0);
     private Interpolation interpolation = Interpolation.LINEAR;
     private int attempts = 10;
 
-    RandomResizedCrop(String name, int[] size, boolean decodesLess) {
+    RandomResizedCrop(String name, int[] size) {
         super(name);
         this.size = rules.size(size);
-        this.decodesLess = decodesLess;
     }
 
     /** The crop's share of the area. The default is 0.08 to 1. */
@@ -45,29 +40,10 @@ public final class RandomResizedCrop extends Configurable<RandomResizedCrop> {
 
     @Override
     public Sample apply(Sample sample, RandomGenerator random) {
-        Sample crop = sample.image() instanceof Encoded encoded
-                        && sample.boxes().isEmpty()
-                        && sample.masks().isEmpty()
-                ? Sample.of(decodeCrop(encoded.bytes(), random))
-                : crop(sample.with(sample.pixels()), random);
-        return Geometry.resize(crop, size[0], size[1], interpolation);
-    }
-
-    private Sample crop(Sample sample, RandomGenerator random) {
-        Area area = draw(Raster.of(sample).height, Raster.of(sample).width, random);
-        return Geometry.crop(sample, area.top(), area.left(), area.height(), area.width());
-    }
-
-    private Raster decodeCrop(byte[] bytes, RandomGenerator random) {
-        Header header = Header.of(bytes);
-        Area area = draw(
-                (int) (header.isTurned() ? header.width() : header.height()),
-                (int) (header.isTurned() ? header.height() : header.width()),
-                random);
-        // Four times the pixels that are needed, which keeps the result within a grey level of a full decoding.
-        int spare = Math.min(area.height() / size[0], area.width() / size[1]) / 4;
-        int reduction = decodesLess && header.jpeg() ? Integer.highestOneBit(Math.max(1, Math.min(8, spare))) : 1;
-        return Decoder.crop(bytes, header, area, reduction);
+        return Geometry.frame(
+                sample,
+                (height, width) -> new Geometry.Frame(draw(height, width, random), size[0], size[1]),
+                interpolation);
     }
 
     private Area draw(int height, int width, RandomGenerator random) {

@@ -1,5 +1,6 @@
 package dev.millrace.vision;
 
+import dev.millrace.vision.internal.Area;
 import dev.millrace.vision.internal.Geometry;
 import dev.millrace.vision.internal.Raster;
 import java.util.random.RandomGenerator;
@@ -23,12 +24,14 @@ public final class Resize extends Configurable<Resize> {
 
     @Override
     public Sample apply(Sample sample, RandomGenerator random) {
-        Sample decoded = sample.with(sample.pixels());
-        Raster pixels = Raster.of(decoded);
-        int shorter = Math.min(pixels.height, pixels.width);
-        long height = keepsShape ? (long) size[0] * pixels.height / shorter : size[0];
-        long width = keepsShape ? (long) size[0] * pixels.width / shorter : size[1];
+        return Geometry.frame(sample, this::frame, interpolation);
+    }
+
+    private Geometry.Frame frame(int rows, int columns) {
+        int shorter = Math.min(rows, columns);
+        long height = keepsShape ? (long) size[0] * rows / shorter : size[0];
+        long width = keepsShape ? (long) size[0] * columns / shorter : size[1];
         Raster.checkSize(height, width);
-        return Geometry.resize(decoded, (int) height, (int) width, interpolation);
+        return new Geometry.Frame(new Area(0, 0, rows, columns), (int) height, (int) width);
     }
 }

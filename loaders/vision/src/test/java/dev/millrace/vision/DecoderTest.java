@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Tensor;
 import dev.millrace.vision.internal.Header;
+import dev.millrace.vision.internal.OpenCv;
 import dev.millrace.vision.internal.Raster;
 import java.awt.image.BufferedImage;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -17,13 +19,13 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DecoderTest {
     private static Raster decode(byte[] bytes, ColorMode mode) {
@@ -128,21 +130,40 @@ class DecoderTest {
                 .hasMessageContaining("268435456 pixels, got 16384 by 16385");
     }
 
-    @Test
-    void decodingLess_givesNearlyTheSameCrop() {
-        Function<Transform, Raster> crop = transform ->
-                Raster.of(transform.apply(Sample.of(Samples.FILES.get("large.jpg")), new SplittableRandom(3)));
-
-        assertThat(Samples.differences(
-                                crop.apply(Images.randomCropDecodeResize(16)
-                                        .scale(1, 1)
-                                        .ratio(1, 1)),
-                                crop.apply(Images.resize(16, 16)))
-                        .getAverage())
-                .isPositive()
-                .isLessThan(1);
-        assertThat(crop.apply(Images.randomCropDecodeResize(128)).toTensor())
-                .isEqualTo(crop.apply(Images.randomResizedCrop(128)).toTensor());
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8})
+    void decodingLess_givesNearlyTheSameCrop_whicheverWayIsUp(int orientation) throws IOException {
+        // Neither side is a multiple of 2, so the reduced image has a partial last row and column.
+        Raster photo = Raster.of(Samples.apply(Images.resize(301, 411), Samples.pixels("astronaut/original"), 0));
+        ByteArrayOutputStream plain = new ByteArrayOutputStream();
+        ImageIO.write(ImageIO.read(new ByteArrayInputStream(OpenCv.png(photo))), "jpeg", plain);
+        ByteArrayOutputStream file = new ByteArrayOutputStream();
+        file.write(HexFormat.of()
+                .parseHex("ffd8ffe10022457869660000" + "4d4d002a00000008" + "0001" + "0112000300000001000" + orientation
+                        + "0000" + "00000000"));
+        file.write(plain.toByteArray(), 2, plain.size() - 2);
+        Sample encoded = Sample.of(file.toByteArray());
+        Sample decoded = Sample.of(encoded.pixels());
+        for (Transform transform : List.of(
+                Images.resize(16),
+                Images.resize(60, 70),
+                Images.randomResizedCrop(18).scale(0.5, 1),
+                Images.randomCropDecodeResize(20))) {
+            for (int seed = 0; seed < 3; seed++) {
+                assertThat(Samples.differences(
+                                        Raster.of(transform.apply(encoded, new SplittableRandom(seed))),
+                                        Raster.of(transform.apply(decoded, new SplittableRandom(seed))))
+                                .getAverage())
+                        .isPositive()
+                        .isLessThan(1);
+            }
+        }
+        for (Transform exact : List.of(Images.resize(200), Images.resize(16).interpolation(Interpolation.NEAREST))) {
+            assertThat(exact.apply(encoded, new SplittableRandom(0)).image().toTensor())
+                    .isEqualTo(exact.apply(decoded, new SplittableRandom(0))
+                            .image()
+                            .toTensor());
+        }
     }
 
     @Test

@@ -5,6 +5,8 @@ import java.util.stream.IntStream;
 
 /** Operations on the values of pixels, by torchvision's formulas. */
 public final class Colors {
+    private static final int HUE_STEPS = 1024;
+
     private Colors() {}
 
     /** A function of a value and its channel. The result is clamped. */
@@ -13,15 +15,21 @@ public final class Colors {
     }
 
     public static Raster map(Raster pixels, Curve curve) {
-        Raster mapped = pixels.copy();
-        byte[] table = new byte[256];
-        for (int channel = 0; channel < pixels.channels; channel++) {
-            for (int value = 0; value < 256; value++) {
-                table[value] = clamp(curve.apply(value, channel));
-            }
-            for (int i = channel; i < mapped.data.length; i += pixels.channels) {
-                mapped.data[i] = table[mapped.data[i] & 0xFF];
-            }
+        byte[] table = new byte[3 * 256];
+        for (int i = 0; i < table.length; i++) {
+            table[i] = (byte) Math.max(0, Math.min(255, (int) curve.apply(i % 256, i / 256 % pixels.channels)));
+        }
+        byte[] from = pixels.packed();
+        Raster mapped = Raster.blank(pixels.height, pixels.width, pixels.channels);
+        byte[] to = mapped.data;
+        int i = 0;
+        for (; i < from.length - 2; i += 3) {
+            to[i] = table[from[i] & 0xFF];
+            to[i + 1] = table[256 + (from[i + 1] & 0xFF)];
+            to[i + 2] = table[512 + (from[i + 2] & 0xFF)];
+        }
+        for (; i < from.length; i++) {
+            to[i] = table[from[i] & 0xFF];
         }
         return mapped;
     }
@@ -29,15 +37,23 @@ public final class Colors {
     public static Raster grey(Raster pixels, int channels) {
         byte[] from = pixels.packed();
         Raster grey = Raster.blank(pixels.height, pixels.width, channels);
-        for (int i = 0; i < grey.data.length; i++) {
-            int at = i / channels * pixels.channels;
-            grey.data[i] = pixels.channels == 1
-                    ? from[at]
-                    : (byte) ((19_595 * (from[at] & 0xFF)
-                                    + 38_470 * (from[at + 1] & 0xFF)
-                                    + 7471 * (from[at + 2] & 0xFF)
+        byte[] to = grey.data;
+        boolean hasColor = pixels.channels == 3;
+        for (int i = 0, area = pixels.height * pixels.width; i < area; i++) {
+            byte level = hasColor
+                    ? (byte) ((19_595 * (from[3 * i] & 0xFF)
+                                    + 38_470 * (from[3 * i + 1] & 0xFF)
+                                    + 7471 * (from[3 * i + 2] & 0xFF)
                                     + 0x8000)
-                            >> 16);
+                            >> 16)
+                    : from[i];
+            if (channels == 1) {
+                to[i] = level;
+            } else {
+                to[3 * i] = level;
+                to[3 * i + 1] = level;
+                to[3 * i + 2] = level;
+            }
         }
         return grey;
     }
@@ -48,10 +64,11 @@ public final class Colors {
 
     public static Raster contrast(Raster pixels, double factor) {
         byte[] grey = grey(pixels, 1).data;
-        double mean = IntStream.range(0, grey.length)
-                .map(i -> grey[i] & 0xFF)
-                .average()
-                .orElseThrow();
+        long sum = 0;
+        for (byte level : grey) {
+            sum += level & 0xFF;
+        }
+        double mean = (double) sum / grey.length;
         return map(pixels, (value, channel) -> mean + factor * (value - mean));
     }
 
@@ -63,49 +80,63 @@ public final class Colors {
     public static Raster sharpness(Raster pixels, double factor) {
         Raster blurred = pixels.copy();
         byte[] from = pixels.packed();
-        int step = pixels.channels;
-        int line = pixels.width * step;
+        int line = pixels.width * pixels.channels;
+        int[] columns = new int[line];
         for (int y = 1; y < pixels.height - 1; y++) {
-            for (int i = y * line + step; i < (y + 1) * line - step; i++) {
-                int sum = 4 * (from[i] & 0xFF);
-                for (int at = i - line; at <= i + line; at += line) {
-                    sum += (from[at - step] & 0xFF) + (from[at] & 0xFF) + (from[at + step] & 0xFF);
-                }
-                blurred.data[i] = (byte) ((sum + 6) / 13);
-            }
+            blur(from, y * line, pixels.channels, columns, blurred.data);
         }
         return blend(blurred, pixels, factor);
+    }
+
+    private static void blur(byte[] from, int start, int step, int[] columns, byte[] to) {
+        int line = columns.length;
+        for (int i = 0; i < line; i++) {
+            columns[i] = (from[start - line + i] & 0xFF) + (from[start + i] & 0xFF) + (from[start + line + i] & 0xFF);
+        }
+        for (int i = step; i < line - step; i++) {
+            to[start + i] = (byte)
+                    ((columns[i - step] + columns[i] + columns[i + step] + 4 * (from[start + i] & 0xFF) + 6) / 13);
+        }
     }
 
     /** {@code turn} is a share of the colour circle. */
     public static Raster hue(Raster pixels, double turn) {
         Raster turned = pixels.copy();
         byte[] rgb = turned.data;
+        // A pixel's place on the circle is counted in 1,024ths of its chroma, six chromas to the turn, so nothing is
+        // divided.
+        int shift = (int) Math.round(6 * HUE_STEPS * (turn - Math.floor(turn)));
         for (int i = 0; pixels.channels == 3 && i < rgb.length; i += 3) {
             int red = rgb[i] & 0xFF;
             int green = rgb[i + 1] & 0xFF;
             int blue = rgb[i + 2] & 0xFF;
             int high = Math.max(red, Math.max(green, blue));
-            double chroma = high - Math.min(red, Math.min(green, blue));
-            double sextant = 6
-                    + 6 * turn
-                    + (high == red
-                            ? (green - blue) / chroma
-                            : high == green ? 2 + (blue - red) / chroma : 4 + (red - green) / chroma);
-            for (int channel = 0; chroma > 0 && channel < 3; channel++) {
-                double k = 5 - 2 * channel + sextant;
-                k -= 6 * Math.floor(k / 6);
-                rgb[i + channel] = clamp(high + 0.5 - chroma * Math.max(0, Math.min(1, Math.min(k, 4 - k))));
-            }
+            int chroma = high - Math.min(red, Math.min(green, blue));
+            int hue = high == red ? green - blue : high == green ? 2 * chroma + blue - red : 4 * chroma + red - green;
+            int sextant = HUE_STEPS * chroma;
+            int place = around(HUE_STEPS * hue + shift * chroma + sextant, sextant);
+            rgb[i] = level(high, around(place + 4 * sextant, sextant), sextant);
+            rgb[i + 1] = level(high, around(place + 2 * sextant, sextant), sextant);
+            rgb[i + 2] = level(high, place, sextant);
         }
         return turned;
+    }
+
+    private static int around(int place, int sextant) {
+        return place >= 6 * sextant ? place - 6 * sextant : place;
+    }
+
+    private static byte level(int high, int place, int sextant) {
+        return (byte) (high
+                - (Math.max(0, Math.min(sextant, Math.min(place, 4 * sextant - place))) + HUE_STEPS / 2) / HUE_STEPS);
     }
 
     public static Raster autoContrast(Raster pixels, double cutoff, int[] ignored) {
         int[] low = new int[pixels.channels];
         int[] high = new int[pixels.channels];
+        long[][] histograms = histograms(pixels);
         for (int channel = 0; channel < pixels.channels; channel++) {
-            long[] counts = histogram(pixels, channel);
+            long[] counts = histograms[channel];
             Arrays.stream(ignored).forEach(value -> counts[value] = 0);
             Arrays.parallelPrefix(counts, Long::sum);
             long cut = (long) (counts[255] * cutoff / 100);
@@ -124,8 +155,9 @@ public final class Colors {
 
     public static Raster equalize(Raster pixels) {
         long[][] tables = new long[pixels.channels][256];
+        long[][] histograms = histograms(pixels);
         for (int channel = 0; channel < pixels.channels; channel++) {
-            long[] counts = histogram(pixels, channel);
+            long[] counts = histograms[channel];
             long brightest = Arrays.stream(counts).filter(count -> count > 0).reduce(0, (earlier, later) -> later);
             long step = ((long) pixels.height * pixels.width - brightest) / 255;
             long below = 0;
@@ -137,26 +169,35 @@ public final class Colors {
         return map(pixels, (value, channel) -> (double) tables[channel][value]);
     }
 
-    private static long[] histogram(Raster pixels, int channel) {
-        long[] counts = new long[256];
+    /** Returns each channel's counts. */
+    private static long[][] histograms(Raster pixels) {
+        int[] counts = new int[3 * 256];
         byte[] values = pixels.packed();
-        for (int i = channel; i < values.length; i += pixels.channels) {
+        for (int i = 0; pixels.channels == 1 && i < values.length; i++) {
             counts[values[i] & 0xFF]++;
         }
-        return counts;
+        for (int i = 0; pixels.channels == 3 && i < values.length; i += 3) {
+            counts[values[i] & 0xFF]++;
+            counts[256 + (values[i + 1] & 0xFF)]++;
+            counts[512 + (values[i + 2] & 0xFF)]++;
+        }
+        return IntStream.range(0, pixels.channels)
+                .mapToObj(channel -> Arrays.stream(counts, 256 * channel, 256 * (channel + 1))
+                        .asLongStream()
+                        .toArray())
+                .toArray(long[][]::new);
     }
 
     /** Overwrites {@code base}. A factor of 0 gives it, and 1 gives the image. */
     private static Raster blend(Raster base, Raster image, double factor) {
         byte[] values = image.packed();
+        byte[] to = base.data;
+        // Past 255, every difference reaches the end of the range.
+        int fixed = (int) Math.round(Math.min(255, factor) * (1 << 14));
         for (int i = 0; i < values.length; i++) {
-            int from = base.data[i] & 0xFF;
-            base.data[i] = clamp(from + factor * ((values[i] & 0xFF) - from));
+            int from = to[i] & 0xFF;
+            to[i] = (byte) Raster.clamped(from + ((fixed * ((values[i] & 0xFF) - from)) >> 14));
         }
         return base;
-    }
-
-    private static byte clamp(double value) {
-        return (byte) Math.max(0, Math.min(255, (int) value));
     }
 }

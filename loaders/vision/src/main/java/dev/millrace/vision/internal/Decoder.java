@@ -2,6 +2,7 @@ package dev.millrace.vision.internal;
 
 import dev.millrace.rows.DataException;
 import dev.millrace.vision.ColorMode;
+import dev.millrace.vision.Interpolation;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -19,6 +20,9 @@ public final class Decoder {
 
     private static final int PNG_BIT_DEPTH = 24;
 
+    /** What is left to the resampler. It keeps the result within a grey level of a full decoding's, on average. */
+    private static final double LEAST_SHRINKING = 2;
+
     private Decoder() {}
 
     public static Raster decode(byte[] bytes, ColorMode mode) {
@@ -35,11 +39,38 @@ public final class Decoder {
     }
 
     /**
-     * Returns a part of the upright image as RGB. A JPEG can be decoded at a half, a quarter or an eighth of its size, which
-     * {@code reduction} then is 2, 4 or 8 for.
+     * Returns a part of the upright image, resized, as RGB. A JPEG with pixels to spare is decoded at a half, a quarter or an eighth of its size.
      */
-    public static Raster crop(byte[] bytes, Header header, Area area, int reduction) {
-        Area part = area.reduced(reduction);
+    public static Raster resized(
+            byte[] bytes, Header header, Area area, int height, int width, Interpolation interpolation) {
+        double spare = Math.min((double) area.height() / height, (double) area.width() / width) / LEAST_SHRINKING;
+        int reduction = header.jpeg() && interpolation == Interpolation.LINEAR
+                ? Integer.highestOneBit((int) Math.max(1, Math.min(8, spare)))
+                : 1;
+        if (reduction == 1) {
+            return Resampler.resize(crop(bytes, header, area, 1), height, width, interpolation);
+        }
+        // The last stored row and column stand for fewer pixels, and flipping puts them first.
+        double top =
+                (double) (area.top() + (header.isFlippedDown() ? Math.floorMod(-header.uprightHeight(), reduction) : 0))
+                        / reduction;
+        double left = (double) (area.left()
+                        + (header.isFlippedAcross() ? Math.floorMod(-header.uprightWidth(), reduction) : 0))
+                / reduction;
+        Axis down = reduced(top, (double) area.height() / reduction, height);
+        Axis across = reduced(left, (double) area.width() / reduction, width);
+        return Resampler.resize(
+                crop(bytes, header, new Area((int) top, (int) left, down.from(), across.from()), reduction),
+                down,
+                across,
+                interpolation);
+    }
+
+    private static Axis reduced(double start, double length, int to) {
+        return new Axis((int) Math.ceil(start % 1 + length), start % 1, length, to, true);
+    }
+
+    private static Raster crop(byte[] bytes, Header header, Area part, int reduction) {
         // Most images need no turning, and then the rest of them never comes onto the heap.
         return header.orientation() == 1
                 ? stored(bytes, header, WHITE, reduction, part)
@@ -136,7 +167,8 @@ public final class Decoder {
 
     private static Raster upright(Raster stored, Header header) {
         Raster turned = header.isTurned() ? OpenCv.transpose(stored) : stored;
-        int flips = (header.orientation() - 1) % 4;
-        return flips == 0 ? turned : Geometry.flip(turned, flips <= 2, flips >= 2);
+        return header.isFlippedAcross() || header.isFlippedDown()
+                ? Geometry.flip(turned, header.isFlippedAcross(), header.isFlippedDown())
+                : turned;
     }
 }

@@ -133,6 +133,33 @@ public final class Geometry {
                 scaleAndShift((double) width / pixels.width, (double) height / pixels.height, 0, 0));
     }
 
+    /** What to cut out of an image of some height and width, and the size to give that. */
+    public interface Framing {
+        Frame of(int height, int width);
+    }
+
+    public record Frame(Area area, int height, int width) {}
+
+    /** Crops and resizes. Of a file with no boxes or masks, it decodes no more than that needs. */
+    public static Sample frame(Sample sample, Framing framing, Interpolation interpolation) {
+        if (sample.image() instanceof Encoded file
+                && sample.boxes().isEmpty()
+                && sample.masks().isEmpty()) {
+            Header header = Header.of(file.bytes());
+            Frame frame = framing.of(header.uprightHeight(), header.uprightWidth());
+            return Sample.of(
+                    Decoder.resized(file.bytes(), header, frame.area, frame.height, frame.width, interpolation));
+        }
+        Raster pixels = Raster.of(sample);
+        Frame frame = framing.of(pixels.height, pixels.width);
+        Area area = frame.area;
+        return resize(
+                crop(sample.with(pixels), area.top(), area.left(), area.height(), area.width()),
+                frame.height,
+                frame.width,
+                interpolation);
+    }
+
     /** {@code matrix} is 3 by 3, row by row, and takes a point of the source to the result. */
     public static Sample warp(
             Sample sample, double[] matrix, int height, int width, Interpolation interpolation, int[] fill) {

@@ -81,6 +81,23 @@ public record Header(Coding coding, long height, long width, int orientation) {
         return orientation >= 5;
     }
 
+    /** Whether it is mirrored from left to right, after any turning. */
+    boolean isFlippedAcross() {
+        return orientation % 4 >= 2;
+    }
+
+    boolean isFlippedDown() {
+        return (orientation - 1) % 4 >= 2;
+    }
+
+    public int uprightHeight() {
+        return (int) (isTurned() ? width : height);
+    }
+
+    public int uprightWidth() {
+        return (int) (isTurned() ? height : width);
+    }
+
     private static Header jpeg(ByteBuffer bytes) {
         int orientation = 0;
         for (int at = 2; ; ) {

@@ -108,14 +108,16 @@ public final class OpenCv {
         };
         try (PointerScope scope = new PointerScope()) {
             Mat to = new Mat();
-            opencv_imgproc.warpPerspective(
-                    matOf(pixels),
-                    to,
-                    new Mat(3, 3, opencv_core.CV_64FC1, new DoublePointer(matrix)),
-                    new Size(width, height),
-                    flags,
-                    opencv_core.BORDER_CONSTANT,
-                    new Scalar(fill[0], fill[1 % fill.length], fill[2 % fill.length], 0));
+            Mat all = new Mat(3, 3, opencv_core.CV_64FC1, new DoublePointer(matrix));
+            Size size = new Size(width, height);
+            Scalar outside = new Scalar(fill[0], fill[1 % fill.length], fill[2 % fill.length], 0);
+            if (matrix[6] == 0 && matrix[7] == 0 && matrix[8] == 1) {
+                opencv_imgproc.warpAffine(
+                        matOf(pixels), to, all.rowRange(0, 2), size, flags, opencv_core.BORDER_CONSTANT, outside);
+            } else {
+                opencv_imgproc.warpPerspective(
+                        matOf(pixels), to, all, size, flags, opencv_core.BORDER_CONSTANT, outside);
+            }
             return pixelsOf(to);
         }
     }

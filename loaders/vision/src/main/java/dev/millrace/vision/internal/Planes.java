@@ -8,10 +8,12 @@ public record Planes(Raster pixels) implements Image {
     @Override
     public Tensor toTensor() {
         byte[] from = pixels.packed();
-        byte[] planes = new byte[from.length];
         int area = from.length / pixels.channels;
-        for (int i = 0; i < from.length; i++) {
-            planes[i % pixels.channels * area + i / pixels.channels] = from[i];
+        byte[] planes = pixels.channels == 1 ? from.clone() : new byte[from.length];
+        for (int i = 0; pixels.channels == 3 && i < area; i++) {
+            planes[i] = from[3 * i];
+            planes[area + i] = from[3 * i + 1];
+            planes[2 * area + i] = from[3 * i + 2];
         }
         return Tensor.uint8(planes, pixels.channels, pixels.height, pixels.width);
     }

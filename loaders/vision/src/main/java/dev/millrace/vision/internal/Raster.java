@@ -10,6 +10,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.stream.IntStream;
 
 /** Raster as bytes, which may be a view of a larger image. */
 public final class Raster implements Pixels {
@@ -108,26 +109,58 @@ public final class Raster implements Pixels {
     /** Returns an image whose pixel (y, x) is this one's {@code (rows[y], columns[x])}, or the fill where either is negative. */
     public Raster pick(int[] rows, int[] columns, int[] fill) {
         Raster picked = blank(rows.length, columns.length, channels);
-        byte[] out = picked.data;
-        int to = 0;
-        for (int row : rows) {
-            for (int column : columns) {
-                if (row < 0 || column < 0) {
-                    for (int channel = 0; channel < channels; channel++) {
-                        out[to + channel] = (byte) fill[channel % fill.length];
-                    }
-                } else {
-                    int from = at(row, column);
-                    out[to] = data[from];
-                    if (channels == 3) {
-                        out[to + 1] = data[from + 1];
-                        out[to + 2] = data[from + 2];
-                    }
-                }
-                to += channels;
+        byte[] filler = new byte[channels];
+        IntStream.range(0, channels).forEach(channel -> filler[channel] = (byte) fill[channel % fill.length]);
+        // How many neighbouring pixels begin at each column.
+        int[] runs = new int[columns.length];
+        for (int x = runs.length - 1; x >= 0; x--) {
+            runs[x] = x + 1 < runs.length && columns[x + 1] == columns[x] + 1 ? runs[x + 1] + 1 : 1;
+        }
+        boolean isScattered = channels == 3
+                && Arrays.stream(columns).allMatch(column -> column >= 0)
+                && Arrays.stream(runs).allMatch(run -> run < 16);
+        for (int y = 0; y < rows.length; y++) {
+            if (isScattered && rows[y] >= 0) {
+                pickPixels(at(rows[y], 0), columns, picked.data, picked.at(y, 0));
+            } else {
+                pickRow(rows[y], columns, runs, filler, picked.data, picked.at(y, 0));
             }
         }
         return picked;
+    }
+
+    private void pickPixels(int row, int[] columns, byte[] out, int start) {
+        for (int x = 0; x < columns.length; x++) {
+            int from = row + 3 * columns[x];
+            out[start + 3 * x] = data[from];
+            out[start + 3 * x + 1] = data[from + 1];
+            out[start + 3 * x + 2] = data[from + 2];
+        }
+    }
+
+    private void pickRow(int row, int[] columns, int[] runs, byte[] filler, byte[] out, int start) {
+        for (int x = 0, to = start; x < columns.length; ) {
+            boolean isInside = row >= 0 && columns[x] >= 0;
+            byte[] source = isInside ? data : filler;
+            int from = isInside ? at(row, columns[x]) : 0;
+            int count = isInside ? runs[x] : 1;
+            if (count > 1) {
+                System.arraycopy(source, from, out, to, count * channels);
+            } else {
+                out[to] = source[from];
+                if (channels == 3) {
+                    out[to + 1] = source[from + 1];
+                    out[to + 2] = source[from + 2];
+                }
+            }
+            x += count;
+            to += count * channels;
+        }
+    }
+
+    /** Returns the nearest value from 0 to 255. With no branch, a loop over it can become vector instructions. */
+    static int clamped(int value) {
+        return ((value & ~(value >> 31)) | ((255 - value) >> 31)) & 0xFF;
     }
 
     public static Raster of(Tensor tensor) {

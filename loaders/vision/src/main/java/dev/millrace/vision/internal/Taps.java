@@ -9,9 +9,13 @@ import dev.millrace.vision.Interpolation;
  * @param weights {@code count} for each pixel, adding up to exactly {@code 1 << bits}
  */
 record Taps(int[] starts, int count, int[] weights) {
-    static Taps of(int from, int to, Interpolation interpolation, int bits) {
-        double scale = (double) from / to;
-        double stretch = Math.max(1, scale);
+    static Taps of(Axis axis, Interpolation interpolation, int bits) {
+        int from = axis.from();
+        int to = axis.to();
+        double scale = axis.scale();
+        // The variance of a linear filter is a sixth of its reach squared, and averaging has added a twelfth.
+        double stretch = Math.max(
+                1, axis.isReduced() && interpolation == Interpolation.LINEAR ? Math.sqrt(scale * scale - 0.5) : scale);
         double reach = switch (interpolation) {
             case CUBIC -> 2 * stretch;
             case AREA -> (scale + 1) / 2;
@@ -22,7 +26,7 @@ record Taps(int[] starts, int count, int[] weights) {
         int[] weights = new int[to * count];
         double[] exact = new double[count];
         for (int i = 0; i < to; i++) {
-            double centre = (i + 0.5) * scale;
+            double centre = axis.start() + (i + 0.5) * scale;
             starts[i] = Math.max(0, Math.min(from - count, (int) Math.floor(centre - reach + 0.5)));
             double sum = 0;
             for (int k = 0; k < count; k++) {
