@@ -1,6 +1,7 @@
 package dev.millrace.sampling;
 
 import dev.millrace.sampling.internal.Indices;
+import dev.millrace.sampling.internal.Order;
 import java.util.Objects;
 import java.util.function.LongUnaryOperator;
 
@@ -27,7 +28,7 @@ public final class Permutation {
     }
 
     /** Permutes the next power of two, and walks on from any result past the size: under two steps on average. */
-    private static final class Feistel implements LongUnaryOperator {
+    private static final class Feistel implements Order {
         private final long size;
         private final int lowBits;
         private final int highBits;
@@ -47,15 +48,46 @@ public final class Permutation {
         public long applyAsLong(long position) {
             long index = Objects.checkIndex(position, size);
             do {
-                long high = index >>> lowBits;
-                long low = index & ((1L << lowBits) - 1);
-                for (int round = 0; round < ROUNDS; round += 2) {
-                    high ^= hash(low ^ keys[round], highBits);
-                    low ^= hash(high ^ keys[round + 1], lowBits);
-                }
-                index = high << lowBits | low;
+                index = step(index);
             } while (index >= size);
             return index;
+        }
+
+        /** Those that must walk on are listed for a further pass, since no processor could predict which they are. */
+        @Override
+        public void replaceAll(long[] positions) {
+            int[] walking = new int[positions.length];
+            for (int i = 0; i < positions.length; i++) {
+                Objects.checkIndex(positions[i], size);
+                walking[i] = i;
+            }
+            for (int count = positions.length; count > 0; ) {
+                for (int round = 0; round < ROUNDS; round += 2) {
+                    for (int i = 0; i < count; i++) {
+                        positions[walking[i]] = twoRounds(positions[walking[i]], round);
+                    }
+                }
+                int left = 0;
+                for (int i = 0; i < count; i++) {
+                    int at = walking[i];
+                    walking[left] = at;
+                    left += (int) ((size - 1 - positions[at]) >>> (Long.SIZE - 1));
+                }
+                count = left;
+            }
+        }
+
+        private long step(long index) {
+            for (int round = 0; round < ROUNDS; round += 2) {
+                index = twoRounds(index, round);
+            }
+            return index;
+        }
+
+        private long twoRounds(long index, int round) {
+            long low = index & ((1L << lowBits) - 1);
+            long high = (index >>> lowBits) ^ hash(low ^ keys[round], highBits);
+            return high << lowBits | (low ^ hash(high ^ keys[round + 1], lowBits));
         }
 
         private static long hash(long value, int bits) {

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.sampling.internal.Indices;
 import dev.millrace.sampling.internal.MixedSampler;
+import dev.millrace.sampling.internal.Order;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -30,6 +32,36 @@ class SamplerTest {
         long[] order = drain(Sampler.shuffled(size, seed), 3);
         Arrays.sort(order);
         assertThat(order).isEqualTo(LongStream.range(0, size).toArray());
+    }
+
+    @Property(seed = "11", tries = 50)
+    void indicesComputedTogether_areThoseComputedAlone(
+            @ForAll @IntRange(min = 4000, max = 9000) int size, @ForAll long key) {
+        LongUnaryOperator alone = Permutation.of(size, key);
+        long[] together = LongStream.range(0, size).toArray();
+        Order.of(alone).replaceAll(together);
+        assertThat(together).isEqualTo(LongStream.range(0, size).map(alone).toArray());
+    }
+
+    @Property(seed = "12", tries = 200)
+    void weighted_drawsTheFirstRowWhoseRunningTotalIsAbove(
+            @ForAll @IntRange(min = 1, max = 70) int size, @ForAll long seed) {
+        Random random = new Random(seed);
+        double[] weights = random.doubles(size)
+                .map(draw -> draw < 0.4 ? 0 : Math.pow(draw, 30))
+                .toArray();
+        weights[random.nextInt(size)] += 1e-3;
+        double[] totals = weights.clone();
+        for (int row = 1; row < size; row++) {
+            totals[row] += totals[row - 1];
+        }
+        long[] expected = LongStream.range(0, 600)
+                .map(position -> {
+                    double share = Seeds.fraction(Seeds.mix(Seeds.mix(seed, 2), position)) * totals[size - 1];
+                    return Arrays.stream(totals).filter(total -> total <= share).count();
+                })
+                .toArray();
+        assertThat(drain(Sampler.weighted(weights, 600, seed), 2)).isEqualTo(expected);
     }
 
     @Test

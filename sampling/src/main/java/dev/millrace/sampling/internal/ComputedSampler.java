@@ -12,7 +12,10 @@ import java.util.function.LongUnaryOperator;
 /** A sampler that computes each index from its epoch and position. */
 public final class ComputedSampler implements Sampler {
     /** Up to this size, a set's members are looked up in an array and not in the compressed set. */
-    static final int LISTED_MEMBERS = 1 << 22;
+    private static final long LISTED_MEMBERS =
+            Math.min(1 << 30, Math.max(1 << 22, Runtime.getRuntime().maxMemory() / 256));
+
+    private static final int LARGEST_BLOCK = 256;
 
     private final String identity;
     private final long size;
@@ -38,9 +41,8 @@ public final class ComputedSampler implements Sampler {
         return new ComputedSampler(
                 ranks.identity + " of subset " + Identities.of(rows),
                 ranks.size,
-                epoch -> ranks.orderOfEpoch
-                        .apply(epoch)
-                        .andThen(rank -> listed != null ? listed[(int) rank] : rows.get(rank)));
+                epoch -> Order.of(ranks.orderOfEpoch.apply(epoch))
+                        .then(rank -> listed != null ? listed[(int) rank] : rows.get(rank)));
     }
 
     @Override
@@ -55,22 +57,38 @@ public final class ComputedSampler implements Sampler {
 
     /** Returns every {@code step}-th index from a position on, computing none of the others. */
     PrimitiveIterator.OfLong indices(long epoch, long start, int step) {
-        LongUnaryOperator order = orderOfEpoch.apply(epoch);
+        Order order = Order.of(orderOfEpoch.apply(epoch));
         return new PrimitiveIterator.OfLong() {
             private long position = start;
+            private long[] block = {};
+            private int taken;
 
             @Override
             public boolean hasNext() {
-                return position < size;
+                return taken < block.length || position < size;
             }
 
             @Override
             public long nextLong() {
-                if (!hasNext()) {
+                if (taken == block.length) {
+                    computeBlock();
+                }
+                return block[taken++];
+            }
+
+            /** Blocks start small, for a caller who wants only one index. */
+            private void computeBlock() {
+                if (position >= size) {
                     throw new NoSuchElementException();
                 }
-                position += step;
-                return order.applyAsLong(position - step);
+                int count =
+                        (int) Math.min(Math.min(LARGEST_BLOCK, 1 + 4 * block.length), (size - position - 1) / step + 1);
+                block = count == block.length ? block : new long[count];
+                for (int i = 0; i < count; i++, position += step) {
+                    block[i] = position;
+                }
+                order.replaceAll(block);
+                taken = 0;
             }
         };
     }

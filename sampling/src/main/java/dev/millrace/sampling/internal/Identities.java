@@ -7,6 +7,7 @@ import java.util.stream.LongStream;
 
 /** Short, stable names for samplers and their data, as saved state holds them. */
 public final class Identities {
+    private static final int HASHED_MEMBERS = 1 << 22;
     private static final int SAMPLED_MEMBERS = 1024;
 
     private Identities() {}
@@ -26,7 +27,7 @@ public final class Identities {
     /** A large set is known by some of its members. */
     static String of(IndexSet rows) {
         return of(
-                rows.size() <= ComputedSampler.LISTED_MEMBERS
+                rows.size() <= HASHED_MEMBERS
                         ? rows.stream()
                         : LongStream.range(0, SAMPLED_MEMBERS).map(i -> rows.get(i * rows.size() / SAMPLED_MEMBERS)));
     }
