@@ -13,7 +13,7 @@ FORMATS = ["events-arrow", "events-feather", "events-avro", "events-json", "even
            "events-kafka-protobuf", "lines", "npy"]
 STEPS = ["pack", "pack-whole", "windows"]
 EVERYDAY += STEPS + FORMATS
-WORKLOADS = [*EVERYDAY, *(f"{name}:untidy" for name in EVERYDAY), "tensors", "rows", "kafka", "kafka-json", "csv", "parquet", "images"]
+WORKLOADS = [*EVERYDAY, *(f"{name}:untidy" for name in EVERYDAY), "tensors", "rows", "kafka", "kafka-json", "csv", "parquet", "images", "photos"]
 LIMITS = {"memory-copy", "bare-consumer", "decode-only"}
 
 
@@ -49,22 +49,24 @@ def plot(bars: list[tuple[str, float]], file: Path) -> None:
 
 if __name__ == "__main__":
     folder, bars = Path(sys.argv[1]), []
-    print("| Workload | Millrace, rows/s | Beside | Its rows/s | Ratio | Spread |\n| --- | ---: | --- | ---: | ---: | --- |")
+    print("| Workload | Millrace, rows/s | Beside | Its rows/s | Ratio | Spread | Room |\n| --- | ---: | --- | ---: | ---: | --- | --- |")
     for case in sys.argv[2:] or WORKLOADS:
         workload, _, variant = case.partition(":")
         data = folder / (variant or ("everyday" if workload in EVERYDAY else "data"))
         rates = measure(MILLRACE, "bench", workload, "--data", data, "--full", "--json", *["--mapped"] * (not variant and workload not in STEPS + FORMATS)) | peers(workload, data)
+        thread = next(name for name in rates if name.startswith("thread "))
+        allowed = f"{rates.pop(thread)[1] / rates['millrace'][1]:.1f}, {thread.removeprefix('thread ')}"
         others = {name: rate for name, rate in rates.items() if not name.startswith("millrace")}
         fastest_peer = max((name for name in others if name not in LIMITS), key=lambda name: others[name][1])
         for ours in [name for name in rates if name not in others]:
             low, median, high = rates[ours]
             title = workload + ours.removeprefix("millrace") + (f", {variant}" if variant else "")
             # A row step is compared with the same loader without it.
-            beside = [ours.removesuffix("-mapped")] if ours.endswith("-mapped") else others if ours == "millrace" else [fastest_peer]
+            beside = [ours.removesuffix("-mapped")] if ours.endswith("-mapped") else [fastest_peer, *(name for name in others if name in LIMITS and ours == "millrace")]
             for name in beside:
                 slowest, middle, fastest = rates[name]
                 print(f"| {title} | {median:,} | {name}{' (limit)' * (name in LIMITS)} | {middle:,} | {median / middle:.2f} "
-                      f"| {low / fastest:.2f} to {high / slowest:.2f} |", flush=True)
+                      f"| {low / fastest:.2f} to {high / slowest:.2f} | {allowed * (ours == 'millrace' and name == fastest_peer)} |", flush=True)
                 bars += [(f"{title}: {name}", median / middle)] if name == fastest_peer and not variant else []
     if bars:
         plot(bars, folder / "ratios.svg")

@@ -58,6 +58,11 @@ def images(data: str) -> Peers:
     return {"torchvision-pillow": lambda: pillow, "torchvision-native": lambda: native}
 
 
+def photos(data: str) -> Peers:
+    """The same on 128 JPEGs of 12 megapixels."""
+    return images(f"{data}/photos")
+
+
 def shuffled(chunks: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
     """Shuffles within each chunk and cuts it into batches of 256."""
     for chunk in chunks:
@@ -184,5 +189,5 @@ def report(peers: Peers) -> None:
 
 
 if __name__ == "__main__":
-    workload = {f.__name__: f for f in (tensors, images, csv, parquet, kafka, kafka_json)}[sys.argv[1].replace("-", "_")]
+    workload = {f.__name__: f for f in (tensors, images, photos, csv, parquet, kafka, kafka_json)}[sys.argv[1].replace("-", "_")]
     report(workload(sys.argv[2]))

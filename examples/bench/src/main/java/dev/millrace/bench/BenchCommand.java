@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import ai.djl.Device;
 import ai.djl.engine.Engine;
 import dev.millrace.bench.saving.SavingBench;
+import dev.millrace.bench.sweep.Sweep;
 import dev.millrace.cli.BrokerCommand;
 import dev.millrace.cli.Output;
 import dev.millrace.cli.Subcommand;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -59,6 +61,7 @@ public final class BenchCommand implements Runnable, Subcommand {
         VECTORS,
         WIDE,
         IMAGES,
+        PHOTOS,
         TRAINING,
         TRAINING_LARGE,
         CLICKS,
@@ -67,6 +70,7 @@ public final class BenchCommand implements Runnable, Subcommand {
         WORKERS,
         GPU,
         FASHION,
+        SWEEP,
         TRICKLE,
         SOAK;
 
@@ -116,6 +120,12 @@ public final class BenchCommand implements Runnable, Subcommand {
             names = "--mapped",
             description = "For ids, text and lists, also measure with a step that is given each row and returns it.")
     boolean mapped;
+
+    @Option(
+            names = "--only",
+            paramLabel = "REGEX",
+            description = "For sweep, the cases to run, which are named FEATURE/WAY/ROWS/BATCH.")
+    Pattern only = Pattern.compile("");
 
     @Option(names = "--seconds", paramLabel = "N", description = "How long soak runs. Default: ${DEFAULT-VALUE}.")
     int seconds = 600;
@@ -172,7 +182,8 @@ public final class BenchCommand implements Runnable, Subcommand {
             case SAVING -> show(SavingBench.run(data.resolve("saving")));
             case VECTORS -> report(EverydayBench.vectors(data.resolve("vectors.parquet"), plan));
             case WIDE -> report(EverydayBench.wide(data.resolve("wide.parquet"), plan));
-            case IMAGES -> report(ImagesBench.run(data.resolve("images"), plan));
+            case IMAGES -> report(ImagesBench.run(data.resolve("images"), true, plan));
+            case PHOTOS -> report(ImagesBench.run(data.resolve("photos/images"), false, plan));
             case TRAINING ->
                 report(TrainingBench.run(Engine.getInstance().defaultDevice(), TrainingBench.ROWS, plan, 128));
             case TRAINING_LARGE ->
@@ -185,6 +196,7 @@ public final class BenchCommand implements Runnable, Subcommand {
             case WORKERS -> show(WorkersBench.run());
             case GPU -> show(GpuBench.run(Device.gpu(), GpuBench.ROWS, passes));
             case FASHION -> show(FashionBench.run(data));
+            case SWEEP -> new Sweep(only, timing -> output.result(timing, timing.toString())).run(data, rows, full);
             case TRICKLE -> trickle();
             case SOAK -> soak();
         }

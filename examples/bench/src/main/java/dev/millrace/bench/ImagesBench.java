@@ -18,7 +18,7 @@ public final class ImagesBench {
     private ImagesBench() {}
 
     /** {@code millrace-cached} starts from decoded images in memory. */
-    public static Map<String, Race.Rate> run(Path folder, Race.Plan plan) {
+    public static Map<String, Race.Rate> run(Path folder, boolean alsoCached, Race.Plan plan) {
         var training = ImagePipeline.of(
                 Images.randomResizedCrop(224),
                 Images.randomHorizontalFlip(0.5),
@@ -30,29 +30,32 @@ public final class ImagesBench {
                 .shuffle(42)
                 .batchSize(64)
                 .build();
-
-        var cached = DataLoader.from(images)
-                .map(ImagePipeline.of())
-                .cache()
-                .augment(42, training)
-                .shuffle(42)
-                .batchSize(64)
-                .build();
-
         try (NDManager manager = NDManager.newBaseManager(Device.cpu());
-                DeviceBatches decoding = DeviceBatches.open(loader, manager);
-                DeviceBatches fromCache = DeviceBatches.open(cached, manager)) {
-            Passes.verify(cached, manager, "image", Passes.checksum(loader, "image"));
-            return new Race(images.size(), plan)
-                    .enter("millrace", () -> Passes.touchEach(decoding, "image"))
-                    .enter("millrace-cached", () -> Passes.touchEach(fromCache, "image"))
-                    .limit(
-                            "decode-only",
-                            () -> LongStream.range(0, images.size())
-                                    .parallel()
-                                    .filter(row -> decode(images, row).height() > 0)
-                                    .count())
-                    .run();
+                DeviceBatches decoding = DeviceBatches.open(loader, manager)) {
+            long checksum = Passes.checksum(loader, "image");
+            Race race = new Race(images.size(), plan).enter("millrace", () -> Passes.touchEach(decoding, "image"));
+            if (!alsoCached) {
+                Passes.verify(loader, manager, "image", checksum);
+                return race.run();
+            }
+            var cached = DataLoader.from(images)
+                    .map(ImagePipeline.of())
+                    .cache()
+                    .augment(42, training)
+                    .shuffle(42)
+                    .batchSize(64)
+                    .build();
+            Passes.verify(cached, manager, "image", checksum);
+            try (DeviceBatches fromCache = DeviceBatches.open(cached, manager)) {
+                return race.enter("millrace-cached", () -> Passes.touchEach(fromCache, "image"))
+                        .limit(
+                                "decode-only",
+                                () -> LongStream.range(0, images.size())
+                                        .parallel()
+                                        .filter(row -> decode(images, row).height() > 0)
+                                        .count())
+                        .run();
+            }
         }
     }
 

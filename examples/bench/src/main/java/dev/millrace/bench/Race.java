@@ -6,9 +6,12 @@ import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 
 /** Times contestants in turn, so that a busy moment on the machine costs them all alike. */
 public final class Race {
@@ -64,7 +67,26 @@ public final class Race {
             Arrays.sort(all);
             results.put(name, new Rate(all[passes / 2], all[0], all[passes - 1]));
         });
+        if (withLimit && contestants.containsKey("millrace")) {
+            results.putAll(busiestThread());
+        }
         return results;
+    }
+
+    /** Returns the rate that Millrace's busiest single thread allows, under a name that says which it is. */
+    private Map<String, Rate> busiestThread() {
+        List<Map.Entry<String, Long>> busiest = Stream.generate(() -> Collections.max(
+                        SerialTime.during(() -> time("millrace")).entrySet(),
+                        Map.Entry.<String, Long>comparingByValue()))
+                .limit(3)
+                .sorted(Map.Entry.comparingByValue())
+                .toList();
+        long[] rates = busiest.stream()
+                .mapToLong(thread -> Math.round(rows * 1e9 / thread.getValue()))
+                .toArray();
+        return Map.of(
+                "thread " + busiest.get(1).getKey().replaceAll("millrace-|-\\d+", ""),
+                new Rate(rates[1], rates[2], rates[0]));
     }
 
     /** Runs rounds until the JIT compiler takes under 3% of one: with few cores it would compete with the contestants. */
