@@ -243,6 +243,18 @@ class GateTest {
     }
 
     @Test
+    void publishNext_withNoGate_servesTheNextCheckpointLikeAnyOther() {
+        try (TableModel model = TableModel.create(FEATURES);
+                OnlineTrainer trainer =
+                        model.trainer().snapshotWithCheckpoints().open(folder)) {
+            trainer.publishNext();
+            trainer.train(Sales.rows(0, 8000, Sales::row));
+            assertThat(trainer.status().snapshots().published()).isOne();
+        }
+        assertThat(Sales.logLossOf(folder.resolve("model.zip"))).isLessThan(0.4);
+    }
+
+    @Test
     void rowsOfAFile_areSkippedByItsName_andAWrongNameIsRefused(@TempDir Path data) throws IOException {
         Files.writeString(data.resolve("a.csv"), "n\n0\n1\n2\n");
         Files.writeString(data.resolve("b.csv"), "n\n3\n4\n5\n");

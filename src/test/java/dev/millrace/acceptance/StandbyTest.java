@@ -155,6 +155,38 @@ class StandbyTest {
     }
 
     @Test
+    void closing_waitsForASaveThatIsUnderWay() {
+        Checkpoints checkpoints = Checkpoints.open(folder);
+        try (Run run = checkpoints.resume(ROWS)) {
+            checkpoints.step(List.of(run.iterator().next()));
+            Thread closer = new Thread(checkpoints::close);
+            checkpoints.save(Map.of("text", out -> {
+                closer.start();
+                await().until(() -> closer.getState() == Thread.State.BLOCKED);
+                out.writeUTF("whole");
+            }));
+            await().until(() -> !closer.isAlive());
+        }
+        try (Checkpoints again = Checkpoints.open(folder)) {
+            assertThat(textOf(again)).isEqualTo("whole");
+        }
+    }
+
+    @Test
+    void replacedSnapshot_staysForAServerThatIsFetchingIt() throws IOException {
+        ConditionalStore store = S3Server.over(S3Server.SOUND).checkpoints(prefix);
+        try (Checkpoints checkpoints = Checkpoints.open(store)) {
+            for (String version : List.of("first", "the second")) {
+                Files.writeString(checkpoints.folder().resolve("model.zip"), version);
+                checkpoints.storeSnapshot();
+            }
+            assertThat(store.list("objects/"))
+                    .filteredOn(name -> name.endsWith("model.zip"))
+                    .hasSize(2);
+        }
+    }
+
+    @Test
     void folder_isTakenOverWhenItsTrainerCloses_andCanBeCopiedToABucket() throws IOException {
         CompletableFuture<Checkpoints> standby;
         try (Checkpoints first = Checkpoints.open(folder);

@@ -38,7 +38,7 @@ final class WorkerCommand implements Callable<Integer> {
     @Option(names = "--pipeline", paramLabel = "NAME", description = "Serve only these. Default: all that are found.")
     List<String> names = new ArrayList<>();
 
-    @Option(names = "--slots", paramLabel = "N", description = "Tasks at once. Default: the cores, up to 16.")
+    @Option(names = "--slots", paramLabel = "N", description = "Tasks at once. Default: the cores.")
     int slots = Workers.defaultParallelism();
 
     @Option(names = "--host", paramLabel = "HOST", description = "Where to listen. Any but ${DEFAULT-VALUE} needs TLS.")

@@ -1,5 +1,6 @@
 package dev.millrace.features;
 
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -10,7 +11,7 @@ final class Frequencies {
     private static final int LEAST_CAPACITY = 1 << 16;
 
     private final int capacity;
-    private final Map<String, Long> counts = new HashMap<>();
+    private final Map<String, long[]> counts = new HashMap<>();
     long total;
     private double shareWhenFull = Double.NaN;
 
@@ -20,7 +21,7 @@ final class Frequencies {
 
     void add(String key) {
         total++;
-        counts.merge(key, 1L, Long::sum);
+        counts.computeIfAbsent(key, unused -> new long[1])[0]++;
         if (counts.size() > capacity) {
             shareWhenFull = distinctShare();
             counts.keySet().retainAll(new HashSet<>(top(capacity / 2)));
@@ -43,7 +44,8 @@ final class Frequencies {
     /** Returns the most frequent first, and equally frequent ones in order of name. */
     List<String> top(int count) {
         return counts.entrySet().stream()
-                .sorted(Map.Entry.<String, Long>comparingByValue().reversed().thenComparing(Map.Entry.comparingByKey()))
+                .sorted(Comparator.<Map.Entry<String, long[]>>comparingLong(entry -> -entry.getValue()[0])
+                        .thenComparing(Map.Entry.comparingByKey()))
                 .limit(count)
                 .map(Map.Entry::getKey)
                 .toList();

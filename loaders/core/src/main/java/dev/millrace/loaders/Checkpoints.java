@@ -42,6 +42,7 @@ import java.util.Queue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,7 +84,7 @@ public final class Checkpoints implements AutoCloseable {
     private @Nullable Checkpoint latest;
     private @Nullable Followed run;
     private List<StartFile> starts = List.of();
-    private @Nullable LoaderState state;
+    private @Nullable Supplier<LoaderState> state;
     private long step;
     private @Nullable BatchPosition lastStepped;
     private boolean failed;
@@ -370,7 +371,7 @@ public final class Checkpoints implements AutoCloseable {
      */
     public synchronized long step(List<Batch> batches) {
         DeliveredBatch last = DeliveredBatch.of(batches.get(batches.size() - 1));
-        LoaderState after = Optional.ofNullable(run)
+        Supplier<LoaderState> after = Optional.ofNullable(run)
                 .flatMap(following -> following.stateAfter(last))
                 .orElseThrow(() ->
                         new IllegalArgumentException("These batches are not from the run that resume() returned"));
@@ -406,7 +407,8 @@ public final class Checkpoints implements AutoCloseable {
 
     /** Notes that the model includes every batch that the run has delivered, as it does after the last step of an epoch. */
     public synchronized void catchUp() {
-        state = requireRun().state();
+        LoaderState now = requireRun().state();
+        state = () -> now;
     }
 
     /** Whether the position has moved since the latest checkpoint. It can without a step, past rows that were dropped. */
@@ -509,10 +511,11 @@ public final class Checkpoints implements AutoCloseable {
 
     /** If no batch has been acknowledged since the last step, the run has since passed only rows that need no training. */
     private LoaderState position(Followed following) {
-        LoaderState stepped = state != null ? state : following.stateAtStart();
+        LoaderState stepped = state != null ? state.get() : following.stateAtStart();
         LoaderState now = following.state();
-        state = now.epoch() == stepped.epoch() && now.steps() == stepped.steps() ? now : stepped;
-        return state;
+        LoaderState position = now.epoch() == stepped.epoch() && now.steps() == stepped.steps() ? now : stepped;
+        state = () -> position;
+        return position;
     }
 
     private RecordedStep recorded(long number, List<Batch> batches) {

@@ -4,7 +4,6 @@ import static dev.millrace.loaders.internal.inputs.InputBuilder.refuse;
 import static java.util.Objects.requireNonNull;
 
 import akka.actor.ActorSystem;
-import dev.millrace.loaders.internal.inputs.GroupOperator;
 import dev.millrace.loaders.internal.inputs.InputBuilder;
 import dev.millrace.loaders.internal.plan.BatchOperator;
 import dev.millrace.loaders.internal.plan.CollateOperator;
@@ -43,6 +42,7 @@ import dev.millrace.streams.Window;
 import dev.millrace.streams.WindowOptions;
 import dev.millrace.streams.Workers;
 import dev.millrace.streams.internal.chunks.RowSteps;
+import dev.millrace.streams.internal.stages.Buckets;
 import dev.millrace.streams.internal.stages.Regroup;
 import dev.millrace.streams.internal.windows.WindowShape;
 import dev.millrace.streams.internal.workers.MemoryBudget;
@@ -155,7 +155,7 @@ public final class LoaderBuilder<T> {
      */
     public LoaderBuilder<T> buckets(String column, int maxTokens) {
         input.requireStream("buckets by a column");
-        input.buckets = new GroupOperator.Buckets(column, new TokenBudget(maxTokens));
+        input.buckets = new Buckets(column, new TokenBudget(maxTokens));
         return this;
     }
 
@@ -418,7 +418,7 @@ public final class LoaderBuilder<T> {
         return this;
     }
 
-    /** Sets the number of worker threads, which changes only speed. The default is one for each core, up to 16. */
+    /** Sets the number of worker threads, which changes only speed. The default is one for each core. */
     public LoaderBuilder<T> parallelism(int threads) {
         parallelism = Pool.checkParallelism(threads);
         return this;

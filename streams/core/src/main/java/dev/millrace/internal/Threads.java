@@ -1,6 +1,9 @@
 package dev.millrace.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Queue;
@@ -42,6 +45,16 @@ public final class Threads implements ThreadFactory, AutoCloseable {
         others.forEach(Thread::interrupt);
         join(others, GRACE)
                 .forEach(thread -> LOG.warn("{} ignores interrupts and is left to finish", thread.getName()));
+    }
+
+    /** Returns the threads that are alive, without stopping them for their stacks. */
+    public static List<Thread> all() {
+        ThreadGroup root = requireNonNull(Thread.currentThread().getThreadGroup());
+        while (root.getParent() != null) {
+            root = root.getParent();
+        }
+        Thread[] threads = new Thread[2 * root.activeCount() + 64];
+        return List.of(Arrays.copyOf(threads, root.enumerate(threads)));
     }
 
     /** Waits for threads to end, also if the caller is interrupted. Returns those that did not. */

@@ -19,7 +19,6 @@ import dev.millrace.sampling.internal.FixedBatches;
 import dev.millrace.sampling.internal.TokenBudget;
 import dev.millrace.spi.StatefulStep;
 import dev.millrace.streams.internal.chunks.Chunks;
-import dev.millrace.streams.internal.chunks.RowSteps;
 import dev.millrace.streams.internal.stages.Buckets;
 import dev.millrace.streams.internal.stages.Collating;
 import dev.millrace.streams.internal.stages.OrderedParallel;
@@ -90,7 +89,7 @@ public final class Stages {
      * downstream does. <b>Fails when</b> upstream does, or a row is past the limits on size and nesting.
      */
     public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> shuffle(Shuffle shuffle) {
-        return Windows.<T>of(shuffle, null).named("shuffle");
+        return Windows.shuffled(shuffle, null);
     }
 
     /**
@@ -101,11 +100,7 @@ public final class Stages {
      * when</b> upstream does, or one row alone is over the budget.
      */
     public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> buckets(Shuffle shuffle, String column, int maxTokens) {
-        Buckets buckets = new Buckets(column, new TokenBudget(maxTokens));
-        return Flow.<Chunk<T>>create()
-                .map(chunk -> RowSteps.screen(chunk, row -> buckets.lengthOf(chunk, row)))
-                .via(Windows.<T>of(shuffle, buckets::cut))
-                .named("buckets");
+        return Windows.inBuckets(shuffle, new Buckets(column, new TokenBudget(maxTokens)), null);
     }
 
     /** Like {@link #batch(int, LastBatch, Duration)}, keeping the last batch and with no deadline. */
@@ -126,7 +121,7 @@ public final class Stages {
     public static <T> Flow<Chunk<T>, Chunk<T>, NotUsed> batch(
             int batchSize, LastBatch lastBatch, @Nullable Duration maxWait) {
         Window size = new Window(FixedBatches.checkBatchSize(batchSize), Long.MAX_VALUE);
-        return Flow.fromGraph(new Regroup<T>(size, 0, lastBatch, maxWait, null, UnaryOperator.identity()))
+        return Flow.fromGraph(new Regroup<T>(size, 0, lastBatch, maxWait, null, UnaryOperator.identity(), null))
                 .named("batch");
     }
 

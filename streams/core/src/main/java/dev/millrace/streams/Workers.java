@@ -14,9 +14,9 @@ public interface Workers extends Executor, AutoCloseable {
         return new Pool(parallelism, new StageTimes());
     }
 
-    /** Returns the number of cores, up to 16. */
+    /** Returns the number of cores. */
     static int defaultParallelism() {
-        return Math.min(Runtime.getRuntime().availableProcessors(), 16);
+        return Math.min(Runtime.getRuntime().availableProcessors(), MAX_PARALLELISM);
     }
 
     int parallelism();

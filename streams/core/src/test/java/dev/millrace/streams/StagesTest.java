@@ -19,6 +19,7 @@ import dev.millrace.rows.Split;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.streams.internal.ledger.TrackedSplit;
+import dev.millrace.streams.internal.stages.Windows;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -101,6 +102,23 @@ class StagesTest {
                     .doesNotHaveDuplicates()
                     .isNotEqualTo(chunk(0, 100).values());
         }
+    }
+
+    @Test
+    void windowsThatAHelperSorts_comeInTheSameOrder_andBeforeAFailure() {
+        Shuffle shuffle = Shuffle.of(7, 0).withWindow(Window.ofRows(5000));
+        List<Long> expected = values(rows(24_500, 700).via(Stages.shuffle(shuffle)));
+        assertThat(values(rows(24_500, 700).via(Windows.shuffled(shuffle, WORKERS))))
+                .isEqualTo(expected);
+
+        Source<Chunk<Long>, NotUsed> failing = rows(24_500, 700)
+                .concatLazy(Source.<Chunk<Long>, NotUsed>lazySource(() -> Source.failed(new IllegalStateException())));
+        List<Long> beforeFailure = values(failing.via(Windows.shuffled(shuffle, WORKERS))
+                .recover(IllegalStateException.class, () -> chunk(99_999, 100_000)));
+        assertThat(beforeFailure)
+                .hasSize(24_501)
+                .startsWith(expected.toArray(Long[]::new))
+                .endsWith(99_999L);
     }
 
     @Test

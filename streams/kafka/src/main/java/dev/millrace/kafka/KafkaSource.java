@@ -34,6 +34,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -309,6 +310,14 @@ public final class KafkaSource<T> implements StreamSource<T> {
          */
         public <T> KafkaSource<T> deserializer(Deserializer<T> deserializer) {
             return build(PollFormat.byRecord(new UsersDeserializer<>(deserializer, retries())));
+        }
+
+        /**
+         * Like {@link #deserializer}, on all cores. The function is asked for a new deserializer whenever those that it gave are all in use. The caller
+         * closes them, if they need that.
+         */
+        public <T> KafkaSource<T> deserializers(Supplier<? extends Deserializer<T>> deserializers) {
+            return build(UsersDeserializer.pooled(deserializers, retries()));
         }
 
         private Retries retries() {

@@ -18,7 +18,6 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -107,8 +106,7 @@ public final class CacheFile implements Dataset<Row> {
 
     @Override
     public Rows get(long[] indices) {
-        List<ByteBuffer> encoded =
-                Arrays.stream(indices).mapToObj(this::bytesOf).toList();
+        List<ByteBuffer> encoded = bytesOf(indices);
         if (codecs.size() == 1 && (encoded.isEmpty() || encoded.get(0).remaining() < LARGE_ROW)) {
             return codecs.firstEntry().getValue().decode(encoded);
         }
@@ -139,19 +137,41 @@ public final class CacheFile implements Dataset<Row> {
                 .formatted(rows, stamp.replaceFirst("\n.*\n", "").hashCode());
     }
 
-    private ByteBuffer bytesOf(long row) {
-        long start = row == 0 ? MAGIC.length : endOf(row - 1);
-        long length = endOf(row) - start;
-        if (start >= 0 && length >= Integer.BYTES && length <= SEGMENT && start + length <= index) {
-            ByteBuffer bytes = slice(start, (int) length);
-            CRC32C checksum = new CRC32C();
-            int stored = bytes.getInt();
-            checksum.update(bytes);
-            if ((int) checksum.getValue() == stored) {
-                return bytes.position(Integer.BYTES);
-            }
+    /** In three passes, so that the waits for memory overlap. */
+    private List<ByteBuffer> bytesOf(long[] indices) {
+        long[] starts = new long[indices.length];
+        long[] ends = new long[indices.length];
+        for (int i = 0; i < indices.length; i++) {
+            starts[i] = indices[i] == 0 ? MAGIC.length : endOf(indices[i] - 1);
+            ends[i] = endOf(indices[i]);
         }
-        throw new SourceException(
+        int[] checksums = new int[indices.length];
+        for (int i = 0; i < indices.length; i++) {
+            if (starts[i] < 0
+                    || ends[i] > index
+                    || ends[i] < starts[i]
+                    || ends[i] - starts[i] < Integer.BYTES
+                    || ends[i] - starts[i] > SEGMENT) {
+                throw damagedAt(indices[i]);
+            }
+            checksums[i] = segments.get((int) (starts[i] / SEGMENT)).getInt((int) (starts[i] % SEGMENT));
+        }
+        List<ByteBuffer> encoded = new ArrayList<>(indices.length);
+        CRC32C checksum = new CRC32C();
+        for (int i = 0; i < indices.length; i++) {
+            ByteBuffer bytes = slice(starts[i], (int) (ends[i] - starts[i]));
+            checksum.reset();
+            checksum.update(bytes.position(Integer.BYTES));
+            if ((int) checksum.getValue() != checksums[i]) {
+                throw damagedAt(indices[i]);
+            }
+            encoded.add(bytes.position(Integer.BYTES));
+        }
+        return encoded;
+    }
+
+    private SourceException damagedAt(long row) {
+        return new SourceException(
                 "The cache " + file + " is damaged at row " + row + "; delete it, and it is filled again");
     }
 

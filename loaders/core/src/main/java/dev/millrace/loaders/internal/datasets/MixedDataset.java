@@ -3,17 +3,17 @@ package dev.millrace.loaders.internal.datasets;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.loaders.Dataset;
+import dev.millrace.rows.Rows;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.Mixture;
 import dev.millrace.sampling.Sampler;
 import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.internal.MixClock;
 import dev.millrace.sampling.internal.MixedSampler;
+import dev.millrace.streams.internal.chunks.Chunks;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
@@ -49,24 +49,46 @@ public final class MixedDataset<T> implements Dataset<T> {
     /** Asks each dataset once, so that those which fetch in bulk still do. */
     @Override
     public List<T> get(long[] indices) throws Exception {
-        int[] sources = Arrays.stream(indices).mapToInt(this::sourceOf).toArray();
-        Map<Integer, Iterator<T>> fetched = new HashMap<>();
-        for (int source : Arrays.stream(sources).distinct().toArray()) {
-            long[] own = IntStream.range(0, indices.length)
-                    .filter(i -> sources[i] == source)
-                    .mapToLong(i -> indices[i] - starts[source])
-                    .toArray();
-            try {
-                fetched.put(
-                        source,
-                        Datasets.checkCount(datasets.get(source).get(own), own).iterator());
-            } catch (Datasets.RowFailure e) {
-                throw new Datasets.RowFailure(starts[source] + e.index, requireNonNull(e.getCause()));
+        int[] sources = new int[indices.length];
+        int[] firsts = new int[datasets.size() + 1];
+        for (int i = 0; i < indices.length; i++) {
+            sources[i] = sourceOf(indices[i]);
+            firsts[sources[i] + 1]++;
+        }
+        for (int source = 0; source < datasets.size(); source++) {
+            firsts[source + 1] += firsts[source];
+        }
+        int[] next = firsts.clone();
+        int[] places = new int[indices.length];
+        long[] bySource = new long[indices.length];
+        for (int i = 0; i < indices.length; i++) {
+            places[i] = next[sources[i]]++;
+            bySource[places[i]] = indices[i] - starts[sources[i]];
+        }
+        List<List<T>> fetched = new ArrayList<>();
+        for (int source = 0; source < datasets.size(); source++) {
+            if (firsts[source] < firsts[source + 1]) {
+                fetched.add(fetch(source, Arrays.copyOfRange(bySource, firsts[source], firsts[source + 1])));
             }
         }
-        return Arrays.stream(sources)
-                .mapToObj(source -> requireNonNull(fetched.get(source)).next())
-                .toList();
+        // Tables that differ are left to collation, which blames single rows.
+        if (!fetched.isEmpty()
+                && fetched.get(0) instanceof Rows first
+                && fetched.stream()
+                        .allMatch(rows ->
+                                rows instanceof Rows table && table.schema().equals(first.schema()))) {
+            return Chunks.typed(((Rows) Chunks.joinValues(fetched)).select(places));
+        }
+        List<T> all = fetched.stream().flatMap(List::stream).toList();
+        return Arrays.stream(places).mapToObj(all::get).toList();
+    }
+
+    private List<T> fetch(int source, long[] indices) throws Exception {
+        try {
+            return Datasets.checkCount(datasets.get(source).get(indices), indices);
+        } catch (Datasets.RowFailure e) {
+            throw new Datasets.RowFailure(starts[source] + e.index, requireNonNull(e.getCause()));
+        }
     }
 
     @Override

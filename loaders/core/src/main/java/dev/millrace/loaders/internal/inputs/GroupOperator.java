@@ -6,11 +6,12 @@ import dev.millrace.loaders.internal.plan.Fingerprint;
 import dev.millrace.loaders.internal.plan.Operator;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Length;
-import dev.millrace.sampling.internal.TokenBudget;
 import dev.millrace.streams.Shuffle;
 import dev.millrace.streams.Stages;
 import dev.millrace.streams.Step;
 import dev.millrace.streams.Window;
+import dev.millrace.streams.internal.stages.Buckets;
+import dev.millrace.streams.internal.stages.Windows;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -31,13 +32,6 @@ public record GroupOperator(
         @Nullable Duration maxWait,
         boolean repeatable)
         implements Operator {
-    /** Batches of similar length, in place of a batch size. */
-    public record Buckets(String column, TokenBudget budget) {
-        @Override
-        public String toString() {
-            return budget.maxTokens() + " tokens by " + column;
-        }
-    }
 
     GroupOperator keepingLast() {
         return new GroupOperator(seed, window, batchSize, LastBatch.KEEP, buckets, maxWait, repeatable);
@@ -60,11 +54,11 @@ public record GroupOperator(
         Shuffle shuffle =
                 new Shuffle(window, seed, graph.start.epoch(), maxWait, repeatable ? graph.start.windowLeft() : 0);
         if (buckets != null) {
-            graph.via(Stages.buckets(shuffle, buckets.column, buckets.budget.maxTokens()));
+            graph.via(Windows.inBuckets(shuffle, buckets, graph.helpers()));
             return;
         }
         if (seed != null) {
-            graph.via(Stages.shuffle(shuffle));
+            graph.via(Windows.shuffled(shuffle, graph.helpers()));
         }
         graph.encodeEarly();
         graph.via(Stages.batch(batchSize, lastBatch, maxWait));

@@ -16,6 +16,7 @@ import dev.millrace.sampling.internal.KeptBatches;
 import dev.millrace.sampling.internal.KeptIndices;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.Window;
+import dev.millrace.streams.internal.stages.Buckets;
 import java.time.Duration;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +45,7 @@ public final class InputBuilder {
 
     public @Nullable LastBatch lastBatch;
 
-    public GroupOperator.@Nullable Buckets buckets;
+    public @Nullable Buckets buckets;
 
     public @Nullable Duration maxWait;
 

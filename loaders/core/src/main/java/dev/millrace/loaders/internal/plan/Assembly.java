@@ -18,6 +18,7 @@ import dev.millrace.streams.internal.chunks.Chunks;
 import dev.millrace.streams.internal.steps.StepKind;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,6 +71,11 @@ public final class Assembly {
                 && plan.collate().collation().declared().size() == 0) {
             fuse("encode", new EarlyEncoding(features));
         }
+    }
+
+    /** Returns threads that no row step holds up. */
+    public Executor helpers() {
+        return pools.preparers();
     }
 
     public Ledger ledger() {

@@ -13,6 +13,9 @@ import java.util.List;
  * @param preparers those that give batches their form for the trainer
  */
 public record Pools(Pool workers, Pool serial, Pool waiters, Pool preparers) implements AutoCloseable {
+    /** They only copy, and so many fill the memory bus. Each may hold a pinned buffer. */
+    private static final int MOST_PREPARERS = 16;
+
     public static Pools of(Plan plan) {
         StageTimes times = new StageTimes();
         int parallelism = plan.tuning().parallelism();
@@ -22,7 +25,7 @@ public record Pools(Pool workers, Pool serial, Pool waiters, Pool preparers) imp
                 workers,
                 parallelism == 1 ? workers : new Pool(1, times),
                 remote == null ? workers : new Pool(remote.tasksInFlight(), times),
-                new Pool(Math.min(parallelism, Workers.defaultParallelism()), times));
+                new Pool(Math.min(parallelism, Math.min(MOST_PREPARERS, Workers.defaultParallelism())), times));
     }
 
     public StageTimes times() {

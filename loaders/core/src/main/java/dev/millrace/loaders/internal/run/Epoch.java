@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What has been delivered and acknowledged in one pass over the data. */
@@ -44,6 +45,7 @@ final class Epoch {
     private final Map<Long, BatchPosition> ahead = new HashMap<>();
 
     private boolean drained;
+    private @Nullable Promise promise;
 
     Epoch(Positions run, BatchPosition start, @Nullable Settled ledger, BadRecords policy) {
         this.run = run;
@@ -129,17 +131,60 @@ final class Epoch {
         if (ledger == null) {
             return new RunPosition(batch.after, null);
         }
-        long ahead = batch.after.steps() - acknowledged.steps();
-        if (ahead < 0 || ahead > 1) {
+        boolean isAhead = isAhead(batch);
+        Settled after = ledger.copy();
+        after.add(batch.origins(), batch.chunk.trail().skipped());
+        return new RunPosition(isAhead ? batch.after : acknowledged, after);
+    }
+
+    private boolean isAhead(DeliveredBatch batch) {
+        long steps = batch.after.steps() - acknowledged.steps();
+        if (ledger != null && (steps < 0 || steps > 1)) {
             throw new IllegalStateException(
                     "A stream's state after a batch is known once the batches before it are acknowledged, and until a later one is");
         }
-        Settled after = ledger.copy();
-        after.add(batch.origins(), batch.chunk.trail().skipped());
-        return new RunPosition(ahead == 0 ? acknowledged : batch.after, after);
+        return steps > 0;
+    }
+
+    /**
+     * Like {@link #positionAfter}, but the ledger is copied only when it is asked for or about to move on. Most steps are followed by another and
+     * not by a checkpoint. It holds until the next call.
+     */
+    synchronized Supplier<RunPosition> promiseAfter(DeliveredBatch batch) {
+        var unused = isAhead(batch);
+        Promise own = new Promise(batch);
+        promise = own;
+        return own;
+    }
+
+    synchronized void keepPromise() {
+        if (promise != null) {
+            var unused = promise.get();
+            promise = null;
+        }
+    }
+
+    private final class Promise implements Supplier<RunPosition> {
+        final DeliveredBatch batch;
+        private @Nullable RunPosition position;
+
+        Promise(DeliveredBatch batch) {
+            this.batch = batch;
+        }
+
+        @Override
+        public RunPosition get() {
+            synchronized (Epoch.this) {
+                position = position != null ? position : positionAfter(batch);
+                return position;
+            }
+        }
     }
 
     private void settle(DeliveredBatch batch) {
+        if (promise != null && !promise.batch.after.equals(batch.after)) {
+            keepPromise();
+        }
         if (ledger != null) {
             ledger.add(batch.origins(), batch.chunk.trail().skipped());
         }

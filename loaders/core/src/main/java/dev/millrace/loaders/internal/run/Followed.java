@@ -3,12 +3,14 @@ package dev.millrace.loaders.internal.run;
 import dev.millrace.features.Features;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.LoaderState;
+import dev.millrace.loaders.internal.state.RunPosition;
 import dev.millrace.loaders.internal.state.StartFile;
 import dev.millrace.rows.OffsetRange;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What checkpoints need of the run that they follow, of one loader or of several. */
@@ -29,7 +31,7 @@ public interface Followed {
     }
 
     /** Returns the position after a batch's step, or nothing if it is from another run. */
-    Optional<LoaderState> stateAfter(Batch batch);
+    Optional<Supplier<LoaderState>> stateAfter(Batch batch);
 
     LoaderState state();
 
@@ -59,8 +61,12 @@ public interface Followed {
         }
 
         @Override
-        public Optional<LoaderState> stateAfter(Batch batch) {
-            return run.owns(batch) ? Optional.of(batch.stateAfter()) : Optional.empty();
+        public Optional<Supplier<LoaderState>> stateAfter(Batch batch) {
+            if (!run.owns(batch)) {
+                return Optional.empty();
+            }
+            Supplier<RunPosition> position = DeliveredBatch.of(batch).epoch.promiseAfter(DeliveredBatch.of(batch));
+            return Optional.of(() -> run.positions().stateOf(position.get()));
         }
 
         @Override

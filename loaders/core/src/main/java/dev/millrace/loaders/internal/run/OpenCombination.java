@@ -36,6 +36,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -295,13 +296,14 @@ public final class OpenCombination implements CombinedRun, Followed {
     }
 
     @Override
-    public synchronized Optional<LoaderState> stateAfter(Batch batch) {
+    public synchronized Optional<Supplier<LoaderState>> stateAfter(Batch batch) {
         return Stream.of(reached, acknowledged)
                 .filter(position -> position.batches.values().stream()
                         .anyMatch(own -> DeliveredBatch.of(own).epoch.equals(DeliveredBatch.of(batch).epoch)
                                 && DeliveredBatch.of(own).after.equals(DeliveredBatch.of(batch).after)))
                 .findFirst()
-                .map(this::stateOf);
+                .map(this::stateOf)
+                .map(state -> () -> state);
     }
 
     @Override

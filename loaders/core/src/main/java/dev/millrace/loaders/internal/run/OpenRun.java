@@ -258,6 +258,7 @@ public final class OpenRun implements Run {
         Lender<?> previous = current;
         if (previous != null) {
             previous.supersede();
+            previous.epoch.keepPromise(); // An endless source keeps its ledger.
         }
         RunPosition start =
                 previous == null ? positions.first() : positions.after(previous.epoch, previous.epoch.schemas());

@@ -45,6 +45,7 @@ final class StreamRuntime implements AutoCloseable {
     private static final Config CONFIG = ConfigFactory.parseString("""
                     akka {
                       daemonic = on
+              library-extensions = []
                       jvm-shutdown-hooks = off
                       jvm-exit-on-fatal-error = off
                       coordinated-shutdown.run-by-actor-system-terminate = off
@@ -139,6 +140,10 @@ final class StreamRuntime implements AutoCloseable {
         await(CompletableFuture.allOf(subscriptions.toArray(CompletableFuture<?>[]::new)));
         materializer.shutdown();
         if (owned != null) {
+            // Akka then stops its timer, and would wait for the next tick.
+            owned.registerOnTermination((Runnable) () -> threadsOf(owned).stream()
+                    .filter(thread -> thread.getName().contains("-scheduler-"))
+                    .forEach(Thread::interrupt));
             var unused = owned.terminate();
             if (!await(owned.getWhenTerminated().toCompletableFuture())) {
                 threadsOf(owned).forEach(Thread::interrupt);
@@ -148,7 +153,7 @@ final class StreamRuntime implements AutoCloseable {
     }
 
     private static List<Thread> threadsOf(ActorSystem system) {
-        return Thread.getAllStackTraces().keySet().stream()
+        return Threads.all().stream()
                 .filter(thread ->
                         thread.getName().startsWith(system.name() + "-") && !thread.equals(Thread.currentThread()))
                 .toList();

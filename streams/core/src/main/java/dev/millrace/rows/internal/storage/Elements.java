@@ -29,7 +29,17 @@ public final class Elements {
     }
 
     public static Object get(ElementType type, Object array, int at) {
-        return type == ElementType.UINT8 ? (Object) (short) getLong(type, array, at) : Array.get(array, at);
+        // Not Array.get, which is a call into the JVM.
+        return switch (type) {
+            case BOOL -> (Object) ((boolean[]) array)[at];
+            case INT8 -> (Object) ((byte[]) array)[at];
+            case UINT8 -> (Object) (short) getLong(type, array, at);
+            case INT16 -> (Object) ((short[]) array)[at];
+            case INT32 -> (Object) ((int[]) array)[at];
+            case INT64 -> (Object) ((long[]) array)[at];
+            case FLOAT32 -> (Object) ((float[]) array)[at];
+            case FLOAT64 -> (Object) ((double[]) array)[at];
+        };
     }
 
     public static long getLong(ElementType type, Object array, int at) {

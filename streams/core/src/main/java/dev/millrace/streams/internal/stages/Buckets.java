@@ -42,4 +42,9 @@ public record Buckets(String column, TokenBudget budget) {
         }
         return (int) length;
     }
+
+    @Override
+    public String toString() {
+        return budget.maxTokens() + " tokens by " + column;
+    }
 }

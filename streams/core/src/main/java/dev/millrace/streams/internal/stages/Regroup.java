@@ -1,11 +1,13 @@
 package dev.millrace.streams.internal.stages;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import akka.stream.Attributes;
 import akka.stream.FlowShape;
 import akka.stream.Inlet;
 import akka.stream.Outlet;
+import akka.stream.stage.AsyncCallback;
 import akka.stream.stage.GraphStage;
 import akka.stream.stage.GraphStageLogic;
 import akka.stream.stage.InHandler;
@@ -24,13 +26,20 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Collects rows into groups, whatever chunks they come in. Both the shuffle window and the batch sampler are this. */
 public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> {
     private static final String DEADLINE = "deadline";
+
+    /** Fewer are arranged sooner than another thread wakes. */
+    private static final int ROWS_WORTH_A_THREAD = 4096;
+
     private static final Duration LONGEST_WAIT = Duration.ofDays(1);
 
     private final Inlet<Chunk<T>> in = Inlet.create("Regroup.in");
@@ -43,12 +52,14 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
     private final @Nullable Duration maxWait;
     private final Function<Chunk<T>, List<Chunk<T>>> arrange;
     private final boolean divisible;
+    private final @Nullable Executor helper;
 
     /**
      * Makes the stage.
      *
      * @param firstRows if positive, the rows of the first group: what a resumed run has left of its window
      * @param cut makes batches of a group once it is in {@code order}
+     * @param helper arranges large groups, one at a time, while the stream fills the next
      */
     public Regroup(
             Window size,
@@ -56,7 +67,9 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
             LastBatch shortGroups,
             @Nullable Duration maxWait,
             @Nullable Function<Chunk<T>, List<Chunk<T>>> cut,
-            UnaryOperator<Chunk<T>> order) {
+            UnaryOperator<Chunk<T>> order,
+            @Nullable Executor helper) {
+        this.helper = helper;
         this.size = size;
         this.firstRows = firstRows;
         this.shortGroups = shortGroups;
@@ -91,6 +104,8 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
         private Skipped skipped = Skipped.NONE;
         private long skippedSince;
         private boolean overdue;
+        private boolean isArranging;
+        private final AsyncCallback<Runnable> onStream = createAsyncCallback(Runnable::run);
 
         /** If positive, the group is large for the budget, and leaves as copies of about this many rows. */
         private int rowsInCopy;
@@ -156,7 +171,7 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
         private void advance() {
             fill();
             if (isAvailable(out)) {
-                if (ready.isEmpty()) {
+                if (ready.isEmpty() && !isArranging) {
                     release();
                     fill();
                 }
@@ -166,14 +181,14 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
             }
             if (!isClosed(in)) {
                 // While downstream is busy with one window, the next is only read ahead.
-                boolean hasRoom = !isFull() && (isAvailable(out) || groupBytes < budget.part());
+                boolean hasRoom = !isFull() && ((isAvailable(out) && !isArranging) || groupBytes < budget.part());
                 if (hasRoom && !skipped.isLarge() && !hasBeenPulled(in)) {
                     pull(in);
                 }
                 if (isWaiting() && !overdue && !isTimerActive(DEADLINE)) {
                     scheduleOnce(DEADLINE, Duration.ofNanos(Math.max(nanosLeft(), 1)));
                 }
-            } else if (ready.isEmpty() && skipped.isEmpty() && !isFull() && !hasShortGroup()) {
+            } else if (ready.isEmpty() && !isArranging && skipped.isEmpty() && !isFull() && !hasShortGroup()) {
                 if (upstreamFailure == null) {
                     completeStage();
                 } else {
@@ -227,9 +242,15 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
 
         private void release() {
             boolean due = overdue || isClosed(in);
-            List<Chunk<T>> chunks;
+            Skipped passed = skipped;
             if (isFull() || (due && hasShortGroup())) {
-                chunks = arrange.apply(Chunks.concat(group));
+                List<Chunk<T>> pieces = List.copyOf(group);
+                Supplier<List<Chunk<T>>> arranged = () -> arrange.apply(Chunks.concat(pieces));
+                if (helper == null || groupRows < ROWS_WORTH_A_THREAD) {
+                    offer(arranged.get(), passed);
+                } else {
+                    arrangeOn(helper, arranged, passed);
+                }
                 boolean tight = groupBytes / 2 > budget.part() && group.get(0).values() instanceof Rows;
                 rowsInCopy = tight ? (int) (1 + groupRows * budget.part() / groupBytes) : 0;
                 group.clear();
@@ -238,14 +259,31 @@ public final class Regroup<T> extends GraphStage<FlowShape<Chunk<T>, Chunk<T>>> 
                 rowLimit = size.rows();
             } else if (!skipped.isEmpty() && (due || skipped.isLarge())) {
                 Chunk<T> empty = Chunk.empty();
-                chunks = List.of(empty.with(empty.trail().held(skippedSince).withWindowLeft(-1)));
+                offer(List.of(empty.with(empty.trail().held(skippedSince).withWindowLeft(-1))), passed);
             } else {
                 return;
             }
-            ready.add(chunks.get(0).with(chunks.get(0).trail().skipping(skipped)));
-            ready.addAll(chunks.subList(1, chunks.size()));
             skipped = Skipped.NONE;
             overdue = false;
+        }
+
+        private void arrangeOn(Executor thread, Supplier<List<Chunk<T>>> arranged, Skipped passed) {
+            isArranging = true;
+            var unused = CompletableFuture.supplyAsync(arranged, thread)
+                    .whenComplete((chunks, failure) -> onStream.invoke(() -> {
+                        if (failure != null) {
+                            failStage(requireNonNullElse(failure.getCause(), failure));
+                            return;
+                        }
+                        isArranging = false;
+                        offer(chunks, passed);
+                        advance();
+                    }));
+        }
+
+        private void offer(List<Chunk<T>> chunks, Skipped passed) {
+            ready.add(chunks.get(0).with(chunks.get(0).trail().skipping(passed)));
+            ready.addAll(chunks.subList(1, chunks.size()));
         }
 
         private boolean isFull() {

@@ -14,7 +14,7 @@ import java.util.concurrent.TimeUnit;
 /** A fixed number of threads, started on need. Pools of one run share their {@link StageTimes}. */
 public final class Pool implements Workers {
     private final int parallelism;
-    private final Threads threads = new Threads("worker");
+    private final Threads threads;
     private final ExecutorService pool;
     private final StageTimes times;
 
@@ -24,6 +24,7 @@ public final class Pool implements Workers {
     public Pool(int parallelism, StageTimes times) {
         this.parallelism = checkParallelism(parallelism);
         this.times = times;
+        threads = new Threads(parallelism == 1 ? "worker-alone" : "worker");
         // A graph stops a moment after it is cancelled, and what it submits after closing is of no use to anybody.
         pool = new ThreadPoolExecutor(
                 parallelism,

@@ -1,5 +1,7 @@
 package dev.millrace.kafka.internal.formats;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.millrace.rows.DataException;
 import dev.millrace.streams.RowFunction;
 import java.io.IOException;
@@ -9,7 +11,10 @@ import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
@@ -48,6 +53,20 @@ public final class UsersDeserializer<T> implements RowFunction<ConsumerRecord<by
     public UsersDeserializer(Deserializer<T> deserializer, Retries retries) {
         this.deserializer = deserializer;
         this.retries = retries;
+    }
+
+    /** There are never more deserializers than there have been calls at once. */
+    public static <T> PollFormat<T> pooled(Supplier<? extends Deserializer<T>> deserializers, Retries retries) {
+        Queue<UsersDeserializer<T>> idle = new ConcurrentLinkedQueue<>();
+        return PollFormat.byRecord(record -> {
+            UsersDeserializer<T> own =
+                    requireNonNullElseGet(idle.poll(), () -> new UsersDeserializer<>(deserializers.get(), retries));
+            try {
+                return own.apply(record);
+            } finally {
+                idle.add(own);
+            }
+        });
     }
 
     @Override
