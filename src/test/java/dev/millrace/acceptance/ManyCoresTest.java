@@ -1,6 +1,7 @@
 package dev.millrace.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.millrace.kafka.KafkaSource;
@@ -13,6 +14,7 @@ import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
 import dev.millrace.sampling.MixEnd;
 import dev.millrace.sampling.Mixture;
+import dev.millrace.streams.BadRecords;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
@@ -47,6 +49,18 @@ class ManyCoresTest {
                 });
         assertThat(Resuming.drain(DataLoader.from(source).batchSize(1000))).hasSize(20_000);
         assertThat(made.get()).isBetween(2, 3);
+    }
+
+    @Test
+    void deserializerThatCannotBeMade_isNoRecordsFault() {
+        var source = KafkaSource.topic(Topics.BROKER.bootstrap(), Topics.create(1, 5))
+                .untilEnd()
+                .property("default.api.timeout.ms", "1000")
+                .<Integer>deserializers(() -> {
+                    throw new IllegalArgumentException("no such setting");
+                });
+        assertThatThrownBy(() -> Resuming.drain(DataLoader.from(source).badRecords(BadRecords.skip(100))))
+                .hasMessageContainingAll("not the record's fault", "no such setting");
     }
 
     @Test

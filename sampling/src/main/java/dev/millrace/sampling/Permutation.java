@@ -56,38 +56,46 @@ public final class Permutation {
         /** Those that must walk on are listed for a further pass, since no processor could predict which they are. */
         @Override
         public void replaceAll(long[] positions) {
-            int[] walking = new int[positions.length];
+            long[] walking = new long[positions.length];
+            int[] places = new int[positions.length];
             for (int i = 0; i < positions.length; i++) {
-                Objects.checkIndex(positions[i], size);
-                walking[i] = i;
+                walking[i] = Objects.checkIndex(positions[i], size);
+                places[i] = i;
             }
             for (int count = positions.length; count > 0; ) {
                 for (int round = 0; round < ROUNDS; round += 2) {
-                    for (int i = 0; i < count; i++) {
-                        positions[walking[i]] = twoRounds(positions[walking[i]], round);
-                    }
+                    twoRounds(walking, count, keys[round], keys[round + 1]);
                 }
                 int left = 0;
                 for (int i = 0; i < count; i++) {
-                    int at = walking[i];
-                    walking[left] = at;
-                    left += (int) ((size - 1 - positions[at]) >>> (Long.SIZE - 1));
+                    long index = walking[i];
+                    int place = places[i];
+                    positions[place] = index;
+                    walking[left] = index;
+                    places[left] = place;
+                    left += (int) ((size - 1 - index) >>> (Long.SIZE - 1));
                 }
                 count = left;
             }
         }
 
+        private void twoRounds(long[] indices, int count, long first, long second) {
+            for (int i = 0; i < count; i++) {
+                indices[i] = twoRounds(indices[i], first, second);
+            }
+        }
+
         private long step(long index) {
             for (int round = 0; round < ROUNDS; round += 2) {
-                index = twoRounds(index, round);
+                index = twoRounds(index, keys[round], keys[round + 1]);
             }
             return index;
         }
 
-        private long twoRounds(long index, int round) {
+        private long twoRounds(long index, long first, long second) {
             long low = index & ((1L << lowBits) - 1);
-            long high = (index >>> lowBits) ^ hash(low ^ keys[round], highBits);
-            return high << lowBits | (low ^ hash(high ^ keys[round + 1], lowBits));
+            long high = (index >>> lowBits) ^ hash(low ^ first, highBits);
+            return high << lowBits | (low ^ hash(high ^ second, lowBits));
         }
 
         private static long hash(long value, int bits) {

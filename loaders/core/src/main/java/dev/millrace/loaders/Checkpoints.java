@@ -375,9 +375,18 @@ public final class Checkpoints implements AutoCloseable {
                 .flatMap(following -> following.stateAfter(last))
                 .orElseThrow(() ->
                         new IllegalArgumentException("These batches are not from the run that resume() returned"));
-        lock.renewNowAndThen();
-        mirror.check();
-        journal.append(recorded(step + 1, batches));
+        try {
+            lock.renewNowAndThen();
+            mirror.check();
+            journal.append(recorded(step + 1, batches));
+        } catch (RuntimeException e) {
+            // The earlier step's position can still be worked out now, and not once this batch is acknowledged.
+            if (state != null) {
+                LoaderState earlier = state.get();
+                state = () -> earlier;
+            }
+            throw e;
+        }
         state = after;
         lastStepped = last.after;
         return ++step;

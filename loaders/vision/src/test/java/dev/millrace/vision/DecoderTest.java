@@ -167,6 +167,24 @@ class DecoderTest {
     }
 
     @Test
+    void losslessJpeg_isResizedWhole() {
+        // 64 by 64 in three channels. The code 0 repeats the pixel before, and 101 adds one, so each row rises from 128
+        // to 191.
+        String bits = ("000" + "101".repeat(3 * 63)).repeat(64);
+        StringBuilder hex = new StringBuilder("ffd8" + "ffc30011080040004003" + "521100471100421100" + "ffc4001500"
+                + "0101" + "00".repeat(14) + "0001" + "ffda000c03" + "520047004200" + "010000");
+        for (int at = 0; at < bits.length(); at += 8) {
+            hex.append("%02x".formatted(Integer.parseInt(bits.substring(at, at + 8), 2)));
+        }
+        Sample file = Sample.of(HexFormat.of().parseHex(hex + "ffd9"));
+        assertThat(Images.resize(4)
+                        .apply(file, new SplittableRandom(0))
+                        .pixels()
+                        .get(0, 3, 0))
+                .isBetween(180, 185);
+    }
+
+    @Test
     void aCmykJpegWhoseDataRunsOut_isAnError() {
         byte[] bytes = files().filter(name -> name.contains("CMYK"))
                 .map(Samples.FILES::get)

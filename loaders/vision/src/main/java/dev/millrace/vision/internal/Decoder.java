@@ -44,9 +44,10 @@ public final class Decoder {
     public static Raster resized(
             byte[] bytes, Header header, Area area, int height, int width, Interpolation interpolation) {
         double spare = Math.min((double) area.height() / height, (double) area.width() / width) / LEAST_SHRINKING;
-        int reduction = header.jpeg() && interpolation == Interpolation.LINEAR
-                ? Integer.highestOneBit((int) Math.max(1, Math.min(8, spare)))
-                : 1;
+        int reduction =
+                header.jpeg() && header.coding() != Header.Coding.LOSSLESS_JPEG && interpolation == Interpolation.LINEAR
+                        ? Integer.highestOneBit((int) Math.max(1, Math.min(8, spare)))
+                        : 1;
         if (reduction == 1) {
             return Resampler.resize(crop(bytes, header, area, 1), height, width, interpolation);
         }

@@ -15,6 +15,8 @@ public record Header(Coding coding, long height, long width, int orientation) {
     enum Coding {
         BASELINE_JPEG,
         PROGRESSIVE_JPEG,
+        /** It has no blocks, and so no smaller sizes. */
+        LOSSLESS_JPEG,
         CMYK_JPEG,
         /** Any other that may have transparent pixels. */
         SEE_THROUGH,
@@ -104,9 +106,11 @@ public record Header(Coding coding, long height, long width, int orientation) {
             int marker = bytes.get(at) == -1 ? bytes.get(at + 1) & 0xFF : 0xFF;
             if (marker >= 0xC0 && marker <= 0xCF && marker != 0xC4 && marker != 0xC8 && marker != 0xCC) {
                 return new Header(
-                        marker % 4 == 2
-                                ? Coding.PROGRESSIVE_JPEG
-                                : bytes.get(at + 9) == 4 ? Coding.CMYK_JPEG : Coding.BASELINE_JPEG,
+                        marker % 4 == 3
+                                ? Coding.LOSSLESS_JPEG
+                                : marker % 4 == 2
+                                        ? Coding.PROGRESSIVE_JPEG
+                                        : bytes.get(at + 9) == 4 ? Coding.CMYK_JPEG : Coding.BASELINE_JPEG,
                         bytes.getChar(at + 5),
                         bytes.getChar(at + 7),
                         Math.max(1, orientation));

@@ -92,10 +92,15 @@ final class StreamRuntime implements AutoCloseable {
             throw new CancellationException("Interrupted while opening the loader");
         }
         long number = NUMBERS.incrementAndGet();
-        return ActorSystem.create(
+        ActorSystem system = ActorSystem.create(
                 "millrace-akka-" + number,
                 CONFIG,
                 number == 1 ? ActorSystem.class.getClassLoader() : WITHOUT_MANIFESTS);
+        // Akka then stops its timer, and would wait for the next tick.
+        system.registerOnTermination((Runnable) () -> threadsOf(system).stream()
+                .filter(thread -> thread.getName().contains("-scheduler-"))
+                .forEach(Thread::interrupt));
+        return system;
     }
 
     <M> M run(RunnableGraph<M> graph) {
@@ -140,10 +145,6 @@ final class StreamRuntime implements AutoCloseable {
         await(CompletableFuture.allOf(subscriptions.toArray(CompletableFuture<?>[]::new)));
         materializer.shutdown();
         if (owned != null) {
-            // Akka then stops its timer, and would wait for the next tick.
-            owned.registerOnTermination((Runnable) () -> threadsOf(owned).stream()
-                    .filter(thread -> thread.getName().contains("-scheduler-"))
-                    .forEach(Thread::interrupt));
             var unused = owned.terminate();
             if (!await(owned.getWhenTerminated().toCompletableFuture())) {
                 threadsOf(owned).forEach(Thread::interrupt);

@@ -4,7 +4,6 @@ import dev.millrace.rows.Origins;
 import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.Seeds;
 import java.util.Iterator;
-import java.util.function.IntToLongFunction;
 
 /**
  * A hash of the last batches of indices before a position. A user's sampler is known only by its class, so this is what tells that it
@@ -24,19 +23,15 @@ public final class DrawnIndices {
     public record Resumed(Iterator<long[]> batches, long hash) {}
 
     public static long after(long hash, Origins batch) {
-        return after(hash, batch.size(), batch::offset);
+        return after(hash, batch.offsets());
     }
 
     private static long after(long hash, long[] batch) {
-        return after(hash, batch.length, row -> batch[row]);
-    }
-
-    private static long after(long hash, int size, IntToLongFunction indices) {
         long own = 0;
-        for (int row = 0; row < size; row++) {
-            own = 31 * own + indices.applyAsLong(row);
+        for (long index : batch) {
+            own = 31 * own + index;
         }
-        return (hash << BITS_A_BATCH) ^ Seeds.mix(own, size + 1L);
+        return (hash << BITS_A_BATCH) ^ Seeds.mix(own, batch.length + 1L);
     }
 
     /** Filler, which follows a sampler's last batch, counts as this. */

@@ -62,13 +62,13 @@ record ParquetFile(
 
     /** Returns about how much a reader holds beside its block. */
     long bytesToOpen() {
-        return groups.stream()
-                .mapToLong(group -> leaves().mapToLong(leaf -> Math.min(
-                                OPEN_BYTES_OF_A_LEAF,
-                                group.chunks().get(leaf.number()).uncompressedBytes()))
-                        .sum())
-                .max()
-                .orElse(0);
+        return groups.stream().mapToLong(this::bytesToOpen).max().orElse(0);
+    }
+
+    long bytesToOpen(ParquetFooter.Group group) {
+        return leaves().mapToLong(leaf -> Math.min(
+                        OPEN_BYTES_OF_A_LEAF, group.chunks().get(leaf.number()).uncompressedBytes()))
+                .sum();
     }
 
     static SourceException failure(DataFile file, Exception cause) {

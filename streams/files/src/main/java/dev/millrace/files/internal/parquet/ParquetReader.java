@@ -24,13 +24,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a file from any row on. It passes over row groups and, where their headers count rows, pages without reading them. */
 final class ParquetReader implements SplitReader<Row> {
-    /** Large, so that a dictionary is in the processor's cache for many rows. */
+
     private static final long LEAST_BLOCK_BYTES = 1 << 20;
 
     private static final long BYTES_FOR_A_LEAF = 8200;
     private static final long MOST_BLOCK_BYTES = 8 << 20;
 
-    private static final int BLOCK_ROWS = 16_384;
+    private static final long MOST_FOR_DICTIONARIES = Runtime.getRuntime().maxMemory() / 512;
+    private static final int BLOCK_ROWS = 32_768;
 
     /** What a reader asks a distant file for at once. */
     private static final long EXPECTED_BYTES = 8 << 20;
@@ -45,7 +46,7 @@ final class ParquetReader implements SplitReader<Row> {
     private final Schema ownSchema;
     private boolean closed;
     private final long end;
-    private final long blockBytes;
+    private long blockBytes;
     private long row;
     private long endOfGroup;
     private long bytesInRow;
@@ -61,7 +62,7 @@ final class ParquetReader implements SplitReader<Row> {
         Map<String, ColumnType> types = schema.toMap();
         file.columns().forEach((name, column) -> types.put(name, column.type()));
         ownSchema = Schema.of(types).equals(schema) ? schema : Schema.of(types);
-        blockBytes = Math.min(MOST_BLOCK_BYTES, Math.max(LEAST_BLOCK_BYTES, BYTES_FOR_A_LEAF * leaves.size()));
+
         row = from;
         end = Math.min(to, file.rows());
         input = new PageInput(file.file(), shared.buffers);
@@ -127,6 +128,10 @@ final class ParquetReader implements SplitReader<Row> {
         readers = leaves.stream()
                 .map(leaf -> new ChunkReader(source, leaf, group))
                 .toList();
+        // Each block fetches the dictionaries from memory again, so it grows with them.
+        long worthwhile = Math.max(
+                BYTES_FOR_A_LEAF * leaves.size(), Math.min(MOST_FOR_DICTIONARIES, file.bytesToOpen(group) / 3));
+        blockBytes = Math.min(MOST_BLOCK_BYTES, Math.max(LEAST_BLOCK_BYTES, worthwhile));
         endOfGroup = group.firstRow() + group.rows();
         bytesInRow = Math.max(1, file.bytesOf(group) / group.rows());
     }

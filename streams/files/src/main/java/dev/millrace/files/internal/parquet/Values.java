@@ -48,6 +48,7 @@ interface Values {
     record Coded(Dictionary dictionary, Runs codes, int[] scratch) implements Values {
         @Override
         public void next(int count, Object numbers, int at) {
+            dictionary.warmFor(count);
             for (int done = 0; done < count; done += scratch.length) {
                 int some = Math.min(scratch.length, count - done);
                 codes.next(scratch, some);

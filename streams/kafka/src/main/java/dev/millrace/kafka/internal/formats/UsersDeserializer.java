@@ -1,6 +1,6 @@
 package dev.millrace.kafka.internal.formats;
 
-import static java.util.Objects.requireNonNullElseGet;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.DataException;
 import dev.millrace.streams.RowFunction;
@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -47,10 +48,21 @@ public final class UsersDeserializer<T> implements RowFunction<ConsumerRecord<by
 
     private final Deserializer<T> deserializer;
     private final Retries retries;
-    private @Nullable ConsumerRecord<byte[], ByteBuffer> lastGood;
+
+    /** Shared by the deserializers of a pool, so that a new one can tell an outage too. */
+    private final AtomicReference<@Nullable ConsumerRecord<byte[], ByteBuffer>> lastGood;
+
     private @Nullable Long firstFailedAt;
 
     public UsersDeserializer(Deserializer<T> deserializer, Retries retries) {
+        this(deserializer, retries, new AtomicReference<>());
+    }
+
+    private UsersDeserializer(
+            Deserializer<T> deserializer,
+            Retries retries,
+            AtomicReference<@Nullable ConsumerRecord<byte[], ByteBuffer>> lastGood) {
+        this.lastGood = lastGood;
         this.deserializer = deserializer;
         this.retries = retries;
     }
@@ -58,9 +70,16 @@ public final class UsersDeserializer<T> implements RowFunction<ConsumerRecord<by
     /** There are never more deserializers than there have been calls at once. */
     public static <T> PollFormat<T> pooled(Supplier<? extends Deserializer<T>> deserializers, Retries retries) {
         Queue<UsersDeserializer<T>> idle = new ConcurrentLinkedQueue<>();
+        AtomicReference<@Nullable ConsumerRecord<byte[], ByteBuffer>> lastGood = new AtomicReference<>();
         return PollFormat.byRecord(record -> {
-            UsersDeserializer<T> own =
-                    requireNonNullElseGet(idle.poll(), () -> new UsersDeserializer<>(deserializers.get(), retries));
+            UsersDeserializer<T> own = idle.poll();
+            if (own == null) {
+                Deserializer<T> made = retries.call(
+                        "Making a deserializer",
+                        () -> requireNonNull(deserializers.get(), "the function returned null"),
+                        anyFailure -> true);
+                own = new UsersDeserializer<>(made, retries, lastGood);
+            }
             try {
                 return own.apply(record);
             } finally {
@@ -73,7 +92,7 @@ public final class UsersDeserializer<T> implements RowFunction<ConsumerRecord<by
     public T apply(ConsumerRecord<byte[], ByteBuffer> record) throws Exception {
         synchronized (deserializer) {
             T value = retries.call("The deserializer", () -> decode(record), this::isOutage);
-            lastGood = record;
+            lastGood.setRelease(record);
             return value;
         }
     }
@@ -89,8 +108,8 @@ public final class UsersDeserializer<T> implements RowFunction<ConsumerRecord<by
         if (causes.stream().anyMatch(DataException.class::isInstance)) {
             return false;
         }
-        return causes.stream().anyMatch(UsersDeserializer::isOfAService)
-                || (lastGood == null ? isEarly() : failsOn(lastGood));
+        ConsumerRecord<byte[], ByteBuffer> good = lastGood.get();
+        return causes.stream().anyMatch(UsersDeserializer::isOfAService) || (good == null ? isEarly() : failsOn(good));
     }
 
     private boolean isEarly() {
