@@ -187,7 +187,7 @@ public final class Images {
         Rules.Range bits = new Rules("randomPosterize").range("bits", minBits, maxBits, 1, 8);
         return (sample, random) -> {
             int mask = 0xFF00 >> bits.drawWhole(random);
-            return sample.with(Colors.map(Raster.of(sample), (value, channel) -> value & mask));
+            return sample.with(Colors.bits(Raster.of(sample), mask, 0));
         };
     }
 
@@ -212,7 +212,7 @@ public final class Images {
     }
 
     public static Transform invert() {
-        return onPixels(pixels -> Colors.map(pixels, (value, channel) -> 255 - value));
+        return onPixels(pixels -> Colors.bits(pixels, 0xFF, 0xFF));
     }
 
     public static Transform equalize() {

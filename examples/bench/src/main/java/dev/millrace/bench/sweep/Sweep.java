@@ -44,13 +44,11 @@ public final class Sweep {
     }
 
     public void run(Path folder, int large, boolean full) {
-        try (Ways ways = new Ways();
-                Node node = Node.first(0).start();
-                Node worker = Node.joining(node.address()).start()) {
+        try (Ways ways = new Ways()) {
             for (int size : List.of(large, SMALL)) {
                 Orders orders = new Orders(folder, size);
                 loaders(orders, ways, full);
-                remote(orders, node, worker);
+                remote(orders);
                 models(orders);
                 resuming(orders);
             }
@@ -83,17 +81,20 @@ public final class Sweep {
     private record Pipeline(String name, String version, DataLoader loader) implements NamedPipeline {}
 
     /** The worker is in this process, and is reached over the loopback address. */
-    private void remote(Orders orders, Node node, Node worker) {
+    private void remote(Orders orders) {
         for (int batch : BATCHES) {
-            time("map", "remote workers", orders.size, batch, () -> {
+            if (wanted.test("map/remote workers/" + orders.size + "/" + batch)) {
                 Pipeline pipeline = new Pipeline(
-                        orders.size + "-" + batch,
+                        "map",
                         "1",
                         requireNonNull(orders.loaders().get("map")).apply(batch).build());
-                worker.serve(List.of(pipeline), 2);
-                DataLoader offloaded = node.offload(pipeline);
-                return more -> Ways.loop(offloaded, more);
-            });
+                try (Node node = Node.first(0).start();
+                        Node worker = Node.joining(node.address()).start()) {
+                    worker.serve(List.of(pipeline), 2);
+                    DataLoader offloaded = node.offload(pipeline);
+                    time("map", "remote workers", orders.size, batch, () -> more -> Ways.loop(offloaded, more));
+                }
+            }
         }
     }
 

@@ -34,6 +34,16 @@ public final class Colors {
         return mapped;
     }
 
+    /** Keeps some bits of each value, and then flips some. Unlike a table, that becomes vector instructions. */
+    public static Raster bits(Raster pixels, int kept, int flipped) {
+        Raster result = pixels.copy();
+        byte[] values = result.data;
+        for (int i = 0; i < values.length; i++) {
+            values[i] = (byte) ((values[i] & kept) ^ flipped);
+        }
+        return result;
+    }
+
     public static Raster grey(Raster pixels, int channels) {
         byte[] from = pixels.packed();
         Raster grey = Raster.blank(pixels.height, pixels.width, channels);

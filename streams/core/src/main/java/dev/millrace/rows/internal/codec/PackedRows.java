@@ -46,7 +46,7 @@ public final class PackedRows {
         DenseStorage[] columns = layout.types().stream()
                 .map(type -> DenseStorage.allocate(type, rows.size()))
                 .toArray(DenseStorage[]::new);
-        int blockRows = Math.max(1, BLOCK_BYTES / Math.max(1, rowBytes));
+        int blockRows = Math.max(1, Math.min(rows.size(), BLOCK_BYTES / Math.max(1, rowBytes)));
         ByteBuffer block = ByteBuffer.allocate(blockRows * rowBytes).order(ByteOrder.LITTLE_ENDIAN);
         for (int first = 0; first < rows.size(); first += blockRows) {
             int count = Math.min(blockRows, rows.size() - first);
