@@ -45,7 +45,7 @@ final class StreamRuntime implements AutoCloseable {
     private static final Config CONFIG = ConfigFactory.parseString("""
                     akka {
                       daemonic = on
-              library-extensions = []
+                      library-extensions = []
                       jvm-shutdown-hooks = off
                       jvm-exit-on-fatal-error = off
                       coordinated-shutdown.run-by-actor-system-terminate = off
