@@ -89,7 +89,7 @@ class LayeringTest {
         "org.bytedeco.., vision",
         "software.amazon.., s3",
         "ml.dmlc.., xgboost examples bench cli",
-        "akka.., streams testkit kafka loaders cluster examples"
+        "akka.., streams testkit kafka loaders cluster examples bench.sweep"
     })
     void aHeavyLibrary_staysInItsModules(String library, String users) {
         noClasses()
