@@ -21,9 +21,11 @@ import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -81,6 +83,8 @@ class StandbyTest {
                 step = second.latest().orElseThrow().step();
                 woken.complete(null);
                 assertThatThrownBy(saving::join).hasMessageContaining("Another trainer has taken over " + prefix);
+            } finally {
+                woken.complete(null); // Or closing the first would wait for its save.
             }
             try (Checkpoints third = standBy(S3Server.SOUND)) {
                 assertThat(third.latest().orElseThrow().step()).isEqualTo(step);
@@ -90,8 +94,6 @@ class StandbyTest {
             assertThat(Journal.in(copy).steps(1, step)).hasSize((int) step);
             assertThat(S3Server.over(S3Server.SOUND).checkpoints(prefix).list("objects/"))
                     .hasSameSizeAs(copy.toFile().list());
-        } finally {
-            woken.complete(null);
         }
     }
 
@@ -152,6 +154,22 @@ class StandbyTest {
                     }
                 }))
                 .hasMessageContaining("ignores conditional writes");
+    }
+
+    @Test
+    void indexThatGoesWhileItIsRead_isLookedForAgain() {
+        AtomicReference<Checkpoints> first = new AtomicReference<>(
+                Checkpoints.open(S3Server.over(S3Server.SOUND).checkpoints(prefix)));
+        try (Checkpoints second = standBy((request, onward) -> {
+            // Closing writes the next index and deletes this one, whose size has just been asked for.
+            if (request.httpRequest().firstMatchingHeader("If-Match").isPresent()) {
+                Optional.ofNullable(first.getAndSet(null)).ifPresent(Checkpoints::close);
+            }
+            return S3Server.SOUND.pass(request, onward);
+        })) {
+            assertThat(first.get()).isNull();
+            assertThat(second.latest()).isEmpty();
+        }
     }
 
     @Test

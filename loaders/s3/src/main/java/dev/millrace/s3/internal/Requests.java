@@ -23,12 +23,14 @@ record Requests(Supplier<S3Client> client) {
                 throw new NoSuchFileException(
                         address.toString(), null, refusal.awsErrorDetails().errorMessage());
             }
-            throw new IOException(
-                    address + ": "
-                            + (e instanceof S3Exception refusal && refusal.statusCode() == CONDITION_FAILED
-                                    ? "it has been replaced since it was first looked at; build the source again"
-                                    : e.getMessage()),
-                    e);
+            // That version is gone. Some servers also answer so for an object that has been deleted.
+            if (e instanceof S3Exception refusal && refusal.statusCode() == CONDITION_FAILED) {
+                throw new NoSuchFileException(
+                        address.toString(),
+                        null,
+                        "it has been replaced or deleted since it was first looked at; build the source again");
+            }
+            throw new IOException(address + ": " + e.getMessage(), e);
         }
     }
 }
