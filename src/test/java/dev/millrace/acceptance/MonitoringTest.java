@@ -22,6 +22,7 @@ import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -204,5 +205,18 @@ class MonitoringTest {
                 URI.create("http://127.0.0.1:" + port + path).toURL().openStream()) {
             return new String(in.readAllBytes(), UTF_8);
         }
+    }
+
+    @Test
+    void eventFiles_sortInTheOrderThatTheyWereOpened() throws Exception {
+        List<Path> opened = new ArrayList<>();
+        for (int i = 0; i < 20; i++) {
+            TensorBoardLog.in(folder).close();
+            try (Stream<Path> files = Files.list(folder)) {
+                files.filter(file -> !opened.contains(file)).forEach(opened::add);
+            }
+        }
+
+        assertThat(opened).hasSize(20).isSorted();
     }
 }

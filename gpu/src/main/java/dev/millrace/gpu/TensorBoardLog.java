@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -39,9 +40,12 @@ public final class TensorBoardLog implements Consumer<TrainerStatus>, AutoClosea
 
     /** Starts a new event file in a folder, which is made if need be. */
     public static TensorBoardLog in(Path folder) {
+        // TensorBoard reads a folder's files in order of name, so that must be the order of time, also within a second.
+        Instant now = Instant.now();
+        String name = String.format(
+                Locale.ROOT, "events.out.tfevents.%d.%09d.%s", now.getEpochSecond(), now.getNano(), UUID.randomUUID());
         try {
-            return new TensorBoardLog(Files.createDirectories(folder)
-                    .resolve("events.out.tfevents." + Instant.now().getEpochSecond() + "." + UUID.randomUUID()));
+            return new TensorBoardLog(Files.createDirectories(folder).resolve(name));
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot write events in " + folder + ": " + e, e);
         }
