@@ -14,6 +14,7 @@ import dev.millrace.rows.Row;
 import dev.millrace.xgboost.Matrices;
 import dev.millrace.xgboost.MatrixColumns;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -25,6 +26,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.utils.Utils;
 
 /** Runs the cases. Every loader goes through {@code DeviceBatches}, and three go through every way, or with {@code full} all that can. */
 public final class Sweep {
@@ -160,16 +162,25 @@ public final class Sweep {
                     1,
                     () -> command("peek", orders.file("orders." + format).toString()));
         }
-        time(
-                "train",
-                "command",
-                SMALL,
-                1,
-                () -> command("train", orders.file("orders.csv").toString(), "--label", "sold", "--epochs", "1"));
+        time("train", "command", SMALL, 1, () -> more -> {
+            Path checkpoints = Files.createTempDirectory("millrace-sweep");
+            try {
+                command(
+                                "train",
+                                orders.file("orders.csv").toString(),
+                                "--label",
+                                "sold",
+                                "--checkpoint",
+                                checkpoints.toString())
+                        .run(more);
+            } finally {
+                Utils.delete(checkpoints.toFile());
+            }
+        });
     }
 
     private static Timing.Pass command(String... arguments) {
-        List<String> line = new ArrayList<>(List.of(System.getProperty("millrace.command", "./millrace")));
+        List<String> line = new ArrayList<>(List.of("./millrace"));
         line.addAll(List.of(arguments));
         return more -> {
             if (new ProcessBuilder(line)
