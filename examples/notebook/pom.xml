@@ -26,5 +26,18 @@
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-vision</artifactId>
     </dependency>
+    <!-- IJava has it. -->
+    <dependency>
+      <groupId>io.github.spencerpark</groupId>
+      <artifactId>jupyter-jvm-basekernel</artifactId>
+      <version>2.3.0</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 </project>

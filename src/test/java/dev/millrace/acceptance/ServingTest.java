@@ -20,8 +20,6 @@ import dev.millrace.gpu.Validation;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Dataset;
-import dev.millrace.notebook.Html;
-import dev.millrace.notebook.Notebook;
 import dev.millrace.rows.Rows;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.Splits;
@@ -195,20 +193,6 @@ class ServingTest {
             assertThat(managers).map(NDManager::isOpen).containsExactly(false, true);
         }
         assertThat(managers).noneMatch(NDManager::isOpen);
-    }
-
-    @Test
-    void html_escapesDataAndNames() {
-        String attack = "<script>\"&";
-        DataLoader loader = DataLoader.from(
-                        Dataset.of(List.of(Map.of(attack, attack, "y", attack), Map.of(attack, "", "y", "b"))))
-                .build();
-
-        assertThat(Stream.of(Notebook.peek(loader), loader.fit(FeaturePlan.predicting("y")))
-                        .map(Html::of))
-                .allSatisfy(html ->
-                        assertThat(html).contains("&lt;script&gt;&quot;&amp;").doesNotContain("<script"));
-        assertThat(Html.of(Notebook.profile(loader, 5))).contains("2 rows in 1 batches", "collate");
     }
 
     @Test

@@ -10,17 +10,25 @@ import dev.millrace.rows.Column;
 import dev.millrace.rows.Rows;
 import dev.millrace.sampling.Length;
 import dev.millrace.vision.ContactSheet;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Millrace's objects as HTML. Every text passes through {@link #escape}. */
-public final class Html {
+final class Html {
     /** The classes that {@link #of} shows. */
-    public static final List<Class<?>> TYPES = List.of(
+    static final List<Class<?>> TYPES = List.of(
             Rows.class,
             Batch.class,
             DeviceBatch.class,
@@ -29,13 +37,14 @@ public final class Html {
             Features.class,
             ContactSheet.class);
 
+    private static final String SOURCE = "source";
     private static final int ROWS = 8;
     private static final int COLUMNS = 60;
     private static final int CELL_WIDTH = 32;
 
     private Html() {}
 
-    public static String of(Object value) {
+    static String of(Object value) {
         if (value instanceof ContactSheet sheet) {
             return "<img alt=\"A contact sheet\" src=\"data:image/png;base64,"
                     + Base64.getEncoder().encodeToString(sheet.toPng()) + "\">";
@@ -45,14 +54,14 @@ public final class Html {
         }
         if (value instanceof Features features) {
             return table(
-                    features.width() + " features",
+                    "Features from " + count(features.columns().size(), "column"),
                     List.of("column", "becomes"),
                     features.describe().entrySet().stream().map(choice -> List.of(choice.getKey(), choice.getValue())));
         }
         if (value instanceof DataLoader loader) {
             Length length = loader.length();
             String batches = length.isExact()
-                    ? length.count() + " batches"
+                    ? count(length.count(), "batch")
                     : length.isUnbounded() ? "endless" : "length unknown";
             return table(
                     loader.getClass().getSimpleName() + ", " + batches,
@@ -73,13 +82,17 @@ public final class Html {
     /** A line for each column, so that wide tables stay readable. */
     private static String rows(Rows rows) {
         int shown = Math.min(rows.size(), ROWS);
+        int columns = rows.schema().size();
         List<String> header = Stream.concat(
                         Stream.of("column", "type", "shape", "missing"),
                         IntStream.range(0, shown)
                                 .mapToObj(row -> "#" + rows.origins().offset(row)))
                 .toList();
         return table(
-                rows.size() + " rows, " + rows.schema().size() + " columns",
+                count(rows.size(), "row") + ", " + count(columns, "column")
+                        + (columns > COLUMNS
+                                ? String.format(Locale.ROOT, " (%d shown, %,d hidden)", COLUMNS, columns - COLUMNS)
+                                : ""),
                 header,
                 rows.schema().names().stream().limit(COLUMNS).map(name -> {
                     Column column = rows.column(name);
@@ -92,30 +105,59 @@ public final class Html {
                 }));
     }
 
+    /** A line for each stage, and for whatever else has taken time, so that the slowest is always among them. */
     private static String run(Run run) {
         LoaderStats stats = run.stats();
+        Map<String, String> settings = new LinkedHashMap<>(Map.of(SOURCE, ""));
+        run.stages()
+                .forEach(stage ->
+                        settings.merge(stage.name(), stage.detail(), (first, second) -> first + "; " + second));
+        // Decoding describes itself by what it reads.
+        settings.put(SOURCE, Objects.requireNonNullElse(settings.replace("decode", ""), ""));
+        List<List<String>> lines = new ArrayList<>();
+        Set<String> unlisted = new LinkedHashSet<>(stats.busy().keySet());
+        Set<String> listed = new HashSet<>();
+        for (String stage : settings.keySet()) {
+            // Stages that run as one task have one time, under their names joined.
+            String task = unlisted.stream()
+                    .filter(name -> stagesOf(name).contains(stage))
+                    .findFirst()
+                    .orElse(stage);
+            if (!listed.contains(stage)) {
+                unlisted.remove(task);
+                listed.addAll(stagesOf(task));
+                lines.add(stage(task, settings, stats));
+            }
+        }
+        unlisted.forEach(task -> lines.add(stage(task, settings, stats)));
         String caption = String.format(
                 Locale.ROOT,
-                "%,d rows in %,d batches, %,.0f rows/s; waited %,d ms; slowest: %s",
-                stats.rows(),
-                stats.batches(),
+                "%s in %s, %,.0f rows/s; waited %,d ms; slowest: %s",
+                count(stats.rows(), "row"),
+                count(stats.batches(), "batch"),
                 stats.rowsPerSecond(),
                 stats.waited().toMillis(),
                 stats.slowestStage());
-        return table(
-                caption,
-                List.of("stage", "settings", "busy"),
-                run.stages().stream()
-                        .map(stage -> List.of(
-                                stage.name(),
-                                stage.detail(),
-                                stats.busy().entrySet().stream()
-                                        .filter(task -> List.of(task.getKey().split(", ", -1))
-                                                .contains(stage.name()))
-                                        .map(task -> task.getValue().toMillis() + " ms"
-                                                + (task.getKey().equals(stage.name()) ? "" : " for " + task.getKey()))
-                                        .findFirst()
-                                        .orElse(""))));
+        return table(caption, List.of("stage", "settings", "busy"), lines.stream());
+    }
+
+    private static List<String> stagesOf(String task) {
+        return List.of(task.split(", ", -1));
+    }
+
+    private static List<String> stage(String task, Map<String, String> settings, LoaderStats stats) {
+        Duration busy = stats.busy().get(task);
+        return List.of(
+                task,
+                stagesOf(task).stream()
+                        .map(name -> settings.getOrDefault(name, ""))
+                        .filter(detail -> !detail.isEmpty())
+                        .collect(Collectors.joining("; ")),
+                busy == null ? "" : busy.toMillis() + " ms");
+    }
+
+    private static String count(long count, String noun) {
+        return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : noun.endsWith("ch") ? "es" : "s");
     }
 
     private static String table(String caption, List<String> header, Stream<List<String>> lines) {

@@ -24,12 +24,12 @@ public final class Notebook {
 
     private Notebook() {}
 
-    /** Called by the kernel's start-up script. {@code show} displays HTML, and returns what replaces it. */
-    public static synchronized void connect(Function<String, Consumer<String>> show) {
+    /** {@code show} displays HTML, and returns what replaces it. */
+    static synchronized void showPlotsIn(Function<String, Consumer<String>> show) {
         display = show;
     }
 
-    /** Shows an empty plot, and returns it. */
+    /** Shows an empty plot, and returns it. Give it to a trainer's {@code onStep}. */
     public static synchronized TrainingPlot plot() {
         return new TrainingPlot(display.apply("Waiting for the first step"));
     }

@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class TrainingPlot implements Consumer<TrainingProgress> {
     private static final long INTERVAL_NANOS = 300_000_000;
     private static final int MAX_POINTS = 400;
+    private static final int MAX_MARKS = 20;
     private static final int WIDTH = 420;
     private static final int HEIGHT = 210;
     private static final int LEFT = 52;
@@ -27,10 +29,14 @@ public final class TrainingPlot implements Consumer<TrainingProgress> {
     private static final Set<String> LEFT_OUT =
             Set.of("accuracy", "baselineAccuracy", "logLoss", "precision", "recall", "calibration", "rmse", "r2");
 
+    private record Mark(long step, String event) {}
+
     private final Consumer<String> show;
+    private final List<Mark> marks = new ArrayList<>();
     private final List<TrainingProgress> points = new ArrayList<>();
     private @Nullable TrainingProgress last;
     private long stride = 1;
+    private long forgotten;
     private long drawn = System.nanoTime();
 
     TrainingPlot(Consumer<String> show) {
@@ -53,15 +59,39 @@ public final class TrainingPlot implements Consumer<TrainingProgress> {
         }
     }
 
+    /** Notes an event at the latest step, such as a drift. It gets a numbered line in each panel, and its text below. Any thread may call it. */
+    public synchronized void mark(String event) {
+        marks.add(new Mark(last == null ? 0 : last.steps(), event));
+        if (marks.size() > MAX_MARKS) {
+            marks.remove(0);
+            forgotten++;
+        }
+        show.accept(toHtml());
+    }
+
+    /** Returns the plot as it is now, for use outside a notebook. */
     public synchronized String toHtml() {
         TrainingProgress now = last;
         return now == null
                 ? "Waiting for the first step"
                 : now.recent().keySet().stream()
-                        .filter(name -> !LEFT_OUT.contains(name))
-                        .sorted(Comparator.comparing(name -> !name.equals("loss")))
-                        .map(name -> panel(name, now))
-                        .collect(Collectors.joining());
+                                .filter(name -> !LEFT_OUT.contains(name))
+                                .filter(name -> !(name.equals("Accuracy")
+                                        && now.recent().containsKey("auc")))
+                                .sorted(Comparator.comparing(name -> !name.equals("loss")))
+                                .map(name -> panel(name, now))
+                                .collect(Collectors.joining())
+                        + legend();
+    }
+
+    private String legend() {
+        return IntStream.range(0, marks.size())
+                .mapToObj(i -> format(
+                        "<b>%d</b> step %,d: %s",
+                        forgotten + i + 1,
+                        marks.get(i).step(),
+                        Html.escape(marks.get(i).event())))
+                .collect(Collectors.joining("<br>", "<p>", "</p>"));
     }
 
     private String panel(String metric, TrainingProgress now) {
@@ -88,16 +118,26 @@ public final class TrainingPlot implements Consumer<TrainingProgress> {
         svg.append(format(
                 "<text x='%d' y='%d'>step %,d</text><text x='%d' y='%2$d' text-anchor='end'>%,d</text>",
                 LEFT, HEIGHT - 18, first, LEFT + PLOT_WIDTH, now.steps()));
+        for (int i = 0; i < marks.size(); i++) {
+            double x = xOf(Math.max(first, marks.get(i).step()), first, now);
+            svg.append(format(
+                    "<path d='M%.1f %dv%d' stroke='#c8642a' stroke-dasharray='3'/><text x='%.1f' y='%d' fill='#c8642a'>%d</text>",
+                    x, TOP, PLOT_HEIGHT, x + 3, TOP + PLOT_HEIGHT - 3 - 12 * (i % 2), forgotten + i + 1));
+        }
         return svg
                 + line.stream()
                         .map(point -> format(
                                 "%.1f,%.1f",
-                                LEFT + (double) PLOT_WIDTH * (point.steps() - first) / Math.max(1, now.steps() - first),
+                                xOf(point.steps(), first, now),
                                 TOP + PLOT_HEIGHT * (high - value(point, metric)) / (high - low)))
                         .collect(Collectors.joining(
                                 " ",
                                 "<polyline fill='none' stroke='#2a78c8' stroke-width='1.6' points='",
                                 "'/></svg>"));
+    }
+
+    private static double xOf(long step, long first, TrainingProgress now) {
+        return LEFT + (double) PLOT_WIDTH * (step - first) / Math.max(1, now.steps() - first);
     }
 
     private static double value(TrainingProgress progress, String metric) {

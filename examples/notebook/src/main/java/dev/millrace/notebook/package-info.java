@@ -1,4 +1,4 @@
-/** What the notebook kernel adds: tables and plots as HTML, and {@link dev.millrace.notebook.Notebook}'s helpers. */
+/** Tables, plots and helpers for IJava. Start at {@link dev.millrace.notebook.IJava#connect}. */
 @NullMarked
 package dev.millrace.notebook;
 

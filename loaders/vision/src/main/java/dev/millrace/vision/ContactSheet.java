@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
@@ -29,7 +30,8 @@ public final class ContactSheet {
     private static final int MAX_IMAGES = 256;
     private static final int ACROSS = 6;
     private static final int SIDE = 160;
-    private static final int CAPTION = 20;
+    private static final int LINE = 14;
+    private static final int MAX_LINES = 8;
     private static final int GAP = 6;
     private static final int[] BOX_COLOUR = {0, 255, 60};
 
@@ -64,21 +66,24 @@ public final class ContactSheet {
 
     public byte[] toPng() {
         int count = Math.min(rows.size(), MAX_IMAGES);
+        List<List<String>> captions = rows.subList(0, count).stream()
+                .map(row -> wrap(rows.schema().has(label) ? caption(row.get(label)) : ""))
+                .toList();
+        int height =
+                SIDE + GAP + LINE * captions.stream().mapToInt(List::size).max().orElse(1);
         Raster sheet = Raster.blank(
-                Math.max(1, (count + ACROSS - 1L) / ACROSS * (SIDE + CAPTION)),
+                Math.max(1, (count + ACROSS - 1L) / ACROSS * height),
                 Math.max(1, Math.min(count, ACROSS) * (SIDE + GAP)),
                 3);
         Arrays.fill(sheet.data, (byte) 255);
         for (int i = 0; i < count; i++) {
             Raster tile = tile(rows.get(i));
-            int top = i / ACROSS * (SIDE + CAPTION);
+            int top = i / ACROSS * height;
             int left = i % ACROSS * (SIDE + GAP);
             sheet.paste(tile, top + SIDE - tile.height, left);
-            sheet.paste(
-                    OpenCv.caption(
-                            rows.schema().has(label) ? caption(rows.get(i).get(label)) : "", CAPTION, SIDE),
-                    top + SIDE,
-                    left);
+            for (int line = 0; line < captions.get(i).size(); line++) {
+                sheet.paste(OpenCv.caption(captions.get(i).get(line), LINE, SIDE), top + SIDE + LINE * line, left);
+            }
         }
         return OpenCv.png(sheet);
     }
@@ -136,6 +141,30 @@ public final class ContactSheet {
             bytes[i] = (byte) Math.round(255 * (value - range.getMin()) / (range.getMax() - range.getMin()));
         }
         return Raster.of(planar ? Tensor.uint8(bytes, shape[1], shape[2], channels) : Tensor.uint8(bytes, shape));
+    }
+
+    /** Breaks after a comma or at a space where it can. A text that needs too many lines ends in dots. */
+    private static List<String> wrap(String text) {
+        List<String> lines = new ArrayList<>();
+        String rest = text.strip();
+        while (lines.isEmpty() || !rest.isEmpty()) {
+            int end = Math.min(rest.length(), SIDE);
+            while (OpenCv.captionWidth(rest.substring(0, end)) > SIDE) {
+                end--;
+            }
+            if (end < rest.length() && lines.size() == MAX_LINES - 1) {
+                lines.add(rest.substring(0, end - 3) + "...");
+                break;
+            }
+            if (end < rest.length()) {
+                int comma = rest.lastIndexOf(", ", end - 1) + 1;
+                int space = rest.lastIndexOf(' ', end);
+                end = comma > 0 ? comma : space > 0 ? space : end;
+            }
+            lines.add(rest.substring(0, end));
+            rest = rest.substring(end).strip();
+        }
+        return lines;
     }
 
     /** A soft label shows its two largest shares. */

@@ -11,6 +11,8 @@ import dev.millrace.vision.internal.Raster;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -22,12 +24,19 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.imageio.ImageIO;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class DecoderTest {
+    /** The native decoders report each damaged file on the process's own standard error, which the test runner cannot capture. */
+    @BeforeAll
+    static void silenceNativeDecoders() throws IOException {
+        new FileOutputStream(FileDescriptor.err).close();
+    }
+
     private static Raster decode(byte[] bytes, ColorMode mode) {
         return Raster.of(Images.decode(mode).apply(Sample.of(bytes), new SplittableRandom(0)));
     }

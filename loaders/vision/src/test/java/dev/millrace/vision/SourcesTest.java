@@ -12,6 +12,7 @@ import dev.millrace.loaders.Loaders;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Rows;
+import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.collate.Collator;
 import dev.millrace.sampling.Stage;
 import dev.millrace.sampling.Topology;
@@ -307,5 +308,18 @@ class SourcesTest {
         assertThat(bad)
                 .map(problem -> problem.substring(0, 22))
                 .containsExactly("b: the sample has none", "d: the sample has none");
+    }
+
+    @Test
+    void aLongCaption_goesOnInFurtherLines() throws IOException {
+        List<Integer> heights = new ArrayList<>();
+        for (String label : List.of("cat", "a tabby cat that is asleep on a windowsill", "x".repeat(100_000))) {
+            Rows rows = Rows.of(Map.of("image", Tensor.uint8(new byte[12], 1, 2, 2, 3), "label", List.of(label)));
+            heights.add(
+                    ImageIO.read(new ByteArrayInputStream(ContactSheet.of(rows).toPng()))
+                            .getHeight());
+        }
+
+        assertThat(heights).containsExactly(180, 180 + 14, 180 + 7 * 14);
     }
 }

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Every call into OpenCV. Each frees its native memory before it returns. */
 public final class OpenCv {
+    private static final int CAPTION_FONT = opencv_imgproc.FONT_HERSHEY_SIMPLEX;
+    private static final double CAPTION_SCALE = 0.4;
     private static final byte[] GREY = {(byte) 128, (byte) 128, (byte) 128};
 
     private static final int AS_RGB = opencv_imgcodecs.IMREAD_COLOR_RGB
@@ -136,20 +138,30 @@ public final class OpenCv {
         }
     }
 
+    /** Returns how many pixels wide {@link #caption} draws a text. */
+    public static int captionWidth(String text) {
+        try (PointerScope scope = new PointerScope()) {
+            return 2
+                    + opencv_imgproc
+                            .getTextSize(drawable(text), CAPTION_FONT, CAPTION_SCALE, 1, new int[1])
+                            .width();
+        }
+    }
+
+    private static String drawable(String text) {
+        return text.replaceAll("[^ -~]", "?");
+    }
+
     /** Returns a line of black ASCII text on white. OpenCV's font needs nothing installed. */
     public static Raster caption(String text, int height, int width) {
         try (PointerScope scope = new PointerScope()) {
             Mat line = new Mat(height, width, opencv_core.CV_8UC3, new Scalar(255, 255, 255, 0));
-            String ascii = text.replaceAll("[^ -~]", "?");
-            int natural = opencv_imgproc
-                    .getTextSize(ascii, opencv_imgproc.FONT_HERSHEY_SIMPLEX, 1, 1, new int[1])
-                    .width();
             opencv_imgproc.putText(
                     line,
-                    ascii,
-                    new Point(1, height - 6),
-                    opencv_imgproc.FONT_HERSHEY_SIMPLEX,
-                    Math.max(0.28, Math.min(0.4, (width - 4.0) / natural)),
+                    drawable(text),
+                    new Point(1, height - 4),
+                    CAPTION_FONT,
+                    CAPTION_SCALE,
                     new Scalar(0, 0, 0, 0),
                     1,
                     opencv_imgproc.LINE_AA,
