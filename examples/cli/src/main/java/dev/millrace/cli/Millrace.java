@@ -22,6 +22,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "millrace",
         description = "Turns stored or still-arriving data into training batches.",
+        footer = "  run       Runs FILE.java, a program of yours, with Millrace on its class path.",
         subcommands = {
             DemoCommand.class,
             DoctorCommand.class,
