@@ -404,6 +404,7 @@
             <environmentVariables>
               <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>
               <DJL_OFFLINE>true</DJL_OFFLINE>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
             </environmentVariables>
             <systemPropertyVariables>
               <millrace.root>${maven.multiModuleProjectDirectory}</millrace.root>
@@ -441,6 +442,41 @@
                 <PYTORCH_FLAVOR>cu128</PYTORCH_FLAVOR>
               </environmentVariables>
             </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- .mvn/jvm.config silences Maven's progress, and this prints a line for each module. -->
+    <profile>
+      <id>tally</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <arguments>
+                    <argument>-XX:TieredStopAtLevel=1</argument>
+                    <argument>${maven.multiModuleProjectDirectory}/.mvn/Tally.java</argument>
+                    <argument>${project.artifactId}</argument>
+                    <argument>${project.build.directory}/surefire-reports</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
           </plugin>
         </plugins>
       </build>
