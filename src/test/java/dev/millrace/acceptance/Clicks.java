@@ -7,7 +7,7 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Tensor;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;

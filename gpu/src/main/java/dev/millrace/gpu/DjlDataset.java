@@ -50,6 +50,7 @@ public final class DjlDataset implements ai.djl.training.dataset.Dataset, AutoCl
         this.loader = loader;
     }
 
+    /** Starts describing a dataset. Name its arrays with {@link #data} and {@link #labels}. */
     public static DjlDataset of(DataLoader loader) {
         return new DjlDataset(loader);
     }
@@ -75,6 +76,7 @@ public final class DjlDataset implements ai.djl.training.dataset.Dataset, AutoCl
         return this;
     }
 
+    /** Says how columns become those arrays. */
     public DjlDataset options(DeviceOptions how) {
         options = how;
         return this;

@@ -14,7 +14,7 @@ import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /**
- * Which build of PyTorch is loaded, and how many GPUs it can use. {@code ./millrace doctor} prints it.
+ * Which build of PyTorch is loaded, and how many GPUs it can use. {@code millrace doctor} prints it.
  *
  * @param engine the name and version, or {@code "none"} if no build can be loaded
  * @param flavor {@code "cpu"}, or for a CUDA build a name such as {@code "cu128"}
@@ -25,7 +25,7 @@ public record EngineReport(String engine, String flavor, int gpus, String advice
     private static final String OWN_LIBRARY = "PYTORCH_LIBRARY_PATH";
     private static final String FLAVOR = "PYTORCH_FLAVOR";
     private static final String ROUTES =
-            "To let DJL download its CUDA build, set MILLRACE_CUDA=1 for ./millrace; in your own project, exclude ai.djl.pytorch:pytorch-native-cpu and set PYTORCH_FLAVOR=cu128. "
+            "To let DJL download its CUDA build, set MILLRACE_CUDA=1 for the millrace command; in your own project, exclude ai.djl.pytorch:pytorch-native-cpu and set PYTORCH_FLAVOR=cu128. "
                     + "Or name a CUDA libtorch 2.7.1 of your own in PYTORCH_LIBRARY_PATH, with PYTORCH_VERSION=2.7.1 and PYTORCH_FLAVOR=cu128.";
 
     /** Loads the engine, as training would. That downloads a build only if none is on the class path or named. */

@@ -35,11 +35,13 @@ public interface Gate {
 
     /** A snapshot that waits to be published. Its losses are means over recent rows that neither model had learned when it scored them. */
     interface Candidate {
+        /** Returns the training step that it is from. */
         long step();
 
+        /** Returns its own loss. */
         double loss();
 
-        /** NaN if nothing is served yet. */
+        /** Returns the served model's loss on the same rows, or NaN if nothing is served yet. */
         double servedLoss();
 
         /** The {@link #loss} with which the served model was published, or NaN. */

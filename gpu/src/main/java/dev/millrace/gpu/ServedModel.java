@@ -21,7 +21,17 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Answers from a snapshot file that a trainer keeps replacing. Thread-safe; a request never sees half a swap. */
+/**
+ * Answers requests from a snapshot, which a trainer may keep replacing.
+ *
+ * <pre>{@code
+ * ServedModel model = ServedModel.open(Path.of("ctr/model.zip"));
+ * Prediction answer = model.predict(Map.of("user", "u2", "item", "i4"));
+ * model.refresh(); // now and then
+ * }</pre>
+ *
+ * <p>It is thread-safe. Each request is answered from one whole snapshot, also during a refresh.
+ */
 public final class ServedModel implements AutoCloseable {
     private final Path snapshot;
     private final Supplier<TableModel> load;
@@ -44,6 +54,7 @@ public final class ServedModel implements AutoCloseable {
         return new ServedModel(snapshot, null, null);
     }
 
+    /** Loads a snapshot of a network of your own. {@code architecture} builds the untrained model. */
     public static ServedModel open(Path snapshot, Function<Features, Model> architecture) {
         return new ServedModel(snapshot, architecture, null);
     }
@@ -53,6 +64,7 @@ public final class ServedModel implements AutoCloseable {
         return follow(store, null);
     }
 
+    /** Like {@link #open(ConditionalStore)}, for a network of your own. */
     public static ServedModel open(ConditionalStore store, Function<Features, Model> architecture) {
         return follow(store, architecture);
     }

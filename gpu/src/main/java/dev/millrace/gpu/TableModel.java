@@ -44,8 +44,16 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A DJL model together with the {@link Features} that it was trained on, so that it takes raw rows and answers in the
- * label's own terms. Several threads may predict at once, while none trains.
+ * A DJL model together with its {@link Features}, so that it takes raw rows and answers in the label's own terms.
+ *
+ * <pre>{@code
+ * try (TableModel model = TableModel.create(loader.fit(FeaturePlan.predicting("price")))) {
+ *     model.trainer().fit(loader, 10);
+ *     model.save(Path.of("prices.zip"));
+ * }
+ * }</pre>
+ *
+ * <p>Several threads may predict at once, while none trains. To predict during training, use a {@link ServedModel}.
  */
 public final class TableModel implements AutoCloseable {
 

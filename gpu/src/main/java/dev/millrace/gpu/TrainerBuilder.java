@@ -101,7 +101,10 @@ public final class TrainerBuilder {
         return this;
     }
 
-    /** Replaces this file by a snapshot with each checkpoint, for {@link ServedModel} and {@link TableModel#load}. Opening refuses a file that holds another model. */
+    /**
+     * Writes a snapshot for {@link ServedModel} to this file at each checkpoint, in place of the one before. If the file holds another
+     * model, opening the trainer is refused.
+     */
     public TrainerBuilder snapshotTo(Path file) {
         requireFeatures("A snapshot holds the features too");
         snapshot = file;
@@ -197,6 +200,7 @@ public final class TrainerBuilder {
         return this;
     }
 
+    /** Sets how many checkpoints are kept. The default is the latest three. */
     public TrainerBuilder retention(Checkpoints.Retention retention) {
         this.retention = retention;
         return this;

@@ -41,18 +41,22 @@ public record Validation(
         return new Validation(rows, 0, Integer.MAX_VALUE, null, false, true);
     }
 
+    /** Validates after every so many steps, in place of after each epoch. */
     public Validation everySteps(long steps) {
         return new Validation(rows, steps, patience, metric, maximizes, keepsBest);
     }
 
+    /** Stops training after so many validations in a row that are no better than the best. */
     public Validation patience(int validations) {
         return new Validation(rows, everySteps, validations, metric, maximizes, keepsBest);
     }
 
+    /** Goes by this metric, of which less is better. */
     public Validation minimizing(String name) {
         return new Validation(rows, everySteps, patience, name, false, keepsBest);
     }
 
+    /** Goes by this metric, of which more is better, such as {@code "auc"}. */
     public Validation maximizing(String name) {
         return new Validation(rows, everySteps, patience, name, true, keepsBest);
     }

@@ -1,6 +1,7 @@
 /**
- * Batches as DJL arrays. {@link dev.millrace.gpu.DeviceBatches} runs a loader and delivers each batch on the device of an
- * {@code NDManager}, be it a GPU or the CPU.
+ * Batches as DJL arrays, and training on them, on a GPU or the CPU. {@link dev.millrace.gpu.DeviceBatches} is for a training loop of your
+ * own. {@link dev.millrace.gpu.OnlineTrainer} trains any DJL model with checkpoints, {@link dev.millrace.gpu.TableModel} adds fitted
+ * features and a default network, and {@link dev.millrace.gpu.ServedModel} answers requests.
  */
 @NullMarked
 package dev.millrace.gpu;

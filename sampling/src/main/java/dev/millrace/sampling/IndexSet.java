@@ -1,6 +1,8 @@
 package dev.millrace.sampling;
 
 import dev.millrace.sampling.internal.Indices;
+import dev.millrace.sampling.internal.Permutation;
+import dev.millrace.sampling.internal.Seeds;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.PrimitiveIterator;

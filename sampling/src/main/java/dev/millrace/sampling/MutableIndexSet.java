@@ -1,5 +1,6 @@
 package dev.millrace.sampling;
 
+import dev.millrace.sampling.internal.Permutation;
 import java.util.NoSuchElementException;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;

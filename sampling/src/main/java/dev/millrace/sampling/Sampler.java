@@ -3,6 +3,8 @@ package dev.millrace.sampling;
 import dev.millrace.sampling.internal.ComputedSampler;
 import dev.millrace.sampling.internal.Draws;
 import dev.millrace.sampling.internal.Identities;
+import dev.millrace.sampling.internal.Permutation;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.sampling.internal.ShardedSampler;
 import java.util.Arrays;
 import java.util.PrimitiveIterator;

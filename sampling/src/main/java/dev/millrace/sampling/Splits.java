@@ -3,6 +3,8 @@ package dev.millrace.sampling;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.sampling.internal.Indices;
+import dev.millrace.sampling.internal.Permutation;
+import dev.millrace.sampling.internal.Seeds;
 import java.time.temporal.Temporal;
 import java.util.Arrays;
 import java.util.Collection;

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.sampling.internal.Indices;
 import dev.millrace.sampling.internal.MixedSampler;
 import dev.millrace.sampling.internal.Order;
+import dev.millrace.sampling.internal.Permutation;
+import dev.millrace.sampling.internal.Seeds;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

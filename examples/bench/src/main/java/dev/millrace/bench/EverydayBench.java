@@ -17,7 +17,7 @@ import dev.millrace.loaders.Run;
 import dev.millrace.rows.ElementType;
 import dev.millrace.rows.Padding;
 import dev.millrace.rows.Row;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.streams.PackOptions;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.WindowOptions;

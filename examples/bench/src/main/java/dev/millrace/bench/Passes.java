@@ -8,7 +8,7 @@ import dev.millrace.gpu.DeviceBatches;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 
 /** What the benchmarks do with batches. They all have a float32 column {@code x} and an int64 column {@code label}. */
 final class Passes {

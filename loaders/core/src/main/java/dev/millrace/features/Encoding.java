@@ -85,6 +85,7 @@ public final class Encoding {
         return new Encoding(Kind.IDS, 0);
     }
 
+    /** Leaves the column out. */
     public static Encoding dropped() {
         return new Encoding(Kind.DROPPED, 0);
     }

@@ -47,6 +47,7 @@ public final class FeaturePlan {
         return new FeaturePlan(new LabelFit.Wanted(label, false, 0, List.of()), Map.of(), null);
     }
 
+    /** Encodes a column in this way, in place of what would be chosen. */
     public FeaturePlan with(String column, Encoding encoding) {
         if (column.equals(label.column()) || column.equals(weights)) {
             throw new IllegalArgumentException("\"%s\" is the %s, and cannot be a feature or be dropped"
@@ -57,6 +58,7 @@ public final class FeaturePlan {
         return new FeaturePlan(label, more, weights);
     }
 
+    /** Leaves these columns out of the features. */
     public FeaturePlan drop(String... columns) {
         FeaturePlan plan = this;
         for (String column : columns) {

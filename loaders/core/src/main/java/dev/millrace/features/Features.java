@@ -27,7 +27,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A fitted {@link FeaturePlan}. Immutable and thread-safe. A row's numbers depend on that row alone. */
+/**
+ * How each column becomes numbers, as {@code loader.fit(plan)} has worked it out from the training rows. Give it to
+ * {@code TableModel.create}, or to {@code loader.encodedBy} for a loop of your own. Print it to see what was chosen.
+ *
+ * <p>It is immutable and thread-safe. A row's numbers depend on that row alone, so training and serving encode alike.
+ */
 public final class Features {
     /** The float32 column of shape [rows, {@link #width()}]. */
     public static final String FEATURES = "features";
@@ -236,6 +241,7 @@ public final class Features {
                 .toList();
     }
 
+    /** Returns how many numbers each row has in the column {@value #FEATURES}. */
     public int width() {
         return width;
     }

@@ -6,8 +6,18 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.Schema;
 import dev.millrace.rows.Sized;
 
-/** The rows of one training step, as columns on the host. Immutable, and valid for as long as it is referenced. */
+/**
+ * The rows of one training step, as columns on the host. You can read it by column or by row:
+ *
+ * <pre>{@code
+ * float[] prices = batch.column("price").toFloatArray();
+ * String user = batch.rows().get(0).getString("user");
+ * }</pre>
+ *
+ * <p>It is immutable, and stays valid after the loop has moved on.
+ */
 public interface Batch extends Sized {
+    /** Returns the columns' names and types. */
     Schema schema();
 
     /** Returns a column, or throws an {@link IllegalArgumentException} that lists the names. */
@@ -19,6 +29,7 @@ public interface Batch extends Sized {
     /** Returns where each row came from: its index in a dataset, or its split and offset in a stream. */
     Origins origins();
 
+    /** Returns the epoch that it belongs to, counted from 0. */
     long epoch();
 
     /**
@@ -28,9 +39,9 @@ public interface Batch extends Sized {
     boolean isFiller();
 
     /**
-     * Returns the run's state as it will be once this batch is acknowledged: what a checkpoint inside the loop needs.
+     * Returns the position just after this batch. Save it inside the loop, once the batch is trained, to resume with the next one.
      *
-     * @throws IllegalStateException if the source cannot seek
+     * @throws IllegalStateException if the source cannot be read again from the middle, as an iterable or a publisher cannot
      */
     LoaderState stateAfter();
 }

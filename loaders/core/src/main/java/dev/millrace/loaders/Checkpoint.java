@@ -115,6 +115,7 @@ public final class Checkpoint {
                 : Stream.concat(base.withBases().stream(), Stream.of(this)).toList();
     }
 
+    /** Returns the loader's position. */
     public LoaderState state() {
         return state;
     }
@@ -133,6 +134,7 @@ public final class Checkpoint {
         return parts.contains(part);
     }
 
+    /** Reads one of the parts that were saved, such as the weights, and returns what the reader returns. */
     public <T> T read(String part, PartReader<T> reader) {
         try (Archive archive = Archive.open(file, CheckpointFiles.KIND, CheckpointFiles.FORMAT);
                 DataInputStream in = archive.read(PARTS + part)) {

@@ -266,6 +266,7 @@ public final class Checkpoints implements AutoCloseable {
                 .flatMap(Checkpoint::features);
     }
 
+    /** Returns the newest checkpoint, from which the model is to be restored, or nothing on the first start. */
     public synchronized Optional<Checkpoint> latest() {
         return Optional.ofNullable(latest);
     }
@@ -414,7 +415,7 @@ public final class Checkpoints implements AutoCloseable {
         }
     }
 
-    /** Notes that the model includes every batch that the run has delivered, as it does after the last step of an epoch. */
+    /** Call it after a loop has ended, so that the next {@link #save} holds the start of the next epoch and not the end of this one. */
     public synchronized void catchUp() {
         LoaderState now = requireRun().state();
         state = () -> now;

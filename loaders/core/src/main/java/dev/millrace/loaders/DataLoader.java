@@ -115,7 +115,10 @@ public class DataLoader {
         return Fitting.fit(ownPlan(), plan, warmUpRows, null);
     }
 
-    /** Returns a plain loader whose batches are what {@link Features#encode} makes of this one's. Checkpoints hold the features. */
+    /**
+     * Returns a loader whose batches are numbers for a model: the columns {@code features} and {@code label}, and one for each column of
+     * ids or codes. Use it in a training loop of your own. A {@code TableModel} takes the raw loader.
+     */
     public final DataLoader encodedBy(Features features) {
         return blueprint.changed(plan -> plan.encoding(features));
     }
@@ -128,6 +131,7 @@ public class DataLoader {
         return ownPlan().describe();
     }
 
+    /** Returns the rank and the stage that {@link Loaders#forRank} has given this loader. */
     public final Placement placement() {
         return ownPlan().input().placement();
     }

@@ -8,7 +8,7 @@ import java.lang.reflect.Constructor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds an object and records how, so that {@link Loaders#forRank} can build it again with another sampler and every other
+ * Builds an object and remembers its arguments, so that {@link Loaders#forRank} can build it again with another sampler and every other
  * argument the same.
  *
  * <pre>{@code
@@ -106,8 +106,8 @@ public final class Init {
      *
      * @throws RebuildException if it was not recorded and its fields do not tell
      */
-    public static InitRecord of(Object instance) {
-        InitRecord recorded = InitRecords.get(instance);
+    public static Construction of(Object instance) {
+        Construction recorded = InitRecords.get(instance);
         return recorded != null ? recorded : InitReader.inferred(instance);
     }
 

@@ -42,6 +42,7 @@ public final class Journal {
         this.folder = folder;
     }
 
+    /** Returns the journal of a checkpoint folder. */
     public static Journal in(Path folder) {
         return new Journal(folder);
     }

@@ -28,8 +28,8 @@ import dev.millrace.sampling.BatchSampler;
 import dev.millrace.sampling.IndexSet;
 import dev.millrace.sampling.LastBatch;
 import dev.millrace.sampling.Sampler;
-import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.internal.FixedBatches;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.sampling.internal.TokenBudget;
 import dev.millrace.spi.StatefulStep;
 import dev.millrace.streams.BadRecords;
@@ -138,9 +138,9 @@ public final class LoaderBuilder<T> {
     }
 
     /**
-     * Sets how long a stream's row may wait for its shuffle window and batch to fill, in all, before it is offered in a
-     * short batch. The default is a second for a live source, and no limit for others. With {@link LastBatch#DROP} it
-     * closes only the window, and batches stay full.
+     * Sets how long a stream's row may wait for its shuffle window and its batch to fill. After that it is delivered in a short batch.
+     * The default is a second for a live source, and no limit for others. With {@link LastBatch#DROP}, batches stay full and only the
+     * window is cut short.
      */
     public LoaderBuilder<T> maxWait(Duration maxWait) {
         input.requireStream("maxWait");
@@ -173,7 +173,7 @@ public final class LoaderBuilder<T> {
         return this;
     }
 
-    /** Declares that each rank builds this loader over a stream of its own, so that none needs sharing out. */
+    /** Says that each rank has been given a different stream already, so that {@link Loaders#forRank} accepts it as it is. */
     public LoaderBuilder<T> alreadySharded() {
         input.requireStream("alreadySharded");
         input.alreadySharded = true;
@@ -281,7 +281,10 @@ public final class LoaderBuilder<T> {
                 "filter", Step.<T>filter(test), Trait.USERS_CODE, Trait.CHANGES_ROW_COUNT, Trait.KEEPS_COLUMNS));
     }
 
-    /** Keeps about this share of the rows, chosen by their origins: the same in every epoch and on every machine. */
+    /**
+     * Keeps about this share of the rows, for validation. Build the training loader with {@link #exceptHeldOut} and the same share.
+     * Rows are chosen by their origins, so they are the same in every epoch and on every machine.
+     */
     public LoaderBuilder<T> onlyHeldOut(double share) {
         return holdOut(share, true);
     }
@@ -445,8 +448,9 @@ public final class LoaderBuilder<T> {
     }
 
     /**
-     * Sets how many bytes all stages together may hold ahead of the trainer, which changes only speed. Each still holds one chunk or batch,
-     * and a shuffle the window that is in use. The default is a third of what the heap has beyond 192 MiB, and at least 16 MiB.
+     * Sets how many bytes the loader may read ahead of the trainer, over all its stages. This changes only speed. The default is a third
+     * of what the heap has beyond 192 MiB, and at least 16 MiB. Even past it, each stage may hold one chunk or batch, and a shuffle its
+     * current window.
      */
     public LoaderBuilder<T> memory(long bytes) {
         memory = MemoryBudget.check(bytes);
@@ -468,6 +472,7 @@ public final class LoaderBuilder<T> {
         return this;
     }
 
+    /** Returns the loader. Nothing is read until it is opened. */
     public DataLoader build() {
         return new DataLoader(this);
     }

@@ -12,7 +12,13 @@ import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a trainer does with a loader that somebody else has built. */
+/**
+ * Shares a loader's data between the processes of one job, which are called ranks.
+ *
+ * <pre>{@code
+ * var mine = Loaders.forRank(loader, Topology.fromEnvironment(), Stage.TRAIN);
+ * }</pre>
+ */
 public final class Loaders {
     private static final Logger LOG = LoggerFactory.getLogger(Loaders.class);
 

@@ -8,7 +8,7 @@ public interface Preparer<T> {
     /** Called on worker threads, for several batches at once. If it throws, it must leave nothing to release. */
     T prepare(Batch batch);
 
-    /** Returns the memory that a result holds. Preparer pauses while those that wait have the loader's prefetch bytes. */
+    /** Returns the memory that a result holds. Preparing pauses once the waiting results hold the loader's prefetch bytes. */
     default long bytes(T prepared) {
         return 0;
     }

@@ -61,6 +61,7 @@ public interface Run extends Iterable<Batch>, AutoCloseable {
     /** Returns what this run has done so far. Any thread may ask, also after closing. */
     LoaderStats stats();
 
+    /** Returns the loader's stages in order. */
     List<DataLoader.StageInfo> stages();
 
     /** Ends the current epoch early, and leaves the run open: a loop that waits for a batch finishes. Any thread may call it. */

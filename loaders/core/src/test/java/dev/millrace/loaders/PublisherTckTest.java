@@ -3,7 +3,7 @@ package dev.millrace.loaders;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import akka.actor.ActorSystem;
-import dev.millrace.sampling.Permutation;
+import dev.millrace.sampling.internal.Permutation;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;

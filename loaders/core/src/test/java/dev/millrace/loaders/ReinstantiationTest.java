@@ -130,7 +130,7 @@ class ReinstantiationTest {
         void hasArgumentsNamesAndDefaults() {
             Sampler sampler = Sampler.sequential(10);
             int[] lengths = new int[10];
-            InitRecord record = Init.of(Init.record(Pairs::new, sampler, lengths));
+            Construction record = Init.of(Init.record(Pairs::new, sampler, lengths));
 
             assertThat(record.passed().keySet()).containsExactly("sampler", "lengths");
             assertThat(record.passed().get("lengths")).isSameAs(lengths);

@@ -2,7 +2,7 @@ package dev.millrace.vision;
 
 import dev.millrace.loaders.Dataset;
 import dev.millrace.rows.DataException;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.streams.SourceException;
 import java.io.File;
 import java.io.IOException;
@@ -74,6 +74,7 @@ public final class ImageFolder implements Dataset<ImageFolder.ImageFile> {
                 .toList();
     }
 
+    /** Lists the images under a folder. They are read only when a loader asks for them. */
     public static ImageFolder of(Path root) {
         List<String> classes = classesIn(root);
         if (!classes.isEmpty() && classes.stream().allMatch(SPLIT.asMatchPredicate())) {

@@ -3,7 +3,7 @@ package dev.millrace.vision;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.rows.Split;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.spi.SplitInfo;
 import dev.millrace.spi.SplitReader;
 import dev.millrace.spi.SplitSource;

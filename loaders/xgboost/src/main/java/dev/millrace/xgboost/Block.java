@@ -1,6 +1,6 @@
 package dev.millrace.xgboost;
 
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;

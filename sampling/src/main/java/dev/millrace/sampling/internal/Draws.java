@@ -3,7 +3,6 @@ package dev.millrace.sampling.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.sampling.Sampler;
-import dev.millrace.sampling.Seeds;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;

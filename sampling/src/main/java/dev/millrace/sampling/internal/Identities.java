@@ -1,7 +1,6 @@
 package dev.millrace.sampling.internal;
 
 import dev.millrace.sampling.IndexSet;
-import dev.millrace.sampling.Seeds;
 import java.util.HexFormat;
 import java.util.stream.LongStream;
 

@@ -1,7 +1,5 @@
 package dev.millrace.sampling.internal;
 
-import dev.millrace.sampling.Permutation;
-import dev.millrace.sampling.Seeds;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Objects;

@@ -2,7 +2,6 @@ package dev.millrace.sampling.internal;
 
 import dev.millrace.sampling.MixEnd;
 import dev.millrace.sampling.Mixture;
-import dev.millrace.sampling.Seeds;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -90,12 +89,6 @@ public final class MixClock {
         return Math.min(
                 (double) sizes[source],
                 reached[stretch][source] + (weight == 0 ? 0 : (time - starts[stretch]) * weight));
-    }
-
-    /** Returns the time at which the mix has given so many rows. */
-    public double timeAfter(long rows) {
-        int stretch = mixture.schedule().headMap(rows + 1).size();
-        return starts[stretch] + durationUntil(stretch, rows);
     }
 
     /** Returns the time at which the mix ends, as far as the sizes are known. It is infinite if no row is left out. */

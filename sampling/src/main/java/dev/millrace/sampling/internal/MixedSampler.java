@@ -2,7 +2,6 @@ package dev.millrace.sampling.internal;
 
 import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Mixture;
-import dev.millrace.sampling.Permutation;
 import dev.millrace.sampling.Sampler;
 import java.util.Arrays;
 import java.util.HashMap;

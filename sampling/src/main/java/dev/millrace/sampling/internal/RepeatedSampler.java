@@ -1,7 +1,6 @@
 package dev.millrace.sampling.internal;
 
 import dev.millrace.sampling.Sampler;
-import dev.millrace.sampling.Seeds;
 import java.util.PrimitiveIterator;
 
 /** Another sampler's epochs, one after another without end. It must have a known length. */

@@ -1,7 +1,5 @@
 package dev.millrace.sampling.internal;
 
-import dev.millrace.sampling.Seeds;
-
 /** Takes random bits to a row, each as often as its weight says: to the first whose running total is above their share of the sum. */
 final class WeightedRows implements Order {
     private final double[] upTo;

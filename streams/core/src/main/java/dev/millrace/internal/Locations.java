@@ -16,7 +16,7 @@ public final class Locations {
         if (!location.startsWith("s3://")) {
             return FileSystems.getDefault();
         }
-        return ServiceLoader.load(FileSystemProvider.class).stream()
+        return ServiceLoader.load(FileSystemProvider.class, Locations.class.getClassLoader()).stream()
                 .map(ServiceLoader.Provider::get)
                 .filter(provider -> provider.getScheme().equals(S3_PROVIDER))
                 .findFirst()

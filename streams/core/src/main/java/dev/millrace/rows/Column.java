@@ -25,7 +25,12 @@ import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The values of one column of {@link Rows}. Immutable. */
+/**
+ * The values of one column of a batch or a table. Immutable.
+ *
+ * <p>For numbers, {@link #toFloatArray} and its like give one flat array, and {@link #toTensor} also gives the shape. {@link #get} and
+ * {@link #toList} give Java values of any type, with null for a missing one.
+ */
 public final class Column implements Sized {
     private final String name;
     private final ColumnType type;

@@ -43,6 +43,7 @@ public final class Padding {
         return new Padding(value, Side.RIGHT, Integer.MAX_VALUE, false);
     }
 
+    /** Pads on this side. */
     public Padding side(Side side) {
         return new Padding(value, side, maxLength, truncate);
     }

@@ -46,6 +46,7 @@ public final class Row {
         return chunk.schema;
     }
 
+    /** Whether the row has no value in this column. The typed getters throw for such a one. */
     public boolean isMissing(String name) {
         return field(name).isMissing(row);
     }
@@ -76,10 +77,12 @@ public final class Row {
         return Elements.getDouble(vector.layout.element(), vector.array(), row);
     }
 
+    /** Returns a text that must be present. */
     public String getString(String name) {
         return get(name, String.class);
     }
 
+    /** Returns an array of numbers that must be present. */
     public Tensor getTensor(String name) {
         return get(name, Tensor.class);
     }

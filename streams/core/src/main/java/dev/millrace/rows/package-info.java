@@ -1,8 +1,6 @@
 /**
- * The data that travels. {@link dev.millrace.rows.Rows} is an immutable table on primitive storage: a
- * {@link dev.millrace.rows.Schema}, a {@link dev.millrace.rows.Column} for each name in it, and the
- * {@link dev.millrace.rows.Origin} of each row. A {@link dev.millrace.rows.internal.collate.Collator} makes one from Java values without
- * changing any of them.
+ * What a batch is made of. {@link dev.millrace.rows.Rows} is an immutable table. You read it by {@link dev.millrace.rows.Column} or by
+ * {@link dev.millrace.rows.Row}. Its {@link dev.millrace.rows.Schema} has the types, and each row has an {@link dev.millrace.rows.Origin}.
  */
 @NullMarked
 package dev.millrace.rows;

@@ -37,14 +37,17 @@ public record SplitInfo(String name, String place, Length rows, long bytes, List
         return new SplitInfo(name, name + ", row ", Length.UNKNOWN, 0, List.of());
     }
 
+    /** Sets the words before an offset in a message, such as {@code "table events, id "}. */
     public SplitInfo withPlace(String words) {
         return new SplitInfo(name, words, rows, bytes, seekPoints);
     }
 
+    /** Says that the split has exactly this many rows, with the offsets 0, 1, 2 and so on. */
     public SplitInfo withRows(long count) {
         return new SplitInfo(name, place, Length.of(count), bytes, seekPoints);
     }
 
+    /** Says how large the split is, by which ranks share splits that are not counted. */
     public SplitInfo withBytes(long size) {
         return new SplitInfo(name, place, rows, size, seekPoints);
     }

@@ -1,7 +1,7 @@
 package dev.millrace.streams;
 
 import dev.millrace.rows.Origin;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.streams.internal.chunks.Draw;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;

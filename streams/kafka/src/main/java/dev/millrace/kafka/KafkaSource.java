@@ -236,7 +236,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
             return buildUnwrapping(new Unwrapping(envelope).around(new JsonFormat<>(type)));
         }
 
-        /** Reads each value as a JSON object of any structure. */
+        /** Reads each value as a JSON object of any structure. Row steps get it as a map, and each key becomes a column. */
         @SuppressWarnings("unchecked") // The keys of a JSON object are strings.
         public KafkaSource<Map<String, Object>> json() {
             return json((Class<Map<String, Object>>) (Class<?>) Map.class);

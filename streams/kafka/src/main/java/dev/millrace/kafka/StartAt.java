@@ -17,6 +17,7 @@ public final class StartAt {
         this.offsets = offsets;
     }
 
+    /** At each partition's oldest record. This is the default. */
     public static StartAt earliest() {
         return EARLIEST;
     }

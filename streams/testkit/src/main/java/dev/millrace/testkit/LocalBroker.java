@@ -93,11 +93,12 @@ public final class LocalBroker implements AutoCloseable {
         return admin;
     }
 
+    /** Creates a topic and waits until every partition can be read. */
     public void createTopic(String topic, int partitions) {
         createTopic(topic, partitions, Map.of());
     }
 
-    /** Creates a topic and waits until every partition can be read. */
+    /** Like {@link #createTopic(String, int)}, with Kafka's topic settings. */
     public void createTopic(String topic, int partitions, Map<String, String> settings) {
         call(() -> admin().createTopics(List.of(new NewTopic(topic, partitions, (short) 1).configs(settings)))
                 .all()

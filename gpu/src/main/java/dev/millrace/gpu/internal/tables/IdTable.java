@@ -3,7 +3,7 @@ package dev.millrace.gpu.internal.tables;
 import dev.millrace.features.Encoding;
 import dev.millrace.gpu.EmbeddingOptions;
 import dev.millrace.gpu.internal.djl.Saving;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package dev.millrace.gpu.internal.train;
 
 import ai.djl.pytorch.jni.JniUtils;
 import dev.millrace.gpu.internal.djl.OwnedScalars;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**

@@ -3,7 +3,7 @@ package dev.millrace.files.internal;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Origin;
 import dev.millrace.rows.Split;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.spi.InputFile;
 import dev.millrace.streams.SourceException;
 import java.io.EOFException;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.spi.Block;
 import dev.millrace.spi.SplitInfo;
 import dev.millrace.spi.SplitReader;

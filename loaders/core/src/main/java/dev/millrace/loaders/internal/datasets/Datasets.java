@@ -11,7 +11,7 @@ import dev.millrace.rows.Rows;
 import dev.millrace.rows.Split;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.collate.Collator;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.streams.RowFunction;
 import dev.millrace.streams.Step;
 import java.util.Arrays;

@@ -2,15 +2,15 @@ package dev.millrace.loaders.internal.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.loaders.Construction;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.loaders.InitRecord;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link DataLoader} holds. It changes only while the loader is being made, before anybody else has it. */
 public final class Blueprint {
     private volatile Plan plan;
-    private volatile @Nullable InitRecord init;
+    private volatile @Nullable Construction init;
     private volatile @Nullable DataLoader original;
 
     public Blueprint(Plan plan) {
@@ -41,11 +41,11 @@ public final class Blueprint {
         return from == null ? copy : place(copy, from.blueprint().changed(change), plan.input());
     }
 
-    public @Nullable InitRecord init() {
+    public @Nullable Construction init() {
         return init;
     }
 
-    public void recordInit(InitRecord record) {
+    public void recordInit(Construction record) {
         init = record;
     }
 }

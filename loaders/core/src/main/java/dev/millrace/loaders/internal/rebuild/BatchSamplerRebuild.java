@@ -2,7 +2,7 @@ package dev.millrace.loaders.internal.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.loaders.InitRecord.Argument;
+import dev.millrace.loaders.Construction.Argument;
 import dev.millrace.loaders.Placement;
 import dev.millrace.loaders.RebuildException;
 import dev.millrace.sampling.BatchSampler;

@@ -2,10 +2,10 @@ package dev.millrace.loaders.internal.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.loaders.Construction;
+import dev.millrace.loaders.Construction.Argument;
+import dev.millrace.loaders.Construction.Source;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.loaders.InitRecord;
-import dev.millrace.loaders.InitRecord.Argument;
-import dev.millrace.loaders.InitRecord.Source;
 import dev.millrace.loaders.RebuildException;
 import dev.millrace.loaders.internal.plan.Blueprint;
 import java.lang.invoke.MethodType;
@@ -45,7 +45,7 @@ public final class InitReader {
     }
 
     /** Names the arguments that an object was built with, and adds the defaults that its longest constructor has. */
-    public static InitRecord recorded(Object instance, Constructor<?> constructor, @Nullable Object[] values) {
+    public static Construction recorded(Object instance, Constructor<?> constructor, @Nullable Object[] values) {
         InitReader reader = new InitReader(instance);
         Parameter[] parameters = constructor.getParameters();
         List<Argument> passed = new ArrayList<>();
@@ -57,18 +57,18 @@ public final class InitReader {
                 .filter(longest -> longest.getParameterCount() > values.length)
                 .flatMap(longest -> reader.withDefaults(longest, passed).stream())
                 .findFirst()
-                .orElse(new InitRecord(constructor, passed));
+                .orElse(new Construction(constructor, passed));
     }
 
     /** Reads the arguments of an object that was made with {@code new}. */
-    public static InitRecord inferred(Object instance) {
+    public static Construction inferred(Object instance) {
         Constructors.checkNotInner(instance.getClass());
         RebuildException failure = null;
         for (Constructor<?> constructor : Constructors.longest(instance.getClass())) {
             try {
                 InitReader reader = new InitReader(instance);
                 List<Parameter> parameters = List.of(constructor.getParameters());
-                return new InitRecord(
+                return new Construction(
                         constructor,
                         parameters.stream()
                                 .map(parameter -> reader.infer(parameter, parameters))
@@ -126,7 +126,7 @@ public final class InitReader {
         return holders.get(0).getName();
     }
 
-    private Optional<InitRecord> withDefaults(Constructor<?> longest, List<Argument> passed) {
+    private Optional<Construction> withDefaults(Constructor<?> longest, List<Argument> passed) {
         Map<Parameter, Argument> arguments = new LinkedHashMap<>();
         Deque<Argument> unplaced = new ArrayDeque<>(passed);
         List<Parameter> leftOut = new ArrayList<>();
@@ -151,7 +151,7 @@ public final class InitReader {
                     new Argument(fields.get(0).getName(), parameter.getType(), read(fields.get(0)), Source.DEFAULT));
         }
         return unplaced.isEmpty()
-                ? Optional.of(new InitRecord(
+                ? Optional.of(new Construction(
                         longest,
                         Arrays.stream(longest.getParameters())
                                 .map(arguments::get)

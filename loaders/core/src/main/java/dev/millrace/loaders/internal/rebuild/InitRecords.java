@@ -1,7 +1,7 @@
 package dev.millrace.loaders.internal.rebuild;
 
+import dev.millrace.loaders.Construction;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.loaders.InitRecord;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
@@ -13,11 +13,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Finds an object's {@link InitRecord} by the object's identity, and keeps neither alive. */
+/** Finds an object's {@link Construction} by the object's identity, and keeps neither alive. */
 public final class InitRecords {
     private InitRecords() {}
 
-    public static void put(Object instance, InitRecord record) {
+    public static void put(Object instance, Construction record) {
         if (instance instanceof DataLoader loader) {
             loader.blueprint().recordInit(record);
         } else {
@@ -25,47 +25,47 @@ public final class InitRecords {
         }
     }
 
-    public static @Nullable InitRecord get(Object instance) {
+    public static @Nullable Construction get(Object instance) {
         return instance instanceof DataLoader loader ? loader.blueprint().init() : Others.get(instance);
     }
 
     /** For classes that have no field for a record. A class of its own, so that the cleaner's thread starts on need. */
     private static final class Others {
-        private static final Map<Key, Supplier<InitRecord>> RECORDS = new ConcurrentHashMap<>();
+        private static final Map<Key, Supplier<Construction>> RECORDS = new ConcurrentHashMap<>();
         private static final Cleaner CLEANER = Cleaner.create();
 
-        static void put(Object instance, InitRecord record) {
+        static void put(Object instance, Construction record) {
             // An argument may refer back to the object, and a strong reference from here would then keep both. So those
             // that the object holds itself are held weakly.
             Set<Object> held = InitReader.valuesOfFinalFields(instance);
-            List<Supplier<InitRecord.Argument>> arguments = record.arguments().stream()
+            List<Supplier<Construction.Argument>> arguments = record.arguments().stream()
                     .map(argument -> held.contains(argument.value())
                             ? weakly(argument)
-                            : (Supplier<InitRecord.Argument>) () -> argument)
+                            : (Supplier<Construction.Argument>) () -> argument)
                     .toList();
             Constructor<?> constructor = record.constructor();
             Key key = new Key(instance);
             RECORDS.put(
                     key,
-                    () -> new InitRecord(
+                    () -> new Construction(
                             constructor, arguments.stream().map(Supplier::get).toList()));
             CLEANER.register(instance, () -> RECORDS.remove(key));
         }
 
-        static @Nullable InitRecord get(Object instance) {
+        static @Nullable Construction get(Object instance) {
             try {
-                Supplier<InitRecord> record = RECORDS.get(new Key(instance));
+                Supplier<Construction> record = RECORDS.get(new Key(instance));
                 return record == null ? null : record.get();
             } finally {
                 Reference.reachabilityFence(instance);
             }
         }
 
-        private static Supplier<InitRecord.Argument> weakly(InitRecord.Argument argument) {
+        private static Supplier<Construction.Argument> weakly(Construction.Argument argument) {
             WeakReference<Object> value = new WeakReference<>(argument.value());
-            InitRecord.Argument emptied =
-                    new InitRecord.Argument(argument.name(), argument.type(), null, argument.source());
-            return () -> new InitRecord.Argument(emptied.name(), emptied.type(), value.get(), emptied.source());
+            Construction.Argument emptied =
+                    new Construction.Argument(argument.name(), argument.type(), null, argument.source());
+            return () -> new Construction.Argument(emptied.name(), emptied.type(), value.get(), emptied.source());
         }
     }
 

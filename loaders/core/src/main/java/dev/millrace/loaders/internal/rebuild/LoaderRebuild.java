@@ -2,9 +2,9 @@ package dev.millrace.loaders.internal.rebuild;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.loaders.Construction;
+import dev.millrace.loaders.Construction.Argument;
 import dev.millrace.loaders.DataLoader;
-import dev.millrace.loaders.InitRecord;
-import dev.millrace.loaders.InitRecord.Argument;
 import dev.millrace.loaders.Placement;
 import dev.millrace.loaders.RebuildException;
 import dev.millrace.loaders.ReportingBatchSampler;
@@ -98,7 +98,7 @@ public final class LoaderRebuild {
         DataLoader copy = inject(position, share);
         BatchSampler own = inputOf(copy).batchSampler();
         if (!Probe.isSame(own, share)
-                && (argument.source() == InitRecord.Source.LOADER || !drivenBy(position, share))) {
+                && (argument.source() == Construction.Source.LOADER || !drivenBy(position, share))) {
             throw notInUse(argument);
         }
         return new Placed(copy, own, Probe.isSame(own, share) && whole instanceof Divisible);
@@ -127,7 +127,7 @@ public final class LoaderRebuild {
         Probe probe = new Probe();
         if (!direct
                 && !Probe.isSame(given, share)
-                && (argument.source() == InitRecord.Source.LOADER
+                && (argument.source() == Construction.Source.LOADER
                         || !probe.isReachedFrom(
                                 inputOf(inject(position, probe.around(share))).batchSampler()))) {
             throw notInUse(argument);
@@ -163,7 +163,7 @@ public final class LoaderRebuild {
         }
         Recipe record = Recipe.of(original);
         DataLoader copy = (DataLoader) record.rebuild(original, replaced);
-        for (int i : record.find(argument -> argument.source() == InitRecord.Source.LOADER)) {
+        for (int i : record.find(argument -> argument.source() == Construction.Source.LOADER)) {
             Argument argument = record.arguments().get(i);
             Object now = Blueprint.planOf(copy).input().setting(argument.type(), argument.name(), true);
             if (!replaced.containsKey(i)
@@ -176,7 +176,7 @@ public final class LoaderRebuild {
     }
 
     private RebuildException notInUse(Argument argument) {
-        if (argument.source() == InitRecord.Source.LOADER) {
+        if (argument.source() == Construction.Source.LOADER) {
             return collision(argument, "is not passed on unchanged");
         }
         List<Argument> flags = Recipe.of(original).arguments().stream()

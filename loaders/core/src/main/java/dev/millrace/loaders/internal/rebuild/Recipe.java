@@ -1,9 +1,9 @@
 package dev.millrace.loaders.internal.rebuild;
 
+import dev.millrace.loaders.Construction;
+import dev.millrace.loaders.Construction.Argument;
+import dev.millrace.loaders.Construction.Source;
 import dev.millrace.loaders.Init;
-import dev.millrace.loaders.InitRecord;
-import dev.millrace.loaders.InitRecord.Argument;
-import dev.millrace.loaders.InitRecord.Source;
 import java.lang.reflect.Constructor;
 import java.util.Arrays;
 import java.util.List;
@@ -13,8 +13,8 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Builds an object again as its {@link InitRecord} says. */
-record Recipe(InitRecord init) {
+/** Builds an object again as its {@link Construction} says. */
+record Recipe(Construction init) {
     static Recipe of(Object instance) {
         return new Recipe(Init.of(instance));
     }

@@ -2,7 +2,7 @@ package dev.millrace.loaders.internal.state;
 
 import dev.millrace.rows.Origins;
 import dev.millrace.sampling.BatchSampler;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import java.util.Iterator;
 
 /**

@@ -1,8 +1,8 @@
 package dev.millrace.streams.internal.ledger;
 
 import dev.millrace.rows.Split;
-import dev.millrace.sampling.Seeds;
 import dev.millrace.sampling.Topology;
+import dev.millrace.sampling.internal.Seeds;
 
 /** A split whose position is kept. It also says which rank reads a row, where no {@link Share} does. */
 public final class TrackedSplit extends Split {

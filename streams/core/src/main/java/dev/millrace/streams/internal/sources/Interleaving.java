@@ -1,7 +1,7 @@
 package dev.millrace.streams.internal.sources;
 
-import dev.millrace.sampling.Permutation;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Permutation;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.spi.SplitSource;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.millrace.streams.internal.stages;
 
 import dev.millrace.rows.Origins;
 import dev.millrace.rows.Split;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import java.util.IdentityHashMap;
 import java.util.function.Function;
 

@@ -5,7 +5,7 @@ import akka.stream.javadsl.Flow;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.internal.storage.Weigher;
 import dev.millrace.sampling.LastBatch;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.streams.Chunk;
 import dev.millrace.streams.Shuffle;
 import dev.millrace.streams.internal.chunks.Chunks;

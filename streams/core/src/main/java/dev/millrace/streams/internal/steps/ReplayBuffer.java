@@ -11,7 +11,7 @@ import dev.millrace.rows.Schema;
 import dev.millrace.rows.Split;
 import dev.millrace.rows.internal.codec.TableBytes;
 import dev.millrace.rows.internal.storage.StructStorage;
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import dev.millrace.streams.ReplayOptions;
 import dev.millrace.streams.Shuffle;
 import dev.millrace.streams.internal.ledger.StepState;

@@ -1,6 +1,6 @@
 package dev.millrace.streams.internal.windows;
 
-import dev.millrace.sampling.Seeds;
+import dev.millrace.sampling.internal.Seeds;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -23,13 +23,12 @@ import java.util.function.Supplier;
  * moves to the end, and when that is full, all move to new shelves.
  */
 final class Shelves {
-    /** Rows that are not kept are written here. */
-    static final int NOWHERE = 0;
-
     private final Schema columns;
     private final int span;
     private Map<String, Shelf> shelves;
+    /** The first place belongs to no key: rows that are not kept are written there. */
     private int places = 1;
+
     private int used = 1;
     private final Set<String> withMissing = new HashSet<>();
 

@@ -1,7 +1,5 @@
-package dev.millrace.sampling;
+package dev.millrace.sampling.internal;
 
-import dev.millrace.sampling.internal.Indices;
-import dev.millrace.sampling.internal.Order;
 import java.util.Objects;
 import java.util.function.LongUnaryOperator;
 

@@ -9,11 +9,11 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How an object was built.
+ * The constructor and the arguments with which an object was built, as {@link Init#of} returns them.
  *
  * @param constructor the one that takes all of {@code arguments}: the longest, if there are defaults
  */
-public record InitRecord(Constructor<?> constructor, List<Argument> arguments) {
+public record Construction(Constructor<?> constructor, List<Argument> arguments) {
     /** Where an argument's value is known from. */
     public enum Source {
         /** It was given to {@link Init#record}. */
@@ -34,7 +34,7 @@ public record InitRecord(Constructor<?> constructor, List<Argument> arguments) {
     public record Argument(
             String name, Class<?> type, @Nullable Object value, Source source) {}
 
-    public InitRecord {
+    public Construction {
         arguments = List.copyOf(arguments);
     }
 

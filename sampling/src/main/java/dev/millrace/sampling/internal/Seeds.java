@@ -1,4 +1,4 @@
-package dev.millrace.sampling;
+package dev.millrace.sampling.internal;
 
 /** Derives independent random keys from a seed. The results are part of every shuffle order, so they never change. */
 public final class Seeds {
