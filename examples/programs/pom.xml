@@ -29,16 +29,13 @@
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-xgboost</artifactId>
     </dependency>
-    <!-- Two examples use these, and the command does not. -->
     <dependency>
       <groupId>ai.djl.huggingface</groupId>
       <artifactId>tokenizers</artifactId>
-      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-streams</artifactId>
-      <scope>provided</scope>
     </dependency>
   </dependencies>
 </project>

@@ -40,16 +40,6 @@
       <artifactId>micrometer-core</artifactId>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>ai.djl.huggingface</groupId>
-      <artifactId>tokenizers</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-streams</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <properties>

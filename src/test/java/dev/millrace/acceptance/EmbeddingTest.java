@@ -1,7 +1,5 @@
 package dev.millrace.acceptance;
 
-import static dev.millrace.acceptance.Topics.BROKER;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -12,25 +10,17 @@ import akka.stream.javadsl.Sink;
 import akka.stream.javadsl.Source;
 import dev.millrace.examples.FromFlux;
 import dev.millrace.examples.InsideAkka;
-import dev.millrace.examples.LateLabels;
 import dev.millrace.examples.TextBuckets;
 import dev.millrace.loaders.Batch;
-import dev.millrace.loaders.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
-import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.streams.KafkaStreams;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
@@ -133,47 +123,5 @@ class EmbeddingTest {
 
         assertThat(Topics.sorted(seen)).isEqualTo(Topics.range(0, 700));
         assertThat(padded[0]).isLessThan((long) (1.05 * 700 * 703 / 2));
-    }
-
-    @Test
-    void lateClicks_labelTheirImpressions() {
-        List.of("impressions", "late-clicks", "training").forEach(topic -> BROKER.createTopic(topic, 1));
-        long start = System.currentTimeMillis() - Duration.ofHours(2).toMillis();
-        Map<Long, Long> labels = new java.util.concurrent.ConcurrentHashMap<>();
-        try (var producer = BROKER.producer(Map.of());
-                KafkaStreams join = LateLabels.join(BROKER.bootstrap(), folder);
-                Run run = LateLabels.loader(BROKER.bootstrap()).open()) {
-            for (int id = 0; id < 4; id++) {
-                send(producer, "impressions", id, start, 0);
-            }
-            send(producer, "late-clicks", 1, start, 5);
-            send(producer, "late-clicks", 2, start, 29);
-            send(producer, "late-clicks", 3, start, 40);
-            producer.flush();
-            join.start();
-            var reading = CompletableFuture.runAsync(() -> run.forEach(batch -> batch.rows()
-                    .forEach(row -> assertThat(labels.put(
-                                    (long) row.getTensor("features").toFloatArray()[0], row.getLong("label")))
-                            .isNull())));
-
-            // Only later traffic tells the join that a window has closed.
-            await().atMost(Duration.ofSeconds(60)).until(() -> {
-                send(producer, "impressions", 99, start, 45);
-                return labels.size() == 4 || reading.isDone();
-            });
-            run.stopEpoch();
-            reading.join();
-        }
-
-        assertThat(labels).isEqualTo(Map.of(0L, 0L, 1L, 1L, 2L, 1L, 3L, 0L));
-    }
-
-    private static void send(Producer<byte[], byte[]> producer, String topic, int id, long start, int minute) {
-        var unused = producer.send(new ProducerRecord<>(
-                topic,
-                0,
-                start + 60_000L * minute,
-                ("" + id).getBytes(UTF_8),
-                ("{\"features\":[" + id + "]}").getBytes(UTF_8)));
     }
 }

@@ -40,7 +40,7 @@ import java.util.stream.StreamSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** How ranks share data, and the code of {@code docs/sampling.md}, {@code docs/ranks.md} and {@code docs/resume.md}. */
+/** How ranks share data. */
 class RanksTest {
     @TempDir
     Path folder;

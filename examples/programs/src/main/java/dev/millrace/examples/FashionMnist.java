@@ -40,6 +40,16 @@ public final class FashionMnist {
 
     private FashionMnist() {}
 
+    /** The argument is the data's folder, if it is not where Debian puts it. */
+    public static void main(String[] args) throws IOException, TranslateException {
+        Path folder = Path.of(args.length > 0 ? args[0] : "/usr/share/datasets/fashion-mnist");
+        if (!Files.isDirectory(folder)) {
+            throw new IllegalArgumentException("There is no folder " + folder
+                    + "; install dataset-fashion-mnist, or name the folder with its four files");
+        }
+        System.out.println(run(folder));
+    }
+
     /** {@code epochSeconds} is the last epoch's training, after the JVM has warmed up. */
     public record Result(double accuracy, double epochSeconds) {}
 

@@ -2,6 +2,7 @@ package dev.millrace.examples;
 
 import ai.djl.Device;
 import ai.djl.Model;
+import ai.djl.engine.Engine;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.nn.Activation;
 import ai.djl.nn.Blocks;
@@ -26,16 +27,44 @@ import dev.millrace.sampling.Splits;
 import dev.millrace.vision.ImageFolder;
 import dev.millrace.vision.ImagePipeline;
 import dev.millrace.vision.Images;
+import java.awt.image.BufferedImage;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import javax.imageio.ImageIO;
 
 /** From a folder of class folders to a small convolutional network, its validation accuracy, and predictions for other files. */
 public final class ImageClassifier {
     private static final int SIDE = 32;
+    private static final int EPOCHS = 12;
 
     private ImageClassifier() {}
+
+    /** Arguments: a folder of class folders, and images to name. With none, it draws stripes and tells their direction. */
+    public static void main(String[] args) throws IOException, TranslateException {
+        if (args.length > 0) {
+            System.out.println(run(
+                    Path.of(args[0]),
+                    EPOCHS,
+                    Stream.of(args).skip(1).map(Path::of).toList()));
+            return;
+        }
+        Path folder = Files.createTempDirectory("stripes");
+        Random random = new Random(1);
+        for (int i = 0; i < 60; i++) {
+            drawStripes(folder.resolve("classes/across/" + i + ".png"), true, random);
+            drawStripes(folder.resolve("classes/down/" + i + ".png"), false, random);
+        }
+        List<Path> unlabelled = List.of(
+                drawStripes(folder.resolve("a.png"), false, random),
+                drawStripes(folder.resolve("b.png"), true, random));
+        Engine.getInstance().setRandomSeed(1);
+        System.out.println(run(folder.resolve("classes"), EPOCHS, unlabelled));
+    }
 
     public record Result(double accuracy, List<String> predicted) {}
 
@@ -108,5 +137,18 @@ public final class ImageClassifier {
             }
         }
         return predicted;
+    }
+
+    private static Path drawStripes(Path file, boolean across, Random random) throws IOException {
+        BufferedImage image = new BufferedImage(48, 40, BufferedImage.TYPE_INT_RGB);
+        int period = 3 + random.nextInt(4);
+        for (int y = 0; y < image.getHeight(); y++) {
+            for (int x = 0; x < image.getWidth(); x++) {
+                image.setRGB(x, y, 0x010101 * ((across ? y : x) / period % 2 * 150 + random.nextInt(100)));
+            }
+        }
+        Files.createDirectories(file.getParent());
+        ImageIO.write(image, "png", file.toFile());
+        return file;
     }
 }

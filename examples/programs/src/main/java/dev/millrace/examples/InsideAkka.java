@@ -17,6 +17,22 @@ import java.util.function.Consumer;
 public final class InsideAkka {
     private InsideAkka() {}
 
+    public static void main(String[] args) {
+        ActorSystem system = ActorSystem.create("app");
+        try {
+            var readings = Source.range(1, 200).map(number -> new Reading(new float[] {number, 1}, number % 7 == 0));
+            run(
+                            system,
+                            readings,
+                            Sink.ignore(),
+                            batch -> System.out.println("Training on " + batch.size() + " readings"))
+                    .toCompletableFuture()
+                    .join();
+        } finally {
+            var unused = system.terminate();
+        }
+    }
+
     public record Reading(float[] sensors, boolean faulty) {}
 
     /** Every reading goes to the archive and to training. A slow trainer slows the readings, and the system stays up at the end. */

@@ -19,8 +19,11 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.sampling.MixEnd;
 import dev.millrace.sampling.Mixture;
 import dev.millrace.streams.StreamSource;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -31,10 +34,21 @@ public final class LanguageModel {
 
     private LanguageModel() {}
 
-    /** Arguments: two text files with a document on each line, and a folder for checkpoints. */
-    public static void main(String[] args) {
-        System.out.println(train(Path.of(args[0]), Path.of(args[1]), Path.of(args[2]), 100_000)
-                .recent());
+    /** Arguments: two text files with a document on each line, and a folder for checkpoints. With none, it makes up the text. */
+    public static void main(String[] args) throws IOException {
+        TrainingProgress end;
+        if (args.length > 0) {
+            end = train(Path.of(args[0]), Path.of(args[1]), Path.of(args[2]), 100_000);
+        } else {
+            Path folder = Files.createTempDirectory("text");
+            Path web = Files.write(
+                    folder.resolve("web.txt"),
+                    Collections.nCopies(3000, "the quick brown fox jumps over the lazy dog"));
+            Path books = Files.write(
+                    folder.resolve("books.txt"), Collections.nCopies(50, "Once upon a time there was a mill."));
+            end = train(web, books, folder.resolve("saved"), 1000);
+        }
+        System.out.println(end.rows() + " packed rows: " + end.recent());
     }
 
     /** The books repeat until the web text ends. Their share rises after so many documents. */

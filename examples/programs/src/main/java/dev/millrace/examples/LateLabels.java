@@ -1,14 +1,31 @@
 package dev.millrace.examples;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.kafka.KafkaSource;
+import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.loaders.Run;
+import dev.millrace.testkit.LocalBroker;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsBuilder;
@@ -27,10 +44,45 @@ public final class LateLabels {
 
     private LateLabels() {}
 
+    /** Four impressions: the second and third are clicked in time, and the fourth too late. */
+    public static void main(String[] args) throws IOException {
+        try (LocalBroker broker = LocalBroker.start()) {
+            List.of("impressions", "late-clicks", "training").forEach(topic -> broker.createTopic(topic, 1));
+            Instant start = Instant.now().minus(Duration.ofHours(2));
+            ScheduledExecutorService traffic = Executors.newSingleThreadScheduledExecutor();
+            try (var producer = broker.producer(Map.of());
+                    KafkaStreams join = join(broker.bootstrap(), Files.createTempDirectory("join"));
+                    Run run = loader(broker.bootstrap()).open()) {
+                IntStream.range(0, 4).forEach(id -> send(producer, "impressions", id, start));
+                send(producer, "late-clicks", 1, start.plus(Duration.ofMinutes(5)));
+                send(producer, "late-clicks", 2, start.plus(Duration.ofMinutes(29)));
+                send(producer, "late-clicks", 3, start.plus(Duration.ofMinutes(40)));
+                producer.flush();
+                join.start();
+                // Only later traffic tells the join that the time for a click is over.
+                var unused = traffic.scheduleAtFixedRate(
+                        () -> send(producer, "impressions", 99, start.plus(Duration.ofMinutes(45))),
+                        0,
+                        200,
+                        TimeUnit.MILLISECONDS);
+                Map<Long, Long> labels = new TreeMap<>();
+                for (Iterator<Batch> batches = run.iterator(); labels.size() < 4; ) {
+                    batches.next()
+                            .rows()
+                            .forEach(row ->
+                                    labels.put(row.getTensor("features").toLongArray()[0], row.getLong("label")));
+                }
+                System.out.println("Labels by impression: " + labels);
+            } finally {
+                traffic.shutdownNow();
+            }
+        }
+    }
+
     record Labelled(float[] features, long label) {}
 
     /** Returns the join, not yet started. An impression gets the label 0 once later records show that its time for a click is over. */
-    public static KafkaStreams join(String broker, Path stateFolder) {
+    static KafkaStreams join(String broker, Path stateFolder) {
         var topology = new StreamsBuilder();
         topology.<String, String>stream("impressions")
                 .leftJoin(
@@ -68,12 +120,18 @@ public final class LateLabels {
         }
     }
 
-    public static DataLoader loader(String broker) {
+    static DataLoader loader(String broker) {
         return DataLoader.from(KafkaSource.topic(broker, "training")
                         .commitAs("late-ctr")
                         .json(Labelled.class))
                 .shuffle(42)
                 .batchSize(256)
                 .build();
+    }
+
+    private static void send(Producer<byte[], byte[]> producer, String topic, int id, Instant time) {
+        byte[] value = ("{\"features\":[" + id + "]}").getBytes(UTF_8);
+        var unused =
+                producer.send(new ProducerRecord<>(topic, 0, time.toEpochMilli(), ("" + id).getBytes(UTF_8), value));
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.examples;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.features.Encoding;
 import dev.millrace.features.FeaturePlan;
 import dev.millrace.features.Features;
@@ -11,15 +13,19 @@ import dev.millrace.gpu.TrainingProgress;
 import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.Checkpoints;
 import dev.millrace.loaders.DataLoader;
+import dev.millrace.testkit.LocalBroker;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 
 /** Answers requests from the latest snapshot while a background thread learns from a topic. */
 public final class ServeWhileLearning implements AutoCloseable {
@@ -45,6 +51,27 @@ public final class ServeWhileLearning implements AutoCloseable {
         training = CompletableFuture.supplyAsync(() -> trainer.train(clicks), threads);
         var unused =
                 threads.scheduleWithFixedDelay(() -> follow(snapshot), 0, interval.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** Sends made-up clicks, in which only the sale is clicked, until the served model has learned that. */
+    public static void main(String[] args) throws IOException {
+        List<byte[]> events = IntStream.range(0, 2000)
+                .mapToObj(n -> "{\"user\":\"u%s\",\"page\":\"%s\",\"clicked\":%s}"
+                        .formatted(n % 49, n % 2 == 0 ? "sale" : "news", n % 2 == 0)
+                        .getBytes(UTF_8))
+                .toList();
+        try (LocalBroker broker = LocalBroker.start()) {
+            broker.createTopic("clicks", 1);
+            broker.produce("clicks", events);
+            try (var service = new ServeWhileLearning(
+                    broker.bootstrap(), "clicks", Files.createTempDirectory("ctr"), Duration.ofMillis(500))) {
+                Map<String, String> request = Map.of("user", "u1", "page", "sale");
+                while (service.predict(request).probabilities().getOrDefault("true", 0.0) < 0.9) {
+                    broker.produce("clicks", events);
+                }
+                System.out.println("After " + service.swaps() + " new snapshots: " + service.predict(request));
+            }
+        }
     }
 
     private void follow(Path snapshot) {

@@ -11,16 +11,36 @@ import dev.millrace.loaders.DataLoader;
 import dev.millrace.rows.Padding;
 import dev.millrace.streams.StreamSource;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /** Text through a Hugging Face tokenizer, into padded batches of rows that have similar lengths. */
 public final class TextBuckets {
     private static final int PAD_ID = 0;
+    private static final String TINY_TOKENIZER = """
+            {"version": "1.0", "added_tokens": [], "normalizer": {"type": "Lowercase"}, "pre_tokenizer": {"type": "Whitespace"},
+             "model": {"type": "WordLevel", "unk_token": "[UNK]", "vocab": {"[PAD]": 0, "[UNK]": 1, "very": 2, "good": 3}}}""";
 
     private TextBuckets() {}
+
+    public static void main(String[] args) throws IOException {
+        Path tokenizer = Files.writeString(Files.createTempFile("tokenizer", ".json"), TINY_TOKENIZER);
+        List<Review> reviews = IntStream.range(0, 30)
+                .mapToObj(n -> new Review("Very ".repeat(n % 15) + "good", 1 + n % 5))
+                .toList();
+        try (NDManager manager = NDManager.newBaseManager()) {
+            run(
+                    tokenizer,
+                    reviews,
+                    100,
+                    manager,
+                    arrays -> System.out.println("Ids of shape " + arrays.head().getShape()));
+        }
+    }
 
     public record Review(String text, long stars) {}
 

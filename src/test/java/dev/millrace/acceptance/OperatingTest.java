@@ -28,8 +28,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the code of the manual's pages on production and operating, and opens the stored sample of what they describe. */
-class ProductionDocsTest {
+/** Goes through an operator's tasks from end to end, and opens the stored sample of a store. */
+class OperatingTest {
     private static final FeaturePlan PLAN = FeaturePlan.predicting("sold");
 
     @TempDir
