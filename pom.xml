@@ -187,6 +187,11 @@
         <version>9.11.1</version>
       </dependency>
       <dependency>
+        <groupId>org.ow2.asm</groupId>
+        <artifactId>asm-analysis</artifactId>
+        <version>9.11.1</version>
+      </dependency>
+      <dependency>
         <groupId>de.siegmar</groupId>
         <artifactId>fastcsv</artifactId>
         <version>4.4.0</version>
@@ -430,6 +435,7 @@
       <activation>
         <property>
           <name>env.MILLRACE_CUDA</name>
+          <value>1</value>
         </property>
       </activation>
       <build>
@@ -473,6 +479,7 @@
                     <argument>${maven.multiModuleProjectDirectory}/.mvn/Tally.java</argument>
                     <argument>${project.artifactId}</argument>
                     <argument>${project.build.directory}/surefire-reports</argument>
+                    <argument>${maven.build.timestamp}</argument>
                   </arguments>
                 </configuration>
               </execution>

@@ -1,24 +1,26 @@
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.io.File;
+import java.time.Instant;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.w3c.dom.Document;
 
-/** Prints one line for a module's tests, in place of the hundreds that jvm.config turns off. The arguments are its name and its reports. */
+/**
+ * Prints one line for a module's tests, in place of the hundreds that jvm.config turns off. The arguments are its name, the folder of
+ * its reports, and when the build began.
+ */
 public class Tally {
     public static void main(String[] args) throws Exception {
-        if (!Files.isDirectory(Path.of(args[1]))) {
+        long began = Instant.parse(args[2]).toEpochMilli();
+        File[] reports = new File(args[1]).listFiles(file -> file.getName().startsWith("TEST-") && file.lastModified() >= began);
+        if (reports == null || reports.length == 0) {
             System.out.printf("%-20s Built%n", args[0]);
             return;
         }
-        int[] counts = new int[4];
         String[] tags = {"testcase", "failure", "error", "skipped"};
-        try (DirectoryStream<Path> reports = Files.newDirectoryStream(Path.of(args[1]), "TEST-*.xml")) {
-            for (Path file : reports) {
-                Document report = DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(file.toFile());
-                for (int i = 0; i < tags.length; i++) {
-                    counts[i] += report.getElementsByTagName(tags[i]).getLength();
-                }
+        int[] counts = new int[tags.length];
+        for (File file : reports) {
+            Document report = DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(file);
+            for (int i = 0; i < tags.length; i++) {
+                counts[i] += report.getElementsByTagName(tags[i]).getLength();
             }
         }
         System.out.printf(

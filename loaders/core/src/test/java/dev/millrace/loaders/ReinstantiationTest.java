@@ -30,6 +30,7 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.PrimitiveIterator;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -337,10 +338,118 @@ class ReinstantiationTest {
         }
 
         @Test
-        void typesThatDoNotDecide() {
-            assertThatThrownBy(() -> second(new TwoInts(1, 2)))
-                    .hasMessageContainingAll("TwoInts", "'arg0' (int)", "-parameters");
+        void parametersOfOneType_areToldApartByWhereTheyAreStored() {
+            assertThat(second(new TwoInts(1, 2)))
+                    .extracting(own -> own.a, own -> own.b)
+                    .containsExactly(1, 2);
             assertThat(second(Init.record(TwoInts::new, 1, 2)).b).isEqualTo(2);
+        }
+
+        static class Sum extends DataLoader {
+            final int sum;
+
+            Sum(int a, int b) {
+                super(DataLoader.from(TEN).batchSize(a).prefetch(b));
+                sum = a + b;
+            }
+        }
+
+        @Test
+        void aFieldThatTwoParametersGoInto_keepsNeither() {
+            assertThatThrownBy(() -> second(new Sum(1, 2)))
+                    .hasMessageContainingAll("Sum", "'arg0' (int)", "-parameters");
+        }
+
+        static class Forgetful extends DataLoader {
+            final String name;
+            String note = "set later";
+
+            Forgetful(String prefix) {
+                super(DataLoader.from(TEN).map(row -> prefix + row));
+                name = "train";
+            }
+        }
+
+        @Test
+        void aFieldThatOnlyHasAParametersType_isNotTakenForIt() {
+            assertThatThrownBy(() -> second(new Forgetful("row ")))
+                    .hasMessageContainingAll("no field keeps", "'arg0' (String)");
+            try (Run run = second(Init.record(Forgetful::new, "row ")).open()) {
+                assertThat(run.iterator().next().column("value").get(0)).isEqualTo("row 1");
+            }
+        }
+
+        static class Named extends DataLoader {
+            String name;
+
+            Named(LoaderBuilder<?> builder, String name) {
+                super(builder);
+                rename(name);
+            }
+
+            final void rename(String given) {
+                name = Objects.requireNonNull(given);
+            }
+        }
+
+        static class Indirect extends Named {
+            final String unrelated = String.valueOf(7);
+            final List<String> tags = new ArrayList<>();
+            final long limit;
+
+            Indirect(long limit, String prefix, List<String> tags) {
+                super(DataLoader.from(TEN).map(row -> prefix + row + tags + limit), prefix);
+                this.limit = limit;
+                this.tags.addAll(tags);
+            }
+        }
+
+        @Test
+        void aParameter_isFollowedThroughSuperclassesSettersAndCopies() {
+            try (Run run = second(new Indirect(5, "row ", List.of("x"))).open()) {
+                assertThat(run.iterator().next().column("value").get(0)).isEqualTo("row 1[x]5");
+            }
+        }
+
+        record Counting(Sampler sampler) implements BatchSampler {
+            @Override
+            public Iterator<long[]> batches(long epoch) {
+                long[] count = {0};
+                sampler.indices(epoch).forEachRemaining((long unused) -> count[0]++);
+                return BatchSampler.of(Sampler.sequential(count[0]), 2).batches(epoch);
+            }
+        }
+
+        static class CountingLoader extends DataLoader {
+            CountingLoader(Sampler sampler) {
+                super(DataLoader.from(TEN).batchSampler(new Counting(sampler)));
+            }
+        }
+
+        record ByGroup(Sampler groups) implements BatchSampler {
+            @Override
+            public Iterator<long[]> batches(long epoch) {
+                List<long[]> batches = new ArrayList<>();
+                groups.indices(epoch)
+                        .forEachRemaining((long group) -> batches.add(new long[] {2 * group, 2 * group + 1}));
+                return batches.iterator();
+            }
+        }
+
+        @Test
+        void aBatchSamplerThatOnlyCountsItsIndices_isRefused_andOneThatMapsThemIsNot() {
+            Sampler all = Sampler.sequential(10);
+            assertThatThrownBy(() -> second(
+                            DataLoader.from(TEN).batchSampler(new Counting(all)).build()))
+                    .hasMessageContaining("is not the one in use");
+            assertThatThrownBy(() -> second(Init.record(CountingLoader::new, all)))
+                    .hasMessageContaining("is not the one in use");
+            try (Run run = second(DataLoader.from(TEN)
+                            .batchSampler(new ByGroup(Sampler.sequential(4)))
+                            .build())
+                    .open()) {
+                assertThat(run.iterator().next().column("value").toLongArray()).containsExactly(2, 3);
+            }
         }
 
         static class Doubling extends DataLoader {

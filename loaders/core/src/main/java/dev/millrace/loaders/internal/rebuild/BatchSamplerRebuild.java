@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -108,7 +109,12 @@ final class BatchSamplerRebuild {
                 share instanceof Sampler sampler ? probe.around(sampler) : probe.aroundBatches((BatchSampler) share);
         if (!Probe.isSame(share, argument.value()) && argument.type().isInstance(watched)) {
             replaced.put(position, watched);
-            if (!probe.isReachedFrom((BatchSampler) record.rebuild(whole, replaced))) {
+            Function<Sampler, BatchSampler> build = sampler -> {
+                replaced.put(position, sampler);
+                return (BatchSampler) record.rebuild(whole, replaced);
+            };
+            if (!probe.isReachedFrom((BatchSampler) record.rebuild(whole, replaced))
+                    || (argument.value() instanceof Sampler given && Probe.onlyCounts(build, given, placement))) {
                 throw new RebuildException(
                         type,
                         "the sampler injected as '" + argument.name()

@@ -10,6 +10,7 @@ import dev.millrace.loaders.RebuildException;
 import dev.millrace.loaders.internal.plan.Blueprint;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Executable;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Parameter;
@@ -18,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,13 +32,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Matches constructor parameters to an object's fields: by name where the class was compiled with {@code -parameters}, and
- * otherwise by type, where that leaves no doubt. It never calls a value's {@code equals}, except on a boxed number.
+ * otherwise by type and by what the constructor's code stores, where that leaves no doubt. It never calls a value's {@code equals}, except on a boxed number.
  */
 public final class InitReader {
     private final Object instance;
     private final Class<?> type;
     /** The fields that no parameter has claimed yet. */
     private final List<Field> free;
+
+    private final Map<Executable, Optional<ParameterFlow>> flows = new HashMap<>();
 
     private InitReader(Object instance) {
         this.instance = instance;
@@ -190,7 +194,8 @@ public final class InitReader {
         if (inherited == null) {
             throw new RebuildException(
                     type,
-                    "no field keeps " + name + "; store it in a field of that name, or " + Refusals.recordIt(type));
+                    "no field keeps " + name + "; store it in a field"
+                            + (parameter.isNamePresent() ? " of that name" : "") + ", or " + Refusals.recordIt(type));
         }
         return new Argument(parameter.getName(), parameter.getType(), inherited, Source.LOADER);
     }
@@ -211,8 +216,14 @@ public final class InitReader {
                 .toList();
     }
 
-    private static boolean couldHold(Field field, Parameter parameter) {
-        return Constructors.boxed(field.getType()) == Constructors.boxed(parameter.getType());
+    private boolean couldHold(Field field, Parameter parameter) {
+        return Constructors.boxed(field.getType()) == Constructors.boxed(parameter.getType())
+                && (parameter.isNamePresent()
+                        || flows.computeIfAbsent(
+                                        parameter.getDeclaringExecutable(),
+                                        code -> ParameterFlow.of((Constructor<?>) code))
+                                .map(flow -> flow.reaches(parameter, field))
+                                .orElse(true));
     }
 
     private static boolean isPlain(@Nullable Object value) {

@@ -129,7 +129,9 @@ public final class LoaderRebuild {
                 && !Probe.isSame(given, share)
                 && (argument.source() == Construction.Source.LOADER
                         || !probe.isReachedFrom(
-                                inputOf(inject(position, probe.around(share))).batchSampler()))) {
+                                inputOf(inject(position, probe.around(share))).batchSampler())
+                        || Probe.onlyCounts(
+                                sampler -> inputOf(inject(position, sampler)).batchSampler(), given, placement))) {
             throw notInUse(argument);
         }
         return new Placed(copy, batchSamplers().keepingLast(own, share.length()), direct);
