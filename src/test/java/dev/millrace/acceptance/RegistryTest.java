@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.kafka.Envelope;
 import dev.millrace.kafka.KafkaSource;
+import dev.millrace.kafka.RecordColumn;
 import dev.millrace.kafka.SchemaRegistry;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.rows.DataException;
@@ -25,6 +26,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -326,5 +328,16 @@ class RegistryTest {
         assertThatThrownBy(() ->
                         rows(holding(framed(id, new byte[] {0, 8, 1})).protobuf(sample("events.desc"), "Click")))
                 .hasMessageContaining("header names shop.events.Change");
+    }
+
+    @Test
+    void oneValue_isDecodedAsTheTopicsAre() throws IOException {
+        var source = holding(topic, bytes("full.bin")).protobuf(sample("events.desc"), "Click");
+        Rows asked = Rows.of(Map.of("row", List.of(source.decode(bytes("full.bin")))));
+
+        assertThat(asked.column("row").get(0)).hasToString(rows(source).get(0).toString());
+        assertThatThrownBy(() -> source.decode(new byte[] {-1})).isInstanceOf(DataException.class);
+        assertThatThrownBy(() -> source.with(RecordColumn.key("key")).decode(bytes("full.bin")))
+                .hasMessageContaining("no key");
     }
 }

@@ -29,6 +29,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -36,6 +37,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -209,5 +211,35 @@ class ServingTest {
             assertThatThrownBy(() -> model.predict(List.of(Map.of("area", 10), Map.of("aera", 10))))
                     .hasMessageContaining("unknown [aera]");
         }
+    }
+
+    @Test
+    void aValueInPlaceOfAStruct_isRefusedAtAnyDepth() {
+        DataLoader loader = DataLoader.from(Dataset.byRow(
+                        40,
+                        id -> Map.of(
+                                "user",
+                                Map.of("age", id, "home", Map.of("floor", id % 3)),
+                                "price",
+                                id,
+                                "price.old",
+                                id,
+                                "sold",
+                                id % 2 == 0)))
+                .build();
+        Features features = loader.fit(FeaturePlan.predicting("sold"), 30);
+        Function<Object, Map<String, Object>> request = user -> {
+            Map<String, Object> row = new HashMap<>(Map.of("price", 1));
+            row.put("user", user);
+            return row;
+        };
+
+        for (Object odd : List.of("nobody", 42, new Object(), List.of(1), Map.of("age", 1, "home", "upstairs"))) {
+            assertThatThrownBy(() -> features.encodeRequests(List.of(request.apply(odd))))
+                    .hasMessageContaining("expected an object with fields");
+        }
+        assertThat(features.encodeRequests(List.of(request.apply(null)))).containsKey("features");
+        assertThatThrownBy(() -> features.encodeRequests(List.of(new byte[3])))
+                .hasMessageContaining("KafkaSource's decode");
     }
 }

@@ -335,7 +335,7 @@ public final class Features {
 
     /** Returns just {@value #LABEL}. */
     public Tensor encodeLabels(Rows rows) {
-        return label.encode(Paths.with(rows, List.of(label.column())));
+        return label.encode(Paths.with(rows, List.of(label.column()), name -> false));
     }
 
     Map<String, Encoder> encoders() {
@@ -343,7 +343,7 @@ public final class Features {
     }
 
     private Rows flat(Rows rows) {
-        return nested.isEmpty() ? rows : Paths.with(rows, nested);
+        return nested.isEmpty() ? rows : Paths.with(rows, nested, encoders::containsKey);
     }
 
     private Map<String, Tensor> encodeInputs(Rows rows) {

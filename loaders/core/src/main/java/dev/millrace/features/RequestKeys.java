@@ -67,6 +67,10 @@ record RequestKeys(Map<String, Encoder> encoders, List<String> used, List<String
                 : absent.stream()
                         .filter(name -> requireNonNull(encoders.get(name)).wasNeverMissing())
                         .toList();
+        if (absent.size() == used.size() && unknown.equals(List.of("value"))) {
+            throw new DataException("A row must be a map, a Java record or a Row with the columns " + used
+                    + ". To make one of a topic's bytes or a Protobuf message, use KafkaSource's decode");
+        }
         if (!lacking.isEmpty()) {
             throw new DataException("The rows lack the columns " + lacking
                     + (unknown.isEmpty() ? "" : ", and have the unknown " + unknown)

@@ -14,6 +14,7 @@ import dev.millrace.kafka.internal.formats.Unwrapping;
 import dev.millrace.kafka.internal.formats.UsersDeserializer;
 import dev.millrace.kafka.internal.formats.ValueSchema;
 import dev.millrace.kafka.internal.reading.KafkaReader;
+import dev.millrace.rows.DataException;
 import dev.millrace.rows.OffsetRange;
 import dev.millrace.rows.Row;
 import dev.millrace.rows.Schema;
@@ -23,11 +24,13 @@ import dev.millrace.sampling.Length;
 import dev.millrace.sampling.Topology;
 import dev.millrace.spi.RecordFormat;
 import dev.millrace.streams.RowFunction;
+import dev.millrace.streams.RowUse;
 import dev.millrace.streams.SourceContext;
 import dev.millrace.streams.SourceException;
 import dev.millrace.streams.SourceReader;
 import dev.millrace.streams.StreamSource;
 import dev.millrace.streams.internal.json.JsonFormat;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -39,6 +42,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
@@ -57,8 +61,10 @@ import org.jspecify.annotations.Nullable;
 public final class KafkaSource<T> implements StreamSource<T> {
     private final KafkaSettings settings;
     private final PollFormat<T> format;
+    private final boolean hasRecordColumns;
 
-    private KafkaSource(KafkaSettings settings, PollFormat<T> format) {
+    private KafkaSource(KafkaSettings settings, PollFormat<T> format, boolean hasRecordColumns) {
+        this.hasRecordColumns = hasRecordColumns;
         this.settings = settings;
         this.format = format;
     }
@@ -84,7 +90,7 @@ public final class KafkaSource<T> implements StreamSource<T> {
 
     /** Returns this source with parts of each record, such as its key, as further columns. */
     public KafkaSource<WithColumns<T>> with(RecordColumn... columns) {
-        return new KafkaSource<>(settings, PollFormat.withColumns(format, List.of(columns)));
+        return new KafkaSource<>(settings, PollFormat.withColumns(format, List.of(columns)), true);
     }
 
     /**
@@ -95,6 +101,34 @@ public final class KafkaSource<T> implements StreamSource<T> {
     @Override
     public SourceReader<T> open(SourceContext context) {
         return new KafkaReader<>(settings, format, context);
+    }
+
+    /**
+     * Makes a row of one value, as this source does for a record of its topic. Use it to serve requests that come in the topic's format:
+     *
+     * <pre>{@code
+     * Prediction answer = served.predict(clicks.decode(click.toByteArray()));
+     * }</pre>
+     *
+     * <p>It asks nothing of the broker, and any thread may call it.
+     *
+     * @throws DataException if the value is a bad record
+     */
+    public T decode(byte[] value) {
+        if (hasRecordColumns) {
+            throw new IllegalStateException(
+                    "A value alone has no key, header or timestamp; decode with the source from before with(...), and add those columns");
+        }
+        try {
+            PollFormat.Decoder<T> decoder = format.decoder(1, RowUse.WHOLE);
+            decoder.add(new ConsumerRecord<>(
+                    settings.topics().names().stream().findFirst().orElse(""), 0, 0, null, ByteBuffer.wrap(value)));
+            return decoder.rows().get(0);
+        } catch (DataException | SourceException e) {
+            throw e;
+        } catch (Exception e) {
+            throw new DataException("Cannot decode the value: " + e, e);
+        }
     }
 
     /**
@@ -361,7 +395,8 @@ public final class KafkaSource<T> implements StreamSource<T> {
                             untilEnd,
                             allowDataLoss,
                             Map.copyOf(properties)),
-                    format);
+                    format,
+                    false);
         }
     }
 }

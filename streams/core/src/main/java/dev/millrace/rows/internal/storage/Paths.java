@@ -30,20 +30,23 @@ public final class Paths {
         return Rows.of(columns).withOrigins(rows.origins());
     }
 
-    /** One record with another kind of value turns structs into objects. Their fields are then collated anew, and that record is blamed. */
+    /** A value that is not the struct that was expected is blamed. If there is none, objects are collated anew, as structs. */
     private static Column asStructs(String path, Column column, Origins origins) {
-        if (!column.type().equals(ColumnType.OBJECT) || column.toList().stream().noneMatch(Map.class::isInstance)) {
-            return column;
+        Column structs = Rows.of(Map.of(path, column.toList())).column(path);
+        if (structs.type() instanceof ColumnType.Struct) {
+            return structs;
         }
-        for (int row = 0; row < column.size(); row++) {
-            if (!column.isMissing(row) && !(column.get(row) instanceof Map)) {
-                throw BadValue.notA("an object with fields", column.get(row))
-                        .atRow(row)
-                        .inField(path)
-                        .locate(origins);
-            }
-        }
-        return Rows.of(Map.of(path, column.toList())).column(path);
+        int[] present = IntStream.range(0, column.size())
+                .filter(row -> !column.isMissing(row))
+                .toArray();
+        int odd = IntStream.of(present)
+                .filter(row -> !(column.get(row) instanceof Map))
+                .findFirst()
+                .orElse(present[0]);
+        throw BadValue.notA("an object with fields", column.get(odd))
+                .atRow(odd)
+                .inField(path)
+                .locate(origins);
     }
 
     private static void add(String path, Column column, Predicate<String> keptWhole, Map<String, Column> columns) {
@@ -57,8 +60,8 @@ public final class Paths {
         }
     }
 
-    /** Returns rows in which each of these paths is a column, if it leads anywhere. */
-    public static Rows with(Rows rows, Collection<String> paths) {
+    /** Returns rows in which each of these paths is a column, if it leads anywhere. A column that {@code isPlain} need not be a struct. */
+    public static Rows with(Rows rows, Collection<String> paths, Predicate<String> isPlain) {
         Set<String> structs = paths.stream()
                 .filter(path -> !rows.schema().has(path))
                 .flatMap(Paths::above)
@@ -66,14 +69,18 @@ public final class Paths {
         if (structs.isEmpty()) {
             return rows;
         }
-        Map<String, Object> columns = rows.columns();
-        columns.replaceAll(
-                (name, column) -> structs.contains(name) ? asStructs(name, (Column) column, rows.origins()) : column);
-        boolean hasObjects = structs.stream()
-                .anyMatch(name ->
-                        rows.schema().has(name) && rows.schema().type(name).equals(ColumnType.OBJECT));
-        return flattened(
-                hasObjects ? Rows.of(columns).withOrigins(rows.origins()) : rows, name -> !structs.contains(name));
+        Rows flat = flattened(rows, name -> !structs.contains(name));
+        for (String name : flat.schema().names()) {
+            if (structs.contains(name)
+                    && !isPlain.test(name)
+                    && !(flat.schema().type(name) instanceof ColumnType.Struct)
+                    && flat.column(name).missingCount() < flat.size()) {
+                Map<String, Object> columns = flat.columns();
+                columns.put(name, asStructs(name, flat.column(name), rows.origins()));
+                return with(Rows.of(columns).withOrigins(rows.origins()), paths, isPlain);
+            }
+        }
+        return flat;
     }
 
     /** Returns the paths of the structs that one may lie in. */
