@@ -173,6 +173,9 @@ class FileOrderTest {
                         () -> rows.shuffle(1, Window.ofRows(10)).build().open().close()))
                 .contains("a.csv.gz", "cache()");
         assertThat(Logs.during(
+                        () -> rows.shuffle(1, Window.ofRows(10)).build().open().close()))
+                .doesNotContain("cache()");
+        assertThat(Logs.during(
                         () -> rows.shuffle(1, Window.ofRows(100)).build().open().close()))
                 .doesNotContain("cache()");
     }

@@ -1,6 +1,7 @@
 package dev.millrace.loaders;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.sampling.MixEnd;
 import dev.millrace.sampling.Mixture;
@@ -99,5 +100,29 @@ class KeyedSourceTest {
                         .collect(Collectors.partitioningBy(row -> row < 1000, Collectors.counting())))
                 .containsEntry(true, 1000L)
                 .hasEntrySatisfying(false, count -> assertThat(count).isBetween(900L, 1100L));
+    }
+
+    private record Sized(long bytes) implements SplitSource<Long> {
+        @Override
+        public List<SplitInfo> splits() {
+            return List.of(SplitInfo.named("0").withBytes(bytes));
+        }
+
+        @Override
+        public SplitReader<Long> open(SplitInfo split, long from, long to) {
+            return new Keyed(1, 100, 0, 0, 1).open(split, from, to);
+        }
+    }
+
+    @Test
+    void aSplitThatHasChangedItsSize_isNotResumed() {
+        List<LoaderState> states = new ArrayList<>();
+        take(DataLoader.from(StreamSource.of(new Sized(500))).build().open(), 1, states);
+
+        assertThat(take(DataLoader.from(StreamSource.of(new Sized(500))).build().open(states.get(0)), 99, states))
+                .hasSize(68);
+        assertThatThrownBy(() ->
+                        DataLoader.from(StreamSource.of(new Sized(400))).build().open(states.get(0)))
+                .hasMessageContaining("other data");
     }
 }

@@ -33,7 +33,7 @@ public interface SplitSource<T> {
 
     /**
      * Returns facts about the data, by name. Saved state holds them, and is refused if one has changed. If there are none, it holds the
-     * splits' names and numbers of rows.
+     * splits' names, and their numbers of rows or else their sizes.
      */
     default Map<String, String> identity() {
         return Map.of();

@@ -176,7 +176,10 @@ public final class SplitDriver<T> implements SourceReader<T>, SourceStatus.Repor
                                 .formatted(
                                         listed.size(),
                                         listed.stream()
-                                                .map(split -> split.name() + " " + split.rows())
+                                                .map(split -> split.name() + " " + split.rows()
+                                                        + (split.rows().isExact() || split.bytes() == 0
+                                                                ? ""
+                                                                : " " + split.bytes()))
                                                 .toList()
                                                 .hashCode()));
     }

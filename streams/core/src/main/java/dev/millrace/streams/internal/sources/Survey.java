@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,6 +34,9 @@ final class Survey {
 
     /** A guess, for a split whose rows cannot be counted. */
     private static final int PACKED_ROW_BYTES = 32;
+
+    /** A loader that is opened again and again warns once. */
+    private static final AtomicReference<String> LAST_WARNING = new AtomicReference<>("");
 
     private final SplitSource<?> source;
     private final SourceContext context;
@@ -200,11 +204,14 @@ final class Survey {
                     .filter(split ->
                             (split.isCounted() ? split.size() : split.info().bytes() / bytesInRow) > 2L * window)
                     .findFirst()
-                    .ifPresent(split -> LOG.warn(
-                            "{} can only be read from its start{}, so shuffle mixes just {} neighbouring rows at a time. If it is sorted, put cache() before shuffle",
-                            split.info().name(),
-                            context.wholeSplits() ? " by a step with state" : "",
-                            window));
+                    .map(split ->
+                            "%s can only be read from its start%s, so shuffle mixes just %d neighbouring rows at a time. If it is sorted, put cache() before shuffle"
+                                    .formatted(
+                                            split.info().name(),
+                                            context.wholeSplits() ? " by a step with state" : "",
+                                            window))
+                    .filter(warning -> !warning.equals(LAST_WARNING.getAndSet(warning)))
+                    .ifPresent(LOG::warn);
         }
     }
 }
