@@ -25,7 +25,7 @@ public interface DeviceBatch extends Sized, AutoCloseable {
     /** Returns the same rows on the host, with their origins and the columns that are not numbers. They stay valid. */
     Rows rows();
 
-    /** Returns the batch that this is, or is a slice of. It stays valid. */
+    /** Returns the loader's own batch, which has {@code stateAfter()}, {@code epoch()} and {@code isFiller()}. It stays valid. For a slice, it is the whole batch. */
     Batch host();
 
     /**

@@ -66,6 +66,10 @@ public final class Forecaster implements AutoCloseable {
      * a history and live readings, and stops after those.
      */
     public static void main(String[] args) throws IOException {
+        if (args.length != 0 && args.length != 4) {
+            throw new IllegalArgumentException(
+                    "Give a file, a broker, a topic and a folder for checkpoints, or nothing");
+        }
         if (args.length > 0) {
             learnUntil(Long.MAX_VALUE, Path.of(args[0]), args[1], args[2], Path.of(args[3]));
             return;

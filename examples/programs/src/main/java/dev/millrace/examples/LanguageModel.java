@@ -36,6 +36,9 @@ public final class LanguageModel {
 
     /** Arguments: two text files with a document on each line, and a folder for checkpoints. With none, it makes up the text. */
     public static void main(String[] args) throws IOException {
+        if (args.length != 0 && args.length != 3) {
+            throw new IllegalArgumentException("Give two text files and a folder for checkpoints, or nothing");
+        }
         TrainingProgress end;
         if (args.length > 0) {
             end = train(Path.of(args[0]), Path.of(args[1]), Path.of(args[2]), 100_000);

@@ -66,7 +66,8 @@ public final class ServeWhileLearning implements AutoCloseable {
             try (var service = new ServeWhileLearning(
                     broker.bootstrap(), "clicks", Files.createTempDirectory("ctr"), Duration.ofMillis(500))) {
                 Map<String, String> request = Map.of("user", "u1", "page", "sale");
-                while (service.predict(request).probabilities().getOrDefault("true", 0.0) < 0.9) {
+                while (!service.training.isDone()
+                        && service.predict(request).probabilities().getOrDefault("true", 0.0) < 0.9) {
                     broker.produce("clicks", events);
                 }
                 System.out.println("After " + service.swaps() + " new snapshots: " + service.predict(request));

@@ -30,12 +30,13 @@ public final class OrderedResults<T> {
             }
             if (results.putIfAbsent(origin, ofRows.get(row)) != null) {
                 throw new IllegalArgumentException(
-                        origin + " has a result already; place the loader with Stage.PREDICT, and read one epoch");
+                        origin
+                                + " has a result already; place the loader with Stage.PREDICT, read one epoch, and use a sampler that gives each row once");
             }
         }
     }
 
-    /** Returns the results by index, or by file or partition and then offset. Rows that were dropped have none. */
+    /** Returns the results by index, or by file or partition and then offset. Rows that were dropped have none, so the list may be shorter than the data: see {@link #origins}. */
     public synchronized List<T> inOrder() {
         return List.copyOf(results.values());
     }
