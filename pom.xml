@@ -41,7 +41,9 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- Tests are short, and on two cores the optimising compiler costs them more than it saves. -->
-    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 ${quiet.jvm}</argLine>
+    <!-- Newer JDKs would warn about Akka and the native libraries in every module. -->
+    <quiet.jvm>-XX:+IgnoreUnrecognizedVMOptions --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</quiet.jvm>
 
     <akka.version>2.6.21</akka.version>
     <djl.version>0.36.0</djl.version>

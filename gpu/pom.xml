@@ -15,7 +15,7 @@
 
   <properties>
     <module.name>dev.millrace.gpu</module.name>
-    <argLine>-XX:TieredStopAtLevel=1 -Xms512m -Xmx512m -XX:+AlwaysPreTouch</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -Xms512m -Xmx512m -XX:+AlwaysPreTouch ${quiet.jvm}</argLine>
   </properties>
 
   <dependencies>

@@ -58,6 +58,9 @@ final class Launcher {
                                 java,
                                 "-XX:TieredStopAtLevel=1",
                                 "-XX:+UseSerialGC",
+                                "-XX:+IgnoreUnrecognizedVMOptions",
+                                "--enable-native-access=ALL-UNNAMED",
+                                "--sun-misc-unsafe-memory-access=allow",
                                 "-cp",
                                 System.getProperty("java.class.path")),
                         Stream.of(args))

@@ -145,7 +145,9 @@ final class Packing {
 
     /** Starts a trainer that calls {@link #awaitTurn}, and kills it within five steps after so many. */
     static void killAfter(int steps, Class<?> main, Object... args) throws Exception {
-        Process trainer = Launcher.java(Stream.concat(Stream.of(main.getName()), Stream.of(args))
+        Process trainer = Launcher.java(Stream.concat(
+                                Stream.of("-Dorg.slf4j.simpleLogger.log.dev.millrace.spi=error", main.getName()),
+                                Stream.of(args))
                         .toArray())
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();

@@ -124,8 +124,8 @@ class StandbyTest {
 
     @Test
     void serverThatIgnoresConditions_isRefused() {
+        ConditionalStore real = S3Server.over(S3Server.SOUND).checkpoints(prefix);
         assertThatThrownBy(() -> Checkpoints.open(new ConditionalStore() {
-                    final ConditionalStore real = S3Server.over(S3Server.SOUND).checkpoints(prefix);
 
                     @Override
                     public boolean create(String name, byte[] content) throws IOException {

@@ -27,7 +27,7 @@ public final class LearnFromKafka {
 
     private LearnFromKafka() {}
 
-    record Click(float[] features, long label) {}
+    record Click(float[] features, float label) {}
 
     public static void main(String[] args) {
         try (LocalBroker broker = LocalBroker.start();
@@ -40,10 +40,10 @@ public final class LearnFromKafka {
                                     .formatted(n % 2, n % 3, n % 2)
                                     .getBytes(UTF_8))
                             .toList());
-            model.setBlock(Linear.builder().setUnits(2).build());
-            var config = new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss())
+            model.setBlock(Linear.builder().setUnits(1).build());
+            var config = new DefaultTrainingConfig(Loss.sigmoidBinaryCrossEntropyLoss())
                     .optOptimizer(Optimizer.sgd()
-                            .setLearningRateTracker(Tracker.fixed(0.5f))
+                            .setLearningRateTracker(Tracker.fixed(1f))
                             .build())
                     .optDevices(new Device[] {model.getNDManager().getDevice()});
             try (Trainer trainer = model.newTrainer(config)) {
