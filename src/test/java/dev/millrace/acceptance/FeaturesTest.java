@@ -275,4 +275,23 @@ class FeaturesTest {
         assertThatThrownBy(() -> loader.fit(FeaturePlan.predicting("y")))
                 .hasMessageContainingAll("\"x\"", "57", "columnType");
     }
+
+    @Test
+    void manyRows_areFittedAlikeInAnyBatches_alsoWithAColumnThatComesLate() {
+        var rows = Dataset.byRow(
+                150_000,
+                row -> row < 100_000
+                        ? Map.of("x", Math.sqrt(row), "shop", "s" + row % 7, "y", row % 2)
+                        : Map.of("x", Math.sqrt(row), "shop", "s" + row % 7, "y", row % 2, "late", 2.0 * (row % 2)));
+        Features features = DataLoader.from(rows).batchSize(1000).build().fit(FeaturePlan.predicting("y"));
+
+        assertThat(features.describe().get("late")).contains("mean 1.000, deviation 1.000");
+        assertThat(features.describe().get("x")).contains("mean 258.2");
+        assertThat(features.toJson())
+                .isEqualTo(DataLoader.from(rows)
+                        .batchSize(70_000)
+                        .build()
+                        .fit(FeaturePlan.predicting("y"))
+                        .toJson());
+    }
 }

@@ -128,7 +128,7 @@ final class ColumnFit {
             }
             present++;
             lists |= Values.isList(value);
-            times += value instanceof TemporalAccessor ? 1 : 0;
+            times += !Values.isPlain(value) && value instanceof TemporalAccessor ? 1 : 0;
             if (firstNumber == null && value instanceof Number) {
                 firstNumber = rows.origins().get(row);
             }

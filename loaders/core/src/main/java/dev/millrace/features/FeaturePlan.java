@@ -104,7 +104,10 @@ public final class FeaturePlan {
      */
     @Internal
     public Features fit(Iterator<Rows> batches, boolean prefix, boolean tolerant, Consumer<Boolean> lacksClasses) {
-        Map<String, ColumnFit> columns = new LinkedHashMap<>();
+        ColumnFits fits = new ColumnFits(
+                encodings,
+                Stream.of(label.column(), weights).filter(Objects::nonNull).collect(Collectors.toSet()),
+                tolerant);
         LabelFit labels = new LabelFit(label);
         Spread weighed = new Spread();
         Map<String, Long> filled = new HashMap<>();
@@ -114,17 +117,17 @@ public final class FeaturePlan {
             count += rows.size();
             labels.add(rows);
             lacksClasses.accept(labels.lacksClasses());
+            fits.add(rows);
             for (String name : rows.schema().names()) {
-                ColumnFit column =
-                        columns.computeIfAbsent(name, unused -> new ColumnFit(encodings.get(name), tolerant));
                 if (name.equals(weights)) {
                     Weighting.note(rows, name, weighed);
                 } else if (!name.equals(label.column())) {
-                    column.add(rows, name);
                     filled.merge(name, (long) rows.size() - rows.column(name).missingCount(), Long::sum);
                 }
             }
         }
+        fits.fitHeld();
+        Map<String, ColumnFit> columns = fits.byName;
         if (count == 0) {
             throw new DataException("There are no rows to fit features on");
         }

@@ -386,8 +386,9 @@ public final class Features {
     public Rows tableOf(List<?> requests) {
         Rows rows = requests instanceof Rows table ? table : new Collator(Collation.INFERRED, false).toRows(requests);
         RequestKeys keys = requestKeys();
-        requests.stream()
-                .map(request -> request instanceof Map<?, ?> map ? keys.of(map) : keys.of(rows.schema()))
+        List<String> ofTable = keys.of(rows.schema());
+        (requests instanceof Rows ? requests.stream().limit(1) : requests.stream())
+                .map(request -> request instanceof Map<?, ?> map ? keys.of(map) : ofTable)
                 .distinct()
                 .forEach(keys::check);
         return rows;

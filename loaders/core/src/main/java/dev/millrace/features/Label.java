@@ -4,7 +4,6 @@ import dev.millrace.internal.Shown;
 import dev.millrace.rows.Rows;
 import dev.millrace.rows.Tensor;
 import dev.millrace.rows.internal.storage.ColumnView;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -12,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /**
  * What is to be predicted. Its component names are part of the stored format.
@@ -88,14 +86,20 @@ record Label(String column, Names classes, Kind kind, double mean, double deviat
         if (classes.size() == 0) {
             return new Prediction(mean + deviation * outputs[0], Map.of());
         }
-        int best = IntStream.range(0, outputs.length)
-                .reduce(0, (first, second) -> outputs[second] > outputs[first] ? second : first);
-        double[] odds = IntStream.range(0, outputs.length)
-                .mapToDouble(i -> Math.exp((double) outputs[i] - outputs[best]))
-                .toArray();
-        double sum = Arrays.stream(odds).sum();
+        int best = 0;
+        for (int i = 1; i < outputs.length; i++) {
+            best = outputs[i] > outputs[best] ? i : best;
+        }
+        double[] odds = new double[outputs.length];
+        double sum = 0;
+        for (int i = 0; i < odds.length; i++) {
+            odds[i] = Math.exp((double) outputs[i] - outputs[best]);
+            sum += odds[i];
+        }
         Map<String, Double> probabilities = new LinkedHashMap<>();
-        classes.list().forEach(name -> probabilities.put(name, odds[probabilities.size()] / sum));
+        for (String name : classes.list()) {
+            probabilities.put(name, odds[probabilities.size()] / sum);
+        }
         return new Prediction(valueOf(best), Collections.unmodifiableMap(probabilities));
     }
 

@@ -47,7 +47,7 @@ final class LabelFit {
                     && (value instanceof Number || value instanceof Boolean || value instanceof CharSequence)) {
                 rows++;
                 numbers += value instanceof Number ? 1 : 0;
-                if (!(value instanceof CharSequence) && Double.isFinite(Values.number(value))) {
+                if ((value instanceof Number || value instanceof Boolean) && Double.isFinite(Values.number(value))) {
                     spread.add(Values.number(value));
                 }
                 if (seen.size() <= MAX_CLASSES) {

@@ -5,16 +5,29 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.rows.ColumnType;
 import dev.millrace.rows.DataException;
 import dev.millrace.rows.Schema;
+import dev.millrace.rows.internal.storage.Paths;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /** Tells a key that a request leaves out on purpose from one that is misspelt. {@code targets} are the label's column and the weights'. */
-record RequestKeys(Map<String, Encoder> encoders, List<String> used, List<String> targets) {
+record RequestKeys(
+        Map<String, Encoder> encoders, List<String> used, List<String> targets, Map<String, List<String>> fieldsUnder) {
     static final String UNWRAP =
             "; if they are in the envelope of Kafka Connect or Debezium, set unwrap(...) on the topic";
+
+    RequestKeys(Map<String, Encoder> encoders, List<String> used, List<String> targets) {
+        this(encoders, used, targets, new HashMap<>());
+        Stream.concat(encoders.keySet().stream(), targets.stream())
+                .forEach(name -> Paths.above(name)
+                        .filter(path -> !encoders.containsKey(path))
+                        .forEach(path -> fieldsUnder
+                                .computeIfAbsent(path, unused -> new ArrayList<>())
+                                .add(name)));
+    }
 
     /** Returns the keys of a request, with those of the structs that were fitted by their paths. Under a null, every field is given. */
     List<String> of(Map<?, ?> request) {
@@ -29,12 +42,8 @@ record RequestKeys(Map<String, Encoder> encoders, List<String> used, List<String
 
     private void addKeys(String prefix, Map<?, ?> values, List<String> keys) {
         values.forEach((key, value) -> {
-            String path = prefix + key;
-            List<String> fields = encoders.containsKey(path)
-                    ? List.of()
-                    : Stream.concat(encoders.keySet().stream(), targets.stream())
-                            .filter(name -> name.startsWith(path + "."))
-                            .toList();
+            String path = prefix.isEmpty() ? String.valueOf(key) : prefix + key;
+            List<String> fields = fieldsUnder.getOrDefault(path, List.of());
             Map<?, ?> inner = value instanceof Map<?, ?> map
                     ? map
                     : value instanceof ColumnType.Struct struct

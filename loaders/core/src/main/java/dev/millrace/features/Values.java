@@ -22,12 +22,13 @@ import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.TemporalAccessor;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.BiConsumer;
-import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -134,7 +135,7 @@ final class Values {
             double number = ((Number) value).doubleValue();
             return number == (double) (long) number ? Long.toString((long) number) : value.toString();
         }
-        if (value instanceof CharSequence || value instanceof Number || value instanceof Boolean) {
+        if (value instanceof Number || value instanceof Boolean || value instanceof CharSequence) {
             return value.toString();
         }
         throw new DataException("expected a string or a number as a category, got a " + nameOf(value));
@@ -142,7 +143,7 @@ final class Values {
 
     /** Returns the category of a value, or those of a list's items. */
     static List<String> keys(@Nullable Object value) {
-        if (value instanceof List<?> items) {
+        if (!isPlain(value) && value instanceof List<?> items) {
             return items.stream().flatMap(item -> keys(item).stream()).toList();
         }
         return value instanceof Tensor tensor
@@ -183,14 +184,22 @@ final class Values {
     }
 
     static boolean isList(@Nullable Object value) {
-        return value instanceof List || value instanceof Tensor;
+        return !isPlain(value) && (value instanceof List || value instanceof Tensor);
+    }
+
+    /** Ask this first in a loop over rows. Finding that a value lacks an interface takes many times as long. */
+    static boolean isPlain(@Nullable Object value) {
+        return value instanceof String || value instanceof Number;
     }
 
     static List<String> words(@Nullable Object value) {
-        return keys(value).stream()
-                .flatMap(text -> WORD.matcher(text.toLowerCase(Locale.ROOT)).results())
-                .map(MatchResult::group)
-                .toList();
+        List<String> words = new ArrayList<>();
+        for (String text : keys(value)) {
+            for (Matcher word = WORD.matcher(text.toLowerCase(Locale.ROOT)); word.find(); ) {
+                words.add(word.group());
+            }
+        }
+        return words;
     }
 
     private static String nameOf(Object value) {
