@@ -11,16 +11,12 @@ import dev.millrace.rows.Rows;
 import dev.millrace.sampling.Length;
 import dev.millrace.vision.ContactSheet;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Base64;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -114,22 +110,15 @@ final class Html {
                         settings.merge(stage.name(), stage.detail(), (first, second) -> first + "; " + second));
         // Decoding describes itself by what it reads.
         settings.put(SOURCE, Objects.requireNonNullElse(settings.replace("decode", ""), ""));
-        List<List<String>> lines = new ArrayList<>();
-        Set<String> unlisted = new LinkedHashSet<>(stats.busy().keySet());
-        Set<String> listed = new HashSet<>();
-        for (String stage : settings.keySet()) {
-            // Stages that run as one task have one time, under their names joined.
-            String task = unlisted.stream()
-                    .filter(name -> stagesOf(name).contains(stage))
-                    .findFirst()
-                    .orElse(stage);
-            if (!listed.contains(stage)) {
-                unlisted.remove(task);
-                listed.addAll(stagesOf(task));
-                lines.add(stage(task, settings, stats));
-            }
-        }
-        unlisted.forEach(task -> lines.add(stage(task, settings, stats)));
+        // Stages that run as one task have one time, under their names joined.
+        Stream<String> inOrder = settings.keySet().stream()
+                .map(stage -> stats.busy().keySet().stream()
+                        .filter(task -> stagesOf(task).contains(stage))
+                        .findFirst()
+                        .orElse(stage));
+        Stream<List<String>> lines = Stream.concat(inOrder, stats.busy().keySet().stream())
+                .distinct()
+                .map(task -> stage(task, settings, stats));
         String caption = String.format(
                 Locale.ROOT,
                 "%s in %s, %,.0f rows/s; waited %,d ms; slowest: %s",
@@ -138,7 +127,7 @@ final class Html {
                 stats.rowsPerSecond(),
                 stats.waited().toMillis(),
                 stats.slowestStage());
-        return table(caption, List.of("stage", "settings", "busy"), lines.stream());
+        return table(caption, List.of("stage", "settings", "busy"), lines);
     }
 
     private static List<String> stagesOf(String task) {

@@ -9,6 +9,7 @@ import dev.millrace.kafka.KafkaSource;
 import dev.millrace.loaders.Batch;
 import dev.millrace.loaders.DataLoader;
 import dev.millrace.loaders.Run;
+import dev.millrace.rows.Row;
 import dev.millrace.testkit.LocalBroker;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -67,10 +68,12 @@ public final class LateLabels {
                         TimeUnit.MILLISECONDS);
                 Map<Long, Long> labels = new TreeMap<>();
                 for (Iterator<Batch> batches = run.iterator(); labels.size() < 4; ) {
-                    batches.next()
-                            .rows()
-                            .forEach(row ->
-                                    labels.put(row.getTensor("features").toLongArray()[0], row.getLong("label")));
+                    for (Row row : batches.next().rows()) {
+                        long id = row.getTensor("features").toLongArray()[0];
+                        if (labels.put(id, row.getLong("label")) != null) {
+                            throw new IllegalStateException("Impression " + id + " came twice");
+                        }
+                    }
                 }
                 System.out.println("Labels by impression: " + labels);
             } finally {

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -104,10 +105,9 @@ public final class FeaturePlan {
      */
     @Internal
     public Features fit(Iterator<Rows> batches, boolean prefix, boolean tolerant, Consumer<Boolean> lacksClasses) {
-        ColumnFits fits = new ColumnFits(
-                encodings,
-                Stream.of(label.column(), weights).filter(Objects::nonNull).collect(Collectors.toSet()),
-                tolerant);
+        List<String> targets =
+                Stream.of(label.column(), weights).filter(Objects::nonNull).toList();
+        ColumnFits fits = new ColumnFits(encodings, Set.copyOf(targets), tolerant);
         LabelFit labels = new LabelFit(label);
         Spread weighed = new Spread();
         Map<String, Long> filled = new HashMap<>();
@@ -131,7 +131,7 @@ public final class FeaturePlan {
         if (count == 0) {
             throw new DataException("There are no rows to fit features on");
         }
-        Stream.concat(Stream.of(label.column(), weights).filter(Objects::nonNull), encodings.keySet().stream())
+        Stream.concat(targets.stream(), encodings.keySet().stream())
                 .filter(name -> !columns.containsKey(name))
                 .findFirst()
                 .ifPresent(name -> {

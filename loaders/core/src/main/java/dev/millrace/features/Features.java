@@ -59,6 +59,8 @@ public final class Features {
     /** The used names that may be the paths of fields. */
     private final List<String> nested;
 
+    private final RequestKeys requestKeys;
+
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record Stored(
             Label label,
@@ -81,11 +83,10 @@ public final class Features {
                             : "There would be " + total + " features, and the most is " + MAX_WIDTH);
         }
         width = (int) total;
-        nested = Stream.of(
-                        columns(),
-                        List.of(label.column()),
-                        weightColumn().stream().toList())
-                .flatMap(List::stream)
+        List<String> targets = Stream.concat(Stream.of(label.column()), weightColumn().stream())
+                .toList();
+        requestKeys = new RequestKeys(encoders, columns(), targets);
+        nested = Stream.concat(columns().stream(), targets.stream())
                 .filter(name -> name.contains("."))
                 .toList();
         for (String taken : isWeighted() ? List.of(FEATURES, LABEL, WEIGHT) : List.of(FEATURES, LABEL)) {
@@ -319,8 +320,7 @@ public final class Features {
     public Map<String, Tensor> encode(Rows given) {
         Rows rows = flat(given);
         if (unlabelled) {
-            RequestKeys keys = requestKeys();
-            keys.check(keys.of(given.schema()));
+            requestKeys.check(requestKeys.of(given.schema()));
             profile.checkTexts(rows.schema(), columns());
             return encodeInputs(rows);
         }
@@ -385,21 +385,12 @@ public final class Features {
     @Internal
     public Rows tableOf(List<?> requests) {
         Rows rows = requests instanceof Rows table ? table : new Collator(Collation.INFERRED, false).toRows(requests);
-        RequestKeys keys = requestKeys();
-        List<String> ofTable = keys.of(rows.schema());
+        List<String> ofTable = requestKeys.of(rows.schema());
         (requests instanceof Rows ? requests.stream().limit(1) : requests.stream())
-                .map(request -> request instanceof Map<?, ?> map ? keys.of(map) : ofTable)
+                .map(request -> request instanceof Map<?, ?> map ? requestKeys.of(map) : ofTable)
                 .distinct()
-                .forEach(keys::check);
+                .forEach(requestKeys::check);
         return rows;
-    }
-
-    private RequestKeys requestKeys() {
-        return new RequestKeys(
-                encoders,
-                columns(),
-                Stream.concat(Stream.of(label.column()), weightColumn().stream())
-                        .toList());
     }
 
     /** Reads a model's outputs for one row: a score for each class, the log odds of the second of two, or one standardised quantity. */

@@ -1,8 +1,8 @@
 package dev.millrace.loaders;
 
+import dev.millrace.loaders.internal.rebuild.Constructions;
 import dev.millrace.loaders.internal.rebuild.Constructors;
 import dev.millrace.loaders.internal.rebuild.InitReader;
-import dev.millrace.loaders.internal.rebuild.InitRecords;
 import java.io.Serializable;
 import java.lang.reflect.Constructor;
 import org.jspecify.annotations.Nullable;
@@ -96,7 +96,7 @@ public final class Init {
     public static <T> T record(Class<T> type, @Nullable Object... arguments) {
         Constructor<?> constructor = Constructors.accepting(type, arguments);
         T instance = type.cast(Constructors.call(constructor, arguments));
-        InitRecords.put(instance, InitReader.recorded(instance, constructor, arguments));
+        Constructions.put(instance, InitReader.recorded(instance, constructor, arguments));
         return instance;
     }
 
@@ -107,13 +107,13 @@ public final class Init {
      * @throws RebuildException if it was not recorded and its fields do not tell
      */
     public static Construction of(Object instance) {
-        Construction recorded = InitRecords.get(instance);
+        Construction recorded = Constructions.get(instance);
         return recorded != null ? recorded : InitReader.inferred(instance);
     }
 
     private static <T> T keep(Serializable reference, T instance, @Nullable Object[] arguments) {
         Constructor<?> constructor = Constructors.behind(reference, instance.getClass());
-        InitRecords.put(instance, InitReader.recorded(instance, constructor, arguments));
+        Constructions.put(instance, InitReader.recorded(instance, constructor, arguments));
         return instance;
     }
 }

@@ -63,7 +63,7 @@ final class BatchSamplerRebuild {
                             + (inner.length == 0 ? "none" : "several")
                             + "; write it as a class that draws its indices from one Sampler parameter");
         }
-        if (InitRecords.get(whole) == null
+        if (Constructions.get(whole) == null
                 && !Arrays.deepEquals(start(whole), start((BatchSampler) record.rebuild(whole, Map.of())))) {
             throw Refusals.differs(type, true);
         }
@@ -93,7 +93,6 @@ final class BatchSamplerRebuild {
     private BatchSampler inject(BatchSampler whole, Recipe record, int position) {
         Class<?> type = record.constructor().getDeclaringClass();
         Argument argument = record.arguments().get(position);
-        Probe probe = new Probe();
         Object share = argument.value() instanceof Sampler sampler
                 ? sampler.shard(placement.topology(), placement.stage())
                 : share((BatchSampler) requireNonNull(argument.value()));
@@ -105,25 +104,29 @@ final class BatchSamplerRebuild {
         }
         Map<Integer, Object> replaced = lastBatchSettings(record);
         boolean hasSetting = !replaced.isEmpty();
-        Object watched =
-                share instanceof Sampler sampler ? probe.around(sampler) : probe.aroundBatches((BatchSampler) share);
-        if (!Probe.isSame(share, argument.value()) && argument.type().isInstance(watched)) {
-            replaced.put(position, watched);
-            Function<Sampler, BatchSampler> build = sampler -> {
-                replaced.put(position, sampler);
-                return (BatchSampler) record.rebuild(whole, replaced);
-            };
-            if (!probe.isReachedFrom((BatchSampler) record.rebuild(whole, replaced))
-                    || (argument.value() instanceof Sampler given && Probe.onlyCounts(build, given, placement))) {
-                throw new RebuildException(
-                        type,
-                        "the sampler injected as '" + argument.name()
-                                + "' is not the one in use; draw every index from it");
-            }
+        Function<Object, BatchSampler> build = injected -> {
+            replaced.put(position, injected);
+            return (BatchSampler) record.rebuild(whole, replaced);
+        };
+        if (!Probe.isSame(share, argument.value()) && !isInUse(argument, share, build)) {
+            throw new RebuildException(
+                    type,
+                    "the sampler injected as '" + argument.name()
+                            + "' is not the one in use; draw every index from it");
         }
-        replaced.put(position, share);
-        BatchSampler own = (BatchSampler) record.rebuild(whole, replaced);
+        BatchSampler own = build.apply(share);
         return !hasSetting && share instanceof Sampler sampler ? checkLastKept(own, sampler.length()) : own;
+    }
+
+    /** A parameter of a narrower type takes no probe, and is trusted. */
+    private boolean isInUse(Argument argument, Object share, Function<Object, BatchSampler> build) {
+        if (argument.value() instanceof Sampler given) {
+            return !argument.type().isAssignableFrom(Sampler.class)
+                    || Probe.drawsOn(build::apply, given, (Sampler) share, placement);
+        }
+        Probe probe = new Probe();
+        return !argument.type().isAssignableFrom(BatchSampler.class)
+                || probe.isReachedFrom(build.apply(probe.aroundBatches((BatchSampler) share)));
     }
 
     /**

@@ -124,14 +124,14 @@ public final class LoaderRebuild {
         DataLoader copy = inject(position, share);
         BatchSampler own = inputOf(copy).batchSampler();
         boolean direct = own instanceof FixedBatches fixed && Probe.isSame(fixed.sampler(), share);
-        Probe probe = new Probe();
         if (!direct
                 && !Probe.isSame(given, share)
                 && (argument.source() == Construction.Source.LOADER
-                        || !probe.isReachedFrom(
-                                inputOf(inject(position, probe.around(share))).batchSampler())
-                        || Probe.onlyCounts(
-                                sampler -> inputOf(inject(position, sampler)).batchSampler(), given, placement))) {
+                        || !Probe.drawsOn(
+                                sampler -> inputOf(inject(position, sampler)).batchSampler(),
+                                given,
+                                share,
+                                placement))) {
             throw notInUse(argument);
         }
         return new Placed(copy, batchSamplers().keepingLast(own, share.length()), direct);

@@ -1,8 +1,7 @@
 package dev.millrace.loaders.internal.rebuild;
 
+import dev.millrace.internal.ClassFiles;
 import dev.millrace.loaders.DataLoader;
-import java.io.IOException;
-import java.io.InputStream;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Parameter;
@@ -16,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -50,31 +48,28 @@ final class ParameterFlow {
     /** Returns nothing if the class files cannot be read. */
     static Optional<ParameterFlow> of(Constructor<?> constructor) {
         ParameterFlow flow = new ParameterFlow();
+        for (Class<?> type = constructor.getDeclaringClass();
+                type != DataLoader.class && type.getClassLoader() != null;
+                type = type.getSuperclass()) {
+            Optional<ClassNode> file = ClassFiles.read(type);
+            if (file.isEmpty()) {
+                return Optional.empty();
+            }
+            flow.classes.add(file.get());
+        }
+        List<Set<AbstractInsnNode>> arguments = new ArrayList<>(List.of(Set.of(flow.self)));
+        for (Parameter parameter : constructor.getParameters()) {
+            arguments.add(Set.of(flow.parameters.computeIfAbsent(parameter, unused -> new LabelNode())));
+        }
+        String owner = Type.getInternalName(constructor.getDeclaringClass());
         try {
-            for (Class<?> type = constructor.getDeclaringClass();
-                    type != DataLoader.class && type.getClassLoader() != null;
-                    type = type.getSuperclass()) {
-                try (InputStream file = type.getResourceAsStream("/" + Type.getInternalName(type) + ".class")) {
-                    if (file == null) {
-                        return Optional.empty();
-                    }
-                    ClassNode parsed = new ClassNode();
-                    new ClassReader(file).accept(parsed, ClassReader.SKIP_DEBUG);
-                    flow.classes.add(parsed);
-                }
-            }
-            List<Set<AbstractInsnNode>> arguments = new ArrayList<>(List.of(Set.of(flow.self)));
-            for (Parameter parameter : constructor.getParameters()) {
-                arguments.add(Set.of(flow.parameters.computeIfAbsent(parameter, unused -> new LabelNode())));
-            }
-            String owner = Type.getInternalName(constructor.getDeclaringClass());
             flow.follow(
                     new MethodInsnNode(
                             Opcodes.INVOKESPECIAL, owner, "<init>", Type.getConstructorDescriptor(constructor)),
                     arguments);
             return Optional.of(flow);
-        } catch (IOException | AnalyzerException | IllegalArgumentException e) {
-            return Optional.empty(); // Such as a class file that is newer than the library.
+        } catch (AnalyzerException e) {
+            return Optional.empty();
         }
     }
 

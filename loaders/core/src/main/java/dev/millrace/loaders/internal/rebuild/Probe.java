@@ -24,7 +24,13 @@ final class Probe {
         return a == b;
     }
 
-    Sampler around(Sampler sampler) {
+    /** Whether the batch sampler that {@code build} makes takes its rows from {@code share}, which is the rank's of {@code whole}. */
+    static boolean drawsOn(Function<Sampler, BatchSampler> build, Sampler whole, Sampler share, Placement placement) {
+        Probe probe = new Probe();
+        return probe.isReachedFrom(build.apply(probe.around(share))) && !onlyCounts(build, whole, share, placement);
+    }
+
+    private Sampler around(Sampler sampler) {
         return new Sampler() {
             @Override
             public PrimitiveIterator.OfLong indices(long epoch) {
@@ -58,9 +64,9 @@ final class Probe {
      * Whether a batch sampler only counts its sampler's indices: it gives the same batches when they are those of another rank. That would
      * give all ranks the same rows.
      */
-    static boolean onlyCounts(Function<Sampler, BatchSampler> build, Sampler whole, Placement placement) {
+    private static boolean onlyCounts(
+            Function<Sampler, BatchSampler> build, Sampler whole, Sampler own, Placement placement) {
         Topology topology = placement.topology();
-        Sampler own = whole.shard(topology, placement.stage());
         long[] ours = first(own.indices(0));
         long[] theirs = first(whole.shard(
                         new Topology((topology.rank() + 1) % topology.worldSize(), topology.worldSize()),

@@ -53,7 +53,7 @@ record Recipe(Construction init) {
                         : arguments().get(i).value());
         Object instance = call(values, replaced.keySet());
         InitReader.checkKeptUnchanged(instance, this, values);
-        InitRecords.put(instance, init);
+        Constructions.put(instance, init);
         return instance;
     }
 

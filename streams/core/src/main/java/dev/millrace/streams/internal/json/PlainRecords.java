@@ -1,7 +1,6 @@
 package dev.millrace.streams.internal.json;
 
-import java.io.IOException;
-import java.io.InputStream;
+import dev.millrace.internal.ClassFiles;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.RecordComponent;
@@ -10,7 +9,6 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -25,11 +23,9 @@ final class PlainRecords {
     private static final ClassValue<Boolean> ONLY_HOLDS_VALUES = new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
-            try (InputStream file = type.getResourceAsStream("/" + Type.getInternalName(type) + ".class")) {
-                return file != null && codeOf(type, new ClassReader(file)).equals(codeOfCompiler(type));
-            } catch (IOException | IllegalArgumentException e) {
-                return false; // Such as a class file that is newer than the library.
-            }
+            return ClassFiles.read(type)
+                    .filter(file -> codeOf(type, file).equals(codeOfCompiler(type)))
+                    .isPresent();
         }
     };
 
@@ -88,9 +84,7 @@ final class PlainRecords {
         return code;
     }
 
-    private static Map<String, String> codeOf(Class<?> record, ClassReader file) {
-        ClassNode parsed = new ClassNode();
-        file.accept(parsed, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
+    private static Map<String, String> codeOf(Class<?> record, ClassNode parsed) {
         Map<String, String> code = new HashMap<>();
         for (MethodNode method : parsed.methods) {
             code.put(

@@ -14,8 +14,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Finds an object's {@link Construction} by the object's identity, and keeps neither alive. */
-public final class InitRecords {
-    private InitRecords() {}
+public final class Constructions {
+    private Constructions() {}
 
     public static void put(Object instance, Construction record) {
         if (instance instanceof DataLoader loader) {
